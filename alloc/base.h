@@ -1,0 +1,74 @@
+/* The few macros and bit operations that every layer uses. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define CACHE_LINE 64
+#define NANOSECONDS_PER_SECOND 1000000000
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define FAST_PATH static inline __attribute__((always_inline))
+#define SLOW_PATH __attribute__((noinline))
+#define EXPORTED __attribute__((visibility("default")))
+/* Lets position-independent code reach a variable without the global offset table. */
+#define INTERNAL __attribute__((visibility("hidden")))
+/* The other models call __tls_get_addr, which may call malloc. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+/* Relaxed access, for a field that orders nothing else: one with a single writer or a lock, which
+ * other threads merely glance at. Each ACQUIRE and RELEASE says what it pairs with. */
+#define LOAD(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+#define LOAD_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
+#define STORE_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
+
+/* `alignment` is a power of two. */
+static inline size_t align_up(size_t value, size_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+static inline size_t align_down(size_t value, size_t alignment)
+{
+    return value & ~(alignment - 1);
+}
+
+static inline bool is_power_of_two(size_t value)
+{
+    return value != 0 && (value & (value - 1)) == 0;
+}
+
+/* Both need a word that is not 0. */
+static inline unsigned lowest_bit(uint64_t word)
+{
+    return (unsigned)__builtin_ctzll(word);
+}
+
+static inline unsigned highest_bit(uint64_t word)
+{
+    return 63 - (unsigned)__builtin_clzll(word);
+}
+
+/* Written out because baseline x86-64 has no instruction for it, and the builtin becomes a call. */
+static inline unsigned count_bits(uint64_t word)
+{
+    word -= (word >> 1) & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
+    return (unsigned)((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101) >> 56);
+}
+
+/* Spreads a key over the high bits of the result: 2^64 divided by the golden ratio. */
+static inline uint64_t hash_word(uint64_t key)
+{
+    return key * 0x9e3779b97f4a7c15;
+}

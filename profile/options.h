@@ -1,0 +1,20 @@
+/* The settings that the PROFALLOC_* environment variables carry. */
+#pragma once
+
+#include "alloc/base.h"
+
+struct options {
+    bool has_sample_rate;
+    uint64_t sample_rate; /* PROFALLOC_SAMPLE_RATE */
+    bool has_seed;
+    uint64_t seed;          /* PROFALLOC_SEED */
+    unsigned stack_depth;   /* PROFALLOC_STACK_DEPTH */
+    bool uses_huge_pages;   /* PROFALLOC_HUGE_PAGES */
+    const char *symbolizer; /* PROFALLOC_SYMBOLIZER: NULL searches PATH, and "" runs none */
+};
+
+/* Holds the defaults until pfa_options_load, and is constant after it. */
+extern INTERNAL struct options pfa_options;
+
+/* Runs once, in the library's constructor. That is before libc's own, so getenv is of no use. */
+void pfa_options_load(char **environment);

@@ -1,0 +1,18 @@
+/* The report formats. Each is a pure function of one snapshot, and leaves flushing to its caller.
+ * A failure shows in the writer's error or the scratch arena's has_failed. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/support/arena.h"
+#include "profile/support/writer.h"
+
+typedef void format_function(struct writer *out, const struct profalloc_snapshot *snapshot,
+                             struct arena *scratch);
+
+format_function pfa_format_text;
+/* The text report's summary and its largest sites, for the end of a run on a terminal. */
+format_function pfa_format_brief_text;
+format_function pfa_format_html;
+format_function pfa_format_pprof;
+format_function pfa_format_folded;
+format_function pfa_format_json;

@@ -1,0 +1,62 @@
+/* A bump allocator over a list of mappings. */
+#include "profile/support/arena.h"
+
+#include "alloc/os.h"
+
+#include <string.h>
+
+#define SMALLEST_BLOCK (256 * KIB)
+/* Unmapping holds a lock that other threads' mmap calls need, so blocks stay modest. */
+#define LARGEST_BLOCK (4 * MIB)
+
+struct arena_block {
+    _Alignas(max_align_t) struct arena_block *next;
+    size_t size;
+};
+
+static bool add_block(struct arena *arena, size_t needed)
+{
+    size_t size = arena->blocks ? LESSER(2 * arena->blocks->size, LARGEST_BLOCK) : SMALLEST_BLOCK;
+    size = GREATER(size, needed + sizeof(struct arena_block));
+    struct arena_block *block = pfa_os_map(size, 0);
+    if (!block)
+        return false;
+    *block = (struct arena_block){ .next = arena->blocks, .size = size };
+    arena->blocks = block;
+    arena->cursor = (char *)(block + 1);
+    arena->room = size - sizeof *block;
+    return true;
+}
+
+void *pfa_arena_allocate(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    bool is_possible = !__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX;
+    bytes = align_up(GREATER(bytes, 1), _Alignof(max_align_t));
+    if (!is_possible || (bytes > arena->room && !add_block(arena, bytes))) {
+        arena->has_failed = true;
+        return NULL;
+    }
+    void *memory = arena->cursor;
+    arena->cursor += bytes;
+    arena->room -= bytes;
+    return memory;
+}
+
+char *pfa_arena_copy_text(struct arena *arena, const char *text, size_t length)
+{
+    char *copy = ARENA_NEW(arena, char, length + 1);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+void pfa_arena_free(struct arena *arena)
+{
+    /* The arena may itself live in one of its blocks. */
+    struct arena_block *block = arena->blocks;
+    *arena = (struct arena){ 0 };
+    while (block) {
+        struct arena_block *next = block->next;
+        pfa_os_unmap(block, block->size);
+        block = next;
+    }
+}

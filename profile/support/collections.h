@@ -1,0 +1,27 @@
+/* A list, a map and a sort that live in an arena, because libc's would call malloc.
+ * Each starts zeroed. A failure sets the arena's has_failed. */
+#pragma once
+
+#include "profile/support/arena.h"
+
+struct list {
+    void **items;
+    size_t count, capacity;
+};
+
+bool pfa_list_append(struct arena *arena, struct list *list, void *item);
+
+/* Stable. Sorts an array of pointers; `is_before` receives two of the pointers themselves. */
+bool pfa_sort(struct arena *arena, void *pointers, size_t count,
+              bool (*is_before)(const void *a, const void *b, const void *context),
+              const void *context);
+
+/* From any 64-bit key to a pointer that is not NULL. */
+struct map {
+    struct map_slot *slots;
+    size_t count;
+    unsigned capacity_bits;
+};
+
+void *pfa_map_get(const struct map *map, uint64_t key);
+bool pfa_map_put(struct arena *arena, struct map *map, uint64_t key, void *value);

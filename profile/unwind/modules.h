@@ -1,0 +1,35 @@
+/* Records of the executables and libraries that stacks pass through. They outlive dlclose, so a
+ * frame keeps naming its own library after another is loaded at that address. */
+#pragma once
+
+#include "alloc/base.h"
+
+enum { BUILD_ID_CAPACITY = 32, FRAME_OFFSET_BITS = 48 };
+
+/* Immutable once published, and never freed. */
+struct module {
+    uint32_t id; /* from 1 */
+    uintptr_t start, end;
+    uintptr_t bias;   /* address in memory minus address in the file */
+    const char *path; /* absolute where the module is a file */
+    bool is_main_program;
+    uint8_t build_id_size;
+    uint8_t build_id[BUILD_ID_CAPACITY];
+};
+
+/* A frame is a module id above an address in that module's file, within the call instruction.
+ * Module 0 is generated code, whose offset is its address in memory. */
+static inline uint32_t frame_module_id(uint64_t frame)
+{
+    return (uint32_t)(frame >> FRAME_OFFSET_BITS);
+}
+
+static inline uint64_t frame_offset(uint64_t frame)
+{
+    return frame & (((uint64_t)1 << FRAME_OFFSET_BITS) - 1);
+}
+
+/* NULL for 0 and for an id that was never given out. */
+const struct module *pfa_module_by_id(uint32_t id);
+
+bool pfa_module_is_loaded(const struct module *module);
