@@ -1,0 +1,14 @@
+/* Writes names that the program chose, so that they stay text whatever bytes they hold. */
+#pragma once
+
+#include "profile/support/writer.h"
+
+/* UTF-8 passes through. Bytes that are not, and characters that could end a line, drive a terminal
+ * or reorder text, become \xNN. */
+void pfa_write_name(struct writer *out, const char *name);
+
+/* The same, with "..." in place of the middle of a name of more than `width` bytes. */
+void pfa_write_cut_name(struct writer *out, const char *name, size_t width);
+
+/* The same, but first gives up what is inside C++ template arguments and parameter lists. */
+void pfa_write_short_function(struct writer *out, const char *function);

@@ -1,0 +1,91 @@
+/* The text of frames and stacks. */
+#include "profile/report/text/stack.h"
+
+#include "profile/report/text/names.h"
+
+enum { FILE_NAME_WIDTH = 32 };
+
+static void write_path(struct writer *out, const char *path, bool is_short)
+{
+    const char *slash = strrchr(path, '/');
+    if (is_short)
+        pfa_write_cut_name(out, slash ? slash + 1 : path, FILE_NAME_WIDTH);
+    else
+        pfa_write_name(out, path);
+}
+
+static void write_location(struct writer *out, const struct profalloc_frame *frame, bool is_short)
+{
+    if (frame->file) {
+        write_path(out, frame->file, is_short);
+        if (frame->line != 0) {
+            write_char(out, ':');
+            pfa_write_unsigned(out, frame->line);
+        }
+    } else if (frame->module) {
+        write_char(out, '(');
+        write_path(out, frame->module->path, is_short);
+        write_text(out, "+0x");
+        pfa_write_hex(out, frame->offset, 1);
+        write_char(out, ')');
+    } else {
+        write_text(out, "(<unknown module>)");
+    }
+    if (frame->module && frame->module->is_unloaded) {
+        write_text(out, " [unloaded ");
+        write_path(out, frame->module->path, true);
+        write_char(out, ']');
+    }
+}
+
+void pfa_write_frame_number(struct writer *out, size_t number)
+{
+    write_text(out, "    #");
+    pfa_write_unsigned(out, number);
+}
+
+void pfa_write_frame(struct writer *out, const struct profalloc_frame *frame)
+{
+    write_text(out, " 0x");
+    pfa_write_hex(out, frame->address, 1);
+    write_char(out, ' ');
+    if (frame->function) {
+        write_text(out, "in ");
+        pfa_write_name(out, frame->function);
+    }
+    write_char(out, ' ');
+    write_location(out, frame, false);
+    write_text(out, frame->is_inlined ? " [inlined]\n" : "\n");
+}
+
+void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack)
+{
+    if (!stack || stack->frame_count == 0)
+        write_text(out, "    (the stack was not kept)\n");
+    else if (stack->is_truncated)
+        write_text(out, "    (stack cut here: deeper than PROFALLOC_STACK_DEPTH, "
+                        "or it could not be followed)\n");
+}
+
+void pfa_write_stack(struct writer *out, const struct profalloc_stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->frame_count; i++) {
+        pfa_write_frame_number(out, i);
+        pfa_write_frame(out, stack->frames[i]);
+    }
+    pfa_write_stack_end(out, stack);
+}
+
+void pfa_write_heading(struct writer *out, const struct profalloc_stack *stack)
+{
+    const struct profalloc_frame *frame = stack->heading;
+    if (!frame) {
+        write_text(out, "(stack not kept)");
+        return;
+    }
+    if (frame->function) {
+        pfa_write_short_function(out, frame->function);
+        write_char(out, ' ');
+    }
+    write_location(out, frame, true);
+}

@@ -1,0 +1,16 @@
+/* Writes call stacks in AddressSanitizer's line shapes. Needs no memory and takes no lock. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/support/writer.h"
+
+/* A line for each frame, and one more if the stack was cut or lost. NULL counts as lost. */
+void pfa_write_stack(struct writer *out, const struct profalloc_stack *stack);
+
+/* The pieces of that, for a caller that keeps the text of each frame. */
+void pfa_write_frame_number(struct writer *out, size_t number);
+void pfa_write_frame(struct writer *out, const struct profalloc_frame *frame);
+void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack);
+
+/* A stack in a few words, for a table: "load_table table.c:41". */
+void pfa_write_heading(struct writer *out, const struct profalloc_stack *stack);
