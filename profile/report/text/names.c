@@ -1,6 +1,8 @@
 /* Escapes and shortens names. */
 #include "profile/report/text/names.h"
 
+#include "profile/report/utf8.h"
+
 enum {
     FUNCTION_WIDTH = 56,  /* leaves room on a line for the figures and the file */
     ELIDED_CAPACITY = 512 /* a name that is longer even without its arguments is simply cut */
@@ -18,27 +20,17 @@ static bool is_harmless(uint32_t code)
     bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool breaks_or_reorders =
         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return !is_control && !breaks_or_reorders && !is_surrogate && code <= 0x10ffff;
+    return !is_control && !breaks_or_reorders;
 }
 
 /* The length of the character at `text` if it may be written as it is; otherwise 0. */
 static size_t harmless_length(const char *text)
 {
-    static const uint32_t least_code[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    unsigned char lead = (unsigned char)text[0];
-    if (lead < 0x80)
-        return is_harmless(lead);
-    if (lead < 0xc0 || lead >= 0xf8)
-        return 0;
-    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    uint32_t code = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(text[i]))
-            return 0;
+    size_t length = utf8_character_length(text);
+    uint32_t code = (unsigned char)text[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
+    for (size_t i = 1; i < length; i++)
         code = code << 6 | ((unsigned char)text[i] & 0x3f);
-    }
-    return code >= least_code[length] && is_harmless(code) ? length : 0;
+    return is_harmless(code) ? length : 0;
 }
 
 static void write_escaped(struct writer *out, const char *text, const char *end)

@@ -1,0 +1,135 @@
+/* The sections on the heap over time: its peak, its growth, and how long allocations last. */
+#include "profile/report/text/ranking.h"
+#include "profile/report/text/sections.h"
+
+static double score_at_peak(const struct profalloc_usage *usage)
+{
+    return pfa_score_amount(&usage->at_peak);
+}
+
+static const struct site_table holders_table = {
+    "What each site held at the peak:",
+    score_at_peak,
+    { COLUMN(HELD, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
+};
+
+void pfa_write_peak_section(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    struct writer *out = report->out;
+    if (snapshot->peak_count == 0)
+        return;
+    const struct profalloc_moment *first = snapshot->peaks[0];
+    pfa_write_title(report, "Peak");
+    SAY(out, "Peak: ", WHOLE(first->bytes), " bytes (", HUMAN_SIZE(first->bytes), ") at ",
+        TIME(first->time), " in process ", WHOLE((double)snapshot->peak_process_id),
+        snapshot->peak_process_id == snapshot->process_id ? "\n" : ", before the fork\n");
+    if (report->is_sampled)
+        write_text(out,
+                   "A sampled peak is the maximum of a noisy figure, so it reads high, most of "
+                   "all\nfor a small heap with much churn. No margin is known for it or for "
+                   "its holders.\n");
+    write_char(out, '\n');
+    pfa_write_site_table(report, &holders_table);
+
+    size_t shown = LESSER(snapshot->peak_count, report->most_rows);
+    for (size_t i = 0; i < shown; i++) {
+        const struct profalloc_moment *peak = snapshot->peaks[i];
+        SAY(out, i == 0 ? "Reached at " : "Reached again at ", TIME(peak->time), " by ");
+        pfa_write_site_name(report, out, peak->site);
+        write_char(out, '\n');
+        pfa_write_site_stack(report, peak->site);
+    }
+    pfa_write_left_out(report, shown, snapshot->peak_count, "site(s) that reached it");
+    if (shown < snapshot->peak_count)
+        write_char(out, '\n');
+}
+
+static double score_change(const struct profalloc_usage *usage)
+{
+    bool has_changed = pfa_round(usage->change.bytes) != 0 || pfa_round(usage->change.count) != 0;
+    return has_changed ? __builtin_fabs(usage->change.bytes) : UNRANKED;
+}
+
+static double score_since_mark(const struct profalloc_usage *usage)
+{
+    if (usage->allocated_since_mark.count == 0)
+        return UNRANKED;
+    return pfa_score_held(&usage->live_since_mark, &usage->allocated_since_mark);
+}
+
+static const struct site_table change_table = {
+    "Live now minus live at the mark, largest change either way first:",
+    score_change,
+    { COLUMN(CHANGE, "Change", change) },
+};
+
+static const struct site_table since_mark_table = {
+    "Allocated since the mark, and what of that is still live:",
+    score_since_mark,
+    { COLUMN(AMOUNT, "Still live", live_since_mark),
+      COLUMN(SMALL_AMOUNT, "Allocated", allocated_since_mark) },
+};
+
+void pfa_write_growth_section(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    if (snapshot->mark_time == 0)
+        return;
+    pfa_write_title(report, "Growth since the mark");
+    SAY(report->out, "The mark was set at ", TIME(snapshot->mark_time), ", ",
+        DURATION(snapshot->time - snapshot->mark_time), " ago.\nAllocated since: ");
+    pfa_write_amount(report, &snapshot->total->allocated_since_mark);
+    write_text(report->out, "\nStill live:      ");
+    pfa_write_amount(report, &snapshot->total->live_since_mark);
+    write_text(report->out, "\n\n");
+    pfa_write_site_table(report, &change_table);
+    pfa_write_site_table(report, &since_mark_table);
+}
+
+static double score_allocation_count(const struct profalloc_usage *usage)
+{
+    return usage->allocated.count > 0 ? usage->allocated.count : UNRANKED;
+}
+
+static double score_lifetime(const struct profalloc_usage *usage)
+{
+    return usage->allocated.samples > usage->live.samples ? usage->mean_lifetime : UNRANKED;
+}
+
+static const struct site_table churn_table = {
+    "Most allocations made:",
+    score_allocation_count,
+    { COLUMN(AMOUNT, "Allocated", allocated), COLUMN(KEPT, "Kept", live),
+      COLUMN(DURATION, "Lifetime", mean_lifetime) },
+};
+
+static const struct site_table lifetime_table = {
+    "Longest lifetime:",
+    score_lifetime,
+    { COLUMN(DURATION, "Lifetime", mean_lifetime), COLUMN(KEPT, "Kept", live),
+      COLUMN(AMOUNT, "Allocated", allocated) },
+};
+
+static const struct site_table age_table = {
+    "Age of what is live:",
+    pfa_score_live,
+    { COLUMN(AMOUNT, "Live bytes", live), COLUMN(KEPT, "Kept", live),
+      COLUMN(DURATION, "Mean age", mean_age), COLUMN(DURATION, "Oldest", oldest_age) },
+};
+
+void pfa_write_churn_section(struct report *report)
+{
+    pfa_write_title(report, "Churn and age");
+    write_text(report->out,
+               "Kept is the share of allocations still live; lifetime is the mean of those freed.\n"
+               "A steady leak keeps adding, so its mean age is about half its oldest. A table "
+               "built\nonce is all of one age. A cache frees too, after a long lifetime; a "
+               "temporary, at once.\n");
+    if (report->is_sampled)
+        write_text(report->out, "Times come from the samples, so the oldest reads low.\n");
+    write_char(report->out, '\n');
+    pfa_write_site_table(report, &age_table);
+    pfa_write_site_table(report, &churn_table);
+    pfa_write_site_table(report, &lifetime_table);
+}

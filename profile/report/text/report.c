@@ -1,0 +1,203 @@
+/* What the sections of a text report share. */
+#include "profile/report/text/report.h"
+
+#include "profile/report/text/stack.h"
+
+#include <errno.h>
+
+enum {
+    DRAFT_CAPACITY = 16 * KIB,
+    TRUSTED_SAMPLES = 30,
+    BRIEF_FRAMES = 6, /* from the heading outwards */
+    /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
+    UNSEEN_INTERVALS = 3,
+};
+
+static int refuse_long_draft(struct writer *writer, const char *bytes, size_t size)
+{
+    (void)writer, (void)bytes, (void)size;
+    return ENOBUFS;
+}
+
+/* A run at rate 1 that was paused, or lost samples, is incomplete but holds no estimate. */
+static bool holds_estimates(const struct profalloc_snapshot *snapshot)
+{
+    const struct profalloc_usage *total = snapshot->total;
+    bool has_margins = total->live.bytes_margin > 0 || total->allocated.bytes_margin > 0;
+    bool is_incomplete = snapshot->has_gaps || snapshot->lost_samples || !snapshot->sample_rate;
+    return !snapshot->is_exact && (has_margins || snapshot->sample_rate > 1 || !is_incomplete);
+}
+
+bool pfa_open_report(struct report *report, struct writer *out,
+                     const struct profalloc_snapshot *snapshot, struct arena *scratch)
+{
+    *report = (struct report){
+        .out = out,
+        .snapshot = snapshot,
+        .scratch = scratch,
+        .is_sampled = holds_estimates(snapshot),
+        .most_rows = SIZE_MAX,
+        .sites = ARENA_NEW(scratch, struct site_state, snapshot->site_count),
+        .frame_texts = ARENA_NEW(scratch, const char *, snapshot->frame_count),
+        .draft = { .buffer = ARENA_NEW(scratch, char, DRAFT_CAPACITY),
+                   .capacity = DRAFT_CAPACITY,
+                   .sink = refuse_long_draft },
+    };
+    return !scratch->has_failed;
+}
+
+const char *pfa_keep_draft(struct report *report)
+{
+    struct writer *draft = &report->draft;
+    bool is_lost = draft->error != 0 || report->scratch->has_failed;
+    const char *text =
+        is_lost ? NULL : pfa_arena_copy_text(report->scratch, draft->buffer, draft->used);
+    draft->used = 0;
+    draft->error = 0;
+    return text;
+}
+
+void pfa_write_title(struct report *report, const char *title)
+{
+    SAY(report->out, "== ", title, " ==\n\n");
+}
+
+static void write_sampling(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    struct writer *out = report->out;
+    double rate = (double)snapshot->sample_rate;
+    write_text(out, "Figures are sampled estimates");
+    if (rate > 1)
+        SAY(out, ": one sample per ", HUMAN_SIZE(rate), " allocated");
+    write_text(out, ". PROFALLOC_SAMPLE_RATE=1 records all.\n");
+    if (snapshot->total->live.samples == 0 && rate > 1)
+        SAY(out, "No live allocation was sampled; up to ", HUMAN_SIZE(UNSEEN_INTERVALS * rate),
+            " can go unseen at the 95% margin.\n");
+    else
+        SAY(out, "+/- is the 95% margin; ~ marks a rough one, from under ",
+            UNSIGNED(TRUSTED_SAMPLES), " samples.\n");
+}
+
+void pfa_write_basis(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    struct writer *out = report->out;
+    if (report->is_sampled)
+        write_sampling(report);
+    else if (snapshot->is_exact)
+        write_text(out, "Figures are exact: every allocation was recorded.\n");
+    else if (snapshot->sample_rate != 0 || snapshot->site_count != 0)
+        write_text(out, "Figures are exact for the allocations that were recorded.\n");
+
+    if (snapshot->sample_rate == 0)
+        write_text(out, "Warning: sampling is off (the rate is 0); "
+                        "what is allocated meanwhile is in no figure.\n");
+    else if (snapshot->has_gaps)
+        write_text(out, "Warning: sampling was off for a time; "
+                        "what was allocated then is in no figure.\n");
+    if (snapshot->lost_samples != 0)
+        SAY(out, "Warning: ", UNSIGNED(snapshot->lost_samples),
+            " sample(s) were lost for want of memory, and are in no figure.\n");
+    if (snapshot->lost_stacks != 0)
+        SAY(out, "Warning: the stacks of ", UNSIGNED(snapshot->lost_stacks),
+            " sample(s) were lost; one site without frames stands for them.\n");
+}
+
+/* The margin of a sum of independent estimates, by Newton's method from above. */
+static double combine_margins(double a, double b)
+{
+    enum { STEPS = 4 }; /* from 41% too high to 12 correct digits */
+    double margin = a + b;
+    for (int i = 0; i < STEPS && a > 0 && b > 0; i++)
+        margin = (margin + (a * a + b * b) / margin) / 2;
+    return margin;
+}
+
+void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount)
+{
+    sum->bytes += amount->bytes;
+    sum->count += amount->count;
+    sum->bytes_margin = combine_margins(sum->bytes_margin, amount->bytes_margin);
+    sum->count_margin = combine_margins(sum->count_margin, amount->count_margin);
+    sum->samples += amount->samples;
+}
+
+const char *pfa_roughness(const struct profalloc_amount *amount)
+{
+    return amount->samples < TRUSTED_SAMPLES && amount->bytes_margin > 0 ? "~" : "";
+}
+
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount)
+{
+    struct writer *out = report->out;
+    SAY(out, WHOLE(amount->bytes), " bytes (", HUMAN_SIZE(amount->bytes));
+    if (report->is_sampled)
+        SAY(out, " +/- ", pfa_roughness(amount), HUMAN_SIZE(amount->bytes_margin));
+    SAY(out, ") in ", WHOLE(amount->count));
+    if (report->is_sampled)
+        SAY(out, " +/- ", pfa_roughness(amount), WHOLE(amount->count_margin));
+    write_text(out, " allocation(s)");
+}
+
+void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun)
+{
+    if (shown < count)
+        SAY(report->out, "(", UNSIGNED(count - shown), " more ", noun,
+            " left out; a .json dump has all)\n");
+}
+
+void pfa_write_site_name(struct report *report, struct writer *out,
+                         const struct profalloc_site *site)
+{
+    if (report->numbers_sites)
+        SAY(out, "S", UNSIGNED(site->index + 1), " ");
+    pfa_write_heading(out, site->stack);
+    report->sites[site->index].is_named = true;
+}
+
+/* Stacks share most of their frames, so each is escaped and formatted once. */
+static void write_frame(struct report *report, const struct profalloc_frame *frame)
+{
+    const char **text = &report->frame_texts[frame->index];
+    if (!*text) {
+        pfa_write_frame(&report->draft, frame);
+        *text = pfa_keep_draft(report);
+    }
+    if (*text)
+        write_text(report->out, *text);
+    else
+        pfa_write_frame(report->out, frame);
+}
+
+static size_t frames_to_show(const struct report *report, const struct profalloc_stack *stack)
+{
+    if (!report->is_brief)
+        return stack->frame_count;
+    size_t heading = 0;
+    while (heading < stack->frame_count && stack->frames[heading] != stack->heading)
+        heading++;
+    /* The line that tells of one frame would take as much room as the frame. */
+    return heading + BRIEF_FRAMES + 1 < stack->frame_count ? heading + BRIEF_FRAMES
+                                                           : stack->frame_count;
+}
+
+void pfa_write_report_stack(struct report *report, const struct profalloc_stack *stack)
+{
+    size_t shown = stack ? frames_to_show(report, stack) : 0;
+    for (size_t i = 0; i < shown; i++) {
+        pfa_write_frame_number(report->out, i);
+        write_frame(report, stack->frames[i]);
+    }
+    if (stack && shown < stack->frame_count)
+        SAY(report->out, "    (", UNSIGNED(stack->frame_count - shown), " more frames)\n");
+    else
+        pfa_write_stack_end(report->out, stack);
+    write_char(report->out, '\n');
+}
+
+void pfa_write_site_stack(struct report *report, const struct profalloc_site *site)
+{
+    pfa_write_report_stack(report, site->stack);
+    report->sites[site->index].is_stack_shown = true;
+}

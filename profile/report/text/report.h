@@ -1,0 +1,55 @@
+/* The state of one text report, and the phrases that its sections share. Running out of scratch
+ * memory makes output incomplete, never wrong in form; the arena records it. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/report/text/figures.h"
+#include "profile/support/collections.h"
+
+struct report {
+    struct writer *out;
+    const struct profalloc_snapshot *snapshot;
+    struct arena *scratch;
+    bool is_sampled;
+    size_t most_rows;   /* of a table or a list */
+    bool numbers_sites; /* as S1, S2..., because their stacks are in the report */
+    bool is_brief;      /* stacks end a few frames past their heading */
+
+    struct site_state {
+        bool is_named, is_stack_shown;
+    } * sites;                /* by index */
+    const char **frame_texts; /* by index; NULL until first written */
+    struct writer draft;      /* text on its way to the scratch arena */
+};
+
+/* Fails for want of memory. Sets no limit on rows. */
+bool pfa_open_report(struct report *report, struct writer *out,
+                     const struct profalloc_snapshot *snapshot, struct arena *scratch);
+
+/* Returns what was written to the draft, and empties it. NULL if it could not be kept. */
+const char *pfa_keep_draft(struct report *report);
+
+void pfa_write_title(struct report *report, const char *title);
+
+/* Whether the figures are exact or sampled, and a line for each thing that they miss. */
+void pfa_write_basis(struct report *report);
+
+/* "1500 bytes (1.46 KiB) in 3 allocation(s)", with margins if it is an estimate. */
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount);
+
+/* The two must rest on different samples. */
+void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount);
+
+/* "~" if the amount rests on too few samples for its margins to be trusted. */
+const char *pfa_roughness(const struct profalloc_amount *amount);
+
+/* Says so if `shown` is less than `count`. */
+void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun);
+
+/* "S3 load_table table.c:41", to the output or the draft. */
+void pfa_write_site_name(struct report *report, struct writer *out,
+                         const struct profalloc_site *site);
+
+/* A stack of the snapshot, and a blank line. */
+void pfa_write_report_stack(struct report *report, const struct profalloc_stack *stack);
+void pfa_write_site_stack(struct report *report, const struct profalloc_site *site);

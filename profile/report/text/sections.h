@@ -1,0 +1,27 @@
+/* The sections of the text report. Each ends with a blank line, and is left out if it has no
+ * figures. */
+#pragma once
+
+#include "profile/report/text/report.h"
+
+typedef void section_function(struct report *report);
+
+section_function pfa_write_summary;
+section_function pfa_write_live_section;
+section_function pfa_write_totals_section, pfa_write_histograms_section;
+section_function pfa_write_peak_section, pfa_write_growth_section, pfa_write_churn_section;
+section_function pfa_write_types_section, pfa_write_threads_section, pfa_write_memory_section;
+
+/* The stacks of the sites that were named in a table, but not yet shown. */
+section_function pfa_write_other_stacks_section;
+
+/* Parts of those, which profalloc_print_* writes on their own. */
+void pfa_write_profile(struct report *report, unsigned percent);
+void pfa_write_types(struct report *report, enum profalloc_view view, uint64_t cutoff_bytes);
+void pfa_write_threads(struct report *report, bool with_ancestors);
+
+/* "T3 (name)". The name may be NULL or empty. */
+void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name);
+
+/* "Thread T3 (name) created by T1 (name) here:" and the stack. Nothing for the main thread. */
+void pfa_write_thread_creation(struct report *report, const struct profalloc_thread *thread);

@@ -1,0 +1,53 @@
+/* Tables: columns of figures, as wide as they need to be, and then a name. */
+#pragma once
+
+#include "profile/report/text/report.h"
+
+/* Starts with only `report` set. The first row is the headings. */
+struct table {
+    struct report *report;
+    struct list cells;
+    size_t column_count;
+};
+
+/* Adds one cell, made of all these strings. */
+#define CELL(table, ...) pfa_add_cell(table, (const char *const[]){ __VA_ARGS__, NULL })
+void pfa_add_cell(struct table *table, const char *const *texts);
+
+/* Ends a row with its name: what is in the report's draft, and then `text`. */
+void pfa_end_row(struct table *table, const char *text);
+
+void pfa_write_table(const struct table *table);
+
+enum column_kind {
+    COLUMN_END,
+    /* These four show a struct profalloc_amount, with margins if sampled. */
+    COLUMN_AMOUNT,       /* bytes, a human size and a count */
+    COLUMN_SMALL_AMOUNT, /* bytes and a count */
+    COLUMN_CHANGE,       /* an amount with a sign */
+    COLUMN_HELD,         /* an amount whose margins are unknown */
+    COLUMN_SHARE,        /* an amount's bytes, as a share of the whole heap's */
+    COLUMN_KEPT,         /* the live count, as a share of the allocated */
+    COLUMN_SIZE,         /* a uint64_t */
+    COLUMN_DURATION,     /* a double */
+};
+
+void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading);
+void pfa_add_amount(struct table *table, enum column_kind kind,
+                    const struct profalloc_amount *amount);
+
+/* What to show of a struct profalloc_usage. A list of these ends with one that is zeroed. */
+struct column {
+    enum column_kind kind;
+    const char *heading;
+    size_t offset;
+};
+
+#define COLUMN(kind, heading, field)                                    \
+    {                                                                   \
+        COLUMN_##kind, heading, offsetof(struct profalloc_usage, field) \
+    }
+
+void pfa_add_headings(struct table *table, const struct column *columns);
+void pfa_add_usage(struct table *table, const struct column *columns,
+                   const struct profalloc_usage *usage);
