@@ -1,0 +1,244 @@
+/* Packs a snapshot into tuples, a fraction of the size of the .json format, so that a page of
+ * 50,000 sites opens at once. Each tuple's order here is the order in scripts/snapshot.js. */
+#include "profile/report/html/data.h"
+
+#include "profile/report/json_writer.h"
+#include "profile/support/collections.h"
+
+enum { AMOUNT_DECIMALS = 2, TIME_DECIMALS = 9, NO_INDEX = -1 };
+
+#define WRITE_EACH(json, key, items, count, write_item) \
+    do {                                                \
+        pfa_json_open(json, key, '[');                  \
+        for (size_t i = 0; i < (count); i++)            \
+            write_item(json, (items)[i]);               \
+        pfa_json_close(json, ']');                      \
+    } while (0)
+
+#define WRITE_NUMBERS(json, decimals, ...) \
+    write_numbers(json, (double[]){ __VA_ARGS__ }, COUNT_OF(((double[]){ __VA_ARGS__ })), decimals)
+
+/* Leaves out the zeros at the end. */
+static void write_numbers(struct json *json, const double *values, size_t count, unsigned decimals)
+{
+    while (count != 0 && values[count - 1] == 0)
+        count--;
+    pfa_json_open(json, NULL, '[');
+    for (size_t i = 0; i < count; i++)
+        pfa_json_number(json, NULL, values[i], decimals);
+    pfa_json_close(json, ']');
+}
+
+/* For a value that may be NO_INDEX, or a thread number, whose special values come out negative. */
+static void write_signed(struct json *json, int64_t value)
+{
+    pfa_json_number(json, NULL, (double)value, 0);
+}
+
+static void write_amount(struct json *json, const struct profalloc_amount *amount)
+{
+    WRITE_NUMBERS(json, AMOUNT_DECIMALS, amount->bytes, amount->count, (double)amount->samples,
+                  amount->bytes_margin, amount->count_margin);
+}
+
+static void write_usage(struct json *json, const char *key, const struct profalloc_usage *usage)
+{
+    pfa_json_open(json, key, '[');
+    write_amount(json, &usage->live);
+    write_amount(json, &usage->allocated);
+    write_amount(json, &usage->live_since_mark);
+    write_amount(json, &usage->allocated_since_mark);
+    write_amount(json, &usage->change);
+    write_amount(json, &usage->at_peak);
+    write_amount(json, &usage->pinned);
+    WRITE_NUMBERS(json, 0, (double)usage->smallest_live, (double)usage->largest_live,
+                  (double)usage->smallest_allocated, (double)usage->largest_allocated);
+    WRITE_NUMBERS(json, TIME_DECIMALS, usage->mean_lifetime, usage->mean_age, usage->oldest_age);
+    pfa_json_close(json, ']');
+}
+
+static void write_bucket(struct json *json, const struct profalloc_bucket *bucket)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_unsigned(json, NULL, bucket->from_size);
+    pfa_json_unsigned(json, NULL, bucket->to_size);
+    write_amount(json, &bucket->live);
+    write_amount(json, &bucket->allocated);
+    pfa_json_close(json, ']');
+}
+
+static void write_stack(struct json *json, const struct profalloc_stack *stack)
+{
+    if (!stack) {
+        json_null(json, NULL);
+        return;
+    }
+    /* A recursive stack has the heading more than once. */
+    size_t heading = 0;
+    while (heading < stack->frame_count && stack->frames[heading] != stack->heading)
+        heading++;
+
+    pfa_json_open(json, NULL, '[');
+    pfa_json_open(json, NULL, '[');
+    for (size_t i = 0; i < stack->frame_count; i++)
+        pfa_json_unsigned(json, NULL, stack->frames[i]->index);
+    pfa_json_close(json, ']');
+    pfa_json_unsigned(json, NULL, heading < stack->frame_count ? heading : 0);
+    pfa_json_boolean(json, NULL, stack->is_truncated);
+    pfa_json_close(json, ']');
+}
+
+static void write_part(struct json *json, const struct profalloc_part *part)
+{
+    WRITE_NUMBERS(json, 0, (double)part->thread->index, (double)part->type->index,
+                  part->usage->live.bytes, part->usage->allocated.bytes);
+}
+
+static void write_site(struct json *json, const struct profalloc_site *site)
+{
+    pfa_json_open(json, NULL, '[');
+    write_stack(json, site->stack);
+    write_usage(json, NULL, site->usage);
+    WRITE_EACH(json, NULL, site->buckets, site->bucket_count, write_bucket);
+    WRITE_EACH(json, NULL, site->parts, site->part_count, write_part);
+    pfa_json_close(json, ']');
+}
+
+static void write_type(struct json *json, const struct profalloc_type *type)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_string(json, NULL, type->name);
+    pfa_json_unsigned(json, NULL, type->size_class);
+    write_usage(json, NULL, type->usage);
+    pfa_json_close(json, ']');
+}
+
+static void write_thread(struct json *json, const struct profalloc_thread *thread)
+{
+    pfa_json_open(json, NULL, '[');
+    write_signed(json, (int64_t)thread->number);
+    pfa_json_string(json, NULL, thread->name);
+    write_signed(json, thread->system_id);
+    pfa_json_boolean(json, NULL, thread->has_ended);
+    write_signed(json, (int64_t)thread->parent_number);
+    pfa_json_string(json, NULL, thread->parent_name);
+    write_stack(json, thread->created_at);
+    write_usage(json, NULL, thread->usage);
+    pfa_json_close(json, ']');
+}
+
+static void write_module(struct json *json, const struct profalloc_module *module)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_string(json, NULL, module->path);
+    pfa_json_boolean(json, NULL, module->is_unloaded);
+    pfa_json_close(json, ']');
+}
+
+static void write_moment(struct json *json, const struct profalloc_moment *moment)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_number(json, NULL, moment->time, TIME_DECIMALS);
+    pfa_json_number(json, NULL, moment->bytes, 0);
+    if (moment->site)
+        pfa_json_unsigned(json, NULL, moment->site->index);
+    pfa_json_close(json, ']');
+}
+
+/* The distinct function and file names, which many frames share. */
+struct texts {
+    struct arena *scratch;
+    struct list in_order;
+    struct map by_hash; /* to the index plus one */
+};
+
+static int64_t index_of_text(struct texts *texts, const char *text)
+{
+    if (!text)
+        return NO_INDEX;
+    uint64_t key = 0;
+    for (const char *next = text; *next; next++)
+        key = hash_word((key >> 32 ^ key) + (unsigned char)*next);
+    for (uintptr_t found; (found = (uintptr_t)pfa_map_get(&texts->by_hash, key)); key++) {
+        if (strcmp(texts->in_order.items[found - 1], text) == 0)
+            return (int64_t)found - 1;
+    }
+    if (!pfa_list_append(texts->scratch, &texts->in_order, (void *)text) ||
+        !pfa_map_put(texts->scratch, &texts->by_hash, key, (void *)texts->in_order.count))
+        return NO_INDEX;
+    return (int64_t)texts->in_order.count - 1;
+}
+
+static void write_frames(struct json *json, const struct profalloc_snapshot *snapshot,
+                         struct arena *scratch)
+{
+    struct texts texts = { .scratch = scratch };
+    pfa_json_open(json, "frames", '[');
+    for (size_t i = 0; i < snapshot->frame_count; i++) {
+        const struct profalloc_frame *frame = snapshot->frames[i];
+        pfa_json_open(json, NULL, '[');
+        write_signed(json, index_of_text(&texts, frame->function));
+        write_signed(json, index_of_text(&texts, frame->file));
+        pfa_json_unsigned(json, NULL, frame->line);
+        write_signed(json, frame->module ? (int64_t)frame->module->index : NO_INDEX);
+        pfa_json_unsigned(json, NULL, frame->module ? frame->offset : frame->address);
+        pfa_json_boolean(json, NULL, frame->is_inlined);
+        pfa_json_close(json, ']');
+    }
+    pfa_json_close(json, ']');
+
+    pfa_json_open(json, "texts", '[');
+    for (size_t i = 0; i < texts.in_order.count; i++)
+        pfa_json_string(json, NULL, texts.in_order.items[i]);
+    pfa_json_close(json, ']');
+}
+
+static void write_process(struct json *json, const struct profalloc_snapshot *snapshot)
+{
+    pfa_json_open(json, "process", '{');
+    pfa_json_number(json, "id", (double)snapshot->process_id, 0);
+    pfa_json_string(json, "command", snapshot->command);
+    pfa_json_number(json, "startTime", snapshot->start_time, AMOUNT_DECIMALS);
+    pfa_json_number(json, "time", snapshot->time, TIME_DECIMALS);
+    pfa_json_number(json, "markTime", snapshot->mark_time, TIME_DECIMALS);
+    pfa_json_unsigned(json, "sampleRate", snapshot->sample_rate);
+    pfa_json_boolean(json, "isExact", snapshot->is_exact);
+    pfa_json_boolean(json, "hasGaps", snapshot->has_gaps);
+    pfa_json_unsigned(json, "lostSamples", snapshot->lost_samples);
+    pfa_json_unsigned(json, "lostStacks", snapshot->lost_stacks);
+    pfa_json_number(json, "peakProcessId", (double)snapshot->peak_process_id, 0);
+    pfa_json_close(json, '}');
+}
+
+static void write_memory(struct json *json, const struct profalloc_memory *memory)
+{
+    pfa_json_open(json, "memory", '{');
+    pfa_json_unsigned(json, "resident", memory->resident);
+    pfa_json_unsigned(json, "live", memory->live);
+    pfa_json_unsigned(json, "rounding", memory->rounding);
+    pfa_json_unsigned(json, "slabFree", memory->slab_free);
+    pfa_json_unsigned(json, "cached", memory->cached);
+    pfa_json_unsigned(json, "metadata", memory->metadata);
+    pfa_json_unsigned(json, "outside", memory->outside);
+    pfa_json_unsigned(json, "untouched", memory->untouched);
+    pfa_json_close(json, '}');
+}
+
+void pfa_html_write_data(struct writer *out, const struct profalloc_snapshot *snapshot,
+                         struct arena *scratch)
+{
+    struct json *json = &(struct json){ .out = out };
+    pfa_json_open(json, NULL, '{');
+    write_process(json, snapshot);
+    write_memory(json, snapshot->memory);
+    write_usage(json, "total", snapshot->total);
+    write_frames(json, snapshot, scratch);
+    WRITE_EACH(json, "modules", snapshot->modules, snapshot->module_count, write_module);
+    WRITE_EACH(json, "sites", snapshot->sites, snapshot->site_count, write_site);
+    WRITE_EACH(json, "types", snapshot->types, snapshot->type_count, write_type);
+    WRITE_EACH(json, "threads", snapshot->threads, snapshot->thread_count, write_thread);
+    WRITE_EACH(json, "buckets", snapshot->buckets, snapshot->bucket_count, write_bucket);
+    WRITE_EACH(json, "timeline", snapshot->timeline, snapshot->timeline_count, write_moment);
+    WRITE_EACH(json, "peaks", snapshot->peaks, snapshot->peak_count, write_moment);
+    pfa_json_close(json, '}');
+}

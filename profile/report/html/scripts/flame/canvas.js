@@ -1,0 +1,179 @@
+// Lays out and paints the flame graph. The canvas is only as tall as the window onto the graph.
+
+const ROW_HEIGHT = 20;
+const NARROWEST_BOX = 1;
+const NARROWEST_LABEL = 28;
+const LABEL_PADDING = 5;
+const FADED = 0.25;
+// theme.css has --module-0 and so on; the last is for all the remaining modules.
+const MODULE_COLOURS = 6;
+
+/** @typedef {{node: CallNode, left: number, width: number, isFaded: boolean}} Box */
+
+/** Modules in order of how many sites they head. @param {Snapshot} snapshot */
+function rankModules({ modules, sites })
+{
+    const counts = modules.map(() => 0);
+    for (const { stack } of sites) {
+        const module = stack.frames.length > 0 && stack.frames[stack.heading].routine.module;
+        if (module)
+            counts[module.index]++;
+    }
+    return [...modules].sort((a, b) => counts[b.index] - counts[a.index]);
+}
+
+/** From 0 to 1, the same for the same name, so that neighbours differ. @param {string} name */
+function shadeOf(name)
+{
+    const [shades, multiplier] = [13, 31];
+    let hash = 0;
+    for (const character of name.slice(0, 64))
+        hash = (hash * multiplier + character.charCodeAt(0)) % shades;
+    return hash / shades;
+}
+
+class FlameCanvas {
+    /** @param {Snapshot} snapshot */
+    constructor(snapshot)
+    {
+        this.window = byId('flame-window');
+        this.canvas = byIdOfKind('flame-canvas', HTMLCanvasElement);
+        this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
+        this.colouredModules = rankModules(snapshot).slice(0, MODULE_COLOURS - 1);
+        /** @type {Box[][]} */
+        this.rows = [];
+        /** @type {CallNode?} */
+        this.zoom = null;
+        /** @type {TreeSearch?} */
+        this.search = null;
+        /** @type {CallNode[]} */
+        this.outlined = [];
+        this.width = 0;
+        this.window.addEventListener('scroll', () => this.paint());
+    }
+
+    /** @param {CallNode} zoom @param {TreeSearch?} search */
+    layOut(zoom, search)
+    {
+        this.zoom = zoom;
+        this.search = search;
+        this.width = this.window.clientWidth;
+        this.rows = zoom.path.map((node) => [this.boxOf(node)]);
+        const narrowest = zoom.width * NARROWEST_BOX / this.width;
+        for (let nodes = [zoom]; nodes.length > 0;) {
+            nodes = nodes.flatMap((node) => node.children.filter(({ width }) => width >= narrowest));
+            // The last row is empty: room to outline a child that is too narrow to draw.
+            this.rows.push(nodes.map((node) => this.boxOf(node)));
+        }
+        byId('flame-extent').style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    }
+
+    /** @param {CallNode} node @returns {Box} */
+    boxOf(node)
+    {
+        const zoom = this.zoom || node;
+        const isFaded = this.search ? !this.search.passesThrough(node) : false;
+        if (node.depth <= zoom.depth)
+            return { node, left: 0, width: this.width, isFaded };
+        const scale = this.width / zoom.width;
+        return { node, left: (node.start - zoom.start) * scale, width: node.width * scale, isFaded };
+    }
+
+    /** @param {MouseEvent} event @returns {CallNode?} */
+    nodeAt(event)
+    {
+        const bounds = this.canvas.getBoundingClientRect();
+        const x = event.clientX - bounds.left;
+        const y = event.clientY - bounds.top + this.window.scrollTop;
+        const row = this.rows[Math.floor(y / ROW_HEIGHT)] || [];
+        const found = row.find((box) => x >= box.left && x < box.left + box.width);
+        return found ? found.node : null;
+    }
+
+    /** Scrolls the node into view, with `rowsBelow` under it if they fit.
+     * @param {CallNode} node @param {number} rowsBelow */
+    reveal(node, rowsBelow)
+    {
+        const top = (node.depth - 2) * ROW_HEIGHT;
+        const bottom = (node.depth + 1 + rowsBelow) * ROW_HEIGHT;
+        const least = bottom - this.window.clientHeight;
+        this.window.scrollTop = Math.min(top, Math.max(this.window.scrollTop, least));
+    }
+
+    paint()
+    {
+        const { canvas, context, width } = this;
+        const height = Math.min(this.window.clientHeight, this.rows.length * ROW_HEIGHT);
+        const top = this.window.scrollTop;
+        canvas.width = Math.round(width * devicePixelRatio);
+        canvas.height = Math.round(height * devicePixelRatio);
+        canvas.style.height = `${height}px`;
+        context.scale(devicePixelRatio, devicePixelRatio);
+        context.translate(0, -top);
+        const style = getComputedStyle(canvas);
+        const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+        context.font = `${style.fontSize} ${style.fontFamily}`;
+        context.textBaseline = 'middle';
+
+        const rows = this.rows.slice(Math.floor(top / ROW_HEIGHT), Math.ceil((top + height) / ROW_HEIGHT));
+        for (const box of rows.flat())
+            this.paintBox(box, colour);
+        context.globalAlpha = 1;
+        context.strokeStyle = colour('text');
+        context.lineWidth = 2;
+        for (const box of this.outlined.map((node) => this.boxOf(node))) {
+            context.strokeRect(Math.min(box.left + 1, width - 2), box.node.depth * ROW_HEIGHT + 1,
+                               Math.max(1, box.width - 3), ROW_HEIGHT - 3);
+        }
+    }
+
+    /** The name of the node's colour in theme.css. @param {CallNode} node */
+    colourName({ routine, shape })
+    {
+        if (this.search && this.search.routines.has(routine))
+            return 'match';
+        if (shape.measure === 'change')
+            return 'grew-fill';
+        const rank = routine.module ? this.colouredModules.indexOf(routine.module) : -1;
+        return `module-${rank < 0 ? MODULE_COLOURS - 1 : rank}`;
+    }
+
+    /** @param {Box} box @param {(name: string) => string} colour */
+    paintBox({ node, left, width, isFaded }, colour)
+    {
+        const context = this.context;
+        const top = node.depth * ROW_HEIGHT;
+        const painted = width > 2 ? width - 1 : width;
+        const name = this.colourName(node);
+        const shrank = name === 'grew-fill' ? painted * node.shrank / node.width : 0;
+        const isAboveZoom = this.zoom && node.depth < this.zoom.depth;
+        const strength = name === 'match' ? 1 : 1 - FADED * shadeOf(node.routine.name);
+        context.globalAlpha = isFaded || (isAboveZoom && name !== 'match') ? FADED : strength;
+        context.fillStyle = colour(name);
+        context.fillRect(left, top, painted - shrank, ROW_HEIGHT - 1);
+        if (shrank > 0) {
+            context.fillStyle = colour('shrank-fill');
+            context.fillRect(left + painted - shrank, top, shrank, ROW_HEIGHT - 1);
+        }
+        if (width < NARROWEST_LABEL)
+            return;
+        context.globalAlpha = isFaded ? 2 * FADED : 1;
+        context.fillStyle = colour(name === 'match' ? 'match-text' : 'text');
+        context.fillText(this.shorten(node.routine.name, painted - 2 * LABEL_PADDING),
+                         left + LABEL_PADDING, top + ROW_HEIGHT / 2);
+    }
+
+    /** @param {string} text @param {number} room */
+    shorten(text, room)
+    {
+        const narrowestCharacter = 3;
+        let length = Math.min(text.length, Math.floor(room / narrowestCharacter));
+        for (;;) {
+            const shown = length < text.length ? `${text.slice(0, length)}…` : text;
+            const needed = this.context.measureText(shown).width;
+            if (needed <= room || length === 0)
+                return shown;
+            length = Math.min(length - 1, Math.floor(length * room / needed));
+        }
+    }
+}

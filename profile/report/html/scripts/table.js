@@ -1,0 +1,184 @@
+// A sortable table that makes elements for one page of rows only, however many it has.
+
+const ROWS_PER_PAGE = 15;
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => number | string} key What it sorts by.
+ * @property {(row: Row) => Content} cell
+ * @property {boolean} [isText] Aligned left, and first sorted upwards.
+ * @property {boolean} [isAscending] First sorted upwards, though a number.
+ * @property {Measure} [measure] Whose bytes it shows.
+ * @property {string} [hint]
+ */
+
+/**
+ * @template Row
+ * @typedef {object} TableOptions
+ * @property {string} label
+ * @property {Column<Row>[]} columns The first names the row.
+ * @property {Row[]} rows
+ * @property {number} sortBy The index of a column.
+ * @property {string} whenEmpty
+ * @property {(row: Row) => Content} [details] What opens under a row.
+ * @property {Row} [total]
+ * @property {number} [pageSize]
+ */
+
+/** @param {{isText?: boolean, isAscending?: boolean}} column */
+function startsAscending(column)
+{
+    return Boolean(column.isText || column.isAscending);
+}
+
+/** @template Row */
+class Table {
+    /** @param {TableOptions<Row>} options */
+    constructor(options)
+    {
+        this.options = options;
+        this.rows = options.rows;
+        this.pageSize = options.pageSize || ROWS_PER_PAGE;
+        this.first = 0;
+        this.sortedBy = options.columns[options.sortBy];
+        this.isAscending = startsAscending(this.sortedBy);
+        this.headers = options.columns.map((column) => this.makeHeader(column));
+        this.body = element('tbody');
+        this.range = element('span', { role: 'status' });
+        this.previous = button('Previous', () => this.turnPage(-1));
+        this.next = button('Next', () => this.turnPage(1));
+        this.pager = element('div', { class: 'pager' }, this.range, this.previous, this.next);
+        this.note = emptyNote(options.whenEmpty);
+
+        const head = element('thead', {}, element('tr', {}, ...this.headers));
+        const table = element('table', { 'aria-label': options.label }, head, this.body);
+        if (options.total)
+            table.append(element('tfoot', {}, element('tr', {}, ...this.cells(options.total))));
+        this.scroller = element('div', { class: 'scroller' }, table);
+        this.element = element('div', { class: 'table' }, this.scroller, this.note, this.pager);
+        this.setRows(options.rows);
+    }
+
+    /** @param {Row[]} rows */
+    setRows(rows)
+    {
+        const keys = rows.map(this.sortedBy.key);
+        const sign = this.isAscending ? 1 : -1;
+        const order = rows.map((_, index) => index);
+        order.sort((a, b) => sign * (Number(keys[a] > keys[b]) - Number(keys[a] < keys[b])));
+        this.rows = order.map((index) => rows[index]);
+        this.first = 0;
+        this.showPage();
+    }
+
+    /** @param {Column<Row>} column @param {boolean} isAscending */
+    sortBy(column, isAscending)
+    {
+        this.sortedBy = column;
+        this.isAscending = isAscending;
+        this.setRows(this.rows);
+    }
+
+    /** @param {Column<Row>} column */
+    makeHeader(column)
+    {
+        const sort = button(column.title, () => {
+            const isAgain = column === this.sortedBy;
+            this.sortBy(column, isAgain ? !this.isAscending : startsAscending(column));
+        });
+        sort.title = column.hint || '';
+        return element('th', { scope: 'col', class: column.isText ? 'text' : 'number' }, sort);
+    }
+
+    /** @param {number} direction */
+    turnPage(direction)
+    {
+        const first = this.first + direction * this.pageSize;
+        if (first >= 0 && first < this.rows.length) {
+            this.first = first;
+            this.showPage();
+        }
+    }
+
+    showPage()
+    {
+        const count = this.rows.length;
+        const end = Math.min(this.first + this.pageSize, count);
+        this.options.columns.forEach((column, index) => {
+            const direction = this.isAscending ? 'ascending' : 'descending';
+            const state = column === this.sortedBy ? direction : 'none';
+            this.headers[index].setAttribute('aria-sort', state);
+        });
+        const page = this.rows.slice(this.first, end);
+        this.body.replaceChildren(...page.map((row) => this.makeRow(row)));
+        this.range.textContent =
+            `${formatCount(this.first + 1)}–${formatCount(end)} of ${formatCount(count)}`;
+        // A button that is really disabled would drop the keyboard's focus on the last page.
+        this.previous.setAttribute('aria-disabled', String(this.first === 0));
+        this.next.setAttribute('aria-disabled', String(end === count));
+        this.pager.hidden = count <= this.pageSize;
+        this.scroller.hidden = count === 0;
+        this.note.hidden = count > 0;
+    }
+
+    /** @param {Row} row */
+    cells(row)
+    {
+        return this.options.columns.map(
+            (column) =>
+                element('td', { class: column.isText ? 'text' : 'number' }, column.cell(row)));
+    }
+
+    /** @param {Row} row */
+    makeRow(row)
+    {
+        const line = element('tr', { class: 'row' }, ...this.cells(row));
+        const details = this.options.details;
+        if (details)
+            this.makeExpandable(line, () => details(row));
+        return line;
+    }
+
+    /** @param {HTMLTableRowElement} line @param {() => Content} makeDetails */
+    makeExpandable(line, makeDetails)
+    {
+        const opener = element('button', { class: 'opener', 'aria-expanded': 'false' },
+                               ...line.cells[0].childNodes);
+        line.cells[0].append(opener);
+        line.classList.add('expandable');
+        const cell = element('td', { colspan: line.cells.length });
+        const details = element('tr', { class: 'details' }, cell);
+        const setOpen = (/** @type {boolean} */ isOpen) => {
+            opener.setAttribute('aria-expanded', String(isOpen));
+            if (!cell.hasChildNodes())
+                cell.append(makeDetails());
+            if (isOpen)
+                line.after(details);
+            else
+                details.remove();
+        };
+        line.addEventListener('click', () => setOpen(!details.isConnected));
+        bindKeys(opener, {
+            ArrowRight: () => setOpen(true),
+            ArrowLeft: () => setOpen(false),
+            ArrowDown: () => this.moveFocus(opener, 1),
+            ArrowUp: () => this.moveFocus(opener, -1),
+        });
+    }
+
+    /** To the next row up or down, turning the page if need be.
+     * @param {HTMLButtonElement} from @param {number} direction */
+    moveFocus(from, direction)
+    {
+        /** @type {() => HTMLButtonElement[]} */
+        const openers = () => Array.from(this.body.querySelectorAll(':scope > .row > td > .opener'));
+        const target = this.first + openers().indexOf(from) + direction;
+        if (target < 0 || target >= this.rows.length)
+            return;
+        if (target < this.first || target >= this.first + this.pageSize)
+            this.turnPage(direction);
+        openers()[target - this.first].focus();
+    }
+}
