@@ -1,50 +1,125 @@
-# Builds and installs the library and the command. docs/building.md lists targets and settings.
+# Builds the library and the command. docs/building.md lists the targets and the settings.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+
+# `make SETTING=... && sudo make install` installs what was built, not a rebuild without it.
+SETTINGS := $(BUILD)/settings/compiler.mk
+RATE_SETTING := $(BUILD)/settings/rate.mk
+ifeq ($(MAKECMDGOALS),install)
+$(foreach path,$(SETTINGS) $(RATE_SETTING),$(eval $(file <$(path))))
+endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude $(WARNINGS)
 LIBRARY_FLAGS := $(PROJECT_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
 
-# $(call find,FOLDERS,PATTERN) lists the paths at any depth that match a pattern such as %.c.
+# $(call find,FOLDERS,PATTERNS) lists the paths at any depth that match a pattern such as %.c.
 find = $(sort $(foreach path,$(wildcard $(1:=/*)),$(filter $2,$(path)) $(call find,$(path),$2)))
 # $(call mentioning,TEXT,FILES) lists the files that contain the text.
-mentioning = $(foreach path,$2,$(if $(findstring $1,$(file <$(path))),$(path)))
+mentioning = $(if $2,$(shell grep -lF -e '$1' $2))
+# $(call quoted,TEXT) is one word for the shell.
+quoted = '$(subst ','\'',$1)'
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
+
+version_part = $(shell sed -n 's/^.define PROFALLOC_VERSION_$1 //p' include/profalloc.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+SONAME := libprofalloc.so.$(MAJOR)
 
 SOURCES := $(filter-out profile/command/%,$(call find,alloc profile,%.c))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
+OBJECTS := $(call objects,$(SOURCES))
 # Only the sources that look at PFA_ARCHIVE are compiled a second time.
 ARCHIVE_SOURCES := $(call mentioning,PFA_ARCHIVE,$(SOURCES))
-ARCHIVE_OBJECTS := $(ARCHIVE_SOURCES:%.c=$(BUILD)/objects/%.archive.o) \
-    $(filter-out $(ARCHIVE_SOURCES:%.c=$(BUILD)/objects/%.o),$(OBJECTS))
+ARCHIVE_OBJECTS := $(call objects,$(ARCHIVE_SOURCES:.c=.archive.c) \
+    $(filter-out $(ARCHIVE_SOURCES),$(SOURCES)))
+OPERATOR_OBJECTS := $(filter $(BUILD)/objects/alloc/new/%,$(ARCHIVE_OBJECTS))
+COMMAND_OBJECTS := $(call objects,$(call find,profile/command,%.c))
+
 LIBRARY := $(BUILD)/libprofalloc.so
 ARCHIVE := $(BUILD)/libprofalloc.a
+COMMAND := $(BUILD)/profalloc
+# The objects as separate members, for programs that need only some of them.
+PARTS := $(BUILD)/objects/parts.a
 
 .DELETE_ON_ERROR:
 .SUFFIXES:
-.PHONY: all clean
-all: $(LIBRARY) $(ARCHIVE)
+.PHONY: all demo clean
+all: $(LIBRARY) $(ARCHIVE) $(if $(COMMAND_OBJECTS),$(COMMAND))
+
+ifneq ($(strip $(PROFALLOC_SAMPLE_RATE)),)
+RATE := $(shell profile/options/build_rate.sh $(call quoted,$(PROFALLOC_SAMPLE_RATE)))
+$(if $(RATE),,$(error PROFALLOC_SAMPLE_RATE=$(PROFALLOC_SAMPLE_RATE) is not a sample rate: give \
+    a whole number of bytes below 2^64, such as 0, 1, 524288, 512k or 1MiB))
+endif
+# It is a build setting here, so it must not also reach the programs that make runs.
+unexport PROFALLOC_SAMPLE_RATE
+RATE_OBJECTS := $(call objects,$(call mentioning,PFA_BUILD_SAMPLE_RATE,$(SOURCES)))
+RATE_OBJECTS += $(RATE_OBJECTS:.o=.archive.o)
+$(RATE_OBJECTS): LIBRARY_FLAGS += $(RATE:%=-DPFA_BUILD_SAMPLE_RATE=%ULL)
+$(RATE_OBJECTS): $(RATE_SETTING)
 
 COMPILE_LIBRARY = $(CC) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/objects/%.o: %.c
+$(BUILD)/objects/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(COMPILE_LIBRARY)
 
-$(BUILD)/objects/%.archive.o: %.c
+$(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(COMPILE_LIBRARY) -DPFA_ARCHIVE
 
+# initfirst: other constructors allocate. now: lazy binding would run the loader inside malloc.
+# nodelete: chunks and thread destructors outlive a dlclose.
 $(LIBRARY): $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,initfirst,-z,now,-z,nodelete $(OBJECTS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro $(OBJECTS) -o $@
+	ln -sf $(@F) $(@D)/$(SONAME)
 
+# Two members. Any reference brings in the whole allocator, so that none of libc's is mixed in.
+# The C++ operators are apart because they bring in parts of the C++ runtime.
 $(ARCHIVE): $(ARCHIVE_OBJECTS)
+	$(CC) -r -nostdlib $(filter-out $(OPERATOR_OBJECTS),$^) -o $(BUILD)/objects/profalloc.o
+	$(CC) -r -nostdlib $(OPERATOR_OBJECTS) -o $(BUILD)/objects/operators.o
 	$(RM) $@
-	$(AR) qcs $@ $(ARCHIVE_OBJECTS)
+	$(AR) qcsD $@ $(BUILD)/objects/profalloc.o $(BUILD)/objects/operators.o
+
+$(PARTS): $(ARCHIVE_OBJECTS)
+	$(RM) $@
+	$(AR) qcsD $@ $^
+
+# With libc first, the command keeps libc's malloc and so does not profile itself.
+$(COMMAND): $(COMMAND_OBJECTS) $(PARTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) -lc $(PARTS) -o $@
+
+USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) \
+    -Wl,--push-state,--no-as-needed -lprofalloc -Wl,--pop-state
+
+$(BUILD)/demo: docs/examples/demo.c $(LIBRARY)
+	$(CC) -O2 -g -Iinclude $< $(USE_LIBRARY) -o $@
+
+demo: $(BUILD)/demo
+	$<
 
 clean:
 	$(RM) -r $(BUILD)
 
-include test/test.mk
-include $(call find,alloc profile test docs,%/rules.mk)
--include bench/bench.mk $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
+include include/package/install.mk test/test.mk
+include $(call find,alloc profile test docs,%/rules.mk) $(wildcard bench/bench.mk)
+include .ci/checks.mk
+-include $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
+
+# $(call record,FILE,VARIABLES) keeps their values in the file, as make would read them. The file
+# is rewritten only when one changes, which rebuilds what depends on it.
+hash := \#
+assignment = $1 := $(subst $(hash),\$(hash),$(subst $$,$$$$,$(strip $($1))))
+define record
+ifneq ($$(strip $$(file <$1)),$$(strip $$(foreach name,$2,$$(call assignment,$$(name)))))
+.PHONY: $1
+endif
+$1:
+	@mkdir -p $$(@D)
+	@printf '%s\n' $(subst $$,$$$$,$(foreach name,$2,$(call quoted,$(call assignment,$(name))))) >$$@
+endef
+$(eval $(call record,$(SETTINGS),CC CXX AR CPPFLAGS CFLAGS CXXFLAGS LDFLAGS RUNNER LIBRARY_FLAGS))
+$(eval $(call record,$(RATE_SETTING),PROFALLOC_SAMPLE_RATE))
+$(eval $(call record,$(LAYOUT_SETTING),LIBDIR_FROM_BINDIR))

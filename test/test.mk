@@ -11,13 +11,14 @@ CXXFLAGS ?= $(CFLAGS)
 # What runs a cross-built program, such as qemu-aarch64.
 RUNNER ?=
 ONLY ?= test
+# A rules.mk adds what its tests need, for `make deps` to install.
+TEST_PACKAGES := libcmocka-dev g++ binutils
 
 # cmocka gives every test a parameter that few need.
 TEST_FLAGS := $(PROJECT_FLAGS) -Wno-unused-parameter -pthread \
     -DBUILD_DIRECTORY='"$(abspath $(BUILD))"'
 TEST_CXX_FLAGS := -std=gnu++17 $(filter-out -std=% %-prototypes,$(TEST_FLAGS))
 PROGRAM_FLAGS := -O2 -g
-USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) -lprofalloc
 
 TEST_TREE := $(call find,test,%.c %.cc)
 built = $(addprefix $(BUILD)/,$(basename $1))
@@ -29,7 +30,6 @@ TESTS := $(call built,$(TEST_SOURCES))
 PROGRAMS := $(call built,$(PROGRAM_SOURCES))
 PLUGINS := $(addsuffix .so,$(call built,$(PLUGIN_SOURCES)))
 SUPPORT := $(addsuffix .o,$(call built,$(filter-out %_test.c,$(wildcard test/support/*.c))))
-TEST_ARCHIVE := $(BUILD)/test/objects.a
 
 # The compiler for a target, by the language of its source.
 is_cxx = $(filter %.cc,$1)
@@ -37,20 +37,20 @@ test_compiler = $(if $(call is_cxx,$<),$(CXX) $(TEST_CXX_FLAGS),$(CC) $(TEST_FLA
 test_options = $(CPPFLAGS) $(if $(call is_cxx,$<),$(CXXFLAGS),$(CFLAGS)) $(EXTRA_FLAGS)
 
 define test_rules
-$$(BUILD)/test/%.o: test/%.$1
+$$(BUILD)/test/%.o: test/%.$1 $$(SETTINGS)
 	@mkdir -p $$(@D)
 	$$(test_compiler) $$(test_options) -c $$< -o $$@
 
-$$(call built,$$(filter %.$1,$$(TEST_SOURCES))): $$(BUILD)/%: $$(BUILD)/%.o $$(SUPPORT) $$(TEST_ARCHIVE)
-	$$($2) $$(CFLAGS) $$(LDFLAGS) $$(EXTRA_FLAGS) -pthread $$(filter %.o,$$^) $$(TEST_ARCHIVE) \
+$$(call built,$$(filter %.$1,$$(TEST_SOURCES))): $$(BUILD)/%: $$(BUILD)/%.o $$(SUPPORT) $$(PARTS)
+	$$($2) $$(CFLAGS) $$(LDFLAGS) $$(EXTRA_FLAGS) -pthread $$(filter %.o,$$^) $$(PARTS) \
 	    $$(EXTRA_LIBRARIES) -lcmocka -lm -o $$@
 
-$$(call built,$$(filter %.$1,$$(PROGRAM_SOURCES))): $$(BUILD)/%: %.$1
+$$(call built,$$(filter %.$1,$$(PROGRAM_SOURCES))): $$(BUILD)/%: %.$1 $$(SETTINGS)
 	@mkdir -p $$(@D)
 	$$(test_compiler) $$(PROGRAM_FLAGS) $$(EXTRA_FLAGS) $$< $$(filter %.o,$$^) \
 	    $$(if $$(filter $$(LIBRARY),$$|),$$(USE_LIBRARY)) $$(EXTRA_LIBRARIES) -o $$@
 
-$$(BUILD)/test/%.so: test/%.$1
+$$(BUILD)/test/%.so: test/%.$1 $$(SETTINGS)
 	@mkdir -p $$(@D)
 	$$(test_compiler) $$(PROGRAM_FLAGS) $$(EXTRA_FLAGS) -shared -fPIC $$< $$(EXTRA_LIBRARIES) -o $$@
 
@@ -63,19 +63,21 @@ endef
 $(eval $(call test_rules,c,CC))
 $(eval $(call test_rules,cc,CXX))
 
-$(TEST_ARCHIVE): $(ARCHIVE_OBJECTS)
-	@mkdir -p $(@D)
-	$(RM) $@
-	$(AR) qcsT $@ $(ARCHIVE_OBJECTS)
-
 $(SUPPORT): private EXTRA_FLAGS = -DRUNNER='"$(RUNNER)"' -DC_COMPILER='"$(CC)"' -DCXX_COMPILER='"$(CXX)"'
 $(call built,$(call mentioning,profalloc.h,$(PROGRAM_SOURCES))): | $(LIBRARY)
-$(call built,$(call mentioning,preload,$(TEST_SOURCES))): | $(LIBRARY)
+$(call built,$(call mentioning,preload,$(TEST_SOURCES)) \
+    $(call mentioning,PRELOAD,$(TEST_SOURCES))): | $(LIBRARY)
 $(foreach test,$(TESTS),$(eval $(test): | \
     $(filter $(dir $(test))programs/% $(dir $(test))plugins/%,$(PROGRAMS) $(PLUGINS))))
 
 CHOSEN := $(filter $(addsuffix %,$(call built,$(ONLY))),$(TESTS))
-.PHONY: test test-programs $(TESTS:=.run)
+.PHONY: deps test test-programs $(TESTS:=.run)
+deps:
+	@test/support/install_packages.sh $(sort $(TEST_PACKAGES))
+
+# Everything is compiled after the settings, so this holds `make -j deps test` back.
+$(SETTINGS): | $(filter deps,$(MAKECMDGOALS))
+
 test-programs: $(CHOSEN)
 test: $(CHOSEN:=.run)
 	$(if $(CHOSEN),@echo "All $(words $(CHOSEN)) test programs passed.",$(error No test's path starts with $(ONLY)))
