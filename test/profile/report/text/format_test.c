@@ -1,0 +1,185 @@
+/* The full and the brief report of snapshots built by hand, and the tables printed on their own. */
+#include "test/profile/report/text/fixture.h"
+#include "test/profile/report/text/reading.h"
+
+#include <stdlib.h>
+
+enum { SCREEN_LINES = 24 };
+
+/* Has figures for every section, each of which ranks the sites in its own order. */
+static struct fake *busy_heap(size_t site_count, size_t thread_count)
+{
+    struct fake *fake = new_fake(site_count);
+    fake->snapshot.mark_time = 30;
+    fake->memory = (struct profalloc_memory){ 21 * MIB, 6 * MIB, 5 * MIB, 4 * MIB,
+                                              3 * MIB,  2 * MIB, MIB,     7 * MIB };
+    uint64_t seed = 1;
+    for (size_t i = 0; i < site_count; i++) {
+        if (i < thread_count)
+            add_thread(fake, "worker", fake->latest_thread);
+        struct fake_site *site = add_site(fake, "work", (double)(site_count - i) * 2000, 10);
+        site->usage.change.bytes = (double)(next_random(&seed) % MIB) + 1;
+        site->usage.pinned.bytes = (double)(next_random(&seed) % MIB) + 1;
+        site->usage.allocated.count += (double)(next_random(&seed) % MIB);
+        add_peak(fake, site, 1);
+    }
+    return fake;
+}
+
+static void the_summary_fits_one_screen(void **state)
+{
+    struct fake *fake = busy_heap(100, 10);
+    make_sampled(fake, 1);
+    fake->snapshot.has_gaps = 1;
+    fake->snapshot.lost_stacks = 1;
+    const char *summary = between(text_of(pfa_format_text, fake), "profalloc:", "\n\n== ");
+    assert_in_range(count_occurrences(summary, "\n"), 15, SCREEN_LINES);
+    assert_contains(summary, "heap of server --fast (process 77) after 1.50 min\n");
+    assert_contains(summary, "Live:       10100000 bytes (9.63 MiB +/- 986 KiB) in 1000 +/- 100 ");
+    assert_contains(summary, "21 MiB = 6 MiB live + 5 MiB rounding + 4 MiB free in slabs\n");
+}
+
+static void a_huge_heap_gets_a_short_report_that_says_what_it_left_out(void **state)
+{
+    struct fake *fake = busy_heap(50000, 10000);
+    const char *text = text_of(pfa_format_text, fake);
+    assert_in_range(count_occurrences(text, "\n"), 500, 3000);
+    assert_contains(text, "(49950 more site(s) left out");
+    assert_contains(text, "(49950 more site(s) that reached it left out");
+    assert_contains(text, "(9951 more thread(s) left out");
+    assert_contains(text, "(49950 smaller type(s) left out)");
+    assert_in_range(count_occurrences(text_of(pfa_format_brief_text, fake), "\n"), 30, 70);
+}
+
+static void each_site_in_a_table_has_its_stack_in_the_report(void **state)
+{
+    format_function *const formats[] = { pfa_format_text, pfa_format_brief_text };
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const char *text = text_of(formats[i], busy_heap(500, 3));
+        assert_contains(text, "== Stacks of the other sites");
+        for (const char *next = text; (next = strstr(next, " S")); next++) {
+            long number = strtol(next + 2, NULL, 10);
+            if (number != 0 && !strstr(text, formatted(" S%ld\n    #0 ", number)))
+                assert_contains(text, formatted("S%ld work table.c:41\n    #0 ", number));
+        }
+    }
+}
+
+static void sections_without_figures_are_left_out(void **state)
+{
+    struct fake *fake = new_fake(1);
+    assert_lacks(text_of(pfa_format_text, fake), "==");
+    add_site(fake, "work", 2000, 1);
+    const char *text = text_of(pfa_format_text, fake);
+    assert_contains(text, "== Totals ==");
+    assert_lacks(text, "Growth");
+    assert_lacks(text, "Peak");
+    assert_lacks(text, "+/-");
+}
+
+static void a_sampled_report_says_how_its_extremes_are_skewed(void **state)
+{
+    struct fake *fake = busy_heap(3, 1);
+    assert_lacks(text_of(pfa_format_text, fake), "reads high");
+    make_sampled(fake, 40);
+    const char *text = text_of(pfa_format_text, fake);
+    assert_contains(between(text, "== Peak", "\n== "), "so it reads high");
+    assert_contains(between(text, "== Totals", "\n== "), "the smallest reads high");
+    assert_contains(squeezed(text), "\n 6000 5.86 KiB 600 B 10 1 0 0 S1 work table.c:41\n");
+}
+
+static void a_peak_that_a_child_inherited_names_the_parent(void **state)
+{
+    struct fake *fake = busy_heap(1, 0);
+    fake->snapshot.peak_process_id = 76;
+    assert_contains(text_of(pfa_format_text, fake), "1.000000 s in process 76, before the fork\n");
+}
+
+static void no_name_can_forge_a_line(void **state)
+{
+    const char *name = "x\nforged\033[2J";
+    struct fake *fake = new_fake(2);
+    fake->snapshot.command = fake->module.path = name;
+    fake->module.is_unloaded = 1;
+    add_thread(fake, name, add_thread(fake, name, NULL));
+    struct fake_site *site = add_site(fake, name, 2000, 1);
+    site->frame.file = name;
+    fake->main_frame.file = NULL;
+    add_peak(fake, site, 1);
+    const char *text = text_of(pfa_format_text, fake);
+    assert_contains(text, "x\\x0aforged\\x1b[2J");
+    assert_lacks(text, "\nforged");
+    assert_lacks(text, "\033");
+}
+
+static void types_below_the_cutoff_share_a_row(void **state)
+{
+    struct fake *fake = new_fake(4);
+    add_site(fake, "struct node", 4800, 100);
+    struct fake_site *untagged = add_site(fake, NULL, 1000, 9);
+    untagged->type.size_class = 112;
+    add_site(fake, "parser", 999, 1);
+    add_site(fake, "request", 1, 1);
+    pfa_write_types(open_fake_report(fake), PROFALLOC_LIVE, 1000);
+    assert_contains(captured(),
+                    "Allocation profile (sizes in bytes, cutoff = 1000 bytes): live, 6.64 KiB\n"
+                    "  Size  Instances  Average  Name\n"
+                    "  4800        100       48  struct node\n"
+                    "  1000          9      111  (untagged, size class 112)\n"
+                    "  1000          2      500  (2 smaller type(s) left out)\n"
+                    "  6800        111       61  --total--\n");
+}
+
+static void margins_of_a_sum_add_as_squares(void **state)
+{
+    struct fake *fake = new_fake(2);
+    add_site(fake, "a", 4000, 400);
+    add_site(fake, "b", 3000, 300);
+    make_sampled(fake, 15);
+    pfa_write_types(open_fake_report(fake), PROFALLOC_LIVE, 5000);
+    assert_contains(captured(), "left out)  [6.84 KiB +/- 500 B; count +/- 50]\n");
+}
+
+static void an_unknown_view_is_refused(void **state)
+{
+    pfa_write_types(open_fake_report(new_fake(0)), (enum profalloc_view)4, 0);
+    assert_string_equal(captured(), "profalloc: 4 is not an enum profalloc_view\n");
+}
+
+static void threads_are_introduced_once_and_ancestors_on_request(void **state)
+{
+    struct fake *fake = new_fake(4);
+    struct fake_thread *pool = add_thread(fake, "pool", NULL);
+    for (int i = 0; i < 2; i++) {
+        struct fake_thread *worker = add_thread(fake, i == 0 ? "io" : "", pool);
+        worker->thread.created_at = &add_site(fake, "spawn", 2000, 1)->stack;
+    }
+    pfa_write_threads(open_fake_report(fake), false);
+    const char *text = captured();
+    assert_contains(text, "\nThread T2 (io) created by T1 (pool) here:\n    #0 0x11a9 in spawn ");
+    assert_contains(text, "\nThread T3 created by T1 (pool) here:\n");
+    assert_int_equal(count_occurrences(text, "\nThread T"), 2);
+
+    pfa_write_threads(open_fake_report(fake), true);
+    text = captured();
+    assert_contains(text, "\nThread T1 (pool) created by unknown thread\n");
+    assert_int_equal(count_occurrences(text, "\nThread T"), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_summary_fits_one_screen),
+        cmocka_unit_test(a_huge_heap_gets_a_short_report_that_says_what_it_left_out),
+        cmocka_unit_test(each_site_in_a_table_has_its_stack_in_the_report),
+        cmocka_unit_test(sections_without_figures_are_left_out),
+        cmocka_unit_test(a_sampled_report_says_how_its_extremes_are_skewed),
+        cmocka_unit_test(a_peak_that_a_child_inherited_names_the_parent),
+        cmocka_unit_test(no_name_can_forge_a_line),
+        cmocka_unit_test(types_below_the_cutoff_share_a_row),
+        cmocka_unit_test(margins_of_a_sum_add_as_squares),
+        cmocka_unit_test(an_unknown_view_is_refused),
+        cmocka_unit_test(threads_are_introduced_once_and_ancestors_on_request),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
