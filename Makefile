@@ -9,7 +9,8 @@ ifeq ($(MAKECMDGOALS),install)
 $(foreach path,$(SETTINGS) $(RATE_SETTING),$(eval $(file <$(path))))
 endif
 
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+    $(WERROR)
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude $(WARNINGS)
 LIBRARY_FLAGS := $(PROJECT_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
 

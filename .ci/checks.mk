@@ -1,0 +1,82 @@
+# The checks that .ci/run adds to `make test`. Each other configuration has a folder in $(BUILD).
+# A rules.mk can add to CI_PACKAGES, CI_TARGETS, LINT_TARGETS and TIDY_FLAGS.
+CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
+    g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
+
+.PHONY: ci-deps ci-extras format lint lint-format lint-shell test-clang test-debug test-ubsan \
+    test-tsan test-aarch64 fuzz
+
+ci-deps:
+	@test/support/install_packages.sh $(sort $(TEST_PACKAGES) $(CI_PACKAGES))
+
+ci-extras:
+	$(foreach target,$(CI_TARGETS),$(MAKE) $(target) &&) true
+
+# ---- Format and lint ----
+CODE_FOLDERS := alloc profile include test bench docs
+CODE := $(call find,$(CODE_FOLDERS),%.c %.cc %.h)
+TIDY_TARGETS := $(addprefix tidy/,$(filter %.c %.cc,$(CODE)))
+TIDY_FLAGS += $(LAYOUT_FLAGS) $(SUPPORT_FLAGS)
+.PHONY: $(TIDY_TARGETS)
+
+format:
+	@clang-format -i $(CODE)
+
+lint: lint-format lint-shell $(TIDY_TARGETS) $(LINT_TARGETS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(CODE)
+
+lint-shell:
+	shellcheck .ci/run $(call find,$(CODE_FOLDERS),%.sh)
+
+$(TIDY_TARGETS): tidy/%: %
+	@clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) \
+	    $(if $(call is_cxx,$<),$(TEST_CXX_FLAGS),$(if $(filter test/%,$<),$(TEST_FLAGS),$(PROJECT_FLAGS)))
+
+# ---- The tests in other configurations ----
+RENAME_ALLOCATOR := -include test/support/rename_allocator.h
+
+test-clang:
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang CXX=clang++ all test
+
+# With PFA_DEBUG the allocator checks the heap's invariants.
+test-debug:
+	$(MAKE) BUILD=$(BUILD)/debug CPPFLAGS=-DPFA_DEBUG test
+
+# A finding is an illegal instruction. That needs no runtime, so preloaded and static runs count.
+test-ubsan:
+	$(MAKE) BUILD=$(BUILD)/ubsan test \
+	    CFLAGS='-O2 -g -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error'
+
+# gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
+test-tsan:
+	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan CC=gcc CXX=g++ test \
+	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
+	    ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
+
+PAGE_SIZES ?= 4096 16384 65536
+test-aarch64:
+	for size in $(PAGE_SIZES); do QEMU_PAGESIZE=$$size $(MAKE) BUILD=$(BUILD)/aarch64 \
+	    CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar \
+	    RUNNER=qemu-aarch64 test || exit; done
+
+# ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
+FUZZ_SECONDS ?= 10
+FUZZERS ?= $(patsubst test/fuzz/%_fuzz.c,%,$(wildcard test/fuzz/*_fuzz.c))
+FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ CFLAGS='$(FUZZ_FLAGS)' \
+	    CPPFLAGS='$(RENAME_ALLOCATOR)' $(FUZZERS:%=run-fuzzer/%)
+
+$(FUZZERS:%=$(BUILD)/test/fuzz/%_fuzz): %: %.o $(PARTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(PARTS) $(EXTRA_LIBRARIES) -o $@
+
+.PHONY: $(FUZZERS:%=run-fuzzer/%)
+$(foreach name,$(FUZZERS),$(eval run-fuzzer/$(name): $(FUZZ_SEEDS_$(name))))
+$(FUZZERS:%=run-fuzzer/%): run-fuzzer/%: $(BUILD)/test/fuzz/%_fuzz
+	mkdir -p $<.corpus
+	cp -r $(FUZZ_SEEDS_$*) $<.corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+	    -artifact_prefix=$<. $<.corpus

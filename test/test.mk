@@ -17,7 +17,7 @@ TEST_PACKAGES := libcmocka-dev g++ binutils
 # cmocka gives every test a parameter that few need.
 TEST_FLAGS := $(PROJECT_FLAGS) -Wno-unused-parameter -pthread \
     -DBUILD_DIRECTORY='"$(abspath $(BUILD))"'
-TEST_CXX_FLAGS := -std=gnu++17 $(filter-out -std=% %-prototypes,$(TEST_FLAGS))
+TEST_CXX_FLAGS := -std=gnu++17 -fsized-deallocation $(filter-out -std=% %-prototypes,$(TEST_FLAGS))
 PROGRAM_FLAGS := -O2 -g
 
 TEST_TREE := $(call find,test,%.c %.cc)
@@ -63,7 +63,8 @@ endef
 $(eval $(call test_rules,c,CC))
 $(eval $(call test_rules,cc,CXX))
 
-$(SUPPORT): private EXTRA_FLAGS = -DRUNNER='"$(RUNNER)"' -DC_COMPILER='"$(CC)"' -DCXX_COMPILER='"$(CXX)"'
+SUPPORT_FLAGS := -DRUNNER='"$(RUNNER)"' -DC_COMPILER='"$(CC)"' -DCXX_COMPILER='"$(CXX)"'
+$(SUPPORT): private EXTRA_FLAGS = $(SUPPORT_FLAGS)
 $(call built,$(call mentioning,profalloc.h,$(PROGRAM_SOURCES))): | $(LIBRARY)
 $(call built,$(call mentioning,preload,$(TEST_SOURCES)) \
     $(call mentioning,PRELOAD,$(TEST_SOURCES))): | $(LIBRARY)

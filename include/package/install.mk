@@ -4,6 +4,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
+LDCONFIG ?= /sbin/ldconfig
 
 # Not every shell expands the ~ in PREFIX=~/.local, and pkg-config needs absolute paths.
 absolute = $(shell realpath -ms -- $(call quoted,$(if $(filter ~ ~/%,$(firstword $1)),$(HOME)$(1:~%=%),$1)/))
@@ -39,7 +40,7 @@ install_template = sed $(call substitution,VERSION,$(VERSION)) $(call substituti
     include/package/$1.in | install -Dm644 /dev/stdin $(call installed,$2)/$1
 
 # Otherwise programs would not find a library in /usr/local/lib.
-REFRESH_LOADER = $(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then /sbin/ldconfig; fi)
+REFRESH_LOADER = $(if $(DESTDIR),,if [ -w /etc/ld.so.cache ]; then $(LDCONFIG); fi)
 
 .PHONY: install uninstall
 install: all

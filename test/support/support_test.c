@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void output_errors_and_status_are_captured(void **state)
 {
@@ -24,12 +25,21 @@ static void the_callers_settings_do_not_reach_the_child(void **state)
     assert_lacks(RUN_OK(.shell = "env").output, "PROFALLOC_SEED");
 }
 
+static void the_emulator_gives_the_page_size_asked_for(void **state)
+{
+    const char *asked = getenv("QEMU_PAGESIZE");
+    if (!is_emulated() || !asked)
+        skip();
+    assert_string_equal(formatted("%ld", sysconf(_SC_PAGESIZE)), asked);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_errors_and_status_are_captured),
         cmocka_unit_test(a_fatal_signal_shows_in_the_status),
         cmocka_unit_test(the_callers_settings_do_not_reach_the_child),
+        cmocka_unit_test(the_emulator_gives_the_page_size_asked_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
