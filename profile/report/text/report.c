@@ -13,6 +13,11 @@ enum {
     UNSEEN_INTERVALS = 3,
 };
 
+struct frame_text {
+    const char *text; /* NULL until first written */
+    size_t length;
+};
+
 static int refuse_long_draft(struct writer *writer, const char *bytes, size_t size)
 {
     (void)writer, (void)bytes, (void)size;
@@ -38,7 +43,7 @@ bool pfa_open_report(struct report *report, struct writer *out,
         .is_sampled = holds_estimates(snapshot),
         .most_rows = SIZE_MAX,
         .sites = ARENA_NEW(scratch, struct site_state, snapshot->site_count),
-        .frame_texts = ARENA_NEW(scratch, const char *, snapshot->frame_count),
+        .frame_texts = ARENA_NEW(scratch, struct frame_text, snapshot->frame_count),
         .draft = { .buffer = ARENA_NEW(scratch, char, DRAFT_CAPACITY),
                    .capacity = DRAFT_CAPACITY,
                    .sink = refuse_long_draft },
@@ -159,13 +164,14 @@ void pfa_write_site_name(struct report *report, struct writer *out,
 /* Stacks share most of their frames, so each is escaped and formatted once. */
 static void write_frame(struct report *report, const struct profalloc_frame *frame)
 {
-    const char **text = &report->frame_texts[frame->index];
-    if (!*text) {
+    struct frame_text *kept = &report->frame_texts[frame->index];
+    if (!kept->text) {
         pfa_write_frame(&report->draft, frame);
-        *text = pfa_keep_draft(report);
+        kept->length = report->draft.used;
+        kept->text = pfa_keep_draft(report);
     }
-    if (*text)
-        write_text(report->out, *text);
+    if (kept->text)
+        pfa_write_bytes(report->out, kept->text, kept->length);
     else
         pfa_write_frame(report->out, frame);
 }

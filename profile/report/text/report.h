@@ -6,6 +6,10 @@
 #include "profile/report/text/figures.h"
 #include "profile/support/collections.h"
 
+struct site_state {
+    bool is_named, is_stack_shown;
+};
+
 struct report {
     struct writer *out;
     const struct profalloc_snapshot *snapshot;
@@ -15,11 +19,9 @@ struct report {
     bool numbers_sites; /* as S1, S2..., because their stacks are in the report */
     bool is_brief;      /* stacks end a few frames past their heading */
 
-    struct site_state {
-        bool is_named, is_stack_shown;
-    } * sites;                /* by index */
-    const char **frame_texts; /* by index; NULL until first written */
-    struct writer draft;      /* text on its way to the scratch arena */
+    struct site_state *sites;       /* by index */
+    struct frame_text *frame_texts; /* by index */
+    struct writer draft;            /* text on its way to the scratch arena */
 };
 
 /* Fails for want of memory. Sets no limit on rows. */

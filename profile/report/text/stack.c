@@ -40,8 +40,15 @@ static void write_location(struct writer *out, const struct profalloc_frame *fra
 
 void pfa_write_frame_number(struct writer *out, size_t number)
 {
-    write_text(out, "    #");
-    pfa_write_unsigned(out, number);
+    /* A large profile has a million of these, so the usual ones take a single copy. */
+    char text[] = "    #00", *end = text + strlen("    #");
+    if (number >= 10 && number < 100)
+        *end++ = (char)('0' + number / 10);
+    if (number < 100)
+        *end++ = (char)('0' + number % 10);
+    pfa_write_bytes(out, text, (size_t)(end - text));
+    if (number >= 100)
+        pfa_write_unsigned(out, number);
 }
 
 void pfa_write_frame(struct writer *out, const struct profalloc_frame *frame)
