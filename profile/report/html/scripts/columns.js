@@ -3,41 +3,46 @@
 /** @typedef {{usage: Usage}} HasUsage */
 
 /** @param {Content} figure @param {number} part @param {number} whole */
-function withBar(figure, part, whole)
-{
+function withBar(figure, part, whole) {
     const percent = whole > 0 ? Math.min(100, 100 * part / whole) : 0;
-    const fill = part > 0 ? element('span', { style: `width: ${percent}%` }) : '';
-    return element('span', { class: 'with-bar' }, figure, element('span', { class: 'bar' }, fill));
+    const fill = part > 0 ? element('span', {style: `width: ${percent}%`}) : '';
+    return element('span', {class: 'with-bar'}, figure, element('span', {class: 'bar'}, fill));
 }
 
-/** @param {string} text @param {number} value @param {number} margin @param {string} title */
-function figureCell(text, value, margin, title)
-{
+/**
+ * @param {string} text
+ * @param {number} value
+ * @param {number} margin
+ * @param {string} title
+ */
+function figureCell(text, value, margin, title) {
     if (value === 0 && margin === 0)
         return muted(NO_VALUE);
     const percent = 100 * margin / Math.abs(value);
     const marginText = percent < 1000 ? `±${percent < 1 ? '<1' : Math.round(percent)}%` : '±many';
-    return element('span', { title }, text, margin > 0 ? element('small', {}, marginText) : '');
+    return element('span', {title}, text, margin > 0 ? element('small', {}, marginText) : '');
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
-function bytesCell(amount, format = formatBytes)
-{
+function bytesCell(amount, format = formatBytes) {
     const margin = amount.bytesMargin > 0 ? ` ± ${formatCount(amount.bytesMargin)}` : '';
-    return figureCell(format(amount.bytes), amount.bytes, amount.bytesMargin,
-                      `${formatCount(amount.bytes)}${margin} bytes`);
+    return figureCell(
+        format(amount.bytes), amount.bytes, amount.bytesMargin,
+        `${formatCount(amount.bytes)}${margin} bytes`);
 }
 
 /** @param {Amount} amount */
-function countCell(amount)
-{
+function countCell(amount) {
     return figureCell(formatCount(amount.count), amount.count, 0, formatAllocations(amount));
 }
 
-/** @param {string} title @param {Measure} measure @param {Usage} [total] Adds a bar of its share.
- * @returns {Column<HasUsage>} */
-function bytesColumn(title, measure, total)
-{
+/**
+ * @param {string} title
+ * @param {Measure} measure
+ * @param {Usage} [total] Adds a bar of its share.
+ * @returns {Column<HasUsage>}
+ */
+function bytesColumn(title, measure, total) {
     const cell = (/** @type {Amount} */ amount) =>
         total ? withBar(bytesCell(amount), amount.bytes, total[measure].bytes) : bytesCell(amount);
     return {
@@ -49,8 +54,7 @@ function bytesColumn(title, measure, total)
 }
 
 /** @param {string} title @param {Measure} measure @returns {Column<HasUsage>} */
-function countColumn(title, measure)
-{
+function countColumn(title, measure) {
     return {
         title,
         key: (row) => row.usage[measure].count,
@@ -59,11 +63,13 @@ function countColumn(title, measure)
 }
 
 /**
- * @param {string} title @param {string} hint @param {(usage: Usage) => number} value
- * @param {(value: number) => string} format @returns {Column<HasUsage>}
+ * @param {string} title
+ * @param {string} hint
+ * @param {(usage: Usage) => number} value
+ * @param {(value: number) => string} format
+ * @returns {Column<HasUsage>}
  */
-function plainColumn(title, hint, value, format)
-{
+function plainColumn(title, hint, value, format) {
     return {
         title,
         hint,
@@ -72,17 +78,20 @@ function plainColumn(title, hint, value, format)
     };
 }
 
-/** Live bytes come first. @param {Snapshot} snapshot @returns {Column<HasUsage>[]} */
-function usageColumns({ total, process })
-{
+/**
+ * Live bytes come first.
+ * @param {Snapshot} snapshot
+ * @returns {Column<HasUsage>[]}
+ */
+function usageColumns({total, process}) {
     /** @type {Column<HasUsage>} */
     const growth = {
         title: 'Growth',
         measure: 'change',
         hint: 'Live now minus live at the mark',
         key: (row) => row.usage.change.bytes,
-        cell: ({ usage: { change } }) => element(
-            'span', { class: change.bytes < 0 ? 'shrank' : 'grew' }, bytesCell(change, formatChange)),
+        cell: ({usage: {change}}) => element(
+            'span', {class: change.bytes < 0 ? 'shrank' : 'grew'}, bytesCell(change, formatChange)),
     };
     return [
         bytesColumn('Live', 'live', total),
@@ -95,10 +104,11 @@ function usageColumns({ total, process })
     ];
 }
 
-/** What a table with a name and then usageColumns is sorted by at first.
- * @param {Snapshot} snapshot */
-function firstSortColumn({ total })
-{
+/**
+ * What a table with a name and then usageColumns is sorted by at first.
+ * @param {Snapshot} snapshot
+ */
+function firstSortColumn({total}) {
     const [live, allocated] = [1, 4];
     return total.live.bytes > 0 ? live : allocated;
 }

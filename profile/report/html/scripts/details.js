@@ -3,27 +3,28 @@
 const SHARES_SHOWN = 8;
 
 /** @param {string} title @param {Content[]} children */
-function detailBlock(title, ...children)
-{
-    return element('div', { class: 'block' }, element('h4', {}, title), ...children);
+function detailBlock(title, ...children) {
+    return element('div', {class: 'block'}, element('h4', {}, title), ...children);
 }
 
 /** @param {Content[]} blocks */
-function detailPanel(...blocks)
-{
-    return element('div', { class: 'panel' }, ...blocks);
+function detailPanel(...blocks) {
+    return element('div', {class: 'panel'}, ...blocks);
 }
 
 /** @param {[Content, Content][]} pairs */
-function definitionList(pairs)
-{
-    const items = pairs.flatMap(([term, value]) => [element('dt', {}, term), element('dd', {}, value)]);
+function definitionList(pairs) {
+    const items =
+        pairs.flatMap(([term, value]) => [element('dt', {}, term), element('dd', {}, value)]);
     return element('dl', {}, ...items);
 }
 
-/** Empty if the routine's name already says it. @param {Frame} frame @param {string} file */
-function framePlace({ routine, line, offset }, file)
-{
+/**
+ * Empty if the routine's name already says it.
+ * @param {Frame} frame
+ * @param {string} file
+ */
+function framePlace({routine, line, offset}, file) {
     if (file)
         return line > 0 ? `${file}:${line}` : file;
     const address = formatAddress(routine.module, offset);
@@ -31,49 +32,47 @@ function framePlace({ routine, line, offset }, file)
 }
 
 /** @param {Stack} stack */
-function stackList({ frames, heading, isTruncated })
-{
+function stackList({frames, heading, isTruncated}) {
     if (frames.length === 0)
         return emptyNote('The stack was not kept.');
     const items = frames.map(
-        (frame, depth) => element('li', depth === heading ? { class: 'heading' } : {},
-                                  muted(`#${depth} `), element('code', {}, frame.routine.name), ' ',
-                                  muted(framePlace(frame, frame.file),
-                                        frame.isInlined ? ' (inlined)' : '')));
+        (frame, depth) => element(
+            'li', depth === heading ? {class: 'heading'} : {}, muted(`#${depth} `),
+            element('code', {}, frame.routine.name), ' ',
+            muted(framePlace(frame, frame.file), frame.isInlined ? ' (inlined)' : '')));
     if (isTruncated)
         items.push(element('li', {}, muted('… the stack was cut here')));
-    return element('ol', { class: 'stack', tabindex: 0, 'aria-label': 'Call stack' }, ...items);
+    return element('ol', {class: 'stack', tabindex: 0, 'aria-label': 'Call stack'}, ...items);
 }
 
 /** @param {string} title @param {Stack} stack */
-function stackBlock(title, stack)
-{
+function stackBlock(title, stack) {
     const block = detailBlock(title, stackList(stack));
     block.classList.add('wide');
     return block;
 }
 
 /** @param {Site} site */
-function siteName({ stack })
-{
+function siteName({stack}) {
     return stack.frames.length > 0 ? stack.frames[stack.heading].routine.name : NO_STACK.name;
 }
 
-/** The heading frame, and its callers to tell sites with one heading apart. @param {Site} site */
-function siteLabel(site)
-{
-    const { frames, heading } = site.stack;
+/**
+ * The heading frame, and its callers to tell sites with one heading apart.
+ * @param {Site} site
+ */
+function siteLabel(site) {
+    const {frames, heading} = site.stack;
     const frame = frames[heading];
     const place = frame ? framePlace(frame, baseName(frame.file)) : '';
-    const callers = frames.slice(heading + 1, heading + 5).map(({ routine }) => `← ${routine.name}`);
-    return element('span', { class: 'label', title: siteName(site) },
-                   element('code', {}, siteName(site)),
-                   element('small', {}, [place, ...callers].join(' ')));
+    const callers = frames.slice(heading + 1, heading + 5).map(({routine}) => `← ${routine.name}`);
+    return element(
+        'span', {class: 'label', title: siteName(site)}, element('code', {}, siteName(site)),
+        element('small', {}, [place, ...callers].join(' ')));
 }
 
 /** @param {Usage} usage @param {Process} process */
-function figuresBlock(usage, process)
-{
+function figuresBlock(usage, process) {
     /** @type {(amount: Amount) => string} */
     const sum = (amount) => `${formatEstimate(amount)} in ${formatAllocations(amount)}`;
     /** @type {(smallest: number, largest: number) => string} */
@@ -89,10 +88,19 @@ function figuresBlock(usage, process)
         [hasMark, 'Of that, still live', sum(usage.liveSinceMark)],
         [hasMark, 'Growth', formatEstimate(usage.change, formatChange)],
         [hasLive, 'Live sizes', sizes(usage.smallestLive, usage.largestLive)],
-        [usage.allocated.count > 0, 'All sizes', sizes(usage.smallestAllocated, usage.largestAllocated)],
-        [hasLive, 'Age', `mean ${formatSeconds(usage.meanAge)}, oldest ${formatSeconds(usage.oldestAge)}`],
+        [
+            usage.allocated.count > 0, 'All sizes',
+            sizes(usage.smallestAllocated, usage.largestAllocated)
+        ],
+        [
+            hasLive, 'Age',
+            `mean ${formatSeconds(usage.meanAge)}, oldest ${formatSeconds(usage.oldestAge)}`
+        ],
         [usage.meanLifetime > 0, 'Mean lifetime', formatSeconds(usage.meanLifetime)],
-        [!process.isExact, 'Samples', `${formatCount(usage.live.samples)} live of ${formatCount(usage.allocated.samples)}`],
+        [
+            !process.isExact, 'Samples',
+            `${formatCount(usage.live.samples)} live of ${formatCount(usage.allocated.samples)}`
+        ],
     ];
     const shown = lines.filter(([isShown]) => isShown);
     return detailBlock('Figures', definitionList(shown.map(([, term, value]) => [term, value])));
@@ -101,15 +109,16 @@ function figuresBlock(usage, process)
 /**
  * Sums parts by their owner, and lists the largest owners.
  * @template Owner
- * @param {string} title @param {[Owner, Part][]} parts @param {(owner: Owner) => string} name
+ * @param {string} title
+ * @param {[Owner, Part][]} parts
+ * @param {(owner: Owner) => string} name
  * @param {(owner: Owner) => Content} label
  */
-function sharesBlock(title, parts, name, label)
-{
+function sharesBlock(title, parts, name, label) {
     /** @type {Map<Owner, {owner: Owner, live: number, allocated: number}>} */
     const sums = new Map();
     for (const [owner, part] of parts) {
-        const sum = sums.get(owner) || { owner, live: 0, allocated: 0 };
+        const sum = sums.get(owner) || {owner, live: 0, allocated: 0};
         sum.live += part.live;
         sum.allocated += part.allocated;
         sums.set(owner, sum);
@@ -118,9 +127,18 @@ function sharesBlock(title, parts, name, label)
         label: title,
         rows: [...sums.values()].sort((a, b) => b.allocated - a.allocated),
         columns: [
-            { title: 'Name', isText: true, key: (row) => name(row.owner), cell: (row) => label(row.owner) },
-            { title: 'Live', key: (row) => row.live, cell: (row) => formatBytes(row.live) },
-            { title: 'Allocated', key: (row) => row.allocated, cell: (row) => formatBytes(row.allocated) },
+            {
+                title: 'Name',
+                isText: true,
+                key: (row) => name(row.owner),
+                cell: (row) => label(row.owner)
+            },
+            {title: 'Live', key: (row) => row.live, cell: (row) => formatBytes(row.live)},
+            {
+                title: 'Allocated',
+                key: (row) => row.allocated,
+                cell: (row) => formatBytes(row.allocated)
+            },
         ],
         sortBy: 1,
         pageSize: SHARES_SHOWN,
@@ -130,26 +148,22 @@ function sharesBlock(title, parts, name, label)
 }
 
 /** @param {Site} site */
-function siteKey(site)
-{
+function siteKey(site) {
     return siteName(site).toLowerCase();
 }
 
 /** @param {{name: string}} owner */
-function nameKey({ name })
-{
+function nameKey({name}) {
     return name.toLowerCase();
 }
 
 /** @param {{name: string}} owner */
-function nameLabel({ name })
-{
-    return element('span', { class: 'label', title: name }, element('code', {}, name));
+function nameLabel({name}) {
+    return element('span', {class: 'label', title: name}, element('code', {}, name));
 }
 
 /** @param {Site} site @param {Process} process */
-function siteDetails(site, process)
-{
+function siteDetails(site, process) {
     return detailPanel(
         stackBlock('Call stack', site.stack), figuresBlock(site.usage, process),
         detailBlock('Sizes', histogramTable(site.buckets())),
@@ -157,9 +171,12 @@ function siteDetails(site, process)
         sharesBlock('Types', site.parts.map((part) => [part.type, part]), nameKey, nameLabel));
 }
 
-/** The sites of one type or thread. @param {Site[]} sites @param {(part: Part) => boolean} isOwn */
-function ownSitesBlock(sites, isOwn)
-{
+/**
+ * The sites of one type or thread.
+ * @param {Site[]} sites
+ * @param {(part: Part) => boolean} isOwn
+ */
+function ownSitesBlock(sites, isOwn) {
     /** @type {[Site, Part][]} */
     const parts = [];
     for (const site of sites)

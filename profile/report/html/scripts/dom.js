@@ -4,30 +4,31 @@
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Record<string, string | number>} attributes @param {Content[]} children
+ * @param {Tag} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {Content[]} children
  */
-function element(tag, attributes = {}, ...children)
-{
+function element(tag, attributes = {}, ...children) {
     return fillElement(document.createElement(tag), attributes, children);
 }
 
 /**
- * @param {string} tag @param {Record<string, string | number>} attributes
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
  * @param {Content[]} children
  */
-function svgElement(tag, attributes, ...children)
-{
+function svgElement(tag, attributes, ...children) {
     const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
     return fillElement(made, attributes, children);
 }
 
 /**
  * @template {Element} Made
- * @param {Made} made @param {Record<string, string | number>} attributes
+ * @param {Made} made
+ * @param {Record<string, string | number>} attributes
  * @param {Content[]} children
  */
-function fillElement(made, attributes, children)
-{
+function fillElement(made, attributes, children) {
     for (const [name, value] of Object.entries(attributes))
         made.setAttribute(name, String(value));
     made.append(...children);
@@ -35,8 +36,7 @@ function fillElement(made, attributes, children)
 }
 
 /** @template {HTMLElement} Kind @param {string} id @param {new () => Kind} kind */
-function byIdOfKind(id, kind)
-{
+function byIdOfKind(id, kind) {
     const found = document.getElementById(id);
     if (!(found instanceof kind))
         throw new Error(`the page has no ${kind.name} called ${id}`);
@@ -44,41 +44,38 @@ function byIdOfKind(id, kind)
 }
 
 /** @param {string} id */
-function byId(id)
-{
+function byId(id) {
     return byIdOfKind(id, HTMLElement);
 }
 
 /** @param {Content} label @param {() => void} action */
-function button(label, action)
-{
-    const made = element('button', { type: 'button' }, label);
+function button(label, action) {
+    const made = element('button', {type: 'button'}, label);
     made.addEventListener('click', action);
     return made;
 }
 
 /** @param {Content[]} children */
-function muted(...children)
-{
-    return element('span', { class: 'muted' }, ...children);
+function muted(...children) {
+    return element('span', {class: 'muted'}, ...children);
 }
 
 /** @param {string} text */
-function emptyNote(text)
-{
-    return element('p', { class: 'empty' }, text);
+function emptyNote(text) {
+    return element('p', {class: 'empty'}, text);
 }
 
 /** @param {string} colour */
-function swatch(colour)
-{
-    return element('span', { class: 'swatch', style: `background: ${colour}` });
+function swatch(colour) {
+    return element('span', {class: 'swatch', style: `background: ${colour}`});
 }
 
-/** Runs the action for a key pressed without modifiers.
- * @param {HTMLElement} target @param {Record<string, () => void>} actions */
-function bindKeys(target, actions)
-{
+/**
+ * Runs the action for a key pressed without modifiers.
+ * @param {HTMLElement} target
+ * @param {Record<string, () => void>} actions
+ */
+function bindKeys(target, actions) {
     target.addEventListener('keydown', (event) => {
         const action = actions[event.key];
         if (action && !event.ctrlKey && !event.altKey && !event.metaKey && !event.isComposing) {
@@ -89,8 +86,7 @@ function bindKeys(target, actions)
 }
 
 /** @param {Element} target @param {() => void} redraw */
-function onWidthChange(target, redraw)
-{
+function onWidthChange(target, redraw) {
     let width = target.clientWidth;
     const observer = new ResizeObserver(() => {
         if (target.clientWidth !== width)

@@ -1,8 +1,10 @@
 // Starts the page, and handles what belongs to no one section: the theme and the shortcuts.
 
-/** Follows the system until the button is pressed. @param {() => void} repaint */
-function bindTheme(repaint)
-{
+/**
+ * Follows the system until the button is pressed.
+ * @param {() => void} repaint
+ */
+function bindTheme(repaint) {
     const system = matchMedia('(prefers-color-scheme: dark)');
     const page = document.documentElement;
     const setDark = (/** @type {boolean} */ isDark) => {
@@ -16,8 +18,7 @@ function bindTheme(repaint)
 }
 
 /** @param {FlameGraph} flame */
-function bindShortcuts(flame)
-{
+function bindShortcuts(flame) {
     const help = byIdOfKind('help', HTMLDialogElement);
     byId('show-help').addEventListener('click', () => help.showModal());
     document.addEventListener('keydown', (event) => {
@@ -38,8 +39,7 @@ function bindShortcuts(flame)
     });
 }
 
-function startPage()
-{
+function startPage() {
     const snapshot = unpackSnapshot(JSON.parse(byId('snapshot').textContent || ''));
     byId('snapshot').remove();
     showSummary(snapshot);

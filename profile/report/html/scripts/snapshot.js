@@ -35,20 +35,24 @@ const THREAD_UNKNOWN = -1;
 const THREAD_OTHERS = -2;
 
 /** @type {Amount} */
-const NOTHING = { bytes: 0, count: 0, samples: 0, bytesMargin: 0, countMargin: 0 };
+const NOTHING = {
+    bytes: 0,
+    count: 0,
+    samples: 0,
+    bytesMargin: 0,
+    countMargin: 0
+};
 
 /** @param {number[]} packed @returns {Amount} */
-function unpackAmount(packed)
-{
+function unpackAmount(packed) {
     if (packed.length === 0)
         return NOTHING;
     const [bytes, count = 0, samples = 0, bytesMargin = 0, countMargin = 0] = packed;
-    return { bytes, count, samples, bytesMargin, countMargin };
+    return {bytes, count, samples, bytesMargin, countMargin};
 }
 
 /** @param {any[]} packed @returns {Usage} */
-function unpackUsage(packed)
-{
+function unpackUsage(packed) {
     const [smallestLive = 0, largestLive = 0, smallestAllocated = 0, largestAllocated = 0] =
         packed[7];
     const [meanLifetime = 0, meanAge = 0, oldestAge = 0] = packed[8];
@@ -71,14 +75,17 @@ function unpackUsage(packed)
 }
 
 /** @param {any[]} packed @returns {Bucket} */
-function unpackBucket([from, to, live, allocated])
-{
-    return { from, to, live: unpackAmount(live), allocated: unpackAmount(allocated) };
+function unpackBucket([from, to, live, allocated]) {
+    return {from, to, live: unpackAmount(live), allocated: unpackAmount(allocated)};
 }
 
-/** @param {any[][]} packed @param {string[]} texts @param {Module[]} modules @returns {Frame[]} */
-function unpackFrames(packed, texts, modules)
-{
+/**
+ * @param {any[][]} packed
+ * @param {string[]} texts
+ * @param {Module[]} modules
+ * @returns {Frame[]}
+ */
+function unpackFrames(packed, texts, modules) {
     /** @type {Map<string, Routine>} */
     const routines = new Map();
     return packed.map(([nameIndex, fileIndex, line, moduleIndex, offset, isInlined]) => {
@@ -86,28 +93,25 @@ function unpackFrames(packed, texts, modules)
         const name = texts[nameIndex] || formatAddress(module, offset);
         const file = texts[fileIndex];
         const key = `${moduleIndex} ${texts[nameIndex] ? nameIndex : name}`;
-        const routine = routines.get(key) || { name, module, file };
+        const routine = routines.get(key) || {name, module, file};
         routines.set(key, routine);
-        return { routine, file, line, offset, isInlined };
+        return {routine, file, line, offset, isInlined};
     });
 }
 
 /** @param {any[]} packed @param {Frame[]} frames @returns {Stack} */
-function unpackStack([indexes, heading, isTruncated], frames)
-{
-    return { frames: indexes.map((/** @type {number} */ i) => frames[i]), heading, isTruncated };
+function unpackStack([indexes, heading, isTruncated], frames) {
+    return {frames: indexes.map((/** @type {number} */ i) => frames[i]), heading, isTruncated};
 }
 
 /** @param {any[]} packed @param {number} index @returns {Module} */
-function unpackModule([rawPath, isUnloaded], index)
-{
+function unpackModule([rawPath, isUnloaded], index) {
     const path = visibleText(rawPath);
-    return { index, path, name: baseName(path) + (isUnloaded ? ' (unloaded)' : '') };
+    return {index, path, name: baseName(path) + (isUnloaded ? ' (unloaded)' : '')};
 }
 
 /** @param {any[]} packed @returns {Type} */
-function unpackType([name, sizeClass, usage])
-{
+function unpackType([name, sizeClass, usage]) {
     const isNamed = name !== null;
     return {
         name: isNamed ? visibleText(name) : `untagged, up to ${formatBytes(sizeClass)}`,
@@ -117,8 +121,7 @@ function unpackType([name, sizeClass, usage])
 }
 
 /** @param {number} number @param {string} name */
-function threadName(number, name)
-{
+function threadName(number, name) {
     if (number === THREAD_UNKNOWN)
         return 'unknown';
     if (number === THREAD_OTHERS)
@@ -127,8 +130,8 @@ function threadName(number, name)
 }
 
 /** @param {any[]} packed @param {Frame[]} frames @returns {Thread} */
-function unpackThread([number, name, systemId, hasEnded, parent, parentName, stack, usage], frames)
-{
+function unpackThread(
+    [number, name, systemId, hasEnded, parent, parentName, stack, usage], frames) {
     return {
         number,
         name: threadName(number, name),
@@ -145,15 +148,14 @@ function unpackThread([number, name, systemId, hasEnded, parent, parentName, sta
  *     'frames' | 'types' | 'threads' | 'sites' | 'buckets' | 'timeline' | 'peaks', any[][]>} data
  * @returns {Snapshot}
  */
-function unpackSnapshot(data)
-{
+function unpackSnapshot(data) {
     const modules = data.modules.map(unpackModule);
     const frames = unpackFrames(data.frames, data.texts.map(visibleText), modules);
     const types = data.types.map(unpackType);
     const threads = data.threads.map((packed) => unpackThread(packed, frames));
     /** @type {(packed: number[]) => Part} */
     const unpackPart = ([thread, type, live = 0, allocated = 0]) =>
-        ({ thread: threads[thread || 0], type: types[type || 0], live, allocated });
+        ({thread: threads[thread || 0], type: types[type || 0], live, allocated});
     /** @type {(packed: any[], index: number) => Site} */
     const unpackSite = ([stack, usage, buckets, parts], index) => ({
         index,
@@ -164,7 +166,7 @@ function unpackSnapshot(data)
     });
     const sites = data.sites.map(unpackSite);
     return {
-        process: {...data.process, command: visibleText(data.process.command) },
+        process: {...data.process, command: visibleText(data.process.command)},
         total: unpackUsage(data.total),
         memory: data.memory,
         modules,
@@ -173,15 +175,18 @@ function unpackSnapshot(data)
         types,
         threads,
         buckets: data.buckets.map(unpackBucket),
-        timeline: data.timeline.map(([time, bytes]) => ({ time, bytes })),
-        peaks: data.peaks.map(([time, bytes, site]) => ({ time, bytes, site: sites[site] })),
+        timeline: data.timeline.map(([time, bytes]) => ({time, bytes})),
+        peaks: data.peaks.map(([time, bytes, site]) => ({time, bytes, site: sites[site]})),
     };
 }
 
-/** The sum of independent estimates. @param {Site[]} sites @param {Measure} measure */
-function sumOfSites(sites, measure)
-{
-    const sum = {...NOTHING };
+/**
+ * The sum of independent estimates.
+ * @param {Site[]} sites
+ * @param {Measure} measure
+ */
+function sumOfSites(sites, measure) {
+    const sum = {...NOTHING};
     for (const site of sites) {
         const amount = site.usage[measure];
         sum.bytes += amount.bytes;

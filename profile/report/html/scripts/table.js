@@ -28,16 +28,14 @@ const ROWS_PER_PAGE = 15;
  */
 
 /** @param {{isText?: boolean, isAscending?: boolean}} column */
-function startsAscending(column)
-{
+function startsAscending(column) {
     return Boolean(column.isText || column.isAscending);
 }
 
 /** @template Row */
 class Table {
     /** @param {TableOptions<Row>} options */
-    constructor(options)
-    {
+    constructor(options) {
         this.options = options;
         this.rows = options.rows;
         this.pageSize = options.pageSize || ROWS_PER_PAGE;
@@ -46,24 +44,23 @@ class Table {
         this.isAscending = startsAscending(this.sortedBy);
         this.headers = options.columns.map((column) => this.makeHeader(column));
         this.body = element('tbody');
-        this.range = element('span', { role: 'status' });
+        this.range = element('span', {role: 'status'});
         this.previous = button('Previous', () => this.turnPage(-1));
         this.next = button('Next', () => this.turnPage(1));
-        this.pager = element('div', { class: 'pager' }, this.range, this.previous, this.next);
+        this.pager = element('div', {class: 'pager'}, this.range, this.previous, this.next);
         this.note = emptyNote(options.whenEmpty);
 
         const head = element('thead', {}, element('tr', {}, ...this.headers));
-        const table = element('table', { 'aria-label': options.label }, head, this.body);
+        const table = element('table', {'aria-label': options.label}, head, this.body);
         if (options.total)
             table.append(element('tfoot', {}, element('tr', {}, ...this.cells(options.total))));
-        this.scroller = element('div', { class: 'scroller' }, table);
-        this.element = element('div', { class: 'table' }, this.scroller, this.note, this.pager);
+        this.scroller = element('div', {class: 'scroller'}, table);
+        this.element = element('div', {class: 'table'}, this.scroller, this.note, this.pager);
         this.setRows(options.rows);
     }
 
     /** @param {Row[]} rows */
-    setRows(rows)
-    {
+    setRows(rows) {
         const keys = rows.map(this.sortedBy.key);
         const sign = this.isAscending ? 1 : -1;
         const order = rows.map((_, index) => index);
@@ -74,27 +71,24 @@ class Table {
     }
 
     /** @param {Column<Row>} column @param {boolean} isAscending */
-    sortBy(column, isAscending)
-    {
+    sortBy(column, isAscending) {
         this.sortedBy = column;
         this.isAscending = isAscending;
         this.setRows(this.rows);
     }
 
     /** @param {Column<Row>} column */
-    makeHeader(column)
-    {
+    makeHeader(column) {
         const sort = button(column.title, () => {
             const isAgain = column === this.sortedBy;
             this.sortBy(column, isAgain ? !this.isAscending : startsAscending(column));
         });
         sort.title = column.hint || '';
-        return element('th', { scope: 'col', class: column.isText ? 'text' : 'number' }, sort);
+        return element('th', {scope: 'col', class: column.isText ? 'text' : 'number'}, sort);
     }
 
     /** @param {number} direction */
-    turnPage(direction)
-    {
+    turnPage(direction) {
         const first = this.first + direction * this.pageSize;
         if (first >= 0 && first < this.rows.length) {
             this.first = first;
@@ -102,8 +96,7 @@ class Table {
         }
     }
 
-    showPage()
-    {
+    showPage() {
         const count = this.rows.length;
         const end = Math.min(this.first + this.pageSize, count);
         this.options.columns.forEach((column, index) => {
@@ -124,17 +117,15 @@ class Table {
     }
 
     /** @param {Row} row */
-    cells(row)
-    {
+    cells(row) {
         return this.options.columns.map(
             (column) =>
-                element('td', { class: column.isText ? 'text' : 'number' }, column.cell(row)));
+                element('td', {class: column.isText ? 'text' : 'number'}, column.cell(row)));
     }
 
     /** @param {Row} row */
-    makeRow(row)
-    {
-        const line = element('tr', { class: 'row' }, ...this.cells(row));
+    makeRow(row) {
+        const line = element('tr', {class: 'row'}, ...this.cells(row));
         const details = this.options.details;
         if (details)
             this.makeExpandable(line, () => details(row));
@@ -142,14 +133,13 @@ class Table {
     }
 
     /** @param {HTMLTableRowElement} line @param {() => Content} makeDetails */
-    makeExpandable(line, makeDetails)
-    {
-        const opener = element('button', { class: 'opener', 'aria-expanded': 'false' },
-                               ...line.cells[0].childNodes);
+    makeExpandable(line, makeDetails) {
+        const opener = element(
+            'button', {class: 'opener', 'aria-expanded': 'false'}, ...line.cells[0].childNodes);
         line.cells[0].append(opener);
         line.classList.add('expandable');
-        const cell = element('td', { colspan: line.cells.length });
-        const details = element('tr', { class: 'details' }, cell);
+        const cell = element('td', {colspan: line.cells.length});
+        const details = element('tr', {class: 'details'}, cell);
         const setOpen = (/** @type {boolean} */ isOpen) => {
             opener.setAttribute('aria-expanded', String(isOpen));
             if (!cell.hasChildNodes())
@@ -168,12 +158,15 @@ class Table {
         });
     }
 
-    /** To the next row up or down, turning the page if need be.
-     * @param {HTMLButtonElement} from @param {number} direction */
-    moveFocus(from, direction)
-    {
+    /**
+     * To the next row up or down, turning the page if need be.
+     * @param {HTMLButtonElement} from
+     * @param {number} direction
+     */
+    moveFocus(from, direction) {
         /** @type {() => HTMLButtonElement[]} */
-        const openers = () => Array.from(this.body.querySelectorAll(':scope > .row > td > .opener'));
+        const openers = () =>
+            Array.from(this.body.querySelectorAll(':scope > .row > td > .opener'));
         const target = this.first + openers().indexOf(from) + direction;
         if (target < 0 || target >= this.rows.length)
             return;

@@ -2,18 +2,19 @@
 
 const KIB = 1024;
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
-const WHOLE_NUMBER = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const WHOLE_NUMBER = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
 const NO_VALUE = '–';
 
-/** Three significant digits, or all of the whole ones. @param {number} value */
-function formatShort(value)
-{
+/**
+ * Three significant digits, or all of the whole ones.
+ * @param {number} value
+ */
+function formatShort(value) {
     return String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
 }
 
 /** @param {number} bytes @returns {string} */
-function formatBytes(bytes)
-{
+function formatBytes(bytes) {
     if (bytes <= -1)
         return `−${formatBytes(-bytes)}`;
     let value = Math.round(bytes);
@@ -24,26 +25,22 @@ function formatBytes(bytes)
 }
 
 /** @param {number} bytes */
-function formatChange(bytes)
-{
+function formatChange(bytes) {
     return (bytes >= 1 ? '+' : '') + formatBytes(bytes);
 }
 
 /** @param {number} count */
-function formatCount(count)
-{
+function formatCount(count) {
     return WHOLE_NUMBER.format(Math.round(count) || 0).replace('-', '−');
 }
 
 /** @param {number} count @param {string} noun */
-function countOf(count, noun)
-{
+function countOf(count, noun) {
     return `${formatCount(count)} ${noun}${Math.abs(Math.round(count)) === 1 ? '' : 's'}`;
 }
 
 /** @param {number} part @param {number} whole */
-function formatShare(part, whole)
-{
+function formatShare(part, whole) {
     const percent = whole > 0 ? 100 * part / whole : 0;
     return percent > 0 && percent < 0.1 ? '<0.1%' : `${Number(percent.toFixed(1))}%`;
 }
@@ -52,8 +49,7 @@ function formatShare(part, whole)
 const TIME_UNITS = [[86400, 'd'], [3600, 'h'], [60, 'min'], [1, 's'], [1e-3, 'ms'], [1e-6, 'µs']];
 
 /** @param {number} seconds */
-function formatSeconds(seconds)
-{
+function formatSeconds(seconds) {
     if (seconds <= 0)
         return '0 s';
     const [size, name] = TIME_UNITS.find((unit) => seconds >= unit[0]) || [1e-9, 'ns'];
@@ -61,48 +57,46 @@ function formatSeconds(seconds)
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
-function formatEstimate(amount, format = formatBytes)
-{
+function formatEstimate(amount, format = formatBytes) {
     const margin = amount.bytesMargin > 0 ? ` ± ${formatBytes(amount.bytesMargin)}` : '';
     return format(amount.bytes) + margin;
 }
 
 /** @param {Amount} amount */
-function formatAllocations(amount)
-{
+function formatAllocations(amount) {
     const count = countOf(amount.count, 'allocation');
-    return amount.countMargin >= 1 ? count.replace(' ', ` ± ${formatCount(amount.countMargin)} `)
-                                   : count;
+    return amount.countMargin >= 1 ? count.replace(' ', ` ± ${formatCount(amount.countMargin)} `) :
+                                     count;
 }
 
 /** @param {Module?} module @param {number} offset */
-function formatAddress(module, offset)
-{
+function formatAddress(module, offset) {
     return `${module ? `${module.name}+` : ''}0x${offset.toString(16)}`;
 }
 
 /** @param {string} path */
-function baseName(path)
-{
+function baseName(path) {
     return path.slice(path.lastIndexOf('/') + 1);
 }
 
-/** Spells out the characters that would hide, or reorder their neighbours. @param {string} text */
-function visibleText(text)
-{
+/**
+ * Spells out the characters that would hide, or reorder their neighbours.
+ * @param {string} text
+ */
+function visibleText(text) {
     return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
         const digits = character.charCodeAt(0).toString(16);
-        return digits.length > 2 ? `\\u${digits.padStart(4, '0')}`
-                                 : `\\x${digits.padStart(2, '0')}`;
+        return digits.length > 2 ? `\\u${digits.padStart(4, '0')}` :
+                                   `\\x${digits.padStart(2, '0')}`;
     });
 }
 
 /**
  * Matches plain text in any letter case, or a /regular expression/. Null if nothing was typed.
- * @param {string} typed @returns {((text: string) => boolean)?}
+ * @param {string} typed
+ * @returns {((text: string) => boolean)?}
  */
-function parseSearch(typed)
-{
+function parseSearch(typed) {
     const query = typed.trim();
     if (query === '')
         return null;

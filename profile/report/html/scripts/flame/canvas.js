@@ -1,20 +1,28 @@
 // Lays out and paints the flame graph. The canvas is only as tall as the window onto the graph.
 
 const ROW_HEIGHT = 20;
-const NARROWEST_BOX = 1;
+const CROWD_HEIGHT = 6;
+const NARROWEST_BOX = 1.5;
 const NARROWEST_LABEL = 28;
 const LABEL_PADDING = 5;
-const FADED = 0.25;
+const FADED_OPACITY = 0.25;
+const SHADE_RANGE = 0.3;
 // theme.css has --module-0 and so on; the last is for all the remaining modules.
 const MODULE_COLOURS = 6;
 
 /** @typedef {{node: CallNode, left: number, width: number, isFaded: boolean}} Box */
+/**
+ * Siblings too narrow to draw, which share one strip.
+ * @typedef {{nodes: CallNode[], left: number, width: number, hasMatch: boolean}} Crowd
+ */
 
-/** Modules in order of how many sites they head. @param {Snapshot} snapshot */
-function rankModules({ modules, sites })
-{
+/**
+ * Modules in order of how many sites they head.
+ * @param {Snapshot} snapshot
+ */
+function rankModules({modules, sites}) {
     const counts = modules.map(() => 0);
-    for (const { stack } of sites) {
+    for (const {stack} of sites) {
         const module = stack.frames.length > 0 && stack.frames[stack.heading].routine.module;
         if (module)
             counts[module.index]++;
@@ -22,9 +30,11 @@ function rankModules({ modules, sites })
     return [...modules].sort((a, b) => counts[b.index] - counts[a.index]);
 }
 
-/** From 0 to 1, the same for the same name, so that neighbours differ. @param {string} name */
-function shadeOf(name)
-{
+/**
+ * From 0 to 1, the same for the same name, so that neighbours differ.
+ * @param {string} name
+ */
+function shadeOf(name) {
     const [shades, multiplier] = [13, 31];
     let hash = 0;
     for (const character of name.slice(0, 64))
@@ -34,14 +44,15 @@ function shadeOf(name)
 
 class FlameCanvas {
     /** @param {Snapshot} snapshot */
-    constructor(snapshot)
-    {
+    constructor(snapshot) {
         this.window = byId('flame-window');
         this.canvas = byIdOfKind('flame-canvas', HTMLCanvasElement);
         this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
         this.colouredModules = rankModules(snapshot).slice(0, MODULE_COLOURS - 1);
         /** @type {Box[][]} */
         this.rows = [];
+        /** @type {Crowd[][]} */
+        this.crowds = [];
         /** @type {CallNode?} */
         this.zoom = null;
         /** @type {TreeSearch?} */
@@ -53,56 +64,71 @@ class FlameCanvas {
     }
 
     /** @param {CallNode} zoom @param {TreeSearch?} search */
-    layOut(zoom, search)
-    {
+    layOut(zoom, search) {
         this.zoom = zoom;
         this.search = search;
         this.width = this.window.clientWidth;
         this.rows = zoom.path.map((node) => [this.boxOf(node)]);
+        this.crowds = this.rows.map(() => []);
         const narrowest = zoom.width * NARROWEST_BOX / this.width;
         for (let nodes = [zoom]; nodes.length > 0;) {
-            nodes = nodes.flatMap((node) => node.children.filter(({ width }) => width >= narrowest));
-            // The last row is empty: room to outline a child that is too narrow to draw.
+            this.crowds.push(nodes.flatMap((node) => this.crowdUnder(node, narrowest)));
+            nodes = nodes.flatMap((node) => node.children.filter(({width}) => width >= narrowest));
             this.rows.push(nodes.map((node) => this.boxOf(node)));
         }
         byId('flame-extent').style.height = `${this.rows.length * ROW_HEIGHT}px`;
     }
 
     /** @param {CallNode} node @returns {Box} */
-    boxOf(node)
-    {
+    boxOf(node) {
         const zoom = this.zoom || node;
         const isFaded = this.search ? !this.search.passesThrough(node) : false;
         if (node.depth <= zoom.depth)
-            return { node, left: 0, width: this.width, isFaded };
+            return {node, left: 0, width: this.width, isFaded};
         const scale = this.width / zoom.width;
-        return { node, left: (node.start - zoom.start) * scale, width: node.width * scale, isFaded };
+        return {node, left: (node.start - zoom.start) * scale, width: node.width * scale, isFaded};
+    }
+
+    /** @param {CallNode} parent @param {number} narrowest @returns {Crowd[]} */
+    crowdUnder(parent, narrowest) {
+        const nodes = parent.children.filter(({width}) => width < narrowest);
+        if (nodes.length === 0)
+            return [];
+        const [first, last] = [this.boxOf(nodes[0]), this.boxOf(nodes[nodes.length - 1])];
+        const search = this.search;
+        const hasMatch = search !== null && !search.isAtOrUnderMatch(parent) &&
+            nodes.some((node) => search.passesThrough(node));
+        return [{nodes, left: first.left, width: last.left + last.width - first.left, hasMatch}];
     }
 
     /** @param {MouseEvent} event @returns {CallNode?} */
-    nodeAt(event)
-    {
+    nodeAt(event) {
         const bounds = this.canvas.getBoundingClientRect();
         const x = event.clientX - bounds.left;
         const y = event.clientY - bounds.top + this.window.scrollTop;
-        const row = this.rows[Math.floor(y / ROW_HEIGHT)] || [];
-        const found = row.find((box) => x >= box.left && x < box.left + box.width);
+        const depth = Math.floor(y / ROW_HEIGHT);
+        /** @type {(box: {left: number, width: number}) => boolean} */
+        const isHit = ({left, width}) => x >= left && x < left + width;
+        const crowd = (this.crowds[depth] || []).find(isHit);
+        const boxes = crowd ? crowd.nodes.map((node) => this.boxOf(node)) : this.rows[depth] || [];
+        const found = boxes.find(isHit);
         return found ? found.node : null;
     }
 
-    /** Scrolls the node into view, with `rowsBelow` under it if they fit.
-     * @param {CallNode} node @param {number} rowsBelow */
-    reveal(node, rowsBelow)
-    {
+    /**
+     * Scrolls the node into view, with `rowsBelow` under it if they fit.
+     * @param {CallNode} node
+     * @param {number} rowsBelow
+     */
+    reveal(node, rowsBelow) {
         const top = (node.depth - 2) * ROW_HEIGHT;
         const bottom = (node.depth + 1 + rowsBelow) * ROW_HEIGHT;
         const least = bottom - this.window.clientHeight;
         this.window.scrollTop = Math.min(top, Math.max(this.window.scrollTop, least));
     }
 
-    paint()
-    {
-        const { canvas, context, width } = this;
+    paint() {
+        const {canvas, context, width} = this;
         const height = Math.min(this.window.clientHeight, this.rows.length * ROW_HEIGHT);
         const top = this.window.scrollTop;
         canvas.width = Math.round(width * devicePixelRatio);
@@ -115,21 +141,30 @@ class FlameCanvas {
         context.font = `${style.fontSize} ${style.fontFamily}`;
         context.textBaseline = 'middle';
 
-        const rows = this.rows.slice(Math.floor(top / ROW_HEIGHT), Math.ceil((top + height) / ROW_HEIGHT));
-        for (const box of rows.flat())
+        const inView = [Math.floor(top / ROW_HEIGHT), Math.ceil((top + height) / ROW_HEIGHT)];
+        for (const crowd of this.crowds.slice(...inView).flat()) {
+            context.fillStyle = colour(crowd.hasMatch ? 'match' : 'crowd');
+            context.fillRect(
+                crowd.left, crowd.nodes[0].depth * ROW_HEIGHT,
+                Math.max(crowd.width, Number(crowd.hasMatch)), CROWD_HEIGHT);
+        }
+        for (const box of this.rows.slice(...inView).flat())
             this.paintBox(box, colour);
         context.globalAlpha = 1;
         context.strokeStyle = colour('text');
         context.lineWidth = 2;
         for (const box of this.outlined.map((node) => this.boxOf(node))) {
-            context.strokeRect(Math.min(box.left + 1, width - 2), box.node.depth * ROW_HEIGHT + 1,
-                               Math.max(1, box.width - 3), ROW_HEIGHT - 3);
+            context.strokeRect(
+                Math.min(box.left + 1, width - 2), box.node.depth * ROW_HEIGHT + 1,
+                Math.max(1, box.width - 3), ROW_HEIGHT - 3);
         }
     }
 
-    /** The name of the node's colour in theme.css. @param {CallNode} node */
-    colourName({ routine, shape })
-    {
+    /**
+     * The name of the node's colour in theme.css.
+     * @param {CallNode} node
+     */
+    colourName({routine, shape}) {
         if (this.search && this.search.routines.has(routine))
             return 'match';
         if (shape.measure === 'change')
@@ -139,16 +174,16 @@ class FlameCanvas {
     }
 
     /** @param {Box} box @param {(name: string) => string} colour */
-    paintBox({ node, left, width, isFaded }, colour)
-    {
+    paintBox({node, left, width, isFaded}, colour) {
         const context = this.context;
         const top = node.depth * ROW_HEIGHT;
         const painted = width > 2 ? width - 1 : width;
         const name = this.colourName(node);
         const shrank = name === 'grew-fill' ? painted * node.shrank / node.width : 0;
         const isAboveZoom = this.zoom && node.depth < this.zoom.depth;
-        const strength = name === 'match' ? 1 : 1 - FADED * shadeOf(node.routine.name);
-        context.globalAlpha = isFaded || (isAboveZoom && name !== 'match') ? FADED : strength;
+        const strength = name === 'match' ? 1 : 1 - SHADE_RANGE * shadeOf(node.routine.name);
+        context.globalAlpha =
+            isFaded || (isAboveZoom && name !== 'match') ? FADED_OPACITY : strength;
         context.fillStyle = colour(name);
         context.fillRect(left, top, painted - shrank, ROW_HEIGHT - 1);
         if (shrank > 0) {
@@ -157,15 +192,15 @@ class FlameCanvas {
         }
         if (width < NARROWEST_LABEL)
             return;
-        context.globalAlpha = isFaded ? 2 * FADED : 1;
+        context.globalAlpha = isFaded ? 2 * FADED_OPACITY : 1;
         context.fillStyle = colour(name === 'match' ? 'match-text' : 'text');
-        context.fillText(this.shorten(node.routine.name, painted - 2 * LABEL_PADDING),
-                         left + LABEL_PADDING, top + ROW_HEIGHT / 2);
+        context.fillText(
+            this.shorten(node.routine.name, painted - 2 * LABEL_PADDING), left + LABEL_PADDING,
+            top + ROW_HEIGHT / 2);
     }
 
     /** @param {string} text @param {number} room */
-    shorten(text, room)
-    {
+    shorten(text, room) {
         const narrowestCharacter = 3;
         let length = Math.min(text.length, Math.floor(room / narrowestCharacter));
         for (;;) {

@@ -2,16 +2,18 @@
 
 /** @type {Partial<Record<Measure, {noun: string, whenEmpty: string}>>} */
 const FLAME_VIEWS = {
-    live: { noun: 'live', whenEmpty: 'Nothing is live.' },
-    atPeak: { noun: 'live at the peak', whenEmpty: 'No peak was recorded.' },
-    allocated: { noun: 'allocated', whenEmpty: 'No allocation was recorded.' },
-    change: { noun: 'growth', whenEmpty: 'No site has grown or shrunk.' },
+    live: {noun: 'live', whenEmpty: 'Nothing is live.'},
+    atPeak: {noun: 'live at the peak', whenEmpty: 'No peak was recorded.'},
+    allocated: {noun: 'allocated', whenEmpty: 'No allocation was recorded.'},
+    change: {noun: 'growth', whenEmpty: 'No site has grown or shrunk.'},
 };
 
 class FlameGraph {
-    /** @param {Snapshot} snapshot @param {(label: string, sites: Site[], measure: Measure) => void} listSites */
-    constructor(snapshot, listSites)
-    {
+    /**
+     * @param {Snapshot} snapshot
+     * @param {(label: string, sites: Site[], measure: Measure) => void} listSites
+     */
+    constructor(snapshot, listSites) {
         this.snapshot = snapshot;
         this.canvas = new FlameCanvas(snapshot);
         this.controls = byIdOfKind('flame-controls', HTMLFormElement);
@@ -30,21 +32,19 @@ class FlameGraph {
         this.bindPointer();
         this.bindKeyboard();
         byId('flame-list').addEventListener('click', () => {
-            const { routine, sites, shape } = this.selected;
+            const {routine, sites, shape} = this.selected;
             listSites(routine.name, sites, shape.measure);
         });
         this.runSearch();
     }
 
     /** @returns {TreeShape} */
-    chosenShape()
-    {
-        const { view, direction } = this.controls;
-        return { measure: view.value, isInverted: direction.value === 'inverted' };
+    chosenShape() {
+        const {view, direction} = this.controls;
+        return {measure: view.value, isInverted: direction.value === 'inverted'};
     }
 
-    bindControls()
-    {
+    bindControls() {
         this.controls.addEventListener('change', (event) => {
             if (event.target !== this.searchBox)
                 this.reshape();
@@ -62,19 +62,18 @@ class FlameGraph {
         onWidthChange(this.canvas.window, () => this.redraw());
     }
 
-    bindPointer()
-    {
+    bindPointer() {
         const canvas = this.canvas.canvas;
         canvas.addEventListener('click', (event) => this.zoomTo(this.canvas.nodeAt(event)));
         canvas.addEventListener('mousemove', (event) => this.hover(this.canvas.nodeAt(event)));
         canvas.addEventListener('mouseleave', () => this.hover(null));
     }
 
-    bindKeyboard()
-    {
+    bindKeyboard() {
         bindKeys(this.canvas.window, {
             ArrowUp: () => this.select(this.selected.parent),
-            ArrowDown: () => this.select(this.zoom.path[this.selected.depth + 1] || this.selected.children[0]),
+            ArrowDown: () =>
+                this.select(this.zoom.path[this.selected.depth + 1] || this.selected.children[0]),
             ArrowLeft: () => this.select(this.neighbour(-1)),
             ArrowRight: () => this.select(this.neighbour(1)),
             Enter: () => this.zoomTo(this.selected),
@@ -84,17 +83,18 @@ class FlameGraph {
         });
     }
 
-    /** Shows the view that is `number`th in the controls, if there is one. @param {number} number */
-    chooseView(number)
-    {
+    /**
+     * Shows the view that is `number`th in the controls, if there is one.
+     * @param {number} number
+     */
+    chooseView(number) {
         const choice = this.controls.view[number - 1];
         if (choice)
             choice.click();
     }
 
     /** Builds the tree that the controls ask for, keeping the zoom where it still exists. */
-    reshape()
-    {
+    reshape() {
         const shape = this.chosenShape();
         const isSameDirection = shape.isInverted === this.root.shape.isInverted;
         this.root = CallNode.rootOf(this.snapshot.sites, shape);
@@ -105,8 +105,7 @@ class FlameGraph {
         this.canvas.reveal(this.zoom, Infinity);
     }
 
-    runSearch()
-    {
+    runSearch() {
         const matches = parseSearch(this.searchBox.value);
         this.search = matches && new TreeSearch(this.root, this.snapshot.frames, matches);
         byId('flame-matches').textContent = this.search ? this.describeSearch(this.search) : '';
@@ -114,8 +113,7 @@ class FlameGraph {
     }
 
     /** @param {CallNode?} node */
-    zoomTo(node)
-    {
+    zoomTo(node) {
         if (!node)
             return;
         this.zoom = this.selected = node;
@@ -125,8 +123,7 @@ class FlameGraph {
     }
 
     /** @param {CallNode?} node */
-    select(node)
-    {
+    select(node) {
         if (!node)
             return;
         this.selected = node;
@@ -141,8 +138,7 @@ class FlameGraph {
     }
 
     /** @param {CallNode?} node */
-    hover(node)
-    {
+    hover(node) {
         if (node !== this.hovered) {
             this.hovered = node;
             this.canvas.canvas.style.cursor = node ? 'pointer' : '';
@@ -150,27 +146,29 @@ class FlameGraph {
         }
     }
 
-    /** The next sibling, however narrow, or else the next box in the row.
-     * @param {number} direction @returns {CallNode?} */
-    neighbour(direction)
-    {
+    /**
+     * The next sibling, however narrow, or else the next box in the row.
+     * @param {number} direction
+     * @returns {CallNode?}
+     */
+    neighbour(direction) {
         const node = this.selected;
         if (!node.parent || node.depth <= this.zoom.depth)
             return null;
         const siblings = node.parent.children;
-        const beyond = this.canvas.rows[node.depth].map((box) => box.node).filter(
-            (other) => (other.start - node.start) * direction > 0);
+        const beyond = this.canvas.rows[node.depth]
+                           .map((box) => box.node)
+                           .filter((other) => (other.start - node.start) * direction > 0);
         return siblings[siblings.indexOf(node) + direction] ||
-               beyond[direction > 0 ? 0 : beyond.length - 1];
+            beyond[direction > 0 ? 0 : beyond.length - 1];
     }
 
-    get view()
-    {
-        return /** @type {{noun: string, whenEmpty: string}} */ (FLAME_VIEWS[this.root.shape.measure]);
+    get view() {
+        return /** @type {{noun: string, whenEmpty: string}} */ (
+            FLAME_VIEWS[this.root.shape.measure]);
     }
 
-    redraw()
-    {
+    redraw() {
         const isEmpty = this.root.width === 0;
         byId('flame-body').hidden = isEmpty;
         byId('flame-empty').hidden = !isEmpty;
@@ -183,23 +181,22 @@ class FlameGraph {
         this.showSelection();
     }
 
-    showLegend()
-    {
-        const { colouredModules } = this.canvas;
-        const entries = colouredModules.map(({ name }, rank) => [`module-${rank}`, name]);
+    showLegend() {
+        const {colouredModules} = this.canvas;
+        const entries = colouredModules.map(({name}, rank) => [`module-${rank}`, name]);
         if (this.snapshot.modules.length > entries.length)
             entries.push([`module-${MODULE_COLOURS - 1}`, 'others']);
         const since = this.snapshot.process.markTime > 0 ? 'the mark' : 'the start';
         const changes = [['grew-fill', `grew since ${since}`], ['shrank-fill', 'shrank']];
         const shown = this.root.shape.measure === 'change' ? changes : entries;
-        byId('flame-legend').replaceChildren(...shown.map(
-            ([colour, name]) => element('li', {}, swatch(`var(--${colour})`), name)));
+        byId('flame-legend')
+            .replaceChildren(...shown.map(
+                ([colour, name]) => element('li', {}, swatch(`var(--${colour})`), name)));
     }
 
-    showSelection()
-    {
+    showSelection() {
         const node = this.hovered || this.selected;
-        const { name, file, module } = node.routine;
+        const {name, file, module} = node.routine;
         const place = [file, module ? module.name : ''].filter(Boolean).join(' · ');
         byId('flame-name').replaceChildren(element('code', {}, name), ' ', muted(place));
         byId('flame-figures').textContent = this.describeNode(node);
@@ -208,28 +205,26 @@ class FlameGraph {
     }
 
     /** @param {CallNode} node */
-    describeNode({ sites, width, shrank, shape })
-    {
+    describeNode({sites, width, shrank, shape}) {
         const sum = sumOfSites(sites, shape.measure);
         const count = countOf(sites.length, 'site');
         if (shape.measure === 'change') {
             return `${formatEstimate(sum, formatChange)} · grew ${formatBytes(width - shrank)}, ` +
-                   `shrank ${formatBytes(shrank)} · ${count}`;
+                `shrank ${formatBytes(shrank)} · ${count}`;
         }
         return `${formatEstimate(sum)} ${this.view.noun} · ` +
-               `${formatShare(width, this.root.width)} · ${formatAllocations(sum)} · ${count}`;
+            `${formatShare(width, this.root.width)} · ${formatAllocations(sum)} · ${count}`;
     }
 
     /** @param {TreeSearch} search */
-    describeSearch({ sites, width })
-    {
+    describeSearch({sites, width}) {
         if (sites.length === 0)
             return 'No match';
-        const { measure } = this.root.shape;
+        const {measure} = this.root.shape;
         const bytes = sumOfSites(sites, measure).bytes;
-        const size = measure === 'change'
-                         ? formatChange(bytes)
-                         : `${formatBytes(bytes)} (${formatShare(width, this.root.width)})`;
+        const size = measure === 'change' ?
+            formatChange(bytes) :
+            `${formatBytes(bytes)} (${formatShare(width, this.root.width)})`;
         return `${size} in ${countOf(sites.length, 'site')}`;
     }
 }

@@ -2,11 +2,11 @@
 
 class TreeSearch {
     /** @param {CallNode} root @param {Frame[]} frames @param {(text: string) => boolean} matches */
-    constructor(root, frames, matches)
-    {
+    constructor(root, frames, matches) {
         this.root = root;
         const routines = new Set(frames.map((frame) => frame.routine));
-        this.routines = new Set([...routines, NO_STACK, CUT_CALLERS].filter(({ name }) => matches(name)));
+        this.routines =
+            new Set([...routines, NO_STACK, CUT_CALLERS].filter(({name}) => matches(name)));
         const size = (/** @type {Site} */ site) => Math.abs(site.usage[root.shape.measure].bytes);
         /** Largest first. Each counts once, however many of its frames match. */
         this.sites = root.sites.filter((site) => this.depthOfMatch(site) >= 0)
@@ -16,9 +16,11 @@ class TreeSearch {
         this.unvisited = this.sites;
     }
 
-    /** The first step of the site's path that matches, or -1. @param {Site} site */
-    depthOfMatch(site)
-    {
+    /**
+     * The first step of the site's path that matches, or -1.
+     * @param {Site} site
+     */
+    depthOfMatch(site) {
         for (let depth = 0;; depth++) {
             const routine = routineAt(site, depth, this.root.shape.isInverted);
             if (!routine)
@@ -28,15 +30,24 @@ class TreeSearch {
         }
     }
 
-    /** Whether a match lies on any path through the node. @param {CallNode} node */
-    passesThrough(node)
-    {
+    /**
+     * Whether a match lies on any path through the node.
+     * @param {CallNode} node
+     */
+    passesThrough(node) {
         return node.sites.some((site) => this.siteSet.has(site));
     }
 
-    /** Each call gives the next outermost match, round and round. @returns {CallNode?} */
-    nextMatch()
-    {
+    /** @param {CallNode} node */
+    isAtOrUnderMatch(node) {
+        return node.path.some(({routine}) => this.routines.has(routine));
+    }
+
+    /**
+     * Each call gives the next outermost match, round and round.
+     * @returns {CallNode?}
+     */
+    nextMatch() {
         if (this.unvisited.length === 0)
             this.unvisited = this.sites;
         const site = this.unvisited[0];
@@ -44,7 +55,8 @@ class TreeSearch {
             return null;
         let node = this.root;
         for (const last = this.depthOfMatch(site); node.depth <= last;)
-            node = /** @type {CallNode} */ (node.childFor(routineAt(site, node.depth, node.shape.isInverted)));
+            node = /** @type {CallNode} */ (
+                node.childFor(routineAt(site, node.depth, node.shape.isInverted)));
         const visited = new Set(node.sites);
         this.unvisited = this.unvisited.filter((other) => !visited.has(other));
         return node;

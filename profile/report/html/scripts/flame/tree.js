@@ -2,21 +2,35 @@
 // follows what is drawn and not the number of distinct call paths.
 
 /** @type {Routine} */
-const ALL_SITES = { name: 'all', module: null, file: '' };
+const ALL_SITES = {
+    name: 'all',
+    module: null,
+    file: ''
+};
 /** @type {Routine} */
-const NO_STACK = { name: '(stack not kept)', module: null, file: '' };
+const NO_STACK = {
+    name: '(stack not kept)',
+    module: null,
+    file: ''
+};
 /** @type {Routine} */
-const CUT_CALLERS = { name: '(outer frames cut)', module: null, file: '' };
+const CUT_CALLERS = {
+    name: '(outer frames cut)',
+    module: null,
+    file: ''
+};
 
 /** @typedef {{measure: Measure, isInverted: boolean}} TreeShape */
 
 /**
- * Step `depth` of a site's path from the root, or null past its end. An inverted path starts at
- * the heading, or the standard library's allocator would be the root of every C++ site.
- * @param {Site} site @param {number} depth @param {boolean} isInverted @returns {Routine?}
+ * Step `depth` of a site's path from the root, or null past its end. An inverted path starts at the
+ * heading, or the standard library's allocator would be the root of every C++ site.
+ * @param {Site} site
+ * @param {number} depth
+ * @param {boolean} isInverted
+ * @returns {Routine?}
  */
-function routineAt({ stack: { frames, heading, isTruncated } }, depth, isInverted)
-{
+function routineAt({stack: {frames, heading, isTruncated}}, depth, isInverted) {
     if (frames.length === 0)
         return depth === 0 ? NO_STACK : null;
     const index = isInverted ? heading + depth : frames.length - depth - (isTruncated ? 0 : 1);
@@ -27,8 +41,7 @@ function routineAt({ stack: { frames, heading, isTruncated } }, depth, isInverte
 
 class CallNode {
     /** @param {Routine} routine @param {CallNode?} parent @param {TreeShape} shape */
-    constructor(routine, parent, shape)
-    {
+    constructor(routine, parent, shape) {
         this.routine = routine;
         this.parent = parent;
         this.shape = shape;
@@ -46,8 +59,7 @@ class CallNode {
     }
 
     /** @param {Site[]} sites @param {TreeShape} shape */
-    static rootOf(sites, shape)
-    {
+    static rootOf(sites, shape) {
         const root = new CallNode(ALL_SITES, null, shape);
         for (const site of sites) {
             if (site.usage[shape.measure].bytes !== 0)
@@ -57,24 +69,24 @@ class CallNode {
     }
 
     /** @param {Site} site */
-    add(site)
-    {
+    add(site) {
         const bytes = site.usage[this.shape.measure].bytes;
         this.sites.push(site);
         this.width += Math.abs(bytes);
         this.shrank += Math.max(0, -bytes);
     }
 
-    /** Widest first. @returns {CallNode[]} */
-    get children()
-    {
+    /**
+     * Widest first.
+     * @returns {CallNode[]}
+     */
+    get children() {
         if (!this.knownChildren)
             this.knownChildren = this.findChildren();
         return this.knownChildren;
     }
 
-    findChildren()
-    {
+    findChildren() {
         /** @type {Map<Routine, CallNode>} */
         const byRoutine = new Map();
         for (const site of this.sites) {
@@ -95,21 +107,24 @@ class CallNode {
         return children;
     }
 
-    /** From the root to this node. @returns {CallNode[]} */
-    get path()
-    {
+    /**
+     * From the root to this node.
+     * @returns {CallNode[]}
+     */
+    get path() {
         return this.parent ? [...this.parent.path, this] : [this];
     }
 
     /** @param {Routine?} routine */
-    childFor(routine)
-    {
+    childFor(routine) {
         return this.children.find((child) => child.routine === routine);
     }
 
-    /** The node as far along another tree's path as this tree goes. @param {CallNode} other */
-    follow(other)
-    {
+    /**
+     * The node as far along another tree's path as this tree goes.
+     * @param {CallNode} other
+     */
+    follow(other) {
         /** @type {CallNode} */
         let node = this;
         for (const step of other.path.slice(1)) {

@@ -1,31 +1,34 @@
 // The histograms of allocation sizes, for the whole heap or for one site.
 
 /** @param {Bucket} bucket */
-function bucketName({ from, to })
-{
+function bucketName({from, to}) {
     if (to > Number.MAX_SAFE_INTEGER)
         return `over ${formatBytes(from - 1)}`;
     return from <= 1 ? `up to ${formatBytes(to)}` : `${formatBytes(from)} – ${formatBytes(to)}`;
 }
 
-/** Four histograms side by side, from the first bucket in use to the last.
- * @param {Bucket[]} buckets */
-function histogramTable(buckets)
-{
-    const inUse = buckets.map(({ live, allocated }) => live.count + allocated.count > 0);
+/**
+ * Four histograms side by side, from the first bucket in use to the last.
+ * @param {Bucket[]} buckets
+ */
+function histogramTable(buckets) {
+    const inUse = buckets.map(({live, allocated}) => live.count + allocated.count > 0);
     const rows = buckets.slice(inUse.indexOf(true), inUse.lastIndexOf(true) + 1);
-    /** @type {(title: string, measure: 'live' | 'allocated', unit: 'bytes' | 'count') => Column<Bucket>} */
+    /**
+     * @type {(title: string, measure: 'live' | 'allocated', unit: 'bytes' | 'count') =>
+     *     Column<Bucket>}
+     */
     const column = (title, measure, unit) => {
         const key = (/** @type {Bucket} */ bucket) => bucket[measure][unit];
         const figure = unit === 'bytes' ? bytesCell : countCell;
         const most = Math.max(...rows.map(key));
-        return { title, key, cell: (row) => withBar(figure(row[measure]), key(row), most) };
+        return {title, key, cell: (row) => withBar(figure(row[measure]), key(row), most)};
     };
     const table = new Table({
         label: 'Sizes',
         rows,
         columns: [
-            { title: 'Size', isText: true, key: (bucket) => bucket.from, cell: bucketName },
+            {title: 'Size', isText: true, key: (bucket) => bucket.from, cell: bucketName},
             column('Allocations', 'allocated', 'count'),
             column('Allocated', 'allocated', 'bytes'),
             column('Live count', 'live', 'count'),

@@ -11,19 +11,22 @@ const MEMORY_PARTS = [
 ];
 
 /** @param {Memory} memory */
-function showBreakdown(memory)
-{
+function showBreakdown(memory) {
     MEMORY_PARTS.forEach(([part, title, meaning], index) => {
         const colour = `var(--memory-${index})`;
         const size = formatBytes(memory[part]);
         if (memory[part] > 0) {
-            const style = `flex-grow: ${memory[part] / memory.resident * 100}; background: ${colour}`;
-            byId('memory-bar').append(element('span', { style, title: `${title}: ${size}` }));
+            const style =
+                `flex-grow: ${memory[part] / memory.resident * 100}; background: ${colour}`;
+            byId('memory-bar').append(element('span', {style, title: `${title}: ${size}`}));
         }
-        byId('memory-parts').append(element(
-            'div', {}, element('dt', {}, swatch(colour), title),
-            element('dd', {}, element('strong', {}, size), ' ', muted(formatShare(memory[part], memory.resident))),
-            element('dd', { class: 'muted' }, meaning)));
+        byId('memory-parts')
+            .append(element(
+                'div', {}, element('dt', {}, swatch(colour), title),
+                element(
+                    'dd', {}, element('strong', {}, size), ' ',
+                    muted(formatShare(memory[part], memory.resident))),
+                element('dd', {class: 'muted'}, meaning)));
     });
     const untouched = `; another ${formatBytes(memory.untouched)} of live chunks is not resident`;
     byId('memory-total').textContent =
@@ -31,8 +34,7 @@ function showBreakdown(memory)
 }
 
 /** @param {Snapshot} snapshot */
-function showMemory({ memory, sites, total, process })
-{
+function showMemory({memory, sites, total, process}) {
     showBreakdown(memory);
     const table = new Table({
         label: 'Sites that pin slabs',

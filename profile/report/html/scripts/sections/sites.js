@@ -1,12 +1,16 @@
 // The table of sites, narrowed by a filter or to one box of the flame graph.
 
 /** @type {Column<Site>} */
-const SITE_COLUMN = { title: 'Site', isText: true, key: siteKey, cell: siteLabel };
+const SITE_COLUMN = {
+    title: 'Site',
+    isText: true,
+    key: siteKey,
+    cell: siteLabel
+};
 
 class SiteList {
     /** @param {Snapshot} snapshot */
-    constructor(snapshot)
-    {
+    constructor(snapshot) {
         this.snapshot = snapshot;
         this.scope = snapshot.sites;
         this.filterBox = byIdOfKind('sites-filter', HTMLInputElement);
@@ -14,7 +18,9 @@ class SiteList {
         this.columns = [
             SITE_COLUMN,
             ...usageColumns(snapshot),
-            plainColumn('Lifetime', 'Mean, of what was freed', (usage) => usage.meanLifetime, formatSeconds),
+            plainColumn(
+                'Lifetime', 'Mean, of what was freed', (usage) => usage.meanLifetime,
+                formatSeconds),
             plainColumn('Age', 'Mean, of what is live', (usage) => usage.meanAge, formatSeconds),
         ];
         this.table = new Table({
@@ -23,7 +29,8 @@ class SiteList {
             columns: this.columns,
             sortBy: firstSortColumn(snapshot),
             details: (site) => siteDetails(site, snapshot.process),
-            whenEmpty: snapshot.sites.length > 0 ? 'No site matches.' : 'No allocation was recorded.',
+            whenEmpty: snapshot.sites.length > 0 ? 'No site matches.' :
+                                                   'No allocation was recorded.',
         });
         byId('sites').append(this.table.element);
         this.filterBox.addEventListener('input', () => this.refresh());
@@ -31,8 +38,7 @@ class SiteList {
     }
 
     /** @param {string} name @param {Site[]} sites @param {Measure} [measure] To sort by. */
-    narrowTo(name, sites, measure)
-    {
+    narrowTo(name, sites, measure) {
         this.scope = sites;
         this.filterBox.value = '';
         byId('sites-scope').hidden = sites === this.snapshot.sites;
@@ -41,12 +47,11 @@ class SiteList {
         if (column)
             this.table.sortBy(column, false);
         this.refresh();
-        this.filterBox.focus({ preventScroll: true });
+        this.filterBox.focus({preventScroll: true});
         byId('sites').scrollIntoView();
     }
 
-    refresh()
-    {
+    refresh() {
         const matches = parseSearch(this.filterBox.value);
         if (!matches) {
             this.table.setRows(this.scope);
@@ -54,6 +59,7 @@ class SiteList {
         }
         const found = new Set(this.snapshot.frames.filter(
             (frame) => matches(frame.routine.name) || matches(framePlace(frame, frame.file))));
-        this.table.setRows(this.scope.filter(({ stack }) => stack.frames.some((frame) => found.has(frame))));
+        this.table.setRows(
+            this.scope.filter(({stack}) => stack.frames.some((frame) => found.has(frame))));
     }
 }

@@ -3,59 +3,65 @@
 // Below this the normal approximation behind a margin is poor.
 const FEW_SAMPLES = 30;
 
-/** @param {string} title @param {string} figure @param {number} margin @param {string} caption */
-function summaryTile(title, figure, margin, caption)
-{
+/**
+ * @param {string} title
+ * @param {string} figure
+ * @param {number} margin
+ * @param {string} caption
+ */
+function summaryTile(title, figure, margin, caption) {
     const marginText = margin > 0 ? element('small', {}, ` ± ${formatBytes(margin)}`) : '';
-    return element('div', { class: 'tile' }, element('dt', {}, title),
-                   element('dd', { class: 'figure' }, figure, marginText),
-                   element('dd', { class: 'muted' }, caption));
+    return element(
+        'div', {class: 'tile'}, element('dt', {}, title),
+        element('dd', {class: 'figure'}, figure, marginText),
+        element('dd', {class: 'muted'}, caption));
 }
 
 /** @param {Snapshot} snapshot */
-function summaryTiles({ total, process, memory, peaks })
-{
-    const { live, allocated, change } = total;
+function summaryTiles({total, process, memory, peaks}) {
+    const {live, allocated, change} = total;
     const peak = peaks[0];
     const peakCaption = peak ? `at ${formatSeconds(peak.time)}` : 'none recorded';
-    const since = process.markTime > 0 ? `the mark at ${formatSeconds(process.markTime)}`
-                                       : 'the start; no mark set';
+    const since = process.markTime > 0 ? `the mark at ${formatSeconds(process.markTime)}` :
+                                         'the start; no mark set';
     return [
         summaryTile('Live', formatBytes(live.bytes), live.bytesMargin, formatAllocations(live)),
-        summaryTile('Peak', formatBytes(peak ? peak.bytes : 0), 0,
-                    peakCaption + (peak && !process.isExact ? '; reads high' : '')),
-        summaryTile('Allocated', formatBytes(allocated.bytes), allocated.bytesMargin,
-                    formatAllocations(allocated)),
+        summaryTile(
+            'Peak', formatBytes(peak ? peak.bytes : 0), 0,
+            peakCaption + (peak && !process.isExact ? '; reads high' : '')),
+        summaryTile(
+            'Allocated', formatBytes(allocated.bytes), allocated.bytesMargin,
+            formatAllocations(allocated)),
         summaryTile('Growth', formatChange(change.bytes), change.bytesMargin, `since ${since}`),
-        summaryTile('Resident', formatBytes(memory.resident), 0,
-                    `${formatShare(memory.live, memory.resident)} of it is live`),
+        summaryTile(
+            'Resident', formatBytes(memory.resident), 0,
+            `${formatShare(memory.live, memory.resident)} of it is live`),
     ];
 }
 
 /** @param {Snapshot} snapshot */
-function describeAccuracy({ process, total })
-{
+function describeAccuracy({process, total}) {
     if (process.isExact)
         return 'Every allocation was recorded.';
     if (total.allocated.samples === 0)
         return 'No allocation was sampled. PROFALLOC_SAMPLE_RATE=1 records them all.';
     const rate = process.sampleRate > 1 ? `, now one per ${formatBytes(process.sampleRate)}` : '';
-    const rough = total.live.samples > 0 && total.live.samples < FEW_SAMPLES
-                      ? `, rough with only ${countOf(total.live.samples, 'live sample')}`
-                      : '';
+    const rough = total.live.samples > 0 && total.live.samples < FEW_SAMPLES ?
+        `, rough with only ${countOf(total.live.samples, 'live sample')}` :
+        '';
     return `Estimated from ${countOf(total.allocated.samples, 'sample')}${rate}. ` +
-           `± is the 95% margin${rough}. ` +
-           'A sampled peak is the maximum of a noisy figure, so it reads high.';
+        `± is the 95% margin${rough}. ` +
+        'A sampled peak is the maximum of a noisy figure, so it reads high.';
 }
 
 /** @param {Process} process */
-function summaryWarnings({ id, peakProcessId, hasGaps, lostSamples, lostStacks })
-{
+function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks}) {
     const warnings = [];
     if (hasGaps)
         warnings.push('Sampling was off for a time. What was allocated then is in no figure.');
     if (lostSamples > 0)
-        warnings.push(`Lost for want of memory, and in no figure: ${countOf(lostSamples, 'sample')}.`);
+        warnings.push(
+            `Lost for want of memory, and in no figure: ${countOf(lostSamples, 'sample')}.`);
     if (lostStacks > 0)
         warnings.push(`Counted under “${NO_STACK.name}”: ${countOf(lostStacks, 'sample')}.`);
     if (peakProcessId > 0 && peakProcessId !== id)
@@ -64,22 +70,21 @@ function summaryWarnings({ id, peakProcessId, hasGaps, lostSamples, lostStacks }
 }
 
 /** @param {Snapshot} snapshot */
-function showSummary(snapshot)
-{
-    const { process, sites, threads } = snapshot;
+function showSummary(snapshot) {
+    const {process, sites, threads} = snapshot;
     const taken = new Date((process.startTime + process.time) * 1000);
     document.title = `${baseName(process.command.split(' ')[0])} ${process.id} · heap profile`;
     byId('command').textContent = byId('command').title = process.command || 'Heap profile';
     byId('process').textContent = [
         `Process ${process.id}`,
         `${formatSeconds(process.time)} after its start`,
-        taken.toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long' }),
+        taken.toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'long'}),
         countOf(sites.length, 'site'),
         countOf(threads.length, 'thread'),
     ].join(' · ');
     byId('tiles').append(...summaryTiles(snapshot));
-    const badge = process.isExact ? element('span', { class: 'badge exact' }, 'Exact')
-                                  : element('span', { class: 'badge' }, 'Sampled');
+    const badge = process.isExact ? element('span', {class: 'badge exact'}, 'Exact') :
+                                    element('span', {class: 'badge'}, 'Sampled');
     byId('accuracy').append(badge, ' ', describeAccuracy(snapshot));
     byId('warnings').append(...summaryWarnings(process).map((text) => element('li', {}, text)));
 }

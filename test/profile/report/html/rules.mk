@@ -1,0 +1,28 @@
+# `make test-html` tries the page in headless Chromium, and `make lint-html` checks its scripts.
+HTML_TESTS := test/profile/report/html
+EXAMPLE_PAGE := $(BUILD)/$(HTML_TESTS)/programs/example_page
+HTML_PAGES := $(BUILD)/$(HTML_TESTS)/pages
+HTML_SCRIPTS := $(call find,profile/report/html $(HTML_TESTS),%.js %.mjs)
+
+$(EXAMPLE_PAGE): $(PARTS)
+$(EXAMPLE_PAGE): private EXTRA_LIBRARIES = $(CFLAGS) $(LDFLAGS) $(PARTS)
+
+$(HTML_PAGES)/%.html: $(EXAMPLE_PAGE)
+	@mkdir -p $(@D)
+	$< $* > $@
+
+.PHONY: test-html lint-html
+test-html: $(patsubst %,$(HTML_PAGES)/%.html,server sampled hostile large empty)
+	PAGES=$(HTML_PAGES) timeout --verbose 600 node $(HTML_TESTS)/browser/main.mjs
+
+# Debian's eslint finds its modules unaided only under Debian's own build of node.
+lint-html:
+	clang-format --dry-run --Werror $(HTML_SCRIPTS)
+	tsc --project profile/report/html/jsconfig.json
+	tsc --project $(HTML_TESTS)/browser/jsconfig.json
+	NODE_PATH=/usr/share/nodejs eslint --format unix \
+	    --config profile/report/html/.eslintrc.json $(HTML_SCRIPTS)
+
+CI_TARGETS += test-html
+LINT_TARGETS += lint-html
+CI_PACKAGES += chromium nodejs eslint node-typescript
