@@ -6,11 +6,12 @@ const WHOLE_NUMBER = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
 const NO_VALUE = '–';
 
 /**
- * Three significant digits, or all of the whole ones.
+ * Three significant digits, or all of the whole ones. No line breaks before the unit.
  * @param {number} value
+ * @param {string} unit
  */
-function formatShort(value) {
-    return String(value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
+function withUnit(value, unit) {
+    return `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))}\u00a0${unit}`;
 }
 
 /** @param {number} bytes @returns {string} */
@@ -21,7 +22,7 @@ function formatBytes(bytes) {
     let unit = 0;
     for (; Math.round(value) >= KIB && unit < BYTE_UNITS.length - 1; unit++)
         value /= KIB;
-    return `${formatShort(value)} ${BYTE_UNITS[unit]}`;
+    return withUnit(value, BYTE_UNITS[unit]);
 }
 
 /** @param {number} bytes */
@@ -53,7 +54,7 @@ function formatSeconds(seconds) {
     if (seconds <= 0)
         return '0 s';
     const [size, name] = TIME_UNITS.find((unit) => seconds >= unit[0]) || [1e-9, 'ns'];
-    return `${formatShort(seconds / size)} ${name}`;
+    return withUnit(seconds / size, name);
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */

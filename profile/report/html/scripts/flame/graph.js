@@ -156,7 +156,7 @@ class FlameGraph {
         if (!node.parent || node.depth <= this.zoom.depth)
             return null;
         const siblings = node.parent.children;
-        const beyond = this.canvas.rows[node.depth]
+        const beyond = (this.canvas.rows[node.depth] || [])
                            .map((box) => box.node)
                            .filter((other) => (other.start - node.start) * direction > 0);
         return siblings[siblings.indexOf(node) + direction] ||
