@@ -1,0 +1,155 @@
+/* Within two seconds of a burst being freed, a lightly active program has given at least three
+ * quarters of it back to the system, whatever the sizes, the order and the threads. */
+#include "test/safety/support.h"
+
+#define BURST_BYTES (64 * MIB)
+enum { MOST_BLOCKS = 300000, MIXED = 0 };
+
+static void *blocks[MOST_BLOCKS];
+static size_t block_count, block_size;
+static long before, burst;
+static uint64_t seed;
+
+static void allocate_burst(void)
+{
+    memset(blocks, 0, sizeof blocks);
+    before = resident_bytes();
+    for (size_t total = 0; total < BURST_BYTES && block_count < MOST_BLOCKS;) {
+        size_t size = block_size;
+        if (size == MIXED)
+            size = 1 + random_below(&seed, (size_t)16 << random_below(&seed, 15));
+        blocks[block_count++] = filled_block(size);
+        total += size;
+    }
+    burst = resident_bytes() - before;
+}
+
+static void free_in_order(void)
+{
+    for (size_t i = 0; i < block_count; i++)
+        free(blocks[i]);
+}
+
+static void free_in_reverse(void)
+{
+    while (block_count > 0)
+        free(blocks[--block_count]);
+}
+
+static void free_at_random(void)
+{
+    while (block_count > 0) {
+        size_t i = random_below(&seed, block_count);
+        free(blocks[i]);
+        blocks[i] = blocks[--block_count];
+    }
+}
+
+static void check_returned(void)
+{
+    CHECK_AT_MOST(resident_bytes_after_settling(before + burst / 4) - before, burst / 4);
+}
+
+static void check_burst(size_t size, void (*release)(void))
+{
+    block_size = size;
+    allocate_burst();
+    release();
+    check_returned();
+}
+
+SCENARIO(tiny_blocks_in_order)
+{
+    check_burst(64, free_in_order);
+}
+
+SCENARIO(small_blocks_at_random)
+{
+    check_burst(500, free_at_random);
+}
+
+SCENARIO(medium_blocks_in_reverse)
+{
+    check_burst(20 * KIB, free_in_reverse);
+}
+
+SCENARIO(large_blocks_at_random)
+{
+    check_burst(300 * KIB, free_at_random);
+}
+
+SCENARIO(huge_blocks_in_order)
+{
+    check_burst(4 * MIB, free_in_order);
+}
+
+SCENARIO(a_few_huge_blocks)
+{
+    check_burst(BURST_BYTES / 3, free_in_order);
+}
+
+SCENARIO(mixed_sizes_at_random)
+{
+    check_burst(MIXED, free_at_random);
+}
+
+static void free_all_but_a_few(void)
+{
+    enum { SURVIVORS = 32 };
+    for (size_t i = 0; i < block_count; i++) {
+        if (i % (block_count / SURVIVORS) != 0)
+            free(blocks[i]);
+    }
+}
+
+SCENARIO(around_a_few_survivors)
+{
+    check_burst(500, free_all_but_a_few);
+}
+
+SCENARIO(of_a_thread_that_has_ended)
+{
+    run_in_thread(allocate_burst);
+    free_at_random();
+    check_returned();
+}
+
+static void allocate_and_free(void)
+{
+    allocate_burst();
+    free_at_random();
+}
+
+SCENARIO(of_a_thread_that_freed_it_and_idles)
+{
+    run_in_thread_that_stays(allocate_and_free);
+    check_returned();
+}
+
+SCENARIO(of_an_idle_producer)
+{
+    block_size = 500;
+    run_in_thread_that_stays(allocate_burst);
+    free_in_order();
+    check_returned();
+}
+
+SCENARIO(of_an_idle_producer_and_an_idle_consumer)
+{
+    run_in_thread_that_stays(allocate_burst);
+    run_in_thread_that_stays(free_at_random);
+    check_returned();
+}
+
+SCENARIO(in_a_program_that_then_uses_one_size_only)
+{
+    enum { TICKS = 40, TICK_MICROSECONDS = 50000 };
+    block_size = 500;
+    allocate_burst();
+    free_in_order();
+    for (int tick = 0; tick < TICKS && resident_bytes() > before + burst / 4; tick++) {
+        free(must_malloc(32));
+        usleep(TICK_MICROSECONDS);
+    }
+    CHECK_AT_MOST(resident_bytes() - before, burst / 4);
+}

@@ -1,0 +1,10 @@
+/* A block with a slab to itself is freed twice. */
+#include "test/safety/support.h"
+
+SCENARIO(is_diagnosed)
+{
+    void *block = must_malloc(300 * KIB);
+    expect_diagnosis("double free", block);
+    free(opaque(block));
+    free(block);
+}

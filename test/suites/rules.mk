@@ -1,0 +1,18 @@
+# `make test-suites` runs other people's programs on the library; SUITES="redis git" picks some.
+# `make soak` runs a mixed load for SOAK_SECONDS, with default sampling or at SOAK_RATE.
+SUITES ?= sqlite git gcc redis stress_ng cpython
+SOAK_SECONDS ?= 600
+CI_PACKAGES += python3 libpython3.11-testsuite stress-ng redis-server redis-tools sqlite3 git
+CI_TARGETS += test-suites
+
+.PHONY: test-suites soak
+test-suites: $(LIBRARY)
+	test/suites/compare.sh $(LIBRARY) $(SUITES)
+
+SOAK := $(BUILD)/test/suites/soak
+$(SOAK).o: private EXTRA_FLAGS = -fno-builtin
+$(SOAK): $(SOAK).o $(BUILD)/test/safety/support.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -o $@
+
+soak: $(SOAK) $(LIBRARY)
+	$(SOAK_RATE:%=PROFALLOC_SAMPLE_RATE=%) LD_PRELOAD=$(abspath $(LIBRARY)) $< rss_stays_flat $(SOAK_SECONDS)
