@@ -8,10 +8,13 @@ SAFETY_ORDERED := $(SAFETY)/lifecycle/allocate_before_and_after_main $(SAFETY)/f
 SAFETY_DISPLACED := $(SAFETY_ORDERED:=.displaced)
 SAFETY_STATIC := $(addsuffix .static,$(SAFETY_ORDERED) $(SAFETY)/lifecycle/allocate_in_unusual_threads)
 SAFETY_PROGRAMS := $(SAFETY_PRELOADED) $(SAFETY_STATIC) $(SAFETY_DISPLACED)
+SAFETY_FLAGS := -DIS_EMULATED=$(if $(RUNNER),true,false) \
+    -DSAFETY_PROGRAMS='"$(SAFETY_PROGRAMS:$(SAFETY)/%=%)"'
+TIDY_FLAGS += $(SAFETY_FLAGS)
 
 # Without -fno-builtin the compiler drops allocations whose result it can foresee.
 $(SAFETY_PRELOADED:=.o): private EXTRA_FLAGS = -fno-builtin
-$(SAFETY)/support.o: private EXTRA_FLAGS = -fno-builtin -DIS_EMULATED=$(if $(RUNNER),true,false)
+$(SAFETY)/support.o: private EXTRA_FLAGS = -fno-builtin $(SAFETY_FLAGS)
 
 SAFETY_LINK = $(if $(wildcard $(<:$(BUILD)/%.o=%.cc)),$(CXX),$(CC)) $(CFLAGS) $(LDFLAGS) -pthread
 
@@ -27,5 +30,5 @@ $(SAFETY_DISPLACED): %.displaced: %.o $(SAFETY)/support.o $(SAFETY)/plugins/init
 	$(SAFETY_LINK) -Wl,--no-as-needed $(abspath $^) -o $@
 
 $(SAFETY)/safety_test.o: $(SAFETY_SOURCES) test/safety/rules.mk
-$(SAFETY)/safety_test.o: private EXTRA_FLAGS = -DSAFETY_PROGRAMS='"$(SAFETY_PROGRAMS:$(SAFETY)/%=%)"'
+$(SAFETY)/safety_test.o: private EXTRA_FLAGS = $(SAFETY_FLAGS)
 $(SAFETY)/safety_test: | $(SAFETY_PROGRAMS)

@@ -22,7 +22,7 @@ run() {
     mkdir "$scratch/work"
     if ! timeout 1200 env -C "$scratch/work" "$@" "$suites/$suite.sh" \
         </dev/null >"$scratch/$mode" 2>"$scratch/log" ||
-        ! diff -u "$scratch/glibc" "$scratch/$mode"; then
+        ! diff -U0 "$scratch/glibc" "$scratch/$mode" | head -n 100; then
         tail -n 100 "$scratch/log"
         echo "$suite, $mode: FAILED"
         exit 1

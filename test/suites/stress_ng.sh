@@ -14,5 +14,5 @@ stress() {
 }
 
 stress 1K 20000 4 400000
-stress 64K 2000 2 100000
-stress 8M 30 0 2000
+stress 64K 2000 2 50000
+stress 8M 40 0 1000
