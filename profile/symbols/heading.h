@@ -1,0 +1,9 @@
+/* Tells the program's own code from that of the allocator and the standard libraries. */
+#pragma once
+
+#include "alloc/base.h"
+
+bool pfa_is_standard_module(const char *path);
+
+/* For templates, inlined functions and static links. Either argument may be NULL. */
+bool pfa_is_standard_function(const char *symbol, const char *file);
