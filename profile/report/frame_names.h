@@ -1,0 +1,40 @@
+/* What the formats that are made of stacks call a frame that has no function name. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/support/writer.h"
+#include "profile/symbols/scan.h"
+
+#include <limits.h>
+
+#define TRUNCATED_FRAME_NAME "[truncated]"
+#define LOST_FRAME_NAME "[no stack]"
+
+struct frame_name {
+    char text[NAME_MAX + sizeof "+0xffffffffffffffff"];
+};
+
+/* The function, or else libz.so.1+0x3f2a, or else the address. `room` may hold the result. */
+static inline const char *frame_name(const struct profalloc_frame *frame, struct frame_name *room)
+{
+    if (frame->function)
+        return frame->function;
+    struct writer out = { .buffer = room->text, .capacity = sizeof room->text };
+    if (frame->module) {
+        const char *name = base_name(frame->module->path);
+        pfa_write_bytes(&out, name, strnlen(name, NAME_MAX));
+        write_char(&out, '+');
+    }
+    write_text(&out, "0x");
+    pfa_write_hex(&out, frame->module ? frame->offset : frame->address, 1);
+    write_char(&out, '\0');
+    return room->text;
+}
+
+/* The frame to put outside the outermost, or NULL if the stack is whole. */
+static inline const char *missing_frames_name(const struct profalloc_stack *stack)
+{
+    if (stack->frame_count == 0)
+        return LOST_FRAME_NAME;
+    return stack->is_truncated ? TRUNCATED_FRAME_NAME : NULL;
+}
