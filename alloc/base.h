@@ -13,6 +13,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define FAST_PATH static inline __attribute__((always_inline))
 #define SLOW_PATH __attribute__((noinline))
 #define EXPORTED __attribute__((visibility("default")))
@@ -41,6 +42,13 @@ static inline size_t align_up(size_t value, size_t alignment)
 static inline size_t align_down(size_t value, size_t alignment)
 {
     return value & ~(alignment - 1);
+}
+
+/* An overflow gives a size that no allocation can meet. */
+static inline size_t saturating_product(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
 static inline bool is_power_of_two(size_t value)

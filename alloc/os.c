@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,8 +58,18 @@ bool pfa_os_resize_in_place(void *start, size_t size, size_t new_size)
 
 bool pfa_os_move(void *start, size_t size, void *target, size_t new_size)
 {
-    return KEEPING_ERRNO(mremap(start, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, target)) !=
-           MAP_FAILED;
+    /* A failed mremap may or may not have unmapped the target, and if it has, another thread may
+     * have been given that range. Only a mark that is still there proves that it is ours. */
+    uint64_t mark = hash_word((uintptr_t)target), found = 0;
+    *(uint64_t *)target = mark;
+    if (KEEPING_ERRNO(mremap(start, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, target)) !=
+        MAP_FAILED)
+        return true;
+    struct iovec into = { &found, sizeof found }, from = { target, sizeof found };
+    (void)KEEPING_ERRNO(process_vm_readv(getpid(), &into, 1, &from, 1, 0));
+    if (found == mark)
+        pfa_os_unmap(target, new_size);
+    return false;
 }
 
 bool pfa_os_purge(void *start, size_t size)

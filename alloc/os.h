@@ -11,7 +11,8 @@ size_t pfa_os_page_size(void);
 void *pfa_os_map(size_t size, size_t alignment);
 void pfa_os_unmap(void *start, size_t size);
 bool pfa_os_resize_in_place(void *start, size_t size, size_t new_size);
-/* Moves the pages over the mapping at `target`. On failure the source is intact. */
+/* Moves the pages over the mapping at `target`. On failure the source is intact, and the target is
+ * no longer the caller's. */
 bool pfa_os_move(void *start, size_t size, void *target, size_t new_size);
 
 /* Returns pages to the system, after which they read as zero. Fails on locked memory. */

@@ -1,0 +1,61 @@
+/* The fast paths of malloc and free, and the slow paths that the entry points share.
+ * `caller` is always the return address of the entry point. Failures set errno to ENOMEM. */
+#pragma once
+
+#include "alloc/heap/heap.h"
+
+void *pfa_allocate(size_t size, const void *caller);
+/* `alignment` is a power of two. */
+void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller);
+void *pfa_allocate_zeroed(size_t size, size_t alignment, const void *caller);
+void *pfa_reallocate(void *chunk, size_t size, const void *caller);
+
+/* `slab` is what the slab map has for the chunk. */
+void pfa_free_unowned(void *chunk, struct slab *slab);
+void pfa_free_diverted(void *chunk, struct slab *slab);
+
+/* NULL if the region is empty. */
+FAST_PATH void *bump(size_t small_size)
+{
+    struct tlab *tlab = &pfa_heap->tlabs[small_class_of(small_size)];
+    uint64_t mask = LOAD(tlab->region.mask);
+    if (UNLIKELY(mask == 0))
+        return NULL;
+    STORE(tlab->region.mask, mask & (mask - 1));
+    char *chunk = tlab->base + (uint32_t)(lowest_bit(mask) * tlab->chunk_size);
+    ASSUME(chunk != NULL);
+    return chunk;
+}
+
+FAST_PATH void *allocate_or(size_t size, void *(*slow)(size_t size, const void *caller))
+{
+    void *chunk = LIKELY(size <= LARGEST_SMALL_SIZE) ? bump(size) : NULL;
+    return LIKELY(chunk) ? chunk : slow(size, __builtin_return_address(0));
+}
+
+/* The last step of an owner's free. From this store on, the slab may be destroyed. */
+FAST_PATH void count_free(struct slab *slab)
+{
+    uint32_t used = LOAD(slab->used) - 1;
+    STORE_RELEASE(slab->used, used); /* Pairs with the acquire in slab_outstanding. */
+    if (UNLIKELY(is_due(used, LOAD(slab->wake_at))))
+        pfa_heap_reconsider(slab);
+}
+
+FAST_PATH void deallocate(void *chunk)
+{
+    struct slab *slab = slab_of(chunk);
+    if (UNLIKELY(!slab || LOAD(slab->owner) != pfa_heap)) {
+        pfa_free_unowned(chunk, slab);
+        return;
+    }
+    struct position position = position_in(slab, chunk);
+    _Atomic uint64_t *word = &slab->free[position.index / CHUNKS_PER_WORD];
+    uint64_t before = LOAD(*word), after = before | chunk_bit(position.index);
+    if (UNLIKELY(!position.is_chunk_start || after == before)) {
+        pfa_free_diverted(chunk, slab);
+        return;
+    }
+    STORE(*word, after);
+    count_free(slab);
+}

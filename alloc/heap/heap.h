@@ -1,0 +1,59 @@
+/* A thread heap: one thread's bump regions, and the slabs that it owns. */
+#pragma once
+
+#include "alloc/heap/tlab.h"
+
+enum { REMOTE_BATCHES = 64 };
+
+/* Never freed, but used again by a later thread. */
+struct heap {
+    /* Written by its thread alone. */
+    struct tlab tlabs[SMALL_CLASSES];
+    struct countdown countdown; /* for large chunks and for realloc in place */
+    int ticks_until_upkeep;
+    size_t filled_bytes; /* of the slabs that it has used up */
+    struct pool_cache spare_rows, spare_groups;
+    struct chunk_set remote_frees[REMOTE_BATCHES];
+
+    /* Under the lock, which lets any thread tidy the slabs of one that idles. */
+    _Alignas(CACHE_LINE) struct lock lock;
+    _Atomic size_t cached_bytes;
+    struct slab *full;
+    struct slab *partial[SMALL_CLASSES]; /* oldest first, so that frees have time to gather */
+    _Atomic uint32_t partial_count[SMALL_CLASSES];
+    struct slab *cached[CLASSES];
+    uint64_t cached_classes;
+
+    /* Under the lock of the list of heaps. */
+    struct heap *next; /* never changes */
+    struct heap *next_vacant;
+    _Atomic int thread_id;
+};
+
+/* The calling thread's heap. Until it needs one this is pfa_no_heap, whose regions are empty and
+ * which owns nothing, so the fast paths need no test for it. */
+extern INTERNAL THREAD_LOCAL struct heap *pfa_heap;
+extern INTERNAL struct heap pfa_no_heap;
+
+/* Owns the slabs of ended threads until another adopts them. It has no thread. */
+extern INTERNAL struct heap pfa_orphanage;
+
+static inline bool heap_is_real(const struct heap *heap)
+{
+    return heap != &pfa_no_heap;
+}
+
+/* Gives the class's empty region a slab with free chunks, and returns it; or NULL. */
+struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class);
+
+/* Moves a slab on if it is no longer full, or is empty. Anyone may call it on any descriptor. */
+void pfa_heap_reconsider(struct slab *slab);
+
+/* Takes over an orphan if the heap has use for it. */
+bool pfa_heap_adopt(struct heap *heap, struct slab *slab);
+
+/* Puts the regions' slabs on their lists. By its thread, or once that is gone. */
+void pfa_heap_put_away_slabs(struct heap *heap);
+
+/* Leaves the heap with nothing: its slabs go to the orphanage or back to the segments. */
+void pfa_heap_vacate(struct heap *heap);

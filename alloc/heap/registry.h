@@ -1,0 +1,25 @@
+/* Gives each thread a heap, and takes it back when the thread ends or a fork leaves it behind. */
+#pragma once
+
+#include "alloc/heap/heap.h"
+
+/* Every heap there has been, linked by `next`. Append-only, so it is read without a lock. */
+extern INTERNAL struct heap *_Atomic pfa_heaps;
+
+/* Runs once, in the library's constructor. malloc may come earlier. */
+void pfa_registry_start(void);
+
+/* Sets pfa_heap and returns it. It stays pfa_no_heap for want of memory. */
+struct heap *pfa_heap_attach(void);
+
+/* The same, but a thread that is ending gets none: nothing might come to take it back. */
+struct heap *pfa_heap_attach_for_free(void);
+
+/* Has pfa_profiler_thread_ends called even if this thread never allocates. May call malloc. */
+void pfa_watch_thread_end(void);
+
+/* Vacates the heaps of the threads that a fork left behind. */
+void pfa_registry_vacate_abandoned(void);
+
+void pfa_allocator_before_fork(void);
+void pfa_allocator_after_fork(bool is_child);

@@ -1,0 +1,39 @@
+/* Ages the caches and the free runs. */
+#include "alloc/heap/upkeep.h"
+
+#include "alloc/heap/registry.h"
+#include "alloc/heap/remote_free.h"
+#include "alloc/heap/slab_cache.h"
+#include "alloc/pages/purge.h"
+
+/* With much to return the clock is read at every tick, in case the program has gone quiet. */
+enum { USUAL_TICKS = 32, MUCH_TO_RETURN = 8 * MIB / UNIT_SIZE };
+
+static _Atomic uint64_t next_ageing;
+
+static void flush_every_cache(void)
+{
+    pfa_registry_vacate_abandoned();
+    for (struct heap *heap = pfa_heaps; heap; heap = heap->next)
+        pfa_slab_cache_flush(heap);
+}
+
+void pfa_upkeep(struct heap *heap)
+{
+    heap->ticks_until_upkeep = LOAD(pfa_segments.dirty_units) > MUCH_TO_RETURN ? 1 : USUAL_TICKS;
+    uint64_t now = pfa_os_coarse_time(), due = LOAD(next_ageing);
+    if (now < due || !atomic_compare_exchange_strong(&next_ageing, &due, now + AGEING_PERIOD))
+        return;
+    pfa_purge_aged();
+    pfa_remote_flush(heap);
+    flush_every_cache();
+}
+
+bool pfa_trim(void)
+{
+    size_t mapped_before = pfa_segment_totals(false).mapped;
+    if (heap_is_real(pfa_heap))
+        pfa_heap_put_away_slabs(pfa_heap);
+    flush_every_cache();
+    return pfa_purge_everything() || pfa_segment_totals(false).mapped < mapped_before;
+}

@@ -1,0 +1,15 @@
+/* Periodic work, done by whichever thread passes through a slow path when it is due. */
+#pragma once
+
+#include "alloc/heap/heap.h"
+
+void pfa_upkeep(struct heap *heap);
+
+static inline void upkeep_tick(struct heap *heap)
+{
+    if (UNLIKELY(--heap->ticks_until_upkeep <= 0))
+        pfa_upkeep(heap);
+}
+
+/* Returns to the system all that it can, now, and says whether there was any. */
+bool pfa_trim(void);

@@ -1,0 +1,20 @@
+/* Returns free memory to the system, without a thread of its own.
+ *
+ * What exceeds an allowance goes as it is freed, so a burst leaves even a program that then idles.
+ * The allowance grows when such memory is soon needed again. The rest goes once it has aged. */
+#pragma once
+
+#include "alloc/pages/segment.h"
+
+/* Memory is purged between one and two periods after it was freed. */
+#define AGEING_PERIOD (NANOSECONDS_PER_SECOND / 2)
+
+/* These two run under the segments' lock. The second may drop it for a time. */
+void pfa_purge_note_growth(size_t clean_units);
+void pfa_purge_excess(struct segment *segment, size_t from, size_t to);
+
+/* Call once a period. */
+void pfa_purge_aged(void);
+
+/* Returns whether there was anything to purge. */
+bool pfa_purge_everything(void);

@@ -1,0 +1,155 @@
+/* Maps segments, and keeps their free runs merged and binned. */
+#include "alloc/pages/segment.h"
+
+#include "alloc/pages/slab_map.h"
+
+/* A bin holds runs of several lengths, so the request's own bin needs a search. */
+enum { EXACT_BINS = 8, LONGEST_SEARCH = 8 };
+
+struct segments pfa_segments;
+bool pfa_allows_huge_pages = true;
+
+static unsigned bin_of(size_t units)
+{
+    if (units < EXACT_BINS)
+        return (unsigned)units;
+    unsigned doubling = highest_bit(units);
+    return 4 * (doubling - 2) + (unsigned)(units >> (doubling - 2));
+}
+
+static enum run_kind kind_of(const struct run *run)
+{
+    return run->dirty_units != 0 ? RUN_DIRTY : run->segment->kind;
+}
+
+static void bin_insert(struct segment *segment, size_t from, size_t to, size_t dirty_units)
+{
+    if (from == to)
+        return;
+    struct run *run = &segment->runs[from];
+    *run = (struct run){ .segment = segment, .dirty_units = (uint32_t)dirty_units };
+    run->units = segment->runs[to - 1].units = (uint32_t)(to - from);
+    unsigned bin = bin_of(run->units);
+    struct run **first = &pfa_segments.bins[kind_of(run)][bin];
+    run->next = *first;
+    if (run->next)
+        run->next->previous = run;
+    *first = run;
+    pfa_segments.filled_bins[kind_of(run)] |= (uint64_t)1 << bin;
+}
+
+static void bin_remove(struct run *run)
+{
+    unsigned bin = bin_of(run->units);
+    struct run **first = &pfa_segments.bins[kind_of(run)][bin];
+    *(run->previous ? &run->previous->next : first) = run->next;
+    if (run->next)
+        run->next->previous = run->previous;
+    if (!*first)
+        pfa_segments.filled_bins[kind_of(run)] &= ~((uint64_t)1 << bin);
+}
+
+struct run *pfa_run_find(enum run_kind kind, size_t units)
+{
+    unsigned bin = bin_of(units);
+    struct run *run = pfa_segments.bins[kind][bin];
+    for (int tried = 0; run && tried < LONGEST_SEARCH; tried++, run = run->next) {
+        if (run->units >= units)
+            return run;
+    }
+    uint64_t longer = pfa_segments.filled_bins[kind] & (UINT64_MAX << 1 << bin);
+    return longer ? pfa_segments.bins[kind][lowest_bit(longer)] : NULL;
+}
+
+size_t pfa_run_take(struct segment *segment, size_t from, size_t to)
+{
+    size_t first = bitmap_find_end(segment->free, 0, from, false);
+    struct run *run = &segment->runs[first];
+    size_t end = first + run->units, dirty = run->dirty_units;
+    size_t dirty_before = bitmap_count(segment->dirty, first, from);
+    size_t dirty_taken = bitmap_count(segment->dirty, from, to);
+    bin_remove(run);
+    bin_insert(segment, first, from, dirty_before);
+    bin_insert(segment, to, end, dirty - dirty_before - dirty_taken);
+    bitmap_fill(segment->free, from, to, false);
+    bitmap_fill(segment->dirty, from, to, false);
+    bitmap_fill(segment->young, from, to, false);
+    pfa_segments.free_units -= to - from;
+    STORE(pfa_segments.dirty_units, LOAD(pfa_segments.dirty_units) - dirty_taken);
+    return dirty_taken;
+}
+
+void pfa_run_give(struct segment *segment, size_t from, size_t to, bool is_dirty)
+{
+    size_t dirty = is_dirty ? to - from : 0;
+    bitmap_fill(segment->free, from, to, true);
+    bitmap_fill(segment->dirty, from, to, is_dirty);
+    bitmap_fill(segment->young, from, to, is_dirty);
+    pfa_segments.free_units += to - from;
+    STORE(pfa_segments.dirty_units, LOAD(pfa_segments.dirty_units) + dirty);
+    if (from > 0 && bitmap_get(segment->free, from - 1)) {
+        from -= segment->runs[from - 1].units;
+        dirty += segment->runs[from].dirty_units;
+        bin_remove(&segment->runs[from]);
+    }
+    if (to < segment->units && bitmap_get(segment->free, to)) {
+        dirty += segment->runs[to].dirty_units;
+        bin_remove(&segment->runs[to]);
+        to += segment->runs[to].units;
+    }
+    bin_insert(segment, from, to, dirty);
+}
+
+size_t pfa_segment_header_size(size_t units)
+{
+    return sizeof(struct segment) + units * sizeof(struct run);
+}
+
+static size_t mapping_size(size_t units)
+{
+    return units * UNIT_SIZE + pfa_segment_header_size(units);
+}
+
+struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind)
+{
+    /* Near an address space limit a smaller segment may still fit. */
+    size_t least = align_up(units, UNITS_PER_HUGE_PAGE);
+    units = GREATER(least, align_down(LESSER(preferred_units, MOST_UNITS), UNITS_PER_HUGE_PAGE));
+    char *start;
+    while (!(start = pfa_os_map(mapping_size(units), HUGE_PAGE_SIZE))) {
+        if (units == least)
+            return NULL;
+        units = GREATER(least, align_down(units / 2, UNITS_PER_HUGE_PAGE));
+    }
+    if (!pfa_slab_map_prepare(start, units * UNIT_SIZE)) {
+        pfa_os_unmap(start, mapping_size(units));
+        return NULL;
+    }
+    pfa_os_use_huge_pages(start, mapping_size(units), false);
+    struct segment *segment = (void *)(start + units * UNIT_SIZE);
+    segment->start = start;
+    segment->units = units;
+    segment->kind = kind;
+    return segment;
+}
+
+void pfa_segment_add(struct segment *segment)
+{
+    segment->next = pfa_segments.all;
+    pfa_segments.all = segment;
+    pfa_segments.mapped_units[segment->kind] += segment->units;
+    pfa_run_give(segment, 0, segment->units, false);
+}
+
+void pfa_segment_remove(struct segment **link)
+{
+    struct segment *segment = *link;
+    *link = segment->next;
+    pfa_segments.mapped_units[segment->kind] -= segment->units;
+    pfa_run_take(segment, 0, segment->units);
+}
+
+void pfa_segment_unmap(struct segment *segment)
+{
+    pfa_os_unmap(segment->start, mapping_size(segment->units));
+}

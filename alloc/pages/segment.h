@@ -1,0 +1,74 @@
+/* Segments are the mappings that slabs are cut from. Their free units form runs, which merge with
+ * their neighbours and wait in bins by length. All of it is under pfa_segments.lock. */
+#pragma once
+
+#include "alloc/lock.h"
+#include "alloc/os.h"
+#include "alloc/pages/bitmap.h"
+#include "alloc/size_class.h"
+
+#define LARGEST_SEGMENT (128 * MIB)
+
+enum {
+    MOST_UNITS = LARGEST_SEGMENT / UNIT_SIZE,
+    UNITS_PER_HUGE_PAGE = HUGE_PAGE_SIZE / UNIT_SIZE,
+    RUN_BINS = 64,
+};
+
+enum run_kind {
+    RUN_SMALL_PAGES, /* clean, in a segment for memory that may be touched sparsely */
+    RUN_HUGE_PAGES,  /* clean, in a segment for memory that will be filled */
+    RUN_DIRTY,       /* some of it is still resident, so it is the cheapest to use */
+    RUN_KINDS,
+};
+
+/* Valid at a free run's first unit. Its last unit has only `units`. */
+struct run {
+    struct run *next, *previous;
+    struct segment *segment;
+    uint32_t units, dirty_units;
+};
+
+/* Lies just past the units, in the same mapping. */
+struct segment {
+    struct segment *next;
+    char *start;
+    size_t units;
+    enum run_kind kind;
+    bool uses_huge_pages;
+    uint64_t free[MOST_UNITS / WORD_BITS];
+    uint64_t dirty[MOST_UNITS / WORD_BITS]; /* free, and used since it was last purged */
+    uint64_t young[MOST_UNITS / WORD_BITS]; /* dirty, and freed since the last ageing */
+    struct run runs[];
+};
+
+struct segments {
+    struct lock lock;
+    struct segment *all;
+    struct run *bins[RUN_KINDS][RUN_BINS];
+    uint64_t filled_bins[RUN_KINDS];
+    size_t mapped_units[RUN_DIRTY];
+    size_t free_units;
+    _Atomic size_t dirty_units;
+};
+
+extern INTERNAL struct segments pfa_segments;
+
+/* Cleared by the user's option, before any thread starts. */
+extern INTERNAL bool pfa_allows_huge_pages;
+
+/* Maps a segment of at least `units`, which is then added with the lock held. */
+struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind);
+void pfa_segment_add(struct segment *segment);
+
+/* Takes a wholly free segment out, after which it can be unmapped without the lock. */
+void pfa_segment_remove(struct segment **link);
+void pfa_segment_unmap(struct segment *segment);
+size_t pfa_segment_header_size(size_t units);
+
+/* A free run of at least `units`, or NULL. */
+struct run *pfa_run_find(enum run_kind kind, size_t units);
+
+/* Takes the free units [from, to), and returns how many of them were dirty. */
+size_t pfa_run_take(struct segment *segment, size_t from, size_t to);
+void pfa_run_give(struct segment *segment, size_t from, size_t to, bool is_dirty);

@@ -1,0 +1,35 @@
+/* The size class tables. They are constants because malloc can run before any constructor. */
+#include "alloc/size_class.h"
+
+/* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
+#define USUAL_SLAB_SIZE (64 * KIB)
+/* A hot malloc/free pair cycles through one bump region, so it should fit the first-level cache. */
+#define REGION_SIZE (16 * KIB)
+
+#define LEAST_CHUNKS(size) ((size) <= 32 * KIB ? 8 : 4)
+#define SLAB_SIZE(size) \
+    LESSER(GREATER(USUAL_SLAB_SIZE, LEAST_CHUNKS(size) * (size)), MOST_CHUNKS_PER_SLAB * (size))
+#define CAPACITY(size) (SLAB_SIZE(size) / (size))
+/* Reusing a slab for fewer free chunks than this would make for short bump regions. */
+#define WORTH_REUSING(size) ((CAPACITY(size) + 5) / 6)
+
+#define DESCRIBE_SIZE(size)                                                          \
+    { .chunk_size = (size),                                                          \
+      .capacity = CAPACITY(size),                                                    \
+      .reusable = CAPACITY(size) - WORTH_REUSING(size),                              \
+      .units = SLAB_SIZE(size) / UNIT_SIZE,                                          \
+      .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD,             \
+      .region_capacity = LESSER(GREATER(REGION_SIZE / (size), 1), CHUNKS_PER_WORD) },
+#define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
+
+#define LAST_GRANULE(class) (SIZE_OF_CLASS(class) / MINIMUM_ALIGNMENT)
+#define GRANULES(class) \
+    [(class) == 0 ? 0 : LAST_GRANULE(GREATER(class, 1) - 1) + 1 ... LAST_GRANULE(class)] = (class),
+
+#define FOUR(apply, first) apply(first) apply((first) + 1) apply((first) + 2) apply((first) + 3)
+#define SIXTEEN(apply, first) \
+    FOUR(apply, first) FOUR(apply, (first) + 4) FOUR(apply, (first) + 8) FOUR(apply, (first) + 12)
+#define EACH_SMALL_CLASS(apply) SIXTEEN(apply, 0) SIXTEEN(apply, 16) SIXTEEN(apply, 32)
+
+const struct size_class pfa_size_classes[] = { EACH_SMALL_CLASS(DESCRIBE) };
+const uint8_t pfa_class_of_granule[] = { EACH_SMALL_CLASS(GRANULES) };

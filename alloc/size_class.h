@@ -1,0 +1,56 @@
+/* Size classes: steps of 16 bytes up to 256, then four to each doubling. */
+#pragma once
+
+#include "alloc/base.h"
+
+/* Slabs and large chunks are made of whole units, and aligned to one. */
+#define UNIT_SHIFT 14
+#define UNIT_SIZE ((size_t)1 << UNIT_SHIFT)
+
+#define MINIMUM_ALIGNMENT ((size_t)16)
+/* Up to here chunks share slabs. Above it each chunk is "large" and has a slab to itself. */
+#define LARGEST_SMALL_SIZE (64 * KIB)
+/* Up to here large chunks are rounded to a class, so that a thread can cache them. */
+#define LARGEST_CLASS_SIZE (1 * MIB)
+/* Above this a chunk is "huge" and has a mapping to itself. */
+#define LARGEST_SEGMENT_CHUNK (32 * MIB)
+
+enum {
+    LINEAR_CLASSES = 16,
+    SMALL_CLASSES = 48,
+    CLASSES = 64,
+    NO_CLASS = CLASSES,
+    CHUNKS_PER_WORD = 64,
+    WORDS_PER_SLAB = 16,
+    MOST_CHUNKS_PER_SLAB = CHUNKS_PER_WORD * WORDS_PER_SLAB,
+};
+
+struct size_class {
+    uint32_t chunk_size;
+    uint16_t capacity; /* chunks in a slab */
+    uint16_t reusable; /* a slab with more chunks out than this counts as full */
+    uint8_t units;     /* of a slab */
+    uint8_t words;     /* of a slab's bitmaps */
+    uint8_t region_capacity;
+};
+
+extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
+extern INTERNAL const uint8_t pfa_class_of_granule[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+
+FAST_PATH unsigned small_class_of(size_t size)
+{
+    return pfa_class_of_granule[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
+}
+
+/* The series goes on past CLASSES, for any size up to PTRDIFF_MAX. */
+static inline unsigned class_of(size_t size)
+{
+    if (size <= LARGEST_SMALL_SIZE)
+        return small_class_of(size);
+    unsigned doubling = highest_bit(size - 1);
+    return 4 * (doubling - 5) + (unsigned)((size - 1) >> (doubling - 2));
+}
+
+#define SIZE_OF_CLASS(class)                                                \
+    ((class) < LINEAR_CLASSES ? ((size_t)(class) + 1) * MINIMUM_ALIGNMENT \
+                              : (size_t)(5 + (class) % 4) << ((class) / 4 + 2))
