@@ -86,7 +86,6 @@ static void copy_geometry(const struct slab *slab, struct slab_view *view)
     view->chunk_size = view->bytes = LOAD_ACQUIRE(slab->units) * UNIT_SIZE;
     view->size_class = LOAD_ACQUIRE(slab->size_class);
     view->is_huge = LOAD_ACQUIRE(slab->segment) == NULL;
-    view->is_current = LOAD_ACQUIRE(slab->state) == SLAB_CURRENT;
     if (view->size_class < SMALL_CLASSES) {
         view->chunk_size = pfa_size_classes[view->size_class].chunk_size;
         view->capacity = pfa_size_classes[view->size_class].capacity;
@@ -184,4 +183,17 @@ struct sample pfa_view_header(const struct slab_view *view, size_t index)
             return sample;
     }
     return (struct sample){ 0 };
+}
+
+static int had_chunk_at(void *slab, void *address)
+{
+    struct slab_view view;
+    copy_geometry(slab, &view);
+    size_t offset = (uintptr_t)address - (uintptr_t)view.start;
+    return offset < view.capacity * view.chunk_size && offset % view.chunk_size == 0;
+}
+
+bool pfa_was_chunk(const void *address)
+{
+    return pfa_pool_visit(&pfa_slab_pool, had_chunk_at, (void *)address);
 }

@@ -11,7 +11,7 @@ struct slab_view {
     char *start;
     size_t bytes, chunk_size, capacity, live_count;
     unsigned size_class;
-    bool is_huge, is_current;
+    bool is_huge;
     uint64_t live[WORDS_PER_SLAB];
     uint64_t sampled[WORDS_PER_SLAB];
 };
@@ -29,11 +29,14 @@ int pfa_walk_slabs(enum walk_scope scope, int (*visit)(const struct slab_view *,
 /* The slab with a chunk that contains any address, and that chunk's index. */
 bool pfa_view_address(const void *address, struct slab_view *view, size_t *index);
 
+/* Whether a slab that no longer exists is remembered to have had a chunk at the address. */
+bool pfa_was_chunk(const void *address);
+
 /* A chunk's header. Its `birth` is 0 unless it is a live sample, and its stack id is then 0 or
  * that of the last sample at that place. */
 struct sample pfa_view_header(const struct slab_view *view, size_t index);
 
-/* For `for (i = next_chunk(view, bits, 0); i < view->capacity; i = next_chunk(view, bits, i + 1))` */
+/* The first index from `from` on whose bit is set, or the capacity. */
 static inline size_t next_chunk(const struct slab_view *view, const uint64_t *bits, size_t from)
 {
     return bitmap_find(bits, from, view->capacity, true);

@@ -31,7 +31,8 @@ static const char *check_slab(const struct heap *heap, struct slab *slab, enum s
         uint64_t chunks = bitmap_span(first, capacity), sampled = slab->sampled[word] & chunks;
         taken += count_bits((~slab->free[word] | sampled) & ~slab->remote[word] & chunks);
         /* A fork may have cut a sample short, which leaves its chunk taken for good. */
-        for (uint64_t rest = chunks & ~sampled; rest && slab->header_table[word]; rest &= rest - 1) {
+        for (uint64_t rest = chunks & ~sampled; rest && slab->header_table[word];
+             rest &= rest - 1) {
             const struct chunk_header *header = pfa_header_find(slab, first + lowest_bit(rest));
             REQUIRE(!header || header->birth == 0);
         }

@@ -25,7 +25,8 @@ static struct span take_clean_span(size_t units, size_t alignment)
     }
     bool is_trusted = trusted >= size;
     STORE(trusted_bytes, is_trusted ? trusted - size : trusted);
-    struct span span = pfa_span_take(units, alignment, is_trusted ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
+    struct span span =
+        pfa_span_take(units, alignment, is_trusted ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
     if (span.start && !is_trusted) {
         STORE(probe_start, span.start);
         STORE(probe_size, size);

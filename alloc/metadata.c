@@ -15,7 +15,7 @@ struct block {
 struct lock pfa_metadata_lock;
 /* Written under the lock. */
 static struct block *_Atomic blocks;
-static _Atomic size_t mapped_bytes;
+static size_t mapped_bytes;
 static uintptr_t cursor, limit;
 
 static bool add_block(size_t needed)
@@ -50,11 +50,6 @@ void *pfa_metadata_allocate(size_t size, size_t alignment)
     }
     lock_release(&pfa_metadata_lock);
     return memory;
-}
-
-size_t pfa_metadata_mapped_bytes(void)
-{
-    return mapped_bytes;
 }
 
 size_t pfa_metadata_resident_bytes(void)

@@ -8,7 +8,6 @@
  * `alignment` is a power of two. */
 void *pfa_metadata_allocate(size_t size, size_t alignment);
 
-size_t pfa_metadata_mapped_bytes(void);
 size_t pfa_metadata_resident_bytes(void);
 
 extern INTERNAL struct lock pfa_metadata_lock;

@@ -10,8 +10,8 @@ struct pool {
     /* Whether free records may also turn to zeros, as their pages go back to the system. */
     bool returns_memory;
 
-    struct lock lock;               /* covers the rest */
-    struct pool_page *_Atomic all;  /* append-only */
+    struct lock lock;              /* covers the rest */
+    struct pool_page *_Atomic all; /* append-only */
     struct pool_page *with_room;
     struct pool_page *last_emptied; /* stays resident, so that one record cannot cause thrashing */
 };

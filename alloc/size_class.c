@@ -8,17 +8,17 @@
 
 #define LEAST_CHUNKS(size) ((size) <= 32 * KIB ? 8 : 4)
 #define SLAB_SIZE(size) \
-    LESSER(GREATER(USUAL_SLAB_SIZE, LEAST_CHUNKS(size) * (size)), MOST_CHUNKS_PER_SLAB * (size))
+    LESSER(GREATER(USUAL_SLAB_SIZE, LEAST_CHUNKS(size) * (size)), MOST_CHUNKS_PER_SLAB *(size))
 #define CAPACITY(size) (SLAB_SIZE(size) / (size))
 /* Reusing a slab for fewer free chunks than this would make for short bump regions. */
 #define WORTH_REUSING(size) ((CAPACITY(size) + 5) / 6)
 
-#define DESCRIBE_SIZE(size)                                                          \
-    { .chunk_size = (size),                                                          \
-      .capacity = CAPACITY(size),                                                    \
-      .reusable = CAPACITY(size) - WORTH_REUSING(size),                              \
-      .units = SLAB_SIZE(size) / UNIT_SIZE,                                          \
-      .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD,             \
+#define DESCRIBE_SIZE(size)                                              \
+    { .chunk_size = (size),                                              \
+      .capacity = CAPACITY(size),                                        \
+      .reusable = CAPACITY(size) - WORTH_REUSING(size),                  \
+      .units = SLAB_SIZE(size) / UNIT_SIZE,                              \
+      .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD, \
       .region_capacity = LESSER(GREATER(REGION_SIZE / (size), 1), CHUNKS_PER_WORD) },
 #define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
 

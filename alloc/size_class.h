@@ -51,6 +51,6 @@ static inline unsigned class_of(size_t size)
     return 4 * (doubling - 5) + (unsigned)((size - 1) >> (doubling - 2));
 }
 
-#define SIZE_OF_CLASS(class)                                                \
+#define SIZE_OF_CLASS(class)                                              \
     ((class) < LINEAR_CLASSES ? ((size_t)(class) + 1) * MINIMUM_ALIGNMENT \
                               : (size_t)(5 + (class) % 4) << ((class) / 4 + 2))

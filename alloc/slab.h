@@ -37,7 +37,7 @@ struct slab {
     _Atomic uint64_t remote[WORDS_PER_SLAB];  /* set by anyone, collected by the holder */
     struct header_row *_Atomic header_table[WORDS_PER_SLAB]; /* written by the holder */
 
-    struct slab *next, *previous; /* under the lock of the heap whose list it is in */
+    struct slab *next, *previous;    /* under the lock of the heap whose list it is in */
     struct segment *_Atomic segment; /* NULL for a huge chunk */
     _Atomic size_t units;
     /* Odd while the slab exists. Also changes when part of the header table is taken away. */
@@ -45,7 +45,7 @@ struct slab {
     uint32_t collected_at; /* wake_at when the holder last collected the remote bits */
     _Atomic uint8_t size_class;
     _Atomic uint8_t state; /* written under the owner's lock */
-    char padding[118];      /* to an odd number of cache lines, which spreads over all cache sets */
+    char padding[118];     /* to an odd number of cache lines, which spreads over all cache sets */
 };
 
 _Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE, "see padding");
@@ -78,7 +78,8 @@ FAST_PATH bool is_due(uint32_t used, uint32_t wake_at)
 }
 
 /* For a word with one writer. Pairs with the walker's acquire, and keeps the holder's stores in
- * an order that a fork can interrupt anywhere at the cost of a leak, never of a chunk given twice. */
+ * an order that a fork can interrupt anywhere at the cost of a leak, never of a chunk given twice.
+ */
 #define SET_BITS(word, bits) STORE_RELEASE(word, LOAD(word) | (bits))
 #define CLEAR_BITS(word, bits) STORE_RELEASE(word, LOAD(word) & ~(bits))
 

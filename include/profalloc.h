@@ -56,8 +56,8 @@ int profalloc_dump(const char *path);
 int profalloc_dump_fd(int descriptor, const char *format);
 
 /* Starts a new period for the since-mark figures. Until the first mark, the period starts with
- * the process. Blocks, and takes time in proportion to the heap. */
-void profalloc_mark(void);
+ * the process. Blocks, and takes time in proportion to the heap. Returns 0, or -1 with errno. */
+int profalloc_mark(void);
 
 /* ---- Sampling ----
  * The rate is the mean number of bytes between samples: 1 records every allocation, 0 none.
@@ -78,8 +78,8 @@ int profalloc_is_enabled(void);
 
 /* Carries `cc -DPROFALLOC_SAMPLE_RATE=N` to the library before the first allocation. */
 #ifdef PROFALLOC_SAMPLE_RATE
-extern const uint64_t profalloc_program_sample_rate;
-__attribute__((weak, used)) const uint64_t profalloc_program_sample_rate = PROFALLOC_SAMPLE_RATE;
+extern __attribute__((weak)) const uint64_t profalloc_program_sample_rate;
+__attribute__((used)) const uint64_t profalloc_program_sample_rate = PROFALLOC_SAMPLE_RATE;
 #endif
 
 /* ---- Types and tags ---- */
@@ -135,7 +135,7 @@ int profalloc_describe(const void *address, struct profalloc_chunk *chunk, size_
 
 /* The chunk walker. Calls `visit` for each live chunk until it returns other than 0. A chunk that
  * is live for the whole walk is visited exactly once. No lock is held, so `visit` may allocate and
- * free. Maps memory. Returns 0, what `visit` returned, or -1 with errno. */
+ * free. Maps memory. Returns what `visit` last returned, or 0. */
 int profalloc_walk(int (*visit)(const struct profalloc_chunk *chunk, void *context), void *context);
 
 /* Copies up to `capacity` of a stack's return addresses, innermost first, and returns how many
@@ -146,9 +146,9 @@ size_t profalloc_get_stack(uint32_t stack_id, void **addresses, size_t capacity)
  * (is_live is 0) before the memory can be reused, on the thread that does either. The hook may
  * allocate and free: its allocations are not sampled, and it is never re-entered on a thread.
  * NULL removes it. A call that has begun on another thread may still run after this returns.
- * May block briefly. Returns 0, or -1 with errno. */
-int profalloc_set_hook(void (*hook)(const struct profalloc_chunk *chunk, void *context),
-                       void *context);
+ * May block briefly. */
+void profalloc_set_hook(void (*hook)(const struct profalloc_chunk *chunk, void *context),
+                        void *context);
 
 /* ---- Snapshots: all that the reports show, as data ---- */
 

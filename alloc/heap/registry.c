@@ -81,7 +81,8 @@ static struct heap *new_heap(void)
     if (!pfa_heaps)
         process_id = getpid();
     heap->next = pfa_heaps;
-    /* A heap made between the fork handlers must be held like the rest, to be released with them. */
+    /* A heap made between the fork handlers must be held like the rest, to be released with them.
+     */
     heap->lock.state = pfa_holds_every_lock ? LOCK_HELD : LOCK_FREE;
     pfa_heaps = heap;
     return heap;

@@ -1,0 +1,42 @@
+/* Keeps the hook and its context together, without a lock for those who call it. */
+#include "profile/record/hook.h"
+
+#include "profile/snapshot.h"
+
+/* Written under the lock. The sequence is odd meanwhile. */
+struct lock pfa_hook_lock;
+hook_function *_Atomic pfa_hook;
+static void *_Atomic hook_context;
+static _Atomic uint64_t sequence;
+
+static THREAD_LOCAL bool is_in_hook;
+
+void profalloc_set_hook(hook_function *hook, void *context)
+{
+    lock_acquire(&pfa_hook_lock);
+    sequence++;
+    pfa_hook = hook;
+    hook_context = context;
+    sequence++;
+    lock_release(&pfa_hook_lock);
+}
+
+void pfa_hook_call(const struct profalloc_chunk *chunk)
+{
+    uint64_t before = sequence;
+    hook_function *hook = pfa_hook;
+    void *context = hook_context;
+    if (before % 2 == 1 || sequence != before) {
+        lock_acquire(&pfa_hook_lock);
+        hook = pfa_hook;
+        context = hook_context;
+        lock_release(&pfa_hook_lock);
+    }
+    if (!hook || is_in_hook)
+        return;
+    struct report_guard guard = pfa_report_begin();
+    is_in_hook = true;
+    hook(chunk, context);
+    is_in_hook = false;
+    pfa_report_end(guard);
+}

@@ -1,0 +1,38 @@
+/* Draws the gaps between samples, and weighs the samples. docs/sampling.md has the mathematics. */
+#pragma once
+
+#include "alloc/profiler_hooks.h"
+
+enum {
+    /* The promised 1,000, and room for what the C and C++ runtimes allocate themselves. */
+    EXACT_ALLOCATIONS = 1100,
+    /* After them the rate is the bytes allocated so far divided by this, up to the widest. */
+    WIDENING_DIVISOR = 1000,
+    WIDEST_DEFAULT_RATE = 512 * 1024,
+};
+
+/* While above 0, the calling thread is not sampled. */
+extern INTERNAL THREAD_LOCAL unsigned pfa_pause_depth;
+
+struct sampling_history {
+    _Atomic bool has_estimates; /* some gap was drawn at a rate above 1 */
+    _Atomic bool has_gaps;      /* some allocation came while sampling was off */
+    _Atomic uint64_t lost_samples, lost_stacks;
+};
+
+extern INTERNAL struct sampling_history pfa_sampling_history;
+
+static inline bool everything_was_sampled(void)
+{
+    return !pfa_sampling_history.has_estimates && !pfa_sampling_history.has_gaps;
+}
+
+/* Runs once the options are loaded. Until then every allocation is sampled. */
+void pfa_sampler_start(void);
+
+/* Gives the calling thread the stream for its number, so that a fixed seed repeats a run. */
+void pfa_sampler_seed_thread(uint64_t number);
+void pfa_sampler_after_fork(bool is_child);
+
+/* How many allocations a sample stands for, or 0 if it is to be dropped. */
+float pfa_sampler_accept(size_t usable_size, uint64_t rate);

@@ -1,0 +1,80 @@
+/* Records a sample, and its free. */
+#include "profile/chunks.h"
+#include "profile/options.h"
+#include "profile/record/hook.h"
+#include "profile/record/sampler.h"
+#include "profile/record/size_buckets.h"
+#include "profile/record/tags.h"
+#include "profile/record/threads.h"
+#include "profile/record/timeline.h"
+#include "profile/unwind/capture.h"
+#include "profile/unwind/stack_depot.h"
+
+static struct account *account_for(const struct allocation *allocation)
+{
+    struct thread_record *thread = current_thread();
+    if (!thread)
+        return NULL;
+    union account_key key = {
+        .stack_id = pfa_capture_stack(allocation->caller, pfa_options.stack_depth),
+        .tag = pfa_current_tag(),
+        .size_class = (uint8_t)class_of(allocation->requested_size),
+        .bucket = (uint8_t)bucket_of(allocation->requested_size),
+    };
+    struct account *account = pfa_ledger_account(&thread->ledger, thread->identity.number, key);
+    if (!account) {
+        key.stack_id = LOST_STACK_ID;
+        account = pfa_ledger_account(&thread->ledger, thread->identity.number, key);
+    }
+    if (account && key.stack_id == LOST_STACK_ID)
+        pfa_sampling_history.lost_stacks++;
+    return account;
+}
+
+/* Later than the thread's last even on a coarse clock, as a header's birth must be. */
+static uint64_t time_of_birth(void)
+{
+    static THREAD_LOCAL uint64_t last;
+    uint64_t now = pfa_os_time();
+    return last = GREATER(now, last + 1);
+}
+
+bool pfa_profiler_chunk_sampled(const struct allocation *allocation, uint64_t rate,
+                                struct chunk_header *header)
+{
+    struct sample sample = { .weight = pfa_sampler_accept(allocation->usable_size, rate),
+                             .requested_size = allocation->requested_size };
+    if (sample.weight == 0)
+        return false;
+    pfa_pause_depth++; /* The host may have replaced a function that is called from here. */
+    sample.account = header ? account_for(allocation) : NULL;
+    if (sample.account) {
+        sample.stack_id = account_key(sample.account).stack_id;
+        sample.birth = time_of_birth();
+        timeline_advance(sample.birth);
+        pfa_account_add(sample.account, &sample);
+        header_publish(header, &sample);
+    } else {
+        pfa_sampling_history.lost_samples++;
+    }
+    pfa_pause_depth--;
+    if (sample.account && hook_is_set()) {
+        struct profalloc_chunk chunk = { allocation->chunk, allocation->usable_size, .is_live = 1 };
+        pfa_chunk_add_header(&chunk, &sample, sample.birth);
+        pfa_hook_call(&chunk);
+    }
+    return sample.account != NULL;
+}
+
+void pfa_profiler_sample_freed(void *address, size_t usable_size, const struct sample *sample)
+{
+    uint64_t now = pfa_os_time();
+    if (hook_is_set()) {
+        struct profalloc_chunk chunk = { .address = address, .usable_size = usable_size };
+        pfa_chunk_add_header(&chunk, sample, now);
+        pfa_hook_call(&chunk);
+    }
+    timeline_advance(now);
+    bool is_own = pfa_thread && pfa_thread->identity.number == LOAD(sample->account->thread_number);
+    pfa_account_subtract(sample, now, is_own);
+}

@@ -1,0 +1,96 @@
+/* The per-thread tag, typed allocation, and the table of names. */
+#include "profile/record/tags.h"
+
+#include "alloc/allocator.h"
+#include "alloc/metadata.h"
+#include "profalloc.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { OVERFLOW_TAG = 1, CHAIN_BITS = 10 };
+
+/* Immutable once published. */
+struct tag {
+    const struct tag *next;
+    uint16_t id;
+    char name[];
+};
+
+struct lock pfa_tags_lock;
+/* Written under the lock. */
+static const struct tag *_Atomic chains[1 << CHAIN_BITS];
+static const struct tag *_Atomic by_id[MOST_TAGS];
+static _Atomic uint16_t next_id = OVERFLOW_TAG + 1;
+
+static THREAD_LOCAL const char *current;
+
+static const struct tag *find(const struct tag *tag, const char *name, size_t length)
+{
+    while (tag && (strncmp(tag->name, name, length) != 0 || tag->name[length] != '\0'))
+        tag = tag->next;
+    return tag;
+}
+
+static const struct tag *add(const struct tag *_Atomic *chain, const char *name, size_t length)
+{
+    struct tag *tag = next_id < MOST_TAGS
+                          ? pfa_metadata_allocate(sizeof *tag + length + 1, _Alignof(struct tag))
+                          : NULL;
+    if (!tag)
+        return NULL;
+    tag->next = *chain;
+    tag->id = next_id++;
+    memcpy(tag->name, name, length);
+    by_id[tag->id] = tag;
+    *chain = tag;
+    return tag;
+}
+
+uint16_t pfa_current_tag(void)
+{
+    const char *name = current;
+    if (!name || !*name)
+        return NO_TAG;
+    /* By content, since a buffer may hold one name now and another later. */
+    size_t length = 0;
+    uint64_t hash = 0;
+    for (; name[length] && length < LONGEST_TAG; length++)
+        hash = hash * 31 + (unsigned char)name[length];
+    const struct tag *_Atomic *chain = &chains[hash_word(hash) >> (64 - CHAIN_BITS)];
+    const struct tag *tag = find(*chain, name, length);
+    if (!tag) {
+        lock_acquire(&pfa_tags_lock);
+        if (!(tag = find(*chain, name, length)))
+            tag = add(chain, name, length);
+        lock_release(&pfa_tags_lock);
+    }
+    return tag ? tag->id : OVERFLOW_TAG;
+}
+
+const char *pfa_tag_name(uint16_t id)
+{
+    const struct tag *tag = by_id[id];
+    return tag ? tag->name : id == OVERFLOW_TAG ? "(tags that were not kept)" : NULL;
+}
+
+const char *profalloc_set_tag(const char *tag)
+{
+    const char *previous = current;
+    current = tag;
+    return previous;
+}
+
+void *profalloc_calloc_typed(size_t count, size_t size, size_t alignment, const char *type)
+{
+    if (!is_power_of_two(alignment)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    const char *outer = current;
+    current = type ? type : outer;
+    void *chunk = pfa_allocate_zeroed(saturating_product(count, size), alignment,
+                                      __builtin_return_address(0));
+    current = outer;
+    return chunk;
+}

@@ -1,0 +1,14 @@
+/* Gives each distinct type or tag name a small id, and keeps a copy of the name for good. */
+#pragma once
+
+#include "alloc/lock.h"
+
+enum { NO_TAG = 0, MOST_TAGS = 16384, LONGEST_TAG = 255 };
+
+extern INTERNAL struct lock pfa_tags_lock;
+
+/* The id of the calling thread's tag. Names that cannot be kept share one id. */
+uint16_t pfa_current_tag(void);
+
+/* NULL for NO_TAG. Takes no lock. */
+const char *pfa_tag_name(uint16_t id);

@@ -1,0 +1,29 @@
+/* The live bytes at evenly spaced times. The spacing doubles whenever the points run out. */
+#pragma once
+
+#include "alloc/lock.h"
+
+enum { TIMELINE_POINTS = 512 };
+
+struct timeline {
+    uint64_t spacing; /* in nanoseconds; point i is at the origin plus i times this */
+    size_t count;
+    uint64_t bytes[TIMELINE_POINTS];
+};
+
+extern INTERNAL struct lock pfa_timeline_lock;
+extern INTERNAL _Atomic uint64_t pfa_next_point_time;
+
+/* When the profiler first ran, which stands for the start of the process. */
+uint64_t pfa_time_origin(void);
+
+void pfa_timeline_extend(uint64_t now);
+
+/* Call before the live bytes change: they have stood still since the last point. */
+static inline void timeline_advance(uint64_t now)
+{
+    if (UNLIKELY(now >= LOAD(pfa_next_point_time)))
+        pfa_timeline_extend(now);
+}
+
+void pfa_timeline_copy(struct timeline *copy, uint64_t now);

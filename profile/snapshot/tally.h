@@ -1,0 +1,26 @@
+/* Sums for one row of a snapshot. Until they are finished, an amount's margins hold variances and
+ * a usage's means hold weighted totals. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/record/account.h"
+
+/* Starts zeroed. */
+struct tally {
+    struct profalloc_usage usage;
+    double freed_count;
+};
+
+struct profalloc_amount pfa_amount_of_sum(struct sum sum);
+struct profalloc_amount pfa_amount_of_sample(const struct sample *sample);
+struct profalloc_amount pfa_amount_allocated(const struct account *account);
+
+void pfa_amount_add(struct profalloc_amount *total, struct profalloc_amount amount);
+void pfa_amount_finish(struct profalloc_amount *amount);
+
+void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64_t now);
+/* After its live samples. */
+void pfa_tally_add_history(struct tally *tally, const struct account *account, uint64_t peak);
+
+void pfa_tally_add(struct tally *total, const struct tally *tally);
+void pfa_tally_finish(struct tally *tally);
