@@ -50,7 +50,7 @@ static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroe
     void *chunk = NULL;
     if (size < LARGEST_REQUEST && alignment < LARGEST_REQUEST) {
         chunk = try_allocate(size, alignment, is_zeroed, caller);
-        if (!chunk && pfa_trim())
+        if (!chunk && pfa_return_memory())
             chunk = try_allocate(size, alignment, is_zeroed, caller);
     }
     if (!chunk)

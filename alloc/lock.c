@@ -10,6 +10,7 @@
 enum { SPINS = 2000 };
 
 THREAD_LOCAL bool pfa_holds_every_lock;
+THREAD_LOCAL volatile int pfa_locks_held;
 
 static void futex(struct lock *lock, int operation, uint32_t value)
 {
@@ -23,7 +24,7 @@ void pfa_lock_wait(struct lock *lock)
     if (pfa_holds_every_lock)
         return;
     for (int spin = 0; spin < SPINS; spin++) {
-        if (LOAD(lock->state) == LOCK_FREE && lock_try(lock))
+        if (LOAD(lock->state) == LOCK_FREE && lock_grab(lock))
             return;
     }
     while (atomic_exchange(&lock->state, LOCK_CONTENDED) != LOCK_FREE)

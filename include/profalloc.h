@@ -193,9 +193,10 @@ struct profalloc_frame {
     uint64_t offset;                       /* the address as the module's file has it */
     const char *function;                  /* demangled; NULL if unknown */
     const char *symbol;                    /* as the linker has it; NULL if unknown */
-    const char *file;                      /* NULL if unknown */
-    uint32_t line;                         /* 0 if unknown */
-    int is_inlined;                        /* into the next frame, which has the same address */
+    const char *file;      /* relative to the working directory if under it; NULL if unknown */
+    const char *full_path; /* the same file, never shortened; NULL if unknown */
+    uint32_t line;         /* 0 if unknown */
+    int is_inlined;        /* into the next frame, which has the same address */
 };
 
 struct profalloc_stack {

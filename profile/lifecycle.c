@@ -62,7 +62,6 @@ static void after_fork_in_child(void)
 
 void pfa_profiler_thread_ends(void)
 {
-    pfa_capture_thread_ends();
     pfa_thread_end();
 }
 

@@ -83,7 +83,8 @@ static struct heap *new_heap(void)
     heap->next = pfa_heaps;
     /* A heap made between the fork handlers must be held like the rest, to be released with them.
      */
-    heap->lock.state = pfa_holds_every_lock ? LOCK_HELD : LOCK_FREE;
+    if (pfa_holds_every_lock)
+        lock_acquire(&heap->lock);
     pfa_heaps = heap;
     return heap;
 }

@@ -29,7 +29,7 @@ void pfa_upkeep(struct heap *heap)
     flush_every_cache();
 }
 
-bool pfa_trim(void)
+bool pfa_return_memory(void)
 {
     size_t mapped_before = pfa_segment_totals(false).mapped;
     if (heap_is_real(pfa_heap))

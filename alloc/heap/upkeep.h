@@ -12,4 +12,4 @@ static inline void upkeep_tick(struct heap *heap)
 }
 
 /* Returns to the system all that it can, now, and says whether there was any. */
-bool pfa_trim(void);
+bool pfa_return_memory(void);

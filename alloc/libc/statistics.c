@@ -106,7 +106,7 @@ EXPORTED int malloc_info(int options, FILE *stream)
 EXPORTED int malloc_trim(size_t pad)
 {
     (void)pad; /* It is room at the top of the brk heap, and there is none. */
-    return pfa_trim();
+    return pfa_return_memory();
 }
 
 /* The parameters tune glibc's own mechanisms. Like glibc with one it does not know, this accepts

@@ -79,7 +79,8 @@ static void add_accounts(struct draft *draft, struct account *account)
 void pfa_draft_gather(struct draft *draft)
 {
     bool is_full = draft->scope == SNAPSHOT_FULL;
-    struct gathering gathering = { draft, { is_full ? pfa_process_resident_bytes() : 0 } };
+    struct gathering gathering = { .draft = draft };
+    gathering.residency.resident = is_full ? pfa_process_resident_bytes() : 0;
     lock_acquire(&pfa_accounts_lock);
     draft->now = pfa_os_time();
     draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
