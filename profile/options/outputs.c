@@ -70,6 +70,11 @@ enum format pfa_format_of_path(const char *path)
     return pattern.is_stderr && *path != '/' ? FORMAT_UNKNOWN : pattern.format;
 }
 
+bool pfa_is_device_path(const char *path)
+{
+    return classify(path, strlen(path)).is_device;
+}
+
 /* Reads the "{123}" that follows a percent sign. */
 static bool scan_first_process(const char **cursor, uint64_t *process_id)
 {

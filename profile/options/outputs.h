@@ -15,6 +15,7 @@ enum format { FORMAT_TEXT, FORMAT_HTML, FORMAT_PPROF, FORMAT_FOLDED, FORMAT_JSON
 enum format pfa_format_named(const char *name);
 /* Devices such as /dev/stdout and /dev/fd/3 have no ending, and take text. */
 enum format pfa_format_of_path(const char *path);
+bool pfa_is_device_path(const char *path);
 
 enum { MOST_OUTPUTS = 8 };
 

@@ -1,0 +1,95 @@
+/* Sets the triggers up, and is itself the one for exit. */
+#include "profile/triggers/triggers.h"
+
+#include "profile/options.h"
+#include "profile/options/complain.h"
+#include "profile/snapshot.h"
+#include "profile/triggers/reports.h"
+#include "profile/triggers/run_log.h"
+#include "profile/triggers/standard_error.h"
+#include "profile/triggers/watcher.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The lowest priority that programs may use. Its destructors run last. */
+enum { LAST_DESTRUCTOR = 101 };
+
+/* Only the thread that runs exit uses these. */
+static bool have_destructors_run, is_report_overdue;
+
+static void report_at_exit(int status, void *unused)
+{
+    (void)status, (void)unused;
+    is_report_overdue = !have_destructors_run;
+    if (is_report_overdue)
+        return;
+    struct report_guard guard = pfa_report_begin();
+    pfa_stderr_recover();
+    pfa_reports_write(ON_EXIT);
+    pfa_report_end(guard);
+}
+
+/* The first exit handler runs last, so what destructors free is not taken for a leak. But a static
+ * program's libc registers its destructors earlier still, and then the handler goes again. */
+__attribute__((destructor(LAST_DESTRUCTOR))) static void note_destructors(void)
+{
+    have_destructors_run = true;
+    if (is_report_overdue)
+        on_exit(report_at_exit, NULL);
+}
+
+static void after_fork_in_child(void)
+{
+    struct report_guard guard = pfa_report_begin();
+    pfa_stderr_after_fork_in_child();
+    pfa_reports_after_fork_in_child();
+    pfa_watcher_after_fork_in_child();
+    pfa_report_end(guard);
+}
+
+/* The module whose malloc wins over this one, or NULL. It may hold another copy of this library,
+ * whose report must not be overwritten by an empty one. */
+static const char *find_other_malloc(void)
+{
+    Dl_info own, winner;
+    const ElfW(Sym) *symbol = NULL;
+    if (!dladdr((void *)find_other_malloc, &own) ||
+        !dladdr1((void *)malloc, &winner, (void **)&symbol, RTLD_DL_SYMENT))
+        return NULL;
+    /* A program that is not position-independent lends its address to a function it only calls. */
+    bool is_definition = symbol && symbol->st_shndx != SHN_UNDEF;
+    return is_definition && winner.dli_fbase != own.dli_fbase ? winner.dli_fname : NULL;
+}
+
+static void stand_aside(const char *other)
+{
+    if (pfa_options.run_log)
+        pfa_run_log_note(RUN_STOOD_ASIDE, other);
+    else
+        COMPLAIN(STDERR_FILENO, "the shared library writes no report: malloc comes from ", other);
+}
+
+void pfa_triggers_start(char **environment)
+{
+    bool writes_before_exit = pfa_options.signal || pfa_options.interval || pfa_options.peak_output;
+    if (!writes_before_exit && !pfa_options.output && !pfa_options.run_log)
+        return;
+    struct report_guard guard = pfa_report_begin();
+    pfa_reports_prepare(environment);
+    pfa_run_log_start();
+    const char *other = find_other_malloc();
+    if (other) {
+        stand_aside(other);
+    } else {
+        if (writes_before_exit || pfa_options.output)
+            pfa_stderr_keep();
+        on_exit(report_at_exit, NULL);
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+        pfa_watcher_start();
+    }
+    pfa_report_end(guard);
+}
