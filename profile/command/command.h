@@ -1,0 +1,35 @@
+/* What the parts of the profalloc command share. It runs on libc's malloc and stdio. */
+#pragma once
+
+#include "profile/options/complain.h"
+#include "profile/options/settings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* As env and timeout have them, so that they are told from most programs' own. */
+enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+
+#define TELL(...) COMPLAIN(STDERR_FILENO, __VA_ARGS__)
+#define FAIL(...) (TELL(__VA_ARGS__), exit(EXIT_OWN_FAILURE))
+
+/* What the user asked for. */
+struct request {
+    const char *values[PUBLIC_SETTING_COUNT]; /* valid, or NULL where there was no flag */
+    char **command;
+};
+
+/* What became of the command's process. */
+struct ending {
+    int process_id;
+    int status; /* as waitpid gives it */
+};
+
+/* Both end the command if there is no memory. */
+void *checked(void *allocation);
+__attribute__((format(printf, 1, 2))) char *new_text(const char *format, ...);
+
+static inline bool is_output_setting(enum setting_id id)
+{
+    return id == SETTING_OUTPUT || id == SETTING_PEAK_OUTPUT;
+}

@@ -1,0 +1,9 @@
+/* Says why the command's own process left no profile at its end. */
+#pragma once
+
+#include "profile/command/command.h"
+#include "profile/command/log.h"
+
+/* Prints nothing if the process ran its exit handlers: then it has spoken for itself. */
+void explain_missing_profile(const char *program, const struct ending *ending,
+                             const struct log *log);

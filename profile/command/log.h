@@ -1,0 +1,20 @@
+/* Reads what the processes of a run wrote in its log. */
+#pragma once
+
+#include "profile/triggers/run_log.h"
+
+struct entry {
+    struct run_note note;
+    char *text;
+};
+
+struct log {
+    struct entry *entries; /* the latest first */
+    size_t count;
+};
+
+/* What cannot be read counts as not written. */
+struct log read_log(const char *path);
+
+/* The latest such entry, or NULL. */
+const struct entry *find_entry(const struct log *log, int process_id, enum run_event event);

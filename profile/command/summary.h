@@ -1,0 +1,10 @@
+/* Tells the user on stderr what a run produced. */
+#pragma once
+
+#include "profile/command/log.h"
+
+/* The brief reports of the command's own process and of any descendant that peaked higher than all
+ * others, then the processes with the highest peaks. Prints nothing if there is no brief report. */
+void print_brief_reports(const struct log *log, int first_process_id);
+
+void print_written_files(const struct log *log);
