@@ -1,0 +1,50 @@
+/* Feeds any text to the options, as an environment with one entry a line. An output that is
+ * accepted must survive being anchored, as it is on its way to a descendant. */
+#include "profile/options.h"
+#include "profile/options/outputs.h"
+#include "profile/options/settings.h"
+#include "profile/unwind/stack_depot.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum { MOST_ENTRIES = 16, FIRST = 100, DESCENDANT = 200 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_outputs(const char *list)
+{
+    static char once[VALUE_CAPACITY], twice[VALUE_CAPACITY], first[PATH_MAX], later[PATH_MAX];
+    struct pattern given[MOST_OUTPUTS], anchored[MOST_OUTPUTS];
+    if (!list || !pfa_patterns_anchor(list, FIRST, "/home/50%,", once, sizeof once))
+        return;
+    size_t count = pfa_patterns_split(list, given);
+    assert(count != 0 && pfa_patterns_split(once, anchored) == count);
+    assert(pfa_patterns_anchor(once, DESCENDANT, NULL, twice, sizeof twice));
+    assert(strcmp(once, twice) == 0);
+    for (size_t i = 0; i < count; i++) {
+        assert(anchored[i].format == given[i].format);
+        if (pfa_pattern_expand(&anchored[i], FIRST, 1, first, sizeof first) &&
+            pfa_pattern_expand(&anchored[i], DESCENDANT, 1, later, sizeof later))
+            assert(anchored[i].is_device == (strcmp(first, later) == 0));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = strndup((const char *)data, size), *rest = text;
+    char *environment[MOST_ENTRIES + 1] = { 0 };
+    for (size_t i = 0; i < MOST_ENTRIES && rest; i++)
+        environment[i] = strdup(strsep(&rest, "\n")); /* apart, so that an overrun shows */
+
+    pfa_options = (struct options){ .stack_depth = DEFAULT_STACK_DEPTH };
+    pfa_options_load(environment);
+    for (size_t i = 0; i < MOST_ENTRIES; i++)
+        free(environment[i]);
+    free(text);
+
+    assert(pfa_options.stack_depth >= 1 && pfa_options.stack_depth <= LARGEST_STACK_DEPTH);
+    check_outputs(pfa_options.output);
+    check_outputs(pfa_options.peak_output);
+    return 0;
+}

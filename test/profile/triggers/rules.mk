@@ -1,0 +1,14 @@
+# The subject also comes dynamic with the archive linked in, and static without the library.
+SUBJECT := $(BUILD)/test/profile/triggers/programs/subject
+
+$(SUBJECT).linked: test/profile/triggers/programs/subject.c $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) $(PROGRAM_FLAGS) $^ -o $@
+
+$(SUBJECT).bare: test/profile/triggers/programs/subject.c
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) $(PROGRAM_FLAGS) -static $< -o $@
+
+$(BUILD)/test/profile/triggers/exit_test: | $(SUBJECT).static $(SUBJECT).linked
+$(BUILD)/test/profile/command/command_test: | $(COMMAND) $(LIBRARY) $(SUBJECT) $(SUBJECT).static \
+    $(SUBJECT).linked $(SUBJECT).bare
