@@ -6,7 +6,6 @@
 #include "profile/unwind/stack_depot.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 enum { MOST_ENTRIES = 16, FIRST = 100, DESCENDANT = 200 };
 
@@ -32,16 +31,17 @@ static void check_outputs(const char *list)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = strndup((const char *)data, size), *rest = text;
+    /* At the end of the buffer, so that reading past the last entry shows. */
+    static char buffer[2 * VALUE_CAPACITY];
+    size = LESSER(size, sizeof buffer - 1);
+    char *text = memcpy(buffer + sizeof buffer - 1 - size, data, size), *rest = text;
     char *environment[MOST_ENTRIES + 1] = { 0 };
-    for (size_t i = 0; i < MOST_ENTRIES && rest; i++)
-        environment[i] = strdup(strsep(&rest, "\n")); /* apart, so that an overrun shows */
+    for (size_t i = 0; i < MOST_ENTRIES; i++)
+        environment[i] = strsep(&rest, "\n");
 
     pfa_options = (struct options){ .stack_depth = DEFAULT_STACK_DEPTH };
     pfa_options_load(environment);
-    for (size_t i = 0; i < MOST_ENTRIES; i++)
-        free(environment[i]);
-    free(text);
+    memset(text, 0, size);
 
     assert(pfa_options.stack_depth >= 1 && pfa_options.stack_depth <= LARGEST_STACK_DEPTH);
     check_outputs(pfa_options.output);
