@@ -17,8 +17,8 @@ enum { SCRIPT_LINE_CAPACITY = 256, MOST_INTERPRETERS = 4 };
 /* The file that execvp chose. */
 static char *find_program(const char *name)
 {
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
-    for (const char *folder = folders; !strchr(name, '/'); folder++) {
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/bin:/usr/bin"; !strchr(name, '/'); folder++) {
         int length = (int)strcspn(folder, ":");
         char *path = new_text("%.*s%s%s", length, folder, length != 0 ? "/" : "", name);
         struct stat status;
@@ -86,7 +86,7 @@ static const char *privilege_of(const char *path)
 static char *blame_file(const char *path)
 {
     /* The linker's name for this command's own header. */
-    extern const ElfW(Ehdr) __ehdr_start; /* NOLINT(*-reserved-identifier,cert-dcl*) */
+    extern const ElfW(Ehdr) __ehdr_start;
     const char *privilege = privilege_of(path);
     if (privilege)
         return new_text("%s %s" NO_PRELOAD "run a copy of it that is not privileged", path,

@@ -27,12 +27,19 @@ static void pass_to_watcher(int signal)
     errno = errno_before;
 }
 
+static bool is_unhandled(const struct sigaction *action)
+{
+    return action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN;
+}
+
 void pfa_report_signal_claim(void)
 {
-    struct sigaction action = { .sa_handler = pass_to_watcher,
-                                .sa_flags = SA_RESTART | SA_ONSTACK };
-    if (pfa_options.signal)
-        sigaction(pfa_options.signal, &action, NULL);
+    struct sigaction ours = { .sa_handler = pass_to_watcher, .sa_flags = SA_RESTART | SA_ONSTACK };
+    struct sigaction before;
+    /* The program may have installed a handler since the watcher looked. */
+    if (pfa_options.signal && sigaction(pfa_options.signal, &ours, &before) == 0 &&
+        !is_unhandled(&before))
+        sigaction(pfa_options.signal, &before, NULL);
 }
 
 static void complain_once(void)
@@ -51,7 +58,7 @@ static bool is_ours(void)
     struct sigaction action;
     if (!pfa_options.signal || sigaction(pfa_options.signal, NULL, &action) != 0)
         return false;
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    if (is_unhandled(&action)) {
         pfa_report_signal_claim();
     } else if (action.sa_handler != pass_to_watcher) {
         complain_once();

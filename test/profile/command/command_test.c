@@ -123,11 +123,11 @@ static void a_missing_profile_is_explained(void **state)
 {
     skip_if_emulated();
     assert_refused(PROFALLOC("run", SUBJECT, "skip_exit_handlers"), 0, "ended with _exit");
-    assert_refused(PROFALLOC("run", SUBJECT ".bare", "plain"), 0, "is statically linked");
+    assert_refused(PROFALLOC("run", BARE_SUBJECT, "plain"), 0, "is statically linked");
     shell("echo \"#!$1.bare plain\" >script; chmod +x script");
     assert_contains(shell("PATH=/absent:$PWD \"$BUILD\"/profalloc run script 2>&1"),
                     "subject.bare is statically linked");
-    assert_refused(PROFALLOC("run", SUBJECT ".linked", "skip_exit_handlers"), 0, "with _exit");
+    assert_refused(PROFALLOC("run", LINKED_SUBJECT, "skip_exit_handlers"), 0, "with _exit");
 }
 
 static void a_set_uid_program_is_explained(void **state)
@@ -143,7 +143,7 @@ static void a_set_uid_program_is_explained(void **state)
 static void programs_with_the_library_linked_in_report_too(void **state)
 {
     skip_if_emulated();
-    const char *const programs[] = { SUBJECT ".static", SUBJECT ".linked" };
+    const char *const programs[] = { STATIC_SUBJECT, LINKED_SUBJECT };
     for (size_t i = 0; i < 2; i++) {
         const char *errors = PROFALLOC("run", "--symbolizer=none", programs[i], "plain").errors;
         assert_contains(errors, "hold_memory");

@@ -28,15 +28,15 @@ static void the_report_comes_after_destructors(void **state)
 
 static void the_report_comes_after_destructors_in_a_static_program(void **state)
 {
-    assert_report_follows_destructors(RUN_OK(.program = SUBJECT ".static", .arguments = { "plain" },
+    assert_report_follows_destructors(RUN_OK(.program = STATIC_SUBJECT, .arguments = { "plain" },
                                              .environment = { "PROFALLOC_OUTPUT=stderr" })
                                           .errors);
 }
 
 static void a_preloaded_copy_leaves_the_report_to_a_linked_one(void **state)
 {
-    RUN_OK(.program = SUBJECT ".linked", .arguments = { "plain" }, .preload = true,
-           .directory = ".", .environment = { "PROFALLOC_OUTPUT=heap.txt" });
+    RUN_OK(.program = LINKED_SUBJECT, .arguments = { "plain" }, .preload = true, .directory = ".",
+           .environment = { "PROFALLOC_OUTPUT=heap.txt" });
     assert_report_follows_destructors(read_file("heap.txt", NULL));
 }
 
