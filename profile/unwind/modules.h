@@ -29,7 +29,15 @@ static inline uint64_t frame_offset(uint64_t frame)
     return frame & (((uint64_t)1 << FRAME_OFFSET_BITS) - 1);
 }
 
+/* `module` is NULL for generated code. */
+static inline uint64_t frame_at(const struct module *module, uintptr_t address)
+{
+    return module ? (uint64_t)module->id << FRAME_OFFSET_BITS | frame_offset(address - module->bias)
+                  : frame_offset(address);
+}
+
 /* NULL for 0 and for an id that was never given out. */
 const struct module *pfa_module_by_id(uint32_t id);
 
+/* Safe while another thread unloads it. */
 bool pfa_module_is_loaded(const struct module *module);

@@ -1,0 +1,153 @@
+/* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
+#include "profile/unwind/loader/files.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A line of /proc/self/maps is a path after fewer than this many bytes of numbers. */
+enum { MAPS_COLUMNS = 128 };
+
+/* Not on the stack, which may be small. */
+static char text[PATH_MAX + MAPS_COLUMNS];
+
+static long open_file(const char *path)
+{
+    return syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+static const char *without_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path), mark_length = sizeof mark - 1;
+    if (length > mark_length && strcmp(path + length - mark_length, mark) == 0)
+        path[length - mark_length] = '\0';
+    return path;
+}
+
+static const char *path_of_executable(void)
+{
+    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text, sizeof text - 1);
+    if (length <= 0)
+        return NULL;
+    text[length] = '\0';
+    return without_deleted_mark(text);
+}
+
+/* Reads a number in lower-case hexadecimal, and the character after it. */
+static uintptr_t take_hexadecimal(const char **cursor)
+{
+    static const char digits[] = "0123456789abcdef";
+    uintptr_t value = 0;
+    for (const char *digit; (digit = memchr(digits, *(*cursor)++, sizeof digits - 1));)
+        value = value << 4 | (uintptr_t)(digit - digits);
+    return value;
+}
+
+static bool line_covers(const char *line, uintptr_t address)
+{
+    return take_hexadecimal(&line) <= address && address < take_hexadecimal(&line);
+}
+
+static char *find_mapping_line(long file, uintptr_t address)
+{
+    for (size_t kept = 0;;) {
+        long count = syscall(SYS_read, file, text + kept, sizeof text - kept);
+        if (count <= 0)
+            return NULL;
+        char *line = text, *end = text + kept + count;
+        for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));) {
+            *newline = '\0';
+            if (line_covers(line, address))
+                return line;
+            line = newline + 1;
+        }
+        kept = (size_t)(end - line);
+        memmove(text, line, kept);
+    }
+}
+
+static const char *path_of_mapping(uintptr_t address)
+{
+    long file = open_file("/proc/self/maps");
+    if (file < 0)
+        return NULL;
+    char *line = find_mapping_line(file, address);
+    syscall(SYS_close, file);
+    char *path = line ? strchr(line, '/') : NULL;
+    return path ? without_deleted_mark(path) : NULL;
+}
+
+/* Right unless the program has changed its folder since. */
+static const char *path_from_working_folder(const char *name)
+{
+    if (name[0] == '/' || syscall(SYS_getcwd, text, sizeof text) <= 0)
+        return name;
+    size_t folder_length = strlen(text), name_size = strlen(name) + 1;
+    if (folder_length + 1 + name_size > sizeof text)
+        return name;
+    text[folder_length] = '/';
+    memcpy(text + folder_length + 1, name, name_size);
+    return text;
+}
+
+/* As in `ld.so ./program`, where the kernel takes the loader for the program. */
+static bool was_started_by_loader(const struct loaded_object *program)
+{
+    for (size_t i = 0; i < program->header_count; i++) {
+        if (program->headers[i].p_type == PT_INTERP)
+            return getauxval(AT_BASE) == 0;
+    }
+    return false;
+}
+
+const char *pfa_object_path(const struct loaded_object *object)
+{
+    const char *name = object->name, *path = NULL;
+    if (name[0] == '/' || object->start == getauxval(AT_SYSINFO_EHDR))
+        return name;
+    if (object->is_main_program) {
+        name = (const char *)getauxval(AT_EXECFN);
+        if (!was_started_by_loader(object))
+            path = path_of_executable();
+    }
+    if (!path)
+        path = path_of_mapping(object->start);
+    return path ? path : path_from_working_folder(name ? name : "");
+}
+
+static bool read_at(long file, void *buffer, size_t size, uint64_t offset)
+{
+    return syscall(SYS_pread64, file, buffer, size, offset) == (long)size;
+}
+
+static uintptr_t find_eh_frame_section(long file)
+{
+    static const char wanted[] = ".eh_frame";
+    Elf64_Ehdr header;
+    Elf64_Shdr names, section;
+    if (!read_at(file, &header, sizeof header, 0) ||
+        !read_at(file, &names, sizeof names, header.e_shoff + header.e_shstrndx * sizeof names))
+        return 0;
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        char name[sizeof wanted];
+        if (read_at(file, &section, sizeof section, header.e_shoff + i * sizeof section) &&
+            read_at(file, name, sizeof name, names.sh_offset + section.sh_name) &&
+            memcmp(name, wanted, sizeof name) == 0)
+            return section.sh_addr;
+    }
+    return 0;
+}
+
+uintptr_t pfa_file_eh_frame_address(const char *path)
+{
+    long file = open_file(path);
+    if (file < 0)
+        return 0;
+    uintptr_t address = find_eh_frame_section(file);
+    syscall(SYS_close, file);
+    return address;
+}

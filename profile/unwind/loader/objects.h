@@ -1,0 +1,26 @@
+/* Asks the dynamic loader what is at an address. */
+#pragma once
+
+#include "alloc/base.h"
+
+#include <elf.h>
+
+struct loaded_object {
+    uintptr_t start, end, bias;
+    const char *name;          /* as the loader has it: empty, relative or absolute */
+    const Elf64_Phdr *headers; /* NULL if they have to be found through the ELF header */
+    size_t header_count;
+    bool is_main_program;
+    bool is_permanent; /* it was loaded with the program, and so cannot be unloaded */
+};
+
+/* Notes which objects are permanent. `may_be_late` says that dlopen may have run already. */
+void pfa_objects_start(bool may_be_late);
+
+/* Whether an object has just these bounds. Reads nothing that dlclose frees. */
+bool pfa_object_is_at(uintptr_t start, uintptr_t end);
+
+/* The object must not be unloaded meanwhile, as is true of one that the stack runs through. */
+bool pfa_object_find(uintptr_t address, struct loaded_object *object);
+/* The same, but faster, for an address that is known not to be in a permanent object. */
+bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object);

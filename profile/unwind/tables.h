@@ -1,0 +1,54 @@
+/* Two tables of permanent records, which any thread reads without a lock while one thread at a
+ * time adds to them. Each starts zeroed. */
+#pragma once
+
+#include "alloc/base.h"
+
+/* From a key that is not 0 to a record. */
+struct hash_table {
+    /* The slots, whose low bits hold the shift that turns a hash into a slot number. */
+    _Atomic uintptr_t slots_and_shift;
+    size_t count;
+};
+
+struct hash_slot {
+    _Atomic uint64_t key;
+    void *_Atomic record;
+};
+
+enum { HASH_SHIFT_MASK = 63 };
+
+/* A reader that overlaps the table's growth may miss a record: look again under the lock. */
+FAST_PATH void *hash_table_get(const struct hash_table *table, uint64_t key)
+{
+    /* All three loads pair with the stores of pfa_hash_table_put. */
+    uintptr_t word = LOAD_ACQUIRE(table->slots_and_shift);
+    if (UNLIKELY(word == 0))
+        return NULL;
+    struct hash_slot *slots = (struct hash_slot *)(word & ~(uintptr_t)HASH_SHIFT_MASK);
+    unsigned shift = word & HASH_SHIFT_MASK;
+    for (size_t i = hash_word(key) >> shift;; i = (i + 1) & (UINT64_MAX >> shift)) {
+        uint64_t found = LOAD_ACQUIRE(slots[i].key);
+        if (LIKELY(found == key))
+            return LOAD_ACQUIRE(slots[i].record);
+        if (found == 0)
+            return NULL;
+    }
+}
+
+/* Makes room for one more key, after which a put cannot fail. */
+bool pfa_hash_table_reserve(struct hash_table *table);
+/* Adds or replaces. */
+void pfa_hash_table_put(struct hash_table *table, uint64_t key, void *record);
+
+enum { ID_PAGE_SIZE = 512, ID_CAPACITY = 1 << 20 };
+
+/* From a small id to a record. */
+struct id_table {
+    void *_Atomic *_Atomic pages[ID_CAPACITY / ID_PAGE_SIZE];
+};
+
+void *pfa_id_table_get(const struct id_table *table, uint32_t id);
+/* Makes room for the id, after which a put cannot fail. */
+bool pfa_id_table_reserve(struct id_table *table, uint32_t id);
+void pfa_id_table_put(struct id_table *table, uint32_t id, void *record);
