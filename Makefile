@@ -105,7 +105,7 @@ clean:
 	$(RM) -r $(BUILD)
 
 include include/package/install.mk test/test.mk
-include $(call find,alloc profile test docs,%/rules.mk) $(wildcard bench/bench.mk)
+include $(call find,alloc profile test bench docs,%/rules.mk)
 include .ci/checks.mk
 -include $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
 

@@ -79,4 +79,4 @@ $(FUZZERS:%=run-fuzzer/%): run-fuzzer/%: $(BUILD)/test/fuzz/%_fuzz
 	mkdir -p $<.corpus
 	cp -r $(FUZZ_SEEDS_$*) $<.corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
-	    -artifact_prefix=$<. $<.corpus
+	    -close_fd_mask=2 -artifact_prefix=$<. $<.corpus
