@@ -2,6 +2,7 @@
 #include "profile/report/text/report.h"
 
 #include "profile/report/text/stack.h"
+#include "profile/support/math.h"
 
 #include <errno.h>
 
@@ -109,14 +110,10 @@ void pfa_write_basis(struct report *report)
             " sample(s) were lost; one site without frames stands for them.\n");
 }
 
-/* The margin of a sum of independent estimates, by Newton's method from above. */
+/* The variances of independent estimates add. */
 static double combine_margins(double a, double b)
 {
-    enum { STEPS = 4 }; /* from 41% too high to 12 correct digits */
-    double margin = a + b;
-    for (int i = 0; i < STEPS && a > 0 && b > 0; i++)
-        margin = (margin + (a * a + b * b) / margin) / 2;
-    return margin;
+    return square_root(a * a + b * b);
 }
 
 void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount)

@@ -2,14 +2,14 @@
 #include "profile/report/text/stack.h"
 
 #include "profile/report/text/names.h"
+#include "profile/symbols/scan.h"
 
 enum { FILE_NAME_WIDTH = 32 };
 
 static void write_path(struct writer *out, const char *path, bool is_short)
 {
-    const char *slash = strrchr(path, '/');
     if (is_short)
-        pfa_write_cut_name(out, slash ? slash + 1 : path, FILE_NAME_WIDTH);
+        pfa_write_cut_name(out, base_name(path), FILE_NAME_WIDTH);
     else
         pfa_write_name(out, path);
 }

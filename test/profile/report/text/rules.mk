@@ -1,5 +1,7 @@
-# What the tests of the text report share, and the libraries of their programs.
+# What the tests of the text report share, and their stripped library.
 TEXT_TESTS := $(BUILD)/test/profile/report/text
 
 $(addprefix $(TEXT_TESTS)/,format_test names_test sites_test): $(TEXT_TESTS)/fixture.o
-$(addprefix $(TEXT_TESTS)/,format_test sites_test): $(TEXT_TESTS)/reading.o
+$(addprefix $(TEXT_TESTS)/,format_test known_answers_test print_test sites_test): \
+    $(TEXT_TESTS)/reading.o
+$(TEXT_TESTS)/plugins/stripped.so: private EXTRA_FLAGS = -s
