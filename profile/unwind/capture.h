@@ -11,11 +11,6 @@ uint32_t pfa_capture_stack(const void *caller, unsigned depth);
 /* Runs once, in the library's constructor. Captures may come earlier. */
 void pfa_capture_start(void);
 
-/* The caches are shared, so a thread has nothing to give up. */
-static inline void pfa_capture_thread_ends(void)
-{
-}
-
 /* Take and release the locks of the depot and the module records, around fork. */
 void pfa_capture_lock_all(void);
 void pfa_capture_unlock_all(void);

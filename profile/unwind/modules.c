@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
+#include <time.h>
 
 enum { MODULE_ID_LIMIT = 1 << (64 - FRAME_OFFSET_BITS) };
 
@@ -71,6 +72,13 @@ static void keep_build_id(struct module *module, struct reader id)
         module->build_id[module->build_id_size++] = read_byte(&id);
 }
 
+static uint64_t time_of_day(void)
+{
+    struct timespec now = { 0 };
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 static struct module_record *add(struct loaded_object *object)
 {
     uint32_t id = modules.count + 1;
@@ -87,6 +95,7 @@ static struct module_record *add(struct loaded_object *object)
         .end = object->end,
         .bias = object->bias,
         .path = keep_text(pfa_object_path(object)),
+        .recorded_at = time_of_day(),
         .is_main_program = object->is_main_program,
     };
     if (!record->module.path || (record->is_plugin && !keep_identity(record, object)))

@@ -12,6 +12,7 @@ struct module {
     uintptr_t start, end;
     uintptr_t bias;   /* address in memory minus address in the file */
     const char *path; /* absolute where the module is a file */
+    uint64_t recorded_at; /* CLOCK_REALTIME_COARSE in nanoseconds, as files' times are */
     bool is_main_program;
     uint8_t build_id_size;
     uint8_t build_id[BUILD_ID_CAPACITY];

@@ -22,7 +22,9 @@ static bool is_signal_return(uintptr_t pc)
 /* It is the outermost frame while constructors run, but has no tables to say so. */
 static bool is_loader_entry(const struct module *module, uintptr_t pc)
 {
-    return module->start == getauxval(AT_BASE) &&
+    /* AT_BASE is 0 when the loader is itself the command. */
+    uintptr_t loader = getauxval(AT_BASE);
+    return (loader ? module->start == loader : strstr(module->path, "/ld-") != NULL) &&
            pc - (module->bias + ((const Elf64_Ehdr *)module->start)->e_entry) < LOADER_ENTRY_SIZE;
 }
 
