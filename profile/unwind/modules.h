@@ -10,8 +10,8 @@ enum { BUILD_ID_CAPACITY = 32, FRAME_OFFSET_BITS = 48 };
 struct module {
     uint32_t id; /* from 1 */
     uintptr_t start, end;
-    uintptr_t bias;   /* address in memory minus address in the file */
-    const char *path; /* absolute where the module is a file */
+    uintptr_t bias;       /* address in memory minus address in the file */
+    const char *path;     /* absolute where the module is a file */
     uint64_t recorded_at; /* CLOCK_REALTIME_COARSE in nanoseconds, as files' times are */
     bool is_main_program;
     uint8_t build_id_size;
