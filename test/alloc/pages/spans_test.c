@@ -1,0 +1,96 @@
+/* Spans, the runs that they come from, and purging. */
+#include "alloc/invariants.h"
+#include "alloc/pages/purge.h"
+#include "test/support/support.h"
+
+static size_t dirty_bytes(void)
+{
+    return pfa_segment_totals(false).dirty;
+}
+
+static void bitmap_ranges_agree_with_single_bits(void **state)
+{
+    enum { BITS = 4 * WORD_BITS };
+    uint64_t words[BITS / WORD_BITS] = { 0 }, seed = 1;
+    bool bits[BITS] = { 0 };
+    for (int round = 0; round < 5000; round++) {
+        size_t from = next_random(&seed) % BITS, to = from + next_random(&seed) % (BITS - from + 1);
+        bool value = next_random(&seed) % 2;
+        size_t count = 0, first = to, end = from;
+        for (size_t i = from; i < to; i++) {
+            count += bits[i];
+            first = bits[i] == value ? LESSER(first, i) : first;
+            end = bits[i] == value ? i + 1 : end;
+            bits[i] = value;
+        }
+        assert_int_equal(bitmap_count(words, from, to), count);
+        assert_int_equal(bitmap_find(words, from, to, value), first);
+        assert_int_equal(bitmap_find_end(words, from, to, value), end);
+        bitmap_fill(words, from, to, value);
+    }
+}
+
+static void neighbours_merge_and_serve_a_longer_request(void **state)
+{
+    pfa_purge_everything();
+    struct span whole = pfa_span_take(90, 1, RUN_SMALL_PAGES);
+    for (size_t i = 0; i < 3; i++)
+        pfa_span_give(whole.segment, whole.start + (2 * i % 3) * 30 * UNIT_SIZE, 30);
+    struct span again = pfa_span_take(90, 1, RUN_DIRTY);
+    assert_ptr_equal(again.start, whole.start);
+    assert_int_equal(again.dirty_to - again.dirty_from, 90 * UNIT_SIZE);
+    assert_null(pfa_check_segments());
+    pfa_span_give(again.segment, again.start, 90);
+}
+
+static void a_span_grows_only_into_free_units(void **state)
+{
+    struct span span = pfa_span_take(20, 1, RUN_SMALL_PAGES);
+    char *middle = span.start + 10 * UNIT_SIZE;
+    pfa_span_give(span.segment, middle, 5);
+    assert_false(pfa_span_extend(span.segment, middle, 6));
+    assert_true(pfa_span_extend(span.segment, middle, 5));
+    pfa_span_give(span.segment, span.start, 20);
+    assert_null(pfa_check_segments());
+}
+
+static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void **state)
+{
+    const size_t units = 32 * MIB / UNIT_SIZE;
+    pfa_purge_everything();
+    size_t kept[2];
+    for (size_t round = 0; round < 2; round++) {
+        struct span span = pfa_span_take(units, 1, RUN_DIRTY);
+        span = span.start ? span : pfa_span_take(units, 1, RUN_HUGE_PAGES);
+        pfa_span_give(span.segment, span.start, units);
+        kept[round] = dirty_bytes();
+    }
+    assert_in_range(kept[0], 0, 8 * MIB);
+    assert_in_range(kept[1], 32 * MIB, 40 * MIB);
+    pfa_purge_aged();
+    pfa_purge_aged();
+    assert_in_range(dirty_bytes(), 0, MIB);
+}
+
+static void a_wholly_free_segment_is_unmapped(void **state)
+{
+    pfa_purge_everything();
+    size_t before = pfa_segment_totals(false).mapped;
+    struct span span = pfa_span_take(MOST_UNITS / 4, 1, RUN_HUGE_PAGES);
+    assert_true(pfa_segment_totals(false).mapped > before);
+    pfa_span_give(span.segment, span.start, MOST_UNITS / 4);
+    pfa_purge_everything();
+    assert_int_equal(pfa_segment_totals(false).mapped, before);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bitmap_ranges_agree_with_single_bits),
+        cmocka_unit_test(neighbours_merge_and_serve_a_longer_request),
+        cmocka_unit_test(a_span_grows_only_into_free_units),
+        cmocka_unit_test(a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages),
+        cmocka_unit_test(a_wholly_free_segment_is_unmapped),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
