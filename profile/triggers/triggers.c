@@ -1,6 +1,7 @@
 /* Sets the triggers up, and is itself the one for exit. */
 #include "profile/triggers/triggers.h"
 
+#include "alloc/lock.h"
 #include "profile/options.h"
 #include "profile/options/complain.h"
 #include "profile/snapshot.h"
@@ -29,7 +30,14 @@ static void report_at_exit(int status, void *unused)
         return;
     struct report_guard guard = pfa_report_begin();
     pfa_stderr_recover();
-    pfa_reports_write(ON_EXIT);
+    if (pfa_locks_held == 0) {
+        pfa_reports_write(ON_EXIT);
+    } else {
+        /* The code that holds the lock will never go on, so a snapshot would wait for ever. */
+        COMPLAIN(pfa_stderr_find(),
+                 "no report at exit: a signal handler called exit in the middle of malloc");
+        pfa_run_log_note(RUN_EXITED, "");
+    }
     pfa_report_end(guard);
 }
 

@@ -1,5 +1,8 @@
 /* PROFALLOC_OUTPUT gets a report at exit from each process, whatever it did before. The library is
  * preloaded. */
+#include "alloc/metadata.h"
+#include "profile/options.h"
+#include "profile/triggers/triggers.h"
 #include "test/profile/triggers/folder.h"
 
 #define HELD "\n1234567 byte(s)"
@@ -88,6 +91,21 @@ static void a_full_disk_gets_one_line(void **state)
                     "profalloc: cannot write /dev/full: No space left on device");
 }
 
+static void exit_as_if_malloc_was_interrupted(void)
+{
+    char *environment[] = { "PROFALLOC_OUTPUT=heap.txt", NULL };
+    pfa_options_load(environment);
+    pfa_triggers_start(environment);
+    lock_acquire(&pfa_metadata_lock);
+    exit(0);
+}
+
+static void exit_from_a_handler_that_interrupted_malloc_does_not_hang(void **state)
+{
+    assert_one_line(RUN_OK(.function = exit_as_if_malloc_was_interrupted, .directory = ".").errors,
+                    "a signal handler called exit");
+}
+
 static void a_privileged_program_ignores_the_variables(void **state)
 {
     skip_if_emulated();
@@ -115,6 +133,7 @@ int main(void)
         IN_EMPTY_FOLDER(closing_stderr_loses_neither_report_nor_error),
         IN_EMPTY_FOLDER(a_file_that_took_stderr_s_number_gets_no_report),
         IN_EMPTY_FOLDER(a_full_disk_gets_one_line),
+        IN_EMPTY_FOLDER(exit_from_a_handler_that_interrupted_malloc_does_not_hang),
         IN_EMPTY_FOLDER(a_privileged_program_ignores_the_variables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,8 @@ static void daemons_report_on_the_signal_and_on_the_timer(void **state)
 static void without_an_output_reports_go_to_stderr(void **state)
 {
     shell("env $PRELOAD PROFALLOC_INTERVAL=5ms $RUNNER \"$1\" await_file seen 2>errors &"
-          "until grep -q hold_memory errors; do sleep 0.01; done; touch seen; wait $!");
+          "while kill -0 $! && ! grep -q hold_memory errors; do sleep 0.01; done;"
+          " touch seen; wait $!");
     assert_contains(read_file("errors", NULL), TEXT_REPORT);
 }
 
@@ -87,6 +88,7 @@ static void fork_and_exit_during_a_report_lose_nothing(void **state)
 static void the_process_ends_when_the_program_s_last_thread_does(void **state)
 {
     assert_string_equal(RUN_SUBJECT("end_main_thread", NUMBERED, OFTEN).output, "worker ended");
+    assert_contains(read_file("heap.2.txt", NULL), "hold_memory");
 }
 
 static void the_highest_peak_is_there_after_a_kill(void **state)
