@@ -2,14 +2,9 @@
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 
-static double score_at_peak(const struct profalloc_usage *usage)
-{
-    return pfa_score_amount(&usage->at_peak);
-}
-
 static const struct site_table holders_table = {
     "What each site held at the peak:",
-    score_at_peak,
+    pfa_score_at_peak,
     { COLUMN(HELD, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
 };
 

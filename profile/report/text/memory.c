@@ -2,14 +2,9 @@
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 
-static double score_pinned(const struct profalloc_usage *usage)
-{
-    return pfa_score_amount(&usage->pinned);
-}
-
 static const struct site_table pinning_table = {
     "Sites whose few survivors (Count) pin the free bytes of mostly empty slabs:",
-    score_pinned,
+    pfa_score_pinned,
     { COLUMN(AMOUNT, "Pinned", pinned), COLUMN(SMALL_AMOUNT, "Live bytes", live),
       COLUMN(KEPT, "Kept", live) },
 };
@@ -19,14 +14,14 @@ static void add_share(struct table *table, uint64_t bytes, const char *name)
     double resident = (double)table->report->snapshot->memory->resident;
     CELL(table, UNSIGNED(bytes));
     CELL(table, HUMAN_SIZE((double)bytes));
-    CELL(table, UNSIGNED(pfa_percent((double)bytes, resident)), "%");
+    pfa_add_share(table, (double)bytes, resident);
     pfa_end_row(table, name);
 }
 
 void pfa_write_memory_section(struct report *report)
 {
     const struct profalloc_memory *memory = report->snapshot->memory;
-    if (!memory || memory->resident == 0)
+    if (memory->resident == 0)
         return;
     struct table table = { .report = report };
     CELL(&table, "Bytes");

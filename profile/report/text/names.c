@@ -112,11 +112,23 @@ static bool elide_arguments(struct writer *copy, const char *name)
     return depth == 0 && copy->error == 0;
 }
 
+/* The longest end of a name that starts at a "::" and fits after an ellipsis, or NULL. */
+static const char *innermost_scopes(const char *name)
+{
+    const char *scope = strstr(name, "::");
+    while (scope && strlen(ellipsis) + strlen(scope) > FUNCTION_WIDTH)
+        scope = strstr(scope + 1, "::");
+    return scope;
+}
+
 void pfa_write_short_function(struct writer *out, const char *function)
 {
     char elided[ELIDED_CAPACITY];
     struct writer copy = { .buffer = elided, .capacity = sizeof elided, .sink = refuse_overflow };
-    if (strlen(function) > FUNCTION_WIDTH && elide_arguments(&copy, function))
-        function = elided;
+    if (strlen(function) > FUNCTION_WIDTH && elide_arguments(&copy, function)) {
+        const char *end = strlen(elided) > FUNCTION_WIDTH ? innermost_scopes(elided) : NULL;
+        write_text(out, end ? ellipsis : "");
+        function = end ? end : elided;
+    }
     pfa_write_cut_name(out, function, FUNCTION_WIDTH);
 }

@@ -10,5 +10,5 @@ void pfa_write_name(struct writer *out, const char *name);
 /* The same, with "..." in place of the middle of a name of more than `width` bytes. */
 void pfa_write_cut_name(struct writer *out, const char *name, size_t width);
 
-/* The same, but first gives up what is inside C++ template arguments and parameter lists. */
+/* The same, but first gives up a C++ name's arguments, and then its outer scopes. */
 void pfa_write_short_function(struct writer *out, const char *function);

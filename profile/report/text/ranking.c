@@ -55,6 +55,16 @@ double pfa_score_allocated(const struct profalloc_usage *usage)
     return pfa_score_amount(&usage->allocated);
 }
 
+double pfa_score_at_peak(const struct profalloc_usage *usage)
+{
+    return pfa_score_amount(&usage->at_peak);
+}
+
+double pfa_score_pinned(const struct profalloc_usage *usage)
+{
+    return pfa_score_amount(&usage->pinned);
+}
+
 struct ranking pfa_rank_sites(struct report *report, score_function *score)
 {
     struct ranking ranking = { 0 };

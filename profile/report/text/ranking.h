@@ -17,7 +17,7 @@ size_t pfa_sort_ranking(struct report *report, struct ranking *ranking);
 const void *pfa_ranked_item(const struct ranking *ranking, size_t place);
 
 typedef double score_function(const struct profalloc_usage *usage);
-score_function pfa_score_live, pfa_score_allocated;
+score_function pfa_score_live, pfa_score_allocated, pfa_score_at_peak, pfa_score_pinned;
 
 /* The bytes of an amount that has any allocation, even of 0 bytes. */
 double pfa_score_amount(const struct profalloc_amount *amount);

@@ -9,7 +9,7 @@
 enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
-    BRIEF_FRAMES = 6, /* from the heading outwards */
+    BRIEF_FRAMES = 8, /* from the heading outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
 };
@@ -75,14 +75,13 @@ static void write_sampling(struct report *report)
     double rate = (double)snapshot->sample_rate;
     write_text(out, "Figures are sampled estimates");
     if (rate > 1)
-        SAY(out, ": one sample per ", HUMAN_SIZE(rate), " allocated");
-    write_text(out, ". PROFALLOC_SAMPLE_RATE=1 records all.\n");
+        SAY(out, " (rate ", HUMAN_SIZE(rate), ")");
+    write_text(out, "; PROFALLOC_SAMPLE_RATE=1 records all.\n");
     if (snapshot->total->live.samples == 0 && rate > 1)
         SAY(out, "No live allocation was sampled; up to ", HUMAN_SIZE(UNSEEN_INTERVALS * rate),
             " can go unseen at the 95% margin.\n");
     else
-        SAY(out, "+/- is the 95% margin; ~ marks a rough one, from under ",
-            UNSIGNED(TRUSTED_SAMPLES), " samples.\n");
+        write_text(out, "+/- is the 95% margin; ~ marks a rough one, from few samples.\n");
 }
 
 void pfa_write_basis(struct report *report)
@@ -127,7 +126,10 @@ void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amou
 
 const char *pfa_roughness(const struct profalloc_amount *amount)
 {
-    return amount->samples < TRUSTED_SAMPLES && amount->bytes_margin > 0 ? "~" : "";
+    /* A few heavy samples among many light ones give a wider margin than that many equal ones. */
+    double widest = __builtin_fabs(amount->bytes) * 2 / square_root(TRUSTED_SAMPLES);
+    bool is_rough = amount->samples < TRUSTED_SAMPLES || amount->bytes_margin > widest;
+    return is_rough && amount->bytes_margin > 0 ? "~" : "";
 }
 
 void pfa_write_amount(struct report *report, const struct profalloc_amount *amount)
@@ -152,9 +154,18 @@ void pfa_write_left_out(struct report *report, size_t shown, size_t count, const
 void pfa_write_site_name(struct report *report, struct writer *out,
                          const struct profalloc_site *site)
 {
+    if (report->wrappers.by_heading.count == 0) {
+        for (size_t i = 0; i < report->snapshot->site_count; i++)
+            pfa_note_heading(report->scratch, &report->wrappers, report->snapshot->sites[i]->stack);
+    }
     if (report->numbers_sites)
         SAY(out, "S", UNSIGNED(site->index + 1), " ");
-    pfa_write_heading(out, site->stack);
+    pfa_write_short_frame(out, site->stack->heading);
+    const struct profalloc_frame *caller = pfa_telling_caller(&report->wrappers, site->stack);
+    if (caller) {
+        write_text(out, " <- ");
+        pfa_write_short_frame(out, caller);
+    }
     report->sites[site->index].is_named = true;
 }
 
@@ -177,9 +188,7 @@ static size_t frames_to_show(const struct report *report, const struct profalloc
 {
     if (!report->is_brief)
         return stack->frame_count;
-    size_t heading = 0;
-    while (heading < stack->frame_count && stack->frames[heading] != stack->heading)
-        heading++;
+    size_t heading = pfa_heading_number(stack);
     /* The line that tells of one frame would take as much room as the frame. */
     return heading + BRIEF_FRAMES + 1 < stack->frame_count ? heading + BRIEF_FRAMES
                                                            : stack->frame_count;

@@ -4,7 +4,7 @@
 
 #include "profalloc.h"
 #include "profile/report/text/figures.h"
-#include "profile/support/collections.h"
+#include "profile/report/text/wrappers.h"
 
 struct site_state {
     bool is_named, is_stack_shown;
@@ -21,6 +21,7 @@ struct report {
 
     struct site_state *sites;       /* by index */
     struct frame_text *frame_texts; /* by index */
+    struct wrappers wrappers;       /* filled when the first site is named */
     struct writer draft;            /* text on its way to the scratch arena */
 };
 
@@ -48,7 +49,8 @@ const char *pfa_roughness(const struct profalloc_amount *amount);
 /* Says so if `shown` is less than `count`. */
 void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun);
 
-/* "S3 load_table table.c:41", to the output or the draft. */
+/* "S3 load_table table.c:41" or "S4 xmalloc util.c:9 <- parse parse.c:70", to the output or the
+ * draft. */
 void pfa_write_site_name(struct report *report, struct writer *out,
                          const struct profalloc_site *site);
 

@@ -25,8 +25,10 @@ static void write_location(struct writer *out, const struct profalloc_frame *fra
     } else if (frame->module) {
         write_char(out, '(');
         write_path(out, frame->module->path, is_short);
-        write_text(out, "+0x");
-        pfa_write_hex(out, frame->offset, 1);
+        if (!is_short || !frame->function) {
+            write_text(out, "+0x");
+            pfa_write_hex(out, frame->offset, 1);
+        }
         write_char(out, ')');
     } else {
         write_text(out, "(<unknown module>)");
@@ -83,9 +85,8 @@ void pfa_write_stack(struct writer *out, const struct profalloc_stack *stack)
     pfa_write_stack_end(out, stack);
 }
 
-void pfa_write_heading(struct writer *out, const struct profalloc_stack *stack)
+void pfa_write_short_frame(struct writer *out, const struct profalloc_frame *frame)
 {
-    const struct profalloc_frame *frame = stack->heading;
     if (!frame) {
         write_text(out, "(stack not kept)");
         return;

@@ -12,5 +12,5 @@ void pfa_write_frame_number(struct writer *out, size_t number);
 void pfa_write_frame(struct writer *out, const struct profalloc_frame *frame);
 void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack);
 
-/* A stack in a few words, for a table: "load_table table.c:41". */
-void pfa_write_heading(struct writer *out, const struct profalloc_stack *stack);
+/* A frame in a few words, for a table: "load_table table.c:41". NULL stands for a lost stack. */
+void pfa_write_short_frame(struct writer *out, const struct profalloc_frame *frame);

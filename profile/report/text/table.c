@@ -95,6 +95,12 @@ void pfa_add_headings(struct table *table, const struct column *columns)
     }
 }
 
+void pfa_add_share(struct table *table, double part, double whole)
+{
+    unsigned percent = pfa_percent(part, whole);
+    CELL(table, percent == 0 && part > 0 ? "<1" : UNSIGNED(percent), "%");
+}
+
 static void add_field(struct table *table, const struct column *column,
                       const struct profalloc_usage *usage)
 {
@@ -103,10 +109,10 @@ static void add_field(struct table *table, const struct column *column,
     const struct profalloc_amount *amount = field, *total = total_field;
     switch (column->kind) {
     case COLUMN_SHARE:
-        CELL(table, UNSIGNED(pfa_percent(amount->bytes, total->bytes)), "%");
+        pfa_add_share(table, amount->bytes, total->bytes);
         break;
     case COLUMN_KEPT:
-        CELL(table, UNSIGNED(pfa_percent(amount->count, usage->allocated.count)), "%");
+        pfa_add_share(table, amount->count, usage->allocated.count);
         break;
     case COLUMN_SIZE:
         CELL(table, UNSIGNED(*(const uint64_t *)field));

@@ -14,6 +14,8 @@ struct table {
 #define CELL(table, ...) pfa_add_cell(table, (const char *const[]){ __VA_ARGS__, NULL })
 void pfa_add_cell(struct table *table, const char *const *texts);
 
+void pfa_add_share(struct table *table, double part, double whole);
+
 /* Ends a row with its name: what is in the report's draft, and then `text`. */
 void pfa_end_row(struct table *table, const char *text);
 

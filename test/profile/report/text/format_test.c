@@ -31,12 +31,20 @@ static void the_summary_fits_one_screen(void **state)
     struct fake *fake = busy_heap(100, 10);
     make_sampled(fake, 1);
     fake->snapshot.has_gaps = 1;
-    fake->snapshot.lost_stacks = 1;
+    fake->total.pinned.bytes = 6 * MIB;
     const char *summary = between(text_of(pfa_format_text, fake), "profalloc:", "\n\n== ");
     assert_in_range(count_occurrences(summary, "\n"), 15, SCREEN_LINES);
+    assert_contains(summary, "\nFragmented: most by the survivors of S");
     assert_contains(summary, "heap of server --fast (process 77) after 1.50 min\n");
     assert_contains(summary, "Live:       10100000 bytes (9.63 MiB +/- 986 KiB) in 1000 +/- 100 ");
-    assert_contains(summary, "21 MiB = 6 MiB live + 5 MiB rounding + 4 MiB free in slabs\n");
+    assert_contains(summary, "21 MiB = 6 MiB live (7 MiB more is not resident) + 5 MiB rounding\n");
+}
+
+static void a_long_command_keeps_the_name_of_its_program(void **state)
+{
+    struct fake *fake = new_fake(0);
+    fake->snapshot.command = formatted("/%0100d/server --data /%0100d", 1, 2);
+    assert_contains(text_of(pfa_format_text, fake), "heap of server --data /...0");
 }
 
 static void a_huge_heap_gets_a_short_report_that_says_what_it_left_out(void **state)
@@ -63,6 +71,29 @@ static void each_site_in_a_table_has_its_stack_in_the_report(void **state)
                 assert_contains(text, formatted("S%ld work table.c:41\n    #0 ", number));
         }
     }
+}
+
+static void sites_behind_one_wrapper_are_told_apart_by_their_callers(void **state)
+{
+    struct fake *fake = new_fake(3);
+    struct fake_site *first = add_site(fake, "xmalloc", 3000, 1);
+    add_site(fake, "xmalloc", 2000, 1);
+    first->frames[1] = &add_site(fake, "parse", 1500, 1)->frame;
+    const char *text = text_of(pfa_format_brief_text, fake);
+    assert_contains(text, " S1 xmalloc table.c:41 <- parse table.c:41\n");
+    assert_contains(text, " S2 xmalloc table.c:41 <- main main.c:12\n");
+    assert_contains(text, " S3 parse table.c:41\n");
+}
+
+static void the_summary_names_the_holders_of_a_peak_that_has_passed(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_site(fake, "load", 2000, 1);
+    add_peak(fake, site, 1);
+    assert_lacks(text_of(pfa_format_brief_text, fake), "At peak");
+    site->usage.live = fake->total.live = (struct profalloc_amount){ 0 };
+    assert_contains(squeezed(text_of(pfa_format_brief_text, fake)),
+                    " At peak Count Site\n 100% 2000 1.95 KiB 1 S1 load table.c:41\n");
 }
 
 static void sections_without_figures_are_left_out(void **state)
@@ -170,8 +201,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_fits_one_screen),
+        cmocka_unit_test(a_long_command_keeps_the_name_of_its_program),
         cmocka_unit_test(a_huge_heap_gets_a_short_report_that_says_what_it_left_out),
         cmocka_unit_test(each_site_in_a_table_has_its_stack_in_the_report),
+        cmocka_unit_test(sites_behind_one_wrapper_are_told_apart_by_their_callers),
+        cmocka_unit_test(the_summary_names_the_holders_of_a_peak_that_has_passed),
         cmocka_unit_test(sections_without_figures_are_left_out),
         cmocka_unit_test(a_sampled_report_says_how_its_extremes_are_skewed),
         cmocka_unit_test(a_peak_that_a_child_inherited_names_the_parent),

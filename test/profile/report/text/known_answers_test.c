@@ -87,7 +87,7 @@ static void the_peak_has_its_ties_and_holders(void **state)
     assert_contains(between(peak, "Reached again at ", "\n\n"), " in tie_peak");
     assert_lacks(peak, "miss_peak");
     assert_row("held at the peak", "67108864 64 MiB 1 9[0-9]%", "reach_peak");
-    assert_row("held at the peak", "3000 2.93 KiB 10 0%", "fill_cache");
+    assert_row("held at the peak", "3000 2.93 KiB 10 <1%", "fill_cache");
 }
 
 static void growth_has_each_sites_change(void **state)
@@ -151,7 +151,7 @@ static void resident_memory_is_split_and_its_pinners_named(void **state)
                    "% live: .*\n.*% rounding: .*\n.*% free in slabs: .*\n.*% cached: .*\n"
                    ".*% metadata: .*\n.*% outside the allocator: .*\n.* 100% --total--");
     assert_matches(paragraph("Sites whose few survivors"),
-                   "Site\n.* MiB 100 20000 100 0% .* scatter");
+                   "Site\n.* MiB 100 20000 100 <1% .* scatter");
 }
 
 int main(void)

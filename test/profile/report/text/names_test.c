@@ -51,6 +51,12 @@ static void a_long_function_loses_its_arguments_first(void **state)
                         "Box<...>::operator->()");
 }
 
+static void then_it_loses_its_outer_scopes(void **state)
+{
+    assert_string_equal(shortened("company::product::ContinuationIndenter::handleEndOfLine(int)"),
+                        "...::product::ContinuationIndenter::handleEndOfLine(...)");
+}
+
 static void any_function_fits_a_table(void **state)
 {
     assert_in_range(strlen(shortened(formatted("%05000d", 1))), 40, 56);
@@ -66,6 +72,7 @@ int main(void)
         cmocka_unit_test(bytes_that_are_not_utf8_are_escaped),
         cmocka_unit_test(a_cut_name_keeps_both_ends_and_whole_characters),
         cmocka_unit_test(a_long_function_loses_its_arguments_first),
+        cmocka_unit_test(then_it_loses_its_outer_scopes),
         cmocka_unit_test(any_function_fits_a_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -72,9 +72,15 @@ static void estimates_have_margins_and_few_samples_make_them_rough(void **state)
     const char *text = profile_of(fake, 0);
     assert_contains(text, "top 0% [977 KiB +/- 97.7 KiB; count +/- 31; 30 sample(s)]\n");
     assert_contains(text, "allocation(s) [586 KiB +/- ~58.6 KiB; count +/- ~1; 10 sample(s)]\n");
-    assert_contains(text, "sampled estimates: one sample per 512 KiB");
+    assert_contains(text, "sampled estimates (rate 512 KiB)");
     assert_contains(text, "95% margin");
     assert_lacks(text, "exact");
+}
+
+static void a_few_heavy_samples_among_many_make_a_margin_rough(void **state)
+{
+    assert_string_equal(pfa_roughness(&(struct profalloc_amount){ 1000, 50, 300, 9, 50 }), "");
+    assert_string_equal(pfa_roughness(&(struct profalloc_amount){ 1000, 50, 700, 9, 50 }), "~");
 }
 
 static void no_sample_is_not_taken_for_an_empty_heap(void **state)
@@ -150,6 +156,7 @@ int main(void)
         cmocka_unit_test(zero_shows_one_site_and_a_hundred_shows_even_the_empty),
         cmocka_unit_test(a_heap_of_no_bytes_has_no_shares),
         cmocka_unit_test(estimates_have_margins_and_few_samples_make_them_rough),
+        cmocka_unit_test(a_few_heavy_samples_among_many_make_a_margin_rough),
         cmocka_unit_test(no_sample_is_not_taken_for_an_empty_heap),
         cmocka_unit_test(it_says_what_was_not_recorded),
         cmocka_unit_test(a_frame_shows_whatever_is_known_of_it),
