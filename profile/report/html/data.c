@@ -3,7 +3,7 @@
 #include "profile/report/html/data.h"
 
 #include "profile/report/json_writer.h"
-#include "profile/support/collections.h"
+#include "profile/support/text_set.h"
 
 enum { AMOUNT_DECIMALS = 2, TIME_DECIMALS = 9, NO_INDEX = -1 };
 
@@ -145,40 +145,29 @@ static void write_moment(struct json *json, const struct profalloc_moment *momen
     pfa_json_close(json, ']');
 }
 
-/* The distinct function and file names, which many frames share. */
-struct texts {
-    struct arena *scratch;
-    struct list in_order;
-    struct map by_hash; /* to the index plus one */
-};
-
-static int64_t index_of_text(struct texts *texts, const char *text)
+/* Many frames share a function or a file, so each name is written once, in "texts". */
+static int64_t index_of_text(struct arena *scratch, struct text_set *texts, const char *text)
 {
-    if (!text)
-        return NO_INDEX;
-    uint64_t key = 0;
-    for (const char *next = text; *next; next++)
-        key = hash_word((key >> 32 ^ key) + (unsigned char)*next);
-    for (uintptr_t found; (found = (uintptr_t)pfa_map_get(&texts->by_hash, key)); key++) {
-        if (strcmp(texts->in_order.items[found - 1], text) == 0)
-            return (int64_t)found - 1;
-    }
-    if (!pfa_list_append(texts->scratch, &texts->in_order, (void *)text) ||
-        !pfa_map_put(texts->scratch, &texts->by_hash, key, (void *)texts->in_order.count))
-        return NO_INDEX;
-    return (int64_t)texts->in_order.count - 1;
+    const struct text_entry *entry =
+        text ? pfa_text_set_add(scratch, texts, text, strlen(text)) : NULL;
+    return entry ? (int64_t)entry->index : NO_INDEX;
+}
+
+static void write_text_entry(struct json *json, const struct text_entry *entry)
+{
+    pfa_json_string(json, NULL, entry->text);
 }
 
 static void write_frames(struct json *json, const struct profalloc_snapshot *snapshot,
                          struct arena *scratch)
 {
-    struct texts texts = { .scratch = scratch };
+    struct text_set texts = { 0 };
     pfa_json_open(json, "frames", '[');
     for (size_t i = 0; i < snapshot->frame_count; i++) {
         const struct profalloc_frame *frame = snapshot->frames[i];
         pfa_json_open(json, NULL, '[');
-        write_signed(json, index_of_text(&texts, frame->function));
-        write_signed(json, index_of_text(&texts, frame->file));
+        write_signed(json, index_of_text(scratch, &texts, frame->function));
+        write_signed(json, index_of_text(scratch, &texts, frame->file));
         pfa_json_unsigned(json, NULL, frame->line);
         write_signed(json, frame->module ? (int64_t)frame->module->index : NO_INDEX);
         pfa_json_unsigned(json, NULL, frame->module ? frame->offset : frame->address);
@@ -186,11 +175,7 @@ static void write_frames(struct json *json, const struct profalloc_snapshot *sna
         pfa_json_close(json, ']');
     }
     pfa_json_close(json, ']');
-
-    pfa_json_open(json, "texts", '[');
-    for (size_t i = 0; i < texts.in_order.count; i++)
-        pfa_json_string(json, NULL, texts.in_order.items[i]);
-    pfa_json_close(json, ']');
+    WRITE_EACH(json, "texts", texts.entries.items, texts.entries.count, write_text_entry);
 }
 
 static void write_process(struct json *json, const struct profalloc_snapshot *snapshot)

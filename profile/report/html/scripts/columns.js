@@ -18,9 +18,8 @@ function withBar(figure, part, whole) {
 function figureCell(text, value, margin, title) {
     if (value === 0 && margin === 0)
         return muted(NO_VALUE);
-    const percent = 100 * margin / Math.abs(value);
-    const marginText = percent < 1000 ? `±${percent < 1 ? '<1' : Math.round(percent)}%` : '±many';
-    return element('span', {title}, text, margin > 0 ? element('small', {}, marginText) : '');
+    return element(
+        'span', {title}, text, margin > 0 ? element('small', {}, formatMargin(margin, value)) : '');
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */

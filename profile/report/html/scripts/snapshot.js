@@ -91,7 +91,7 @@ function unpackFrames(packed, texts, modules) {
     return packed.map(([nameIndex, fileIndex, line, moduleIndex, offset, isInlined]) => {
         const module = modules[moduleIndex] || null;
         const name = texts[nameIndex] || formatAddress(module, offset);
-        const file = texts[fileIndex];
+        const file = texts[fileIndex] || '';
         const key = `${moduleIndex} ${texts[nameIndex] ? nameIndex : name}`;
         const routine = routines.get(key) || {name, module, file};
         routines.set(key, routine);

@@ -63,10 +63,18 @@ function formatEstimate(amount, format = formatBytes) {
     return format(amount.bytes) + margin;
 }
 
+/** @param {number} margin @param {number} value */
+function formatMargin(margin, value) {
+    const percent = 100 * margin / Math.abs(value);
+    if (percent >= 1000)
+        return '±>999%';
+    return `±${percent < 1 ? '<1' : Math.round(percent)}%`;
+}
+
 /** @param {Amount} amount */
 function formatAllocations(amount) {
     const count = countOf(amount.count, 'allocation');
-    return amount.countMargin >= 1 ? count.replace(' ', ` ± ${formatCount(amount.countMargin)} `) :
+    return amount.countMargin >= 1 ? `${count} ${formatMargin(amount.countMargin, amount.count)}` :
                                      count;
 }
 

@@ -11,8 +11,12 @@ $(HTML_PAGES)/%.html: $(EXAMPLE_PAGE)
 	@mkdir -p $(@D)
 	$< $* > $@
 
+$(HTML_PAGES)/known_heap.html: $(BUILD)/$(HTML_TESTS)/programs/known_heap $(LIBRARY)
+	@mkdir -p $(@D)
+	$< > $@
+
 .PHONY: test-html lint-html
-test-html: $(patsubst %,$(HTML_PAGES)/%.html,server sampled hostile large empty)
+test-html: $(patsubst %,$(HTML_PAGES)/%.html,server sampled hostile bare large empty known_heap)
 	PAGES=$(HTML_PAGES) timeout --verbose 600 node $(HTML_TESTS)/browser/main.mjs
 
 # Debian's eslint finds its modules unaided only under Debian's own build of node.

@@ -9,13 +9,13 @@ const ALL_SITES = {
 };
 /** @type {Routine} */
 const NO_STACK = {
-    name: '(stack not kept)',
+    name: '[no stack]',
     module: null,
     file: ''
 };
 /** @type {Routine} */
 const CUT_CALLERS = {
-    name: '(outer frames cut)',
+    name: '[truncated]',
     module: null,
     file: ''
 };

@@ -43,7 +43,7 @@ export async function testFlameGraph() {
         await browser.hover(...boxAt(0.66, 2));
         await expectBox('load_table', /^300 KiB/);
         await browser.hover(...boxAt(0.97, 1));
-        await expectBox('(outer frames cut)');
+        await expectBox('[truncated]');
         await browser.hover(...boxAt(0.97, 2));
         await expectText('#flame-name code', /^server\+0x1...$/);
     });

@@ -28,7 +28,7 @@ export async function testSections() {
             await expectText('#tiles', /^Live 1 MiB ± 102 KiB/);
             await expectText('#accuracy', /^Sampled .* one per 512 KiB.* reads high/);
             await expectText('#warnings', /was off.* 7 samples.* 24 samples.* process 4000/);
-            assert.equal((await rowNames('#sites'))[4], '(stack not kept)');
+            assert.equal((await rowNames('#sites'))[4], '[no stack]');
             assert.equal((await rowNames('#threads'))[2], 'other ended threads');
         });
 
@@ -112,6 +112,27 @@ export async function testSections() {
         await expectText('#sites .stack .heading', `#0 ${HOSTILE} ${HOSTILE}:10`);
         assert.equal((await browser.texts('#sites .stack code'))[1], '__proto__');
         assert.ok(await browser.run(() => !('wasRun' in window) && document.images.length === 0));
+    });
+
+    await pageTest('what has no name, file or module is shown by address', 'bare', async () => {
+        assert.deepEqual(await rowNames('#sites'), ['server+0x1000', '0x7f0001']);
+        await expectText('#threads .opener', 'T1 running · id 4242 · created by unknown');
+        await browser.click('#sites-filter');
+        await browser.press(...'0x7f');
+        await openEveryRow();
+        await expectText('#sites .stack', '#0 0x7f0001');
+        assert.doesNotMatch(await browser.text('main'), /NaN|undefined|Infinity|null/);
+    });
+
+    await pageTest('the page of a real program has its figures', 'known_heap', async () => {
+        await expectText('#accuracy', /^Exact/);
+        await expectText(
+            '#sites .row:first-child', /^fill_cache .* 100 KiB 100 100 KiB 100 KiB 100 \+100 KiB/);
+        assert.deepEqual(await rowNames('#types'), ['<cache>']);
+        await browser.press('4', '/', ...'load_table');
+        await expectText('#flame-matches', '−300 KiB in 1 site');
+        await openEveryRow();
+        assert.doesNotMatch(await browser.text('main'), /NaN|undefined|Infinity|null/);
     });
 
     await pageTest('an empty heap says so in every view', 'empty', async () => {

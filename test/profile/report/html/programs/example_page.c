@@ -1,5 +1,5 @@
 /* Prints the page of a made-up snapshot whose figures the tests know. Its argument is "server",
- * "sampled", "hostile", "large" or "empty". */
+ * "sampled", "hostile", "bare", "large" or "empty". */
 #include "profile/report/formats.h"
 #include "profile/support/collections.h"
 
@@ -35,9 +35,10 @@ static const void *list_of(void *item)
 static const struct profalloc_frame *add_frame(const char *function, const char *file)
 {
     size_t index = example.frames.count;
-    return append(&example.frames, NEW(struct profalloc_frame, .index = index,
-                                       .module = example.module, .offset = 0x1000 + index,
-                                       .function = function, .file = file, .line = file ? 10 : 0));
+    return append(&example.frames,
+                  NEW(struct profalloc_frame, .index = index, .module = example.module,
+                      .address = 0x7f0000 + index, .offset = 0x1000 + index, .function = function,
+                      .file = file, .line = file ? 10 : 0));
 }
 
 /* Innermost first. */
@@ -161,6 +162,18 @@ static void add_hostile(void)
     add_site(thread->created_at, thread, add_type(HOSTILE), (struct kibibytes){ 1, 1, 1, 1, 1 });
 }
 
+/* Whatever may be unknown is: a stripped library, generated code, and a thread's origin. */
+static void add_bare(void)
+{
+    struct profalloc_thread *thread = add_thread(1, "");
+    thread->parent_number = PROFALLOC_THREAD_UNKNOWN;
+    thread->parent_name = example.snapshot->command = "";
+    const struct profalloc_type *type = add_type(NULL);
+    add_site(parse_stack("?"), thread, type, (struct kibibytes){ 2, 2, 2, 2, 2 });
+    example.module = NULL;
+    add_site(parse_stack("?"), thread, type, (struct kibibytes){ 1, 1, 1, 1, 1 });
+}
+
 /* Site N takes the path that N's digits in base LARGE_FANOUT spell, over and over, to leaf_N. */
 static void add_large(void)
 {
@@ -206,10 +219,8 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         const char *name;
         void (*add)(void);
     } examples[] = {
-        { "server", add_server },
-        { "sampled", add_sampled },
-        { "hostile", add_hostile },
-        { "large", add_large },
+        { "server", add_server }, { "sampled", add_sampled }, { "hostile", add_hostile },
+        { "bare", add_bare },     { "large", add_large },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
