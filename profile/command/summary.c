@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { MOST_LISTED = 10 };
+enum { MOST_FILES_LISTED = 10, MOST_PEAKS_LISTED = 5 };
 
 static int compare_peaks(const void *first, const void *second)
 {
@@ -44,7 +44,7 @@ static void print_highest_peaks(const struct log *exits)
 {
     TELL(UNSIGNED(exits->count), " processes reported; -o FILE writes a full report for each.",
          " The highest peaks:");
-    for (size_t i = 0; i < LESSER(exits->count, MOST_LISTED); i++)
+    for (size_t i = 0; i < LESSER(exits->count, MOST_PEAKS_LISTED); i++)
         tell_of_process("  ", &exits->entries[i].note, "");
 }
 
@@ -94,13 +94,13 @@ void print_written_files(const struct log *log)
     drop_repeats(&files);
     qsort(files.entries, files.count, sizeof *files.entries, compare_peaks);
     char *folder = getcwd(NULL, 0);
-    for (size_t i = 0; i < LESSER(files.count, MOST_LISTED); i++) {
+    for (size_t i = 0; i < LESSER(files.count, MOST_FILES_LISTED); i++) {
         char *start = new_text("wrote %s (", relative_to(folder, files.entries[i].text));
         tell_of_process(start, &files.entries[i].note, ")");
         free(start);
     }
-    if (files.count > MOST_LISTED)
-        TELL("wrote ", UNSIGNED(files.count - MOST_LISTED), " more, with no higher peak");
+    if (files.count > MOST_FILES_LISTED)
+        TELL("wrote ", UNSIGNED(files.count - MOST_FILES_LISTED), " more, with no higher peak");
     free(folder);
     free(files.entries);
 }

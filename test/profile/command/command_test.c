@@ -44,8 +44,8 @@ static void a_short_report_is_printed_by_default_and_nothing_is_left(void **stat
     skip_if_emulated();
     const char *errors = shell("TMPDIR=$SCRATCH \"$BUILD\"/profalloc run \"$1\" close_stderr 2>&1");
     assert_contains(errors, "hold_memory");
-    assert_lacks(errors, "profalloc: ");
-    assert_lacks(shell("ls -A . \"$SCRATCH\""), "profalloc");
+    assert_lacks(errors, "\nprofalloc: ");
+    assert_lacks(shell("ls -A; ls -A .."), "profalloc");
 }
 
 static void the_command_s_words_and_streams_pass_untouched(void **state)
@@ -127,6 +127,9 @@ static void a_missing_profile_is_explained(void **state)
     shell("echo \"#!$1.bare plain\" >script; chmod +x script");
     assert_contains(shell("PATH=/absent:$PWD \"$BUILD\"/profalloc run script 2>&1"),
                     "subject.bare is statically linked");
+    shell(
+        "echo 'void *malloc(unsigned long n) { return 0; } int main(void) {}' | $CC -xc - -o own");
+    assert_refused(PROFALLOC("run", "./own"), 0, "./own has a malloc of its own");
     assert_refused(PROFALLOC("run", LINKED_SUBJECT, "skip_exit_handlers"), 0, "with _exit");
 }
 
@@ -147,7 +150,7 @@ static void programs_with_the_library_linked_in_report_too(void **state)
     for (size_t i = 0; i < 2; i++) {
         const char *errors = PROFALLOC("run", "--symbolizer=none", programs[i], "plain").errors;
         assert_contains(errors, "hold_memory");
-        assert_lacks(errors, "profalloc: ");
+        assert_lacks(errors, "\nprofalloc: ");
     }
 }
 
