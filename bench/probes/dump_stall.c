@@ -1,0 +1,92 @@
+/* Prints, in milliseconds: a dump's duration, another thread's longest free and malloc meanwhile,
+ * and the same over as long a time with no dump. Usage: dump_stall HEAP_MIB DUMP_PATH. */
+#include "bench/probes/call_paths.h"
+#include "bench/workload.h"
+
+#include <err.h>
+#include <profalloc.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { REPEATS = 5, SITES = 1024, PATH_DEPTH = 10, SLOTS = 4096 };
+
+static atomic_bool is_watching, should_stop;
+
+/* Mostly small objects, with about two thirds of the bytes in buffers of 2 KiB to 1 MiB. */
+static size_t mixed_size(uint64_t *state)
+{
+    enum { DOUBLINGS_TO_1_MIB = 9, OBJECTS_PER_BUFFER = 1024 };
+    if (random_below(state, OBJECTS_PER_BUFFER) == 0)
+        return spread_size(state, 2 * KIB, DOUBLINGS_TO_1_MIB);
+    return small_size(state);
+}
+
+static void *allocate_filled(void *size)
+{
+    return memset(checked(malloc(*(size_t *)size)), 1, *(size_t *)size);
+}
+
+static void fill_heap(size_t bytes)
+{
+    uint64_t state = 1;
+    for (size_t total = 0, size = 0; total < bytes; total += size) {
+        size = mixed_size(&state);
+        call_along(random_below(&state, SITES), PATH_DEPTH, allocate_filled, &size);
+    }
+}
+
+static void *watch_own_allocations(void *longest_seconds)
+{
+    static void *slots[SLOTS];
+    static uint64_t state;
+    double longest = 0, previous = seconds_now();
+    is_watching = true;
+    while (!should_stop) {
+        size_t index = random_below(&state, SLOTS);
+        free(slots[index]);
+        slots[index] = memset(checked(malloc(mixed_size(&state))), 1, 1);
+        double now = seconds_now();
+        longest = now - previous > longest ? now - previous : longest;
+        previous = now;
+    }
+    *(double *)longest_seconds = longest;
+    return NULL;
+}
+
+/* Dumps and sets `seconds`, or, with no path, keeps this core as busy for that long. */
+static double longest_stall(const char *path, double *seconds)
+{
+    double longest = 0;
+    is_watching = should_stop = false;
+    pthread_t watcher = start_thread(watch_own_allocations, &longest);
+    while (!is_watching)
+        continue;
+    double start = seconds_now();
+    if (path) {
+        if (profalloc_dump(path) != 0)
+            fail(path);
+        *seconds = seconds_now() - start;
+    }
+    while (seconds_now() - start < *seconds)
+        continue;
+    should_stop = true;
+    pthread_join(watcher, NULL);
+    return longest;
+}
+
+int main(int count, char **arguments)
+{
+    if (count != 3)
+        errx(EXIT_FAILURE, "usage: dump_stall HEAP_MIB DUMP_PATH");
+    fill_heap(parse_count(arguments[1]) * MIB);
+    double seconds = 0.05;
+    longest_stall(NULL, &seconds); /* lets the watcher's own heap reach its size */
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        double dumping = longest_stall(arguments[2], &seconds);
+        double control = longest_stall(NULL, &seconds);
+        printf("%f %f %f\n", seconds * 1e3, dumping * 1e3, control * 1e3);
+    }
+    return 0;
+}

@@ -1,0 +1,79 @@
+# The benchmarks. docs/performance.md has their targets, settings and method.
+BENCH := $(BUILD)/bench
+BENCH_PROBES := fast-paths growth sample heaptrack threads startup stall print
+BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 \
+    lua5.4 jq sqlite3 z3
+BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
+CI_PACKAGES += $(BENCH_PACKAGES) $(BENCH_PROBE_PACKAGES) black flake8 mypy
+CI_TARGETS += bench-smoke
+LINT_TARGETS += lint-bench
+
+.PHONY: bench bench-all bench-docs bench-smoke bench-deps bench-probe-deps lint-bench \
+    $(BENCH_PROBES:%=bench-%)
+
+bench-deps:
+	@test/support/install_packages.sh $(BENCH_PACKAGES)
+
+bench-probe-deps: bench-deps
+	@test/support/install_packages.sh $(BENCH_PROBE_PACKAGES)
+
+# The compiler may drop or merge calls of the functions that it knows.
+BENCH_FLAGS := $(PROJECT_FLAGS) -O2 -g -pthread \
+    $(addprefix -fno-builtin-,malloc calloc realloc free)
+BENCH_SHARED := bench/workload.c $(call find,bench,%.h)
+RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers own_clock.so)
+PLAIN_PROBES := $(addprefix $(BENCH)/,operations two_threads trivial)
+LINKED_PROBES := $(addprefix $(BENCH)/,sample_cost dump_stall print_time)
+
+$(BENCH):
+	mkdir -p $@
+
+$(BENCH)/patterns: $(wildcard bench/patterns/*.c) $(BENCH_SHARED) | $(BENCH)
+	$(CC) $(BENCH_FLAGS) $(filter %.c,$^) -o $@
+
+$(BENCH)/containers: bench/patterns/containers.cc | $(BENCH) bench-deps
+	$(CXX) -std=c++17 -O2 -g -Wall -Wextra $(WERROR) $< -o $@
+
+$(BENCH)/own_clock.so: bench/own_clock.c | $(BENCH)
+	$(CC) $(BENCH_FLAGS) -shared -fPIC -Wl,-z,now $< -o $@
+
+$(PLAIN_PROBES) $(LINKED_PROBES): $(BENCH)/%: bench/probes/%.c | $(BENCH)
+	$(CC) $(BENCH_FLAGS) $(filter %.c,$^) $(PROBE_LIBRARIES) -o $@
+
+$(filter-out %/trivial,$(PLAIN_PROBES) $(LINKED_PROBES)): bench/probes/call_paths.c $(BENCH_SHARED)
+$(LINKED_PROBES): include/profalloc.h | $(LIBRARY) bench-probe-deps
+$(LINKED_PROBES): PROBE_LIBRARIES := $(USE_LIBRARY)
+$(BENCH)/sample_cost: PROBE_LIBRARIES += -lunwind -lm
+
+# Only full runs are kept, so that a quick look does not overwrite one.
+RESULTS ?= $(if $(ONLY)$(AGAINST)$(BENCH_OPTIONS),,$(BENCH)/results.json)
+BENCH_RUNNER := /usr/bin/python3 -B bench/runner --build $(BUILD)
+RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --only $(call quoted,$(ONLY)) \
+    --against $(call quoted,$(AGAINST)) $(ROUNDS:%=--rounds %) $(RESULTS:%=--results %) \
+    $(BENCH_OPTIONS)
+
+bench: $(LIBRARY) $(RACE_PROGRAMS) bench-deps
+	@$(RUN_BENCH) races
+
+$(BENCH_PROBES:%=bench-%) bench-all bench-smoke: $(LIBRARY) $(RACE_PROGRAMS) $(PLAIN_PROBES) \
+    $(LINKED_PROBES) bench-probe-deps
+
+$(BENCH_PROBES:%=bench-%): bench-%:
+	@$(RUN_BENCH) $*
+
+bench-all:
+	@$(RUN_BENCH) races $(BENCH_PROBES)
+
+bench-docs:
+	@$(RUN_BENCH) docs
+
+# Proves that all of it runs and that the checksums agree. Its figures mean nothing.
+bench-smoke:
+	@cp docs/performance.md $(BENCH)/smoke.md
+	@$(BENCH_RUNNER) --percent 1 --rounds 1 --results $(BENCH)/smoke.json --page $(BENCH)/smoke.md \
+	    races $(BENCH_PROBES) docs >/dev/null
+
+lint-bench:
+	/usr/bin/python3 -m black --quiet --check --diff --line-length 100 bench
+	/usr/bin/python3 -m flake8 --max-line-length 100 bench
+	/usr/bin/python3 -m mypy --strict --cache-dir $(BENCH)/mypy $(call find,bench,%.py)
