@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -20,15 +19,14 @@ static int ask_kernel(clockid_t clock, struct timespec *time)
 static int (*read_clock)(clockid_t, struct timespec *) = ask_kernel;
 
 /* Standard input is a file that holds the nanoseconds spent stopped. Unlike a path in the
- * environment, it can be reached before libc has started. */
+ * environment, it can be reached before libc has started. A helper that reads a pipe, such as
+ * heaptrack's compressor, keeps the true time. */
 static int64_t time_stopped(void)
 {
     static _Atomic int64_t *_Atomic total;
     if (!total)
         total = mmap(NULL, sizeof *total, PROT_READ, MAP_SHARED, STDIN_FILENO, 0);
-    if (total == MAP_FAILED)
-        abort();
-    return *total;
+    return total == MAP_FAILED ? 0 : *total;
 }
 
 __attribute__((constructor)) static void find_libc_clock(void)
