@@ -18,6 +18,7 @@ void pfa_free_diverted(void *chunk, struct slab *slab);
 FAST_PATH void *bump(size_t small_size)
 {
     struct tlab *tlab = &pfa_heap->tlabs[small_class_of(small_size)];
+    COMPUTE_ONCE(tlab);
     uint64_t mask = LOAD(tlab->region.mask);
     if (UNLIKELY(mask == 0))
         return NULL;
@@ -51,8 +52,9 @@ FAST_PATH void deallocate(void *chunk)
     }
     struct position position = position_in(slab, chunk);
     _Atomic uint64_t *word = &slab->free[position.index / CHUNKS_PER_WORD];
-    uint64_t before = LOAD(*word), after = before | chunk_bit(position.index);
-    if (UNLIKELY(!position.is_chunk_start || after == before)) {
+    uint64_t before, after;
+    if (UNLIKELY(!position.is_chunk_start) ||
+        UNLIKELY((before = LOAD(*word), after = before | chunk_bit(position.index)) == before)) {
         pfa_free_diverted(chunk, slab);
         return;
     }

@@ -14,6 +14,8 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+/* Keeps gcc from deriving the variable again at each use. */
+#define COMPUTE_ONCE(variable) __asm__("" : "+r"(variable))
 #define FAST_PATH static inline __attribute__((always_inline))
 #define SLOW_PATH __attribute__((noinline))
 #define EXPORTED __attribute__((visibility("default")))
