@@ -71,6 +71,7 @@ static void write_frame(struct json *json, const struct profalloc_frame *frame)
     pfa_json_string(json, "function", frame->function);
     pfa_json_string(json, "symbol", frame->symbol);
     pfa_json_string(json, "file", frame->file);
+    pfa_json_string(json, "full_path", frame->full_path);
     pfa_json_unsigned(json, "line", frame->line);
     pfa_json_boolean(json, "is_inlined", frame->is_inlined);
     pfa_json_address(json, "address", frame->address);

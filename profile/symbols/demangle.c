@@ -38,11 +38,12 @@ static THREAD_LOCAL struct demangling *current_demangling;
 /* parse.part.0 and parse.cold are both parse to the programmer. */
 static size_t stem_length(const char *symbol)
 {
-    static const char *const suffixes[] = { ".cold.",       ".constprop.", ".isra.",
+    static const char *const suffixes[] = { ".cold.",      ".constprop.", ".isra.",
                                             ".part.",      ".llvm.",      ".lto_priv.",
                                             ".localalias", ".__uniq.",    NULL };
     const char *dot = strchrnul(symbol, '.');
-    while (*dot && (dot == symbol || !(starts_with_any(dot, suffixes) || strcmp(dot, ".cold") == 0)))
+    while (*dot &&
+           (dot == symbol || !(starts_with_any(dot, suffixes) || strcmp(dot, ".cold") == 0)))
         dot = strchrnul(dot + 1, '.');
     return (size_t)(dot - symbol);
 }

@@ -149,7 +149,8 @@ static void describe_frame(const struct symbolizer *work, struct profalloc_frame
         frame->function = source->symbol->value ? source->symbol->value : frame->symbol;
     }
     if (source->file && source->file->value) {
-        frame->file = pfa_path_within(source->file->value, work->working_directory);
+        frame->full_path = source->file->value;
+        frame->file = pfa_path_within(frame->full_path, work->working_directory);
         frame->line = source->line;
     }
 }
@@ -179,7 +180,7 @@ static bool publish_frames(struct symbolizer *work, const struct module_places *
                 frame->is_inlined ? &place->inlined[level] : &place->outer;
             describe_frame(work, frame, source);
             if (!place->heading && !is_standard &&
-                !pfa_is_standard_function(frame->symbol, source->file ? source->file->value : NULL))
+                !pfa_is_standard_function(frame->symbol, frame->full_path))
                 place->heading = frame;
             pfa_list_append(work->arena, &work->frames, frame);
         }

@@ -108,7 +108,7 @@ static uint64_t function_id(struct encoder *encoder, const struct profalloc_fram
     const uint64_t strings[] = {
         string_index(encoder, frame_name(frame, &room)),
         string_index(encoder, frame->symbol),
-        string_index(encoder, frame->file),
+        string_index(encoder, frame->full_path),
     };
     size_t count_before = encoder->functions.entries.count;
     const struct text_entry *entry = pfa_text_set_add(encoder->arena, &encoder->functions,

@@ -16,14 +16,16 @@ static const char *fold(struct profalloc_stack stack, double bytes, size_t count
     char buffer[1024] = "";
     struct writer out = { .buffer = buffer, .capacity = sizeof buffer };
     struct arena scratch = { 0 };
-    pfa_format_folded(&out, &(struct profalloc_snapshot){ .sites = sites, .site_count = count }, &scratch);
+    pfa_format_folded(&out, &(struct profalloc_snapshot){ .sites = sites, .site_count = count },
+                      &scratch);
     pfa_arena_free(&scratch);
     return formatted("%s", buffer);
 }
 
 static void a_name_cannot_end_its_frame_or_its_line(void **state)
 {
-    const struct profalloc_frame *frame = &(struct profalloc_frame){ .function = "f<[u8; 4]>;\n\xff" };
+    const struct profalloc_frame *frame =
+        &(struct profalloc_frame){ .function = "f<[u8; 4]>;\n\xff" };
     assert_string_equal(fold((struct profalloc_stack){ .frames = &frame, .frame_count = 1 }, 5, 1),
                         "f<[u8\\x3b 4]>\\x3b\\x0a\\xff 5\n");
 }

@@ -19,7 +19,8 @@ static const char *pprof(const char *arguments)
         skip();
     struct outcome outcome =
         RUN_OK(.shell = formatted("go tool pprof -nodefraction=0 %s >pprof.txt && "
-                                  "sed -E 's/-?[0-9.e-]+%%//g; s/[ \t]+/ /g' pprof.txt", arguments),
+                                  "sed -E 's/-?[0-9.e-]+%%//g; s/[ \t]+/ /g' pprof.txt",
+                                  arguments),
                .directory = scratch_directory(), .environment = { "PPROF_TMPDIR=." });
     assert_string_equal(outcome.errors, "");
     return outcome.output;
@@ -78,14 +79,16 @@ static void pprof_focuses_on_each_label(void **state)
 {
     assert_contains(pprof("-top -unit=B -tagfocus=type=parser after.pb.gz"), "for 48000B, of");
     assert_contains(pprof("-top -unit=B -tagfocus=thread=^work after.pb.gz"), "for 48007B, of");
-    assert_contains(pprof("-top -unit=B -tagfocus=bytes=90kb:110kb after.pb.gz"), "for 900000B, of");
+    assert_contains(pprof("-top -unit=B -tagfocus=bytes=90kb:110kb after.pb.gz"),
+                    "for 900000B, of");
     assert_contains(pprof("-tags after.pb.gz"), "work\"er\\xff\n");
 }
 
 static void json_answers_memory_budgets(void **state)
 {
     assert_string_equal(jq("[.version, .sample_rate, .is_exact]"), "[1,1,true]");
-    assert_string_equal(jq("[.sites[] | select(.function == \"parse\") | .live.bytes]"), "[48000,7]");
+    assert_string_equal(jq("[.sites[] | select(.function == \"parse\") | .live.bytes]"),
+                        "[48000,7]");
     assert_string_equal(jq(".types[] | select(.name == \"parser\") | .live"),
                         "{\"bytes\":48000,\"count\":1000,\"bytes_margin\":0,\"count_margin\":0,"
                         "\"samples\":1000}");
@@ -120,7 +123,8 @@ static void folded_stacks_run_from_the_root_and_add_up(void **state)
                                           : ";main;load_table;add_row 600000\n");
     assert_lacks(folded, "spike");
     assert_string_equal(
-        RUN_OK(.shell = "awk '{ sum += $NF } END { printf \"%d\", sum }' \"$SCRATCH/after.folded\"").output,
+        RUN_OK(.shell = "awk '{ sum += $NF } END { printf \"%d\", sum }' \"$SCRATCH/after.folded\"")
+            .output,
         jq(".total.live.bytes"));
 }
 

@@ -25,10 +25,10 @@ static void any_bytes_make_a_valid_string_that_cannot_end_a_script(void **state)
         { "\xe2\x80\xa8\xe2\x80\xa9", "\\u2028\\u2029" },
         { "\xc3\xa9\xe2\x82\xac\xf4\x8f\xbf\xbf", "\xc3\xa9\xe2\x82\xac\xf4\x8f\xbf\xbf" },
         { "\xff\x80", "\\\\xff\\\\x80" },
-        { "\xe2\x82", "\\\\xe2\\\\x82" },                       /* cut short */
+        { "\xe2\x82", "\\\\xe2\\\\x82" },                                  /* cut short */
         { "\xc0\xaf\xe0\x9f\xbf", "\\\\xc0\\\\xaf\\\\xe0\\\\x9f\\\\xbf" }, /* overlong */
-        { "\xed\xa0\x80", "\\\\xed\\\\xa0\\\\x80" },            /* a surrogate */
-        { "\xf4\x90\x80\x80", "\\\\xf4\\\\x90\\\\x80\\\\x80" }, /* past U+10FFFF */
+        { "\xed\xa0\x80", "\\\\xed\\\\xa0\\\\x80" },                       /* a surrogate */
+        { "\xf4\x90\x80\x80", "\\\\xf4\\\\x90\\\\x80\\\\x80" },            /* past U+10FFFF */
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         pfa_json_string(start(), NULL, cases[i][0]);
@@ -43,11 +43,16 @@ static void numbers_are_rounded_and_whole_ones_are_exact(void **state)
         unsigned decimals;
         const char *text;
     } cases[] = {
-        { 0, 3, "0" },           { -0.0004, 3, "0" },
-        { -1.5, 3, "-1.5" },     { 1.0625, 2, "1.06" },
-        { 9.9996, 3, "10" },     { 2.5, 0, "3" },
-        { 1e-9, 9, "0.000000001" }, { 0x1p53 - 1, 9, "9007199254740991" },
-        { 1e20, 0, "10000000000000000000e1" }, { INFINITY, 0, "null" },
+        { 0, 3, "0" },
+        { -0.0004, 3, "0" },
+        { -1.5, 3, "-1.5" },
+        { 1.0625, 2, "1.06" },
+        { 9.9996, 3, "10" },
+        { 2.5, 0, "3" },
+        { 1e-9, 9, "0.000000001" },
+        { 0x1p53 - 1, 9, "9007199254740991" },
+        { 1e20, 0, "10000000000000000000e1" },
+        { INFINITY, 0, "null" },
         { NAN, 0, "null" },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

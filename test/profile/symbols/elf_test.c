@@ -73,7 +73,8 @@ static void damaged_section_headers_are_survived(void **state)
     struct elf_file *whole = open_copy(descriptor);
     uint64_t start = pfa_elf_find_export(&files, whole, "plugin_allocate"), seed = 1;
     size_t headers_size = whole->section_count * sizeof(Elf64_Shdr);
-    char *headers = (char *)mmap(NULL, size, PROT_WRITE, MAP_SHARED, descriptor, 0) + size - headers_size;
+    char *headers =
+        (char *)mmap(NULL, size, PROT_WRITE, MAP_SHARED, descriptor, 0) + size - headers_size;
     for (int copy = 0; copy < DAMAGED_COPIES; copy++) {
         memcpy(headers, whole->sections, headers_size);
         for (int i = 0; i < DAMAGED_BYTES; i++)
@@ -82,7 +83,8 @@ static void damaged_section_headers_are_survived(void **state)
         named += strcmp(name_in(file, start), "plugin_allocate") == 0;
         pfa_elf_close(file);
     }
-    /* The damage reached the symbol table in some copies, and the others were read in spite of it. */
+    /* The damage reached the symbol table in some copies, and the others were read in spite of it.
+     */
     assert_in_range(named, DAMAGED_COPIES / 2, DAMAGED_COPIES - 1);
     pfa_elf_close(whole);
     close(descriptor);

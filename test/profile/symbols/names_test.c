@@ -42,9 +42,12 @@ static void only_paths_under_the_folder_are_shortened(void **state)
 static void a_compilers_copy_of_a_function_has_the_functions_name(void **state)
 {
     static const char *const cases[][2] = {
-        { "parse.part.0", "parse" },       { "parse.constprop.0.isra.0", "parse" },
-        { "parse.cold", "parse" },         { "main.main", "main.main" },
-        { "main.coldStart", "main.coldStart" }, { ".cold", ".cold" },
+        { "parse.part.0", "parse" },
+        { "parse.constprop.0.isra.0", "parse" },
+        { "parse.cold", "parse" },
+        { "main.main", "main.main" },
+        { "main.coldStart", "main.coldStart" },
+        { ".cold", ".cold" },
     };
     struct arena arena = { 0 };
     struct names names = { .arena = &arena };
@@ -60,13 +63,24 @@ static void a_compilers_copy_of_a_function_has_the_functions_name(void **state)
 static void standard_functions_are_told_from_those_that_only_mention_them(void **state)
 {
     static const char *const standard[] = {
-        "_ZNSt6vectorIiSaIiEE7reserveEm", "_ZNKSt8functionIFvvEEclEv", "_ZSt11make_uniqueIiEvv",
-        "_ZNSaIcE8allocateEm", "_ZZNSt9once_flag4callEvENUlvE_4_FUNEv",
-        "_ZN9__gnu_cxx13new_allocatorIiE8allocateEmPKv", "_Znwm", "strdup", "_IO_file_doallocate",
+        "_ZNSt6vectorIiSaIiEE7reserveEm",
+        "_ZNKSt8functionIFvvEEclEv",
+        "_ZSt11make_uniqueIiEvv",
+        "_ZNSaIcE8allocateEm",
+        "_ZZNSt9once_flag4callEvENUlvE_4_FUNEv",
+        "_ZN9__gnu_cxx13new_allocatorIiE8allocateEmPKv",
+        "_Znwm",
+        "strdup",
+        "_IO_file_doallocate",
     };
     static const char *const own[] = {
-        "_Z4fillRSt6vectorIiSaIiEE", "_ZN5Store3addESs", "_ZZ4mainENKUlvE_clEv", "_ZN4PoolnwEm",
-        "strdup_all", "main", "",
+        "_Z4fillRSt6vectorIiSaIiEE",
+        "_ZN5Store3addESs",
+        "_ZZ4mainENKUlvE_clEv",
+        "_ZN4PoolnwEm",
+        "strdup_all",
+        "main",
+        "",
     };
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         assert_true(pfa_is_standard_function(standard[i], NULL));

@@ -10,15 +10,15 @@
 #define NO_TOOL "PROFALLOC_SYMBOLIZER=none"
 #define ADDR2LINE "PROFALLOC_SYMBOLIZER=addr2line"
 
-#define TABLE_LINES                                \
-    "heading grow " TABLE_SOURCE ":16 inlined\n"   \
-    "load_table " TABLE_SOURCE ":27\n"             \
+#define TABLE_LINES                              \
+    "heading grow " TABLE_SOURCE ":16 inlined\n" \
+    "load_table " TABLE_SOURCE ":27\n"           \
     "plugin_allocate " TABLE_SOURCE ":33\nmain "
 #define TABLE_NAMES "heading load_table ?:0\nplugin_allocate ?:0\nmain ?:0\n"
 #define TABLE_EXPORTS "heading ? ?:0\nplugin_allocate ?:0\nmain ?:0\n"
 #define TABLE_UNKNOWN "heading ? ?:0\n? ?:0\nmain ?:0\n"
 
-#define SHOW(setting, ...)                                    \
+#define SHOW(setting, ...)                                   \
     RUN_OK(.program = PROGRAM, .arguments = { __VA_ARGS__ }, \
            .environment = { "PROFALLOC_SAMPLE_RATE=1", setting })
 
@@ -103,8 +103,9 @@ static void a_replaced_library_lends_no_names(void **state)
     for (size_t i = 0; i < 2 * sizeof builds / sizeof *builds; i++) {
         const char *plugin = copy(builds[i / 2][0], "old.so");
         const char *other = copy(builds[i / 2][1], "new.so");
-        assert_contains(SHOW(NO_TOOL, plugin, "rename", other, plugin, i % 2 ? "unload" : NULL).output,
-                        TABLE_UNKNOWN);
+        assert_contains(
+            SHOW(NO_TOOL, plugin, "rename", other, plugin, i % 2 ? "unload" : NULL).output,
+            TABLE_UNKNOWN);
     }
 }
 
