@@ -6,8 +6,8 @@
 #include "profile/symbols/elf/symbols.h"
 #include "profile/symbols/scan.h"
 #include "profile/symbols/tools/tool.h"
+#include "profile/unwind/loader/objects.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
@@ -54,30 +54,22 @@ static bool is_cxx_runtime(const struct file_mapping *mapping, const void *conte
     return starts_with(base_name(mapping->path), "libstdc++.so");
 }
 
-/* Whether the loader has finished relocating what is mapped there. */
-static bool is_ready(uintptr_t address)
-{
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object object;
-    return _dl_find_object((void *)address, &object) == 0;
-#else
-    return false;
-#endif
-}
-
 /* Finds a libstdc++ that came with a plugin; its unique symbols keep it from being unloaded.
  * dlsym and dl_iterate_phdr take locks, which a child forked meanwhile could wait on for ever. */
 static demangle_function *find_loaded_demangler(struct arena *scratch)
 {
     struct file_mapping mapping;
-    if (!pfa_find_file_mapping(scratch, is_cxx_runtime, NULL, &mapping) || !is_ready(mapping.start))
+    struct loaded_object object;
+    /* It becomes an object once the loader has relocated it. */
+    if (!pfa_find_file_mapping(scratch, is_cxx_runtime, NULL, &mapping) ||
+        !pfa_object_find(mapping.start, &object))
         return NULL;
     struct elf_file *file = pfa_elf_open(scratch, mapping.path);
     uint64_t offset = file && file->status.st_ino == mapping.inode
                           ? pfa_elf_find_export(scratch, file, "__cxa_demangle")
                           : 0;
     pfa_elf_close(file);
-    return offset != 0 ? (demangle_function *)(mapping.start + offset) : NULL;
+    return offset != 0 ? (demangle_function *)(object.bias + offset) : NULL;
 }
 
 static void demangle_each(void)

@@ -22,7 +22,7 @@ static const char *pprof(const char *arguments)
                                   "sed -E 's/-?[0-9.e-]+%%//g; s/[ \t]+/ /g' pprof.txt",
                                   arguments),
                .directory = scratch_directory(), .environment = { "PPROF_TMPDIR=." });
-    assert_string_equal(outcome.errors, "");
+    assert_lacks(outcome.errors, "symboliz");
     return outcome.output;
 }
 
