@@ -1,4 +1,4 @@
-/* Matches files to modules by build id, or else by inode or checksum. */
+/* Matches files to modules by build id, or else by inode, date or checksum. */
 #include "profile/symbols/elf/locate.h"
 
 #include "profile/support/crc32.h"
@@ -40,7 +40,9 @@ static bool is_file_of(struct arena *arena, const struct elf_file *file,
     if (pfa_module_is_loaded(module) &&
         pfa_find_file_mapping(arena, holds_module, module, &mapping))
         return mapping.inode == file->status.st_ino;
-    return false;
+    struct timespec changed = file->status.st_ctim;
+    return (uint64_t)changed.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)changed.tv_nsec <
+           module->recorded_at;
 }
 
 static struct elf_file *open_if_of(struct arena *arena, const char *path,
@@ -103,7 +105,8 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct elf_file *debug = paths[i] ? pfa_elf_open(arena, paths[i]) : NULL;
         /* The link may have the module's own name, and so lead back to it. */
-        if (debug && !debug->debug_link && has_build_id_of(debug, module) &&
+        if (debug && debug->status.st_ino != file->status.st_ino &&
+            has_build_id_of(debug, module) &&
             (module->build_id_size != 0 || has_checksum(arena, debug, file->debug_link_crc)))
             return debug;
         pfa_elf_close(debug);

@@ -3,11 +3,12 @@
 
 #define PROGRAM BUILT("test/profile/report/programs/known_heap")
 
-/* Runs the program from two folders, and removes it before anything reads its files. */
+/* Runs the program twice, the second time with cut stacks, and removes it before anything reads its
+ * files. */
 static int dump_twice(void **state)
 {
     RUN_OK(.shell = "cd \"$SCRATCH\" && mkdir second && cp \"$1\" program && $RUNNER ./program && "
-                    "(cd second && $RUNNER ../program) && rm program",
+                    "(cd second && PROFALLOC_STACK_DEPTH=1 $RUNNER ../program) && rm program",
            .arguments = { PROGRAM }, .environment = { "PROFALLOC_SAMPLE_RATE=1" });
     return 0;
 }
@@ -84,6 +85,12 @@ static void pprof_focuses_on_each_label(void **state)
     assert_contains(pprof("-tags after.pb.gz"), "work\"er\\xff\n");
 }
 
+static void pprof_shows_where_stacks_were_cut(void **state)
+{
+    assert_contains(pprof("-top -unit=B -focus=load_table second/before.pb.gz"),
+                    " 0 600000B [truncated]\n");
+}
+
 static void json_answers_memory_budgets(void **state)
 {
     assert_string_equal(jq("[.version, .sample_rate, .is_exact]"), "[1,1,true]");
@@ -137,6 +144,7 @@ int main(void)
         cmocka_unit_test(pprof_subtracts_a_base),
         cmocka_unit_test(pprof_merges_processes),
         cmocka_unit_test(pprof_focuses_on_each_label),
+        cmocka_unit_test(pprof_shows_where_stacks_were_cut),
         cmocka_unit_test(json_answers_memory_budgets),
         cmocka_unit_test(json_indexes_lead_to_the_right_records),
         cmocka_unit_test(json_names_stay_text),

@@ -145,6 +145,13 @@ static void the_heading_skips_the_standard_library_and_may_be_inlined(void **sta
     }
 }
 
+static void addr2line_does_not_name_an_inlined_function_after_its_caller(void **state)
+{
+    need_tools();
+    const char *plugin = BUILT("test/profile/symbols/plugins/unmangled_inline.so");
+    assert_contains(SHOW(ADDR2LINE, plugin).output, "heading reserve");
+}
+
 static void without_a_runtime_the_tool_demangles(void **state)
 {
     need_tools();
@@ -208,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_deleted_program_keeps_its_lines),
         cmocka_unit_test(a_plugins_own_runtime_demangles_on_a_small_stack),
         cmocka_unit_test(the_heading_skips_the_standard_library_and_may_be_inlined),
+        cmocka_unit_test(addr2line_does_not_name_an_inlined_function_after_its_caller),
         cmocka_unit_test(without_a_runtime_the_tool_demangles),
         cmocka_unit_test(the_tool_is_not_profiled_and_stays_off_the_network),
         cmocka_unit_test(a_broken_tool_costs_only_the_lines),
