@@ -55,6 +55,9 @@ test-tsan:
 	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
 	    ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
+# With its default CPU qemu is slower, and with larger pages it faults SVE's memcpy in the last
+# page of the loader's data.
+test-aarch64: export QEMU_CPU ?= cortex-a72
 PAGE_SIZES ?= 4096 16384 65536
 test-aarch64:
 	for size in $(PAGE_SIZES); do QEMU_PAGESIZE=$$size $(MAKE) BUILD=$(BUILD)/aarch64 \
