@@ -181,6 +181,14 @@ function unpackSnapshot(data) {
 }
 
 /**
+ * What pfa_amount_finish multiplies a variance by. A sum has it once, not once for each site.
+ * @param {Amount} amount
+ */
+function fewSamplesAllowance({samples}) {
+    return 1 + 1 / Math.max(samples, 1);
+}
+
+/**
  * The sum of independent estimates.
  * @param {Site[]} sites
  * @param {Measure} measure
@@ -192,10 +200,10 @@ function sumOfSites(sites, measure) {
         sum.bytes += amount.bytes;
         sum.count += amount.count;
         sum.samples += amount.samples;
-        sum.bytesMargin += amount.bytesMargin * amount.bytesMargin;
-        sum.countMargin += amount.countMargin * amount.countMargin;
+        sum.bytesMargin += amount.bytesMargin ** 2 / fewSamplesAllowance(amount);
+        sum.countMargin += amount.countMargin ** 2 / fewSamplesAllowance(amount);
     }
-    sum.bytesMargin = Math.sqrt(sum.bytesMargin);
-    sum.countMargin = Math.sqrt(sum.countMargin);
+    sum.bytesMargin = Math.sqrt(sum.bytesMargin * fewSamplesAllowance(sum));
+    sum.countMargin = Math.sqrt(sum.countMargin * fewSamplesAllowance(sum));
     return sum;
 }

@@ -2,21 +2,22 @@
 HTML_TESTS := test/profile/report/html
 EXAMPLE_PAGE := $(BUILD)/$(HTML_TESTS)/programs/example_page
 HTML_PAGES := $(BUILD)/$(HTML_TESTS)/pages
+HTML_EXAMPLES := server sampled hostile bare large empty
 HTML_SCRIPTS := $(call find,profile/report/html $(HTML_TESTS),%.js %.mjs)
 
 $(EXAMPLE_PAGE): $(PARTS)
 $(EXAMPLE_PAGE): private EXTRA_LIBRARIES = $(CFLAGS) $(LDFLAGS) $(PARTS)
 
-$(HTML_PAGES)/%.html: $(EXAMPLE_PAGE)
+$(HTML_EXAMPLES:%=$(HTML_PAGES)/%.html): $(HTML_PAGES)/%.html: $(EXAMPLE_PAGE)
 	@mkdir -p $(@D)
 	$< $* > $@
 
-$(HTML_PAGES)/known_heap.html: $(BUILD)/$(HTML_TESTS)/programs/known_heap $(LIBRARY)
+$(HTML_PAGES)/real_rate_%.html: $(BUILD)/$(HTML_TESTS)/programs/known_heap $(LIBRARY)
 	@mkdir -p $(@D)
-	$< > $@
+	PROFALLOC_SAMPLE_RATE=$* PROFALLOC_SEED=1 $< > $@
 
 .PHONY: test-html lint-html
-test-html: $(patsubst %,$(HTML_PAGES)/%.html,server sampled hostile bare large empty known_heap)
+test-html: $(patsubst %,$(HTML_PAGES)/%.html,$(HTML_EXAMPLES) real_rate_1 real_rate_16k)
 	PAGES=$(HTML_PAGES) timeout --verbose 600 node $(HTML_TESTS)/browser/main.mjs
 
 # Debian's eslint finds its modules unaided only under Debian's own build of node.

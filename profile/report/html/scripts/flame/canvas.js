@@ -17,17 +17,22 @@ const MODULE_COLOURS = 6;
  */
 
 /**
- * Modules in order of how many sites they head.
+ * Modules in order of how much of the views they take up.
  * @param {Snapshot} snapshot
  */
-function rankModules({modules, sites}) {
-    const counts = modules.map(() => 0);
-    for (const {stack} of sites) {
-        const module = stack.frames.length > 0 && stack.frames[stack.heading].routine.module;
-        if (module)
-            counts[module.index]++;
+function rankModules({modules, sites, total}) {
+    const areas = modules.map(() => 0);
+    /** @type {Measure[]} */
+    const measures = ['live', 'atPeak', 'allocated'];
+    for (const {stack, usage} of sites) {
+        const width =
+            measures.reduce((sum, each) => sum + usage[each].bytes / (total[each].bytes || 1), 0);
+        for (const {routine} of stack.frames) {
+            if (routine.module)
+                areas[routine.module.index] += width;
+        }
     }
-    return [...modules].sort((a, b) => counts[b.index] - counts[a.index]);
+    return [...modules].sort((a, b) => areas[b.index] - areas[a.index]);
 }
 
 /**

@@ -191,7 +191,8 @@ class FlameGraph {
         const shown = this.root.shape.measure === 'change' ? changes : entries;
         byId('flame-legend')
             .replaceChildren(...shown.map(
-                ([colour, name]) => element('li', {}, swatch(`var(--${colour})`), name)));
+                ([colour, name]) =>
+                    element('li', {title: name}, swatch(`var(--${colour})`), name)));
     }
 
     showSelection() {

@@ -73,8 +73,10 @@ function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks}) 
 function showSummary(snapshot) {
     const {process, sites, threads} = snapshot;
     const taken = new Date((process.startTime + process.time) * 1000);
-    document.title = `${baseName(process.command.split(' ')[0])} ${process.id} · heap profile`;
-    byId('command').textContent = byId('command').title = process.command || 'Heap profile';
+    const command = process.command.replace(/^\/\S*\//, '');
+    document.title = `${command.split(' ')[0]} ${process.id} · heap profile`;
+    byId('command').textContent = command || 'Heap profile';
+    byId('command').title = process.command;
     byId('process').textContent = [
         `Process ${process.id}`,
         `${formatSeconds(process.time)} after its start`,

@@ -78,6 +78,13 @@ export async function testFlameGraph() {
         await expectBox('load_table', /^−600 KiB/);
     });
 
+    await pageTest('margins add up as the library adds them', 'real_rate_16k', async () => {
+        await chooseView('allocated');
+        const total = (await browser.texts('.figure'))[2];
+        assert.match(total, /±/);
+        await expectBox('all', new RegExp(`^${total} allocated .* 2 sites`));
+    });
+
     await pageTest('the inverted graph starts from what allocated', 'server', async () => {
         await chooseView('inverted');
         await browser.hover(...boxAt(0.1, 1));

@@ -124,7 +124,7 @@ export async function testSections() {
         assert.doesNotMatch(await browser.text('main'), /NaN|undefined|Infinity|null/);
     });
 
-    await pageTest('the page of a real program has its figures', 'known_heap', async () => {
+    await pageTest('the page of a real program has its figures', 'real_rate_1', async () => {
         await expectText('#accuracy', /^Exact/);
         await expectText(
             '#sites .row:first-child', /^fill_cache .* 100 KiB 100 100 KiB 100 KiB 100 \+100 KiB/);
