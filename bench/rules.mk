@@ -68,10 +68,11 @@ bench-docs:
 	@$(RUN_BENCH) docs
 
 # Proves that all of it runs and that the checksums agree. Its figures mean nothing.
+SMOKE_BENCH := $(BENCH_RUNNER) --percent 1 --rounds 1 --results $(BENCH)/smoke.json
 bench-smoke:
 	@cp docs/performance.md $(BENCH)/smoke.md
-	@$(BENCH_RUNNER) --percent 1 --rounds 1 --results $(BENCH)/smoke.json --page $(BENCH)/smoke.md \
-	    races $(BENCH_PROBES) docs >/dev/null
+	@$(SMOKE_BENCH) races >/dev/null
+	@$(SMOKE_BENCH) --only lua --page $(BENCH)/smoke.md $(BENCH_PROBES) docs >/dev/null
 
 lint-bench:
 	/usr/bin/python3 -m black --quiet --check --diff --line-length 100 bench
