@@ -18,15 +18,16 @@ struct hash_slot {
 
 enum { HASH_SHIFT_MASK = 63 };
 
-/* A reader that overlaps the table's growth may miss a record: look again under the lock. */
-FAST_PATH void *hash_table_get(const struct hash_table *table, uint64_t key)
+/* What to search for a while, or 0. These loads pair with the stores in tables.c. */
+FAST_PATH uintptr_t hash_table_slots(const struct hash_table *table)
 {
-    /* All three loads pair with the stores of pfa_hash_table_put. */
-    uintptr_t word = LOAD_ACQUIRE(table->slots_and_shift);
-    if (UNLIKELY(word == 0))
-        return NULL;
-    struct hash_slot *slots = (struct hash_slot *)(word & ~(uintptr_t)HASH_SHIFT_MASK);
-    unsigned shift = word & HASH_SHIFT_MASK;
+    return LOAD_ACQUIRE(table->slots_and_shift);
+}
+
+FAST_PATH void *hash_slots_get(uintptr_t slots_and_shift, uint64_t key)
+{
+    struct hash_slot *slots = (struct hash_slot *)(slots_and_shift & ~(uintptr_t)HASH_SHIFT_MASK);
+    unsigned shift = slots_and_shift & HASH_SHIFT_MASK;
     for (size_t i = hash_word(key) >> shift;; i = (i + 1) & (UINT64_MAX >> shift)) {
         uint64_t found = LOAD_ACQUIRE(slots[i].key);
         if (LIKELY(found == key))
@@ -34,6 +35,13 @@ FAST_PATH void *hash_table_get(const struct hash_table *table, uint64_t key)
         if (found == 0)
             return NULL;
     }
+}
+
+/* A reader that overlaps the table's growth may miss a record: look again under the lock. */
+FAST_PATH void *hash_table_get(const struct hash_table *table, uint64_t key)
+{
+    uintptr_t slots = hash_table_slots(table);
+    return LIKELY(slots) ? hash_slots_get(slots, key) : NULL;
 }
 
 /* Makes room for one more key, after which a put cannot fail. */

@@ -81,6 +81,32 @@ FAST_PATH bool step(struct cursor *at, const struct rule *rule, struct window *w
     return true;
 }
 
+/* Does what the loop below would, for as long as the frames are of the commonest kind. */
+FAST_PATH void run_through_plain_frames(struct cursor *at, struct trace *trace,
+                                        const struct window *window, struct trail *trail)
+{
+    if (at->sp % sizeof at->pc != 0 || !window_holds(window, at->sp))
+        return;
+    const uintptr_t high = window->high, rules = hash_table_slots(&pfa_rules);
+    uint64_t *next = trace->frames + trace->depth, *end = trace->frames + trace->capacity;
+    for (; rules && next < end && can_key_rule(at->pc); next++) {
+        const struct rule *rule = hash_slots_get(rules, at->pc);
+        if (!rule || rule->kind != RULE_FROM_SP)
+            break;
+        uintptr_t cfa = displace(at->sp, rule->cfa_offset);
+        if (cfa > high)
+            break;
+        at->sp = cfa;
+        at->fp_slot = rule->fp_offset ? displace(cfa, rule->fp_offset) : at->fp_slot;
+        at->pc_slot = displace(cfa, rule->return_offset);
+        at->pc = strip_code_address(*(const uintptr_t *)at->pc_slot);
+        *next = rule->frame;
+        if (trail)
+            trail_add(trail, at->pc_slot, CHECK_RETURN_ADDRESS, at->pc);
+    }
+    trace->depth = (unsigned)(next - trace->frames);
+}
+
 FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trace,
                                  struct trail *trail)
 {
@@ -100,6 +126,8 @@ FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trac
         }
         if (!step(&at, rule, &around.window, trail))
             return WALK_BROKEN;
+        if (trace->depth != 0)
+            run_through_plain_frames(&at, trace, &around.window, trail);
     } while (at.pc != 0);
     return WALK_COMPLETE;
 }

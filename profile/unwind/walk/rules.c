@@ -51,6 +51,13 @@ static bool is_realigned(const struct frame_layout *layout, int32_t *cfa_offset)
            fp_offset == 0;
 }
 
+static bool returns_within_frame(const struct rule *rule)
+{
+    return rule->cfa_offset > 0 && rule->return_offset < 0 &&
+           rule->return_offset >= -rule->cfa_offset &&
+           (uint32_t)(rule->cfa_offset | rule->return_offset) % sizeof(uintptr_t) == 0;
+}
+
 static enum rule_kind simplify(const struct frame_layout *layout, struct rule *rule)
 {
     const struct cfi_row *row = &layout->row;
@@ -71,7 +78,7 @@ static enum rule_kind simplify(const struct frame_layout *layout, struct rule *r
         (fp.kind != LOCATION_UNCHANGED && !rule->fp_offset))
         return RULE_IRREGULAR;
     if (row->cfa.operand == REGISTER_SP)
-        return RULE_FROM_SP;
+        return returns_within_frame(rule) ? RULE_FROM_SP : RULE_IRREGULAR;
     return row->cfa.operand == REGISTER_FP ? RULE_FROM_FP : RULE_IRREGULAR;
 }
 

@@ -6,7 +6,7 @@
 #include "profile/unwind/tables.h"
 
 enum rule_kind {
-    RULE_FROM_SP,   /* the CFA is the stack pointer plus cfa_offset */
+    RULE_FROM_SP,   /* the CFA is the stack pointer plus cfa_offset; the return address is between */
     RULE_FROM_FP,   /* the CFA is the frame pointer plus cfa_offset */
     RULE_REALIGNED, /* the CFA is stored there, and the caller's frame pointer at this one */
     RULE_OUTERMOST, /* the stack ends here */
@@ -44,7 +44,13 @@ const struct rule *pfa_rule_find(const struct module_record *record, uintptr_t p
 extern INTERNAL struct hash_table pfa_rules;
 extern INTERNAL struct lock pfa_rules_lock;
 
+/* Junk on the stack must not pass for a plugin's key, nor for an empty slot's. */
+FAST_PATH bool can_key_rule(uintptr_t pc)
+{
+    return pc - 1 < frame_offset(UINT64_MAX);
+}
+
 FAST_PATH const struct rule *permanent_rule_at(uintptr_t pc)
 {
-    return LIKELY(frame_module_id(pc) == 0) ? hash_table_get(&pfa_rules, pc) : NULL;
+    return LIKELY(can_key_rule(pc)) ? hash_table_get(&pfa_rules, pc) : NULL;
 }
