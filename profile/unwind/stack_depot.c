@@ -1,7 +1,7 @@
 /* Keeps one record of each distinct stack. */
 #include "profile/unwind/stack_depot.h"
 
-#include "alloc/metadata.h"
+#include "profile/unwind/store.h"
 #include "profile/unwind/tables.h"
 
 #include <string.h>
@@ -14,6 +14,7 @@ struct lock pfa_stack_depot_lock;
 static struct {
     struct hash_table by_hash;
     struct id_table by_id;
+    struct store records;
 } depot;
 
 static const struct stack_record lost_stack = { .id = LOST_STACK_ID };
@@ -62,8 +63,7 @@ static struct stack_record *add(const struct wanted_stack *stack, uint64_t key)
     if (!pfa_id_table_reserve(&depot.by_id, id) || !pfa_hash_table_reserve(&depot.by_hash))
         return NULL;
     size_t frames_size = stack->depth * sizeof *stack->frames;
-    struct stack_record *record =
-        pfa_metadata_allocate(sizeof *record + frames_size, _Alignof(struct stack_record));
+    struct stack_record *record = pfa_store_allocate(&depot.records, sizeof *record + frames_size);
     if (!record)
         return NULL;
     record->id = id;

@@ -3,6 +3,9 @@
 
 #include "alloc/metadata.h"
 #include "alloc/os.h"
+#include "profile/unwind/store.h"
+
+_Static_assert(CACHE_LINE > HASH_SHIFT_MASK, "the shift fits below the slots' address");
 
 /* 256 slots: one small page. */
 enum { FIRST_SHIFT = 64 - 8 };
@@ -47,8 +50,7 @@ bool pfa_hash_table_reserve(struct hash_table *table)
     if (table->count < capacity_of(old) / 2)
         return true;
     uintptr_t shift = old ? (old & HASH_SHIFT_MASK) - 1 : FIRST_SHIFT;
-    void *slots =
-        pfa_metadata_allocate(capacity_of(shift) * sizeof(struct hash_slot), HASH_SHIFT_MASK + 1);
+    void *slots = pfa_allocate_dense(capacity_of(shift) * sizeof(struct hash_slot));
     if (!slots)
         return false;
     uintptr_t grown = (uintptr_t)slots | shift;

@@ -81,7 +81,7 @@ void pfa_objects_start(bool may_be_late)
     dl_iterate_phdr(add_permanent, &may_be_late);
 }
 
-#if __GLIBC_PREREQ(2, 35) && !defined(PROFALLOC_WITHOUT_DL_FIND_OBJECT)
+#if __GLIBC_PREREQ(2, 35) && !defined(PFA_WITHOUT_DL_FIND_OBJECT)
 
 bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
 {
@@ -119,8 +119,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
     return holds(search->object, search->address);
 }
 
-/* This takes the lock on the loader's list, which is recursive. No lock of ours may be waited for
- * by a thread that holds that one, so callers hold none that others wait for. */
+/* This takes the lock on the loader's list; docs/unwinding.md says what follows from that. */
 bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
 {
     return dl_iterate_phdr(visit, &(struct search){ address, object });

@@ -6,8 +6,8 @@
 #include "profile/unwind/tables.h"
 
 enum rule_kind {
-    RULE_FROM_SP,   /* the CFA is the stack pointer plus cfa_offset; the return address is between */
-    RULE_FROM_FP,   /* the CFA is the frame pointer plus cfa_offset */
+    RULE_FROM_SP, /* the CFA is the stack pointer plus cfa_offset; the return address is between */
+    RULE_FROM_FP, /* the CFA is the frame pointer plus cfa_offset */
     RULE_REALIGNED, /* the CFA is stored there, and the caller's frame pointer at this one */
     RULE_OUTERMOST, /* the stack ends here */
     RULE_NO_TABLES, /* the stack goes on, but nothing says how */

@@ -1,7 +1,7 @@
 /* Grows the tree of trails. */
 #include "profile/unwind/walk/shortcuts.h"
 
-#include "alloc/metadata.h"
+#include "profile/unwind/store.h"
 
 /* Stacks that come later are unwound each time. */
 #define MOST_BRANCH_BYTES (64 * MIB)
@@ -13,7 +13,8 @@ struct lock pfa_shortcuts_lock;
 
 /* Written under the lock. */
 static struct trail trail;
-static _Atomic size_t branch_bytes;
+static struct store branches;
+static _Atomic bool is_full;
 
 const struct check *pfa_shortcut_check_warily(const struct check *check, uintptr_t base,
                                               struct window *window)
@@ -30,7 +31,7 @@ static void add_branch(struct fork fork, const struct check *checks, size_t coun
     if (hash_table_get(&pfa_branches, fork_key(fork)) || !pfa_hash_table_reserve(&pfa_branches))
         return;
     size_t size = offsetof(struct branch, checks) + count * sizeof *checks;
-    struct branch *branch = pfa_metadata_allocate(size, _Alignof(struct branch));
+    struct branch *branch = pfa_store_allocate(&branches, size);
     if (!branch)
         return;
     branch->fork = fork;
@@ -38,7 +39,7 @@ static void add_branch(struct fork fork, const struct check *checks, size_t coun
         branch->checks[i] = checks[i];
         branch->reach = GREATER(branch->reach, checks[i].offset);
     }
-    branch_bytes += size;
+    STORE(is_full, branches.used_bytes >= MOST_BRANCH_BYTES);
     pfa_hash_table_put(&pfa_branches, fork_key(fork), branch);
 }
 
@@ -60,8 +61,8 @@ static void graft_trail(struct fork fork)
 
 void pfa_shortcut_add(const struct origin *origin, struct trace *trace, struct stack_record *record)
 {
-    if (LOAD(record->shortcut_count) >= MOST_SHORTCUTS_PER_STACK ||
-        LOAD(branch_bytes) >= MOST_BRANCH_BYTES || !lock_try(&pfa_shortcuts_lock))
+    if (LOAD(record->shortcut_count) >= MOST_SHORTCUTS_PER_STACK || LOAD(is_full) ||
+        !lock_try(&pfa_shortcuts_lock))
         return;
     STORE(record->shortcut_count, (uint8_t)(LOAD(record->shortcut_count) + 1));
     trail.base = origin->fp;

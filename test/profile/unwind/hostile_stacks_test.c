@@ -199,6 +199,16 @@ static void generated_code_is_the_last_frame(void **state)
     assert_cut_within(1);
 }
 
+static void malloc_within_libgcc_is_unwound_while_frames_are_registered(void **state)
+{
+    struct outcome outcome =
+        RUN_OK(.program = BUILT("test/profile/unwind/programs/registered_frames"),
+               .environment = { "PROFALLOC_SAMPLE_RATE=1" });
+    assert_contains(outcome.errors, "libgcc_s");
+    assert_contains(outcome.errors, " in main");
+    assert_lacks(outcome.errors, "truncated");
+}
+
 static void *capture_with_cancellation_pending(void *has_returned)
 {
     pthread_cancel(pthread_self());
@@ -248,6 +258,7 @@ int main(void)
         cmocka_unit_test(a_frame_that_is_its_own_caller_ends_the_walk),
         cmocka_unit_test(memory_that_a_shortcut_once_read_may_be_gone),
         cmocka_unit_test(generated_code_is_the_last_frame),
+        cmocka_unit_test(malloc_within_libgcc_is_unwound_while_frames_are_registered),
         cmocka_unit_test(the_smallest_thread_can_capture_and_is_not_cancelled),
         cmocka_unit_test(a_capture_needs_little_stack),
     };
