@@ -206,7 +206,7 @@ static void malloc_within_libgcc_is_unwound_while_frames_are_registered(void **s
                .environment = { "PROFALLOC_SAMPLE_RATE=1" });
     assert_contains(outcome.errors, "libgcc_s");
     assert_contains(outcome.errors, " in main");
-    assert_lacks(outcome.errors, "truncated");
+    assert_contains(outcome.errors, " in _start");
 }
 
 static void *capture_with_cancellation_pending(void *has_returned)
