@@ -46,9 +46,9 @@ $(LINKED_PROBES): PROBE_LIBRARIES := $(USE_LIBRARY)
 $(BENCH)/sample_cost: PROBE_LIBRARIES += -lunwind -lm
 
 # Only full runs are kept, so that a quick look does not overwrite one.
-RESULTS ?= $(if $(ONLY)$(AGAINST)$(BENCH_OPTIONS),,$(BENCH)/results.json)
+RESULTS ?= $(if $(WORKLOADS)$(AGAINST)$(BENCH_OPTIONS),,$(BENCH)/results.json)
 BENCH_RUNNER := /usr/bin/python3 -B bench/runner --build $(BUILD)
-RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --only $(call quoted,$(ONLY)) \
+RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --only $(call quoted,$(WORKLOADS)) \
     --against $(call quoted,$(AGAINST)) $(ROUNDS:%=--rounds %) $(RESULTS:%=--results %) \
     $(BENCH_OPTIONS)
 
