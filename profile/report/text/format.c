@@ -2,7 +2,7 @@
 #include "profile/report/formats.h"
 #include "profile/report/text/sections.h"
 
-enum { FULL_ROWS = 50, BRIEF_ROWS = 5 };
+enum { FULL_ROWS = 50, BRIEF_ROWS = 3 };
 
 void pfa_format_text(struct writer *out, const struct profalloc_snapshot *snapshot,
                      struct arena *scratch)

@@ -9,7 +9,7 @@
 enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
-    BRIEF_FRAMES = 8, /* from the heading outwards */
+    BRIEF_FRAMES = 5, /* from the heading outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
 };
@@ -184,25 +184,20 @@ static void write_frame(struct report *report, const struct profalloc_frame *fra
         pfa_write_frame(report->out, frame);
 }
 
-static size_t frames_to_show(const struct report *report, const struct profalloc_stack *stack)
-{
-    if (!report->is_brief)
-        return stack->frame_count;
-    size_t heading = pfa_heading_number(stack);
-    /* The line that tells of one frame would take as much room as the frame. */
-    return heading + BRIEF_FRAMES + 1 < stack->frame_count ? heading + BRIEF_FRAMES
-                                                           : stack->frame_count;
-}
-
 void pfa_write_report_stack(struct report *report, const struct profalloc_stack *stack)
 {
-    size_t shown = stack ? frames_to_show(report, stack) : 0;
-    for (size_t i = 0; i < shown; i++) {
+    size_t first = 0, end = stack ? stack->frame_count : 0;
+    if (report->is_brief && end > BRIEF_FRAMES) {
+        first = pfa_heading_number(stack);
+        end = LESSER(end, first + BRIEF_FRAMES);
+    }
+    for (size_t i = first; i < end; i++) {
         pfa_write_frame_number(report->out, i);
         write_frame(report, stack->frames[i]);
     }
-    if (stack && shown < stack->frame_count)
-        SAY(report->out, "    (", UNSIGNED(stack->frame_count - shown), " more frames)\n");
+    if (stack && end - first < stack->frame_count)
+        SAY(report->out, "    (", UNSIGNED(stack->frame_count - (end - first)),
+            " other frame(s) left out)\n");
     else
         pfa_write_stack_end(report->out, stack);
     write_char(report->out, '\n');

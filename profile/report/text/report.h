@@ -17,7 +17,7 @@ struct report {
     bool is_sampled;
     size_t most_rows;   /* of a table or a list */
     bool numbers_sites; /* as S1, S2..., because their stacks are in the report */
-    bool is_brief;      /* stacks end a few frames past their heading */
+    bool is_brief;      /* long stacks show a few frames, from their heading on */
 
     struct site_state *sites;       /* by index */
     struct frame_text *frame_texts; /* by index */

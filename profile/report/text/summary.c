@@ -32,7 +32,7 @@ static const struct site_table peak_holders = {
 static void write_leaders(struct report *report, const struct site_table *layout, size_t count)
 {
     size_t most_rows = report->most_rows;
-    report->most_rows = count;
+    report->most_rows = LESSER(count, most_rows);
     pfa_write_site_table(report, layout);
     report->most_rows = most_rows;
 }

@@ -96,6 +96,21 @@ static void the_summary_names_the_holders_of_a_peak_that_has_passed(void **state
                     " At peak Count Site\n 100% 2000 1.95 KiB 1 S1 load table.c:41\n");
 }
 
+static void the_brief_report_shows_a_long_stack_from_its_heading(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_site(fake, "load", 2000, 1);
+    const struct profalloc_frame *frames[120];
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        frames[i] = i == 9 ? &site->frame : &fake->main_frame;
+    site->stack.frames = frames;
+    site->stack.frame_count = COUNT_OF(frames);
+    const char *text = text_of(pfa_format_brief_text, fake);
+    assert_contains(text, " S1\n    #9 0x11a9 in load src/table.c:41\n    #10 0x1230 in main");
+    assert_contains(text, "#13 0x1230 in main src/main.c:12\n    (115 other frame(s) left out)\n");
+    assert_matches(text_of(pfa_format_text, fake), "^    #99 0x1230 .*\n    #100 0x1230 ");
+}
+
 static void sections_without_figures_are_left_out(void **state)
 {
     struct fake *fake = new_fake(1);
@@ -206,6 +221,7 @@ int main(void)
         cmocka_unit_test(each_site_in_a_table_has_its_stack_in_the_report),
         cmocka_unit_test(sites_behind_one_wrapper_are_told_apart_by_their_callers),
         cmocka_unit_test(the_summary_names_the_holders_of_a_peak_that_has_passed),
+        cmocka_unit_test(the_brief_report_shows_a_long_stack_from_its_heading),
         cmocka_unit_test(sections_without_figures_are_left_out),
         cmocka_unit_test(a_sampled_report_says_how_its_extremes_are_skewed),
         cmocka_unit_test(a_peak_that_a_child_inherited_names_the_parent),

@@ -146,7 +146,7 @@ SITE void work(int count, bool keeps_running)
     }
     pthread_setname_np(pthread_self(), keeps_running ? "writer" : "reader");
     sem_post(&has_worked);
-    while (keeps_running)
+    while (opaque(keeps_running))
         pause();
 }
 
