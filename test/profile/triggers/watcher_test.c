@@ -1,5 +1,8 @@
 /* Reports on a signal, on a timer and at peaks, under a preloaded library. The subject waits for
- * the files that it expects, so a missing one fails the test as a hang. */
+ * the files that it expects, so a missing one fails the test as a hang.
+ *
+ * qemu-user 7.2 fails its own assertions when a threaded process forks and the child starts a
+ * thread, or when the main thread ends first, so those tests are skipped there. */
 #include "test/profile/triggers/folder.h"
 
 #include <signal.h>
@@ -27,6 +30,7 @@ static void the_watcher_is_not_among_the_program_s_threads(void **state)
 
 static void an_idle_program_reports_and_its_read_goes_on(void **state)
 {
+    skip_if_emulated();
     RUN_SUBJECT("idle_in_read", NUMBERED, SIGNAL);
     assert_contains(read_file("heap.1.txt", NULL), "hold_memory");
 }
@@ -50,6 +54,7 @@ static void a_program_with_its_own_handler_keeps_it_and_the_user_is_told(void **
 
 static void daemons_report_on_the_signal_and_on_the_timer(void **state)
 {
+    skip_if_emulated();
     RUN_SUBJECT("become_daemon", "PROFALLOC_OUTPUT=heap.txt", SIGNAL);
     assert_contains(shell("cat done; rm done"), "hold_memory");
     RUN_SUBJECT("become_daemon", "PROFALLOC_OUTPUT=heap.txt", OFTEN);
@@ -81,12 +86,14 @@ static void reports_take_none_of_the_program_s_descriptors(void **state)
 
 static void fork_and_exit_during_a_report_lose_nothing(void **state)
 {
+    skip_if_emulated();
     RUN_SUBJECT("fork_during_reports", "PROFALLOC_OUTPUT=heap.txt", "PROFALLOC_INTERVAL=1ms");
     assert_string_equal(shell("ls -A | wc -l; grep -l hold_memory * | wc -l"), "11\n11\n");
 }
 
 static void the_process_ends_when_the_program_s_last_thread_does(void **state)
 {
+    skip_if_emulated();
     assert_string_equal(RUN_SUBJECT("end_main_thread", NUMBERED, OFTEN).output, "worker ended");
     assert_contains(read_file("heap.2.txt", NULL), "hold_memory");
 }
@@ -103,6 +110,7 @@ static void the_highest_peak_is_there_after_a_kill(void **state)
 
 static void a_peak_just_before_exit_goes_to_that_process_s_own_file(void **state)
 {
+    skip_if_emulated();
     RUN_SUBJECT("spike_in_child", "PROFALLOC_PEAK_OUTPUT=peak.txt");
     assert_contains(shell("cat peak.*.txt"), "make_spike");
     assert_lacks(read_file("peak.txt", NULL), "make_spike");
