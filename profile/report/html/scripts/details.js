@@ -65,9 +65,11 @@ function siteLabel(site) {
     const {frames, heading} = site.stack;
     const frame = frames[heading];
     const place = frame ? framePlace(frame, baseName(frame.file)) : '';
-    const callers = frames.slice(heading + 1, heading + 5).map(({routine}) => `← ${routine.name}`);
+    const callers =
+        frames.slice(heading + 1, heading + 5).map(({routine}) => `← ${briefName(routine.name)}`);
     return element(
-        'span', {class: 'label', title: siteName(site)}, element('code', {}, siteName(site)),
+        'span', {class: 'label', title: siteName(site)},
+        element('code', {}, briefName(siteName(site))),
         element('small', {}, [place, ...callers].join(' ')));
 }
 

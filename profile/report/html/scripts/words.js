@@ -3,6 +3,7 @@
 const KIB = 1024;
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 const WHOLE_NUMBER = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
+const LONG_NAME = 60;
 const NO_VALUE = '–';
 
 /**
@@ -86,6 +87,21 @@ function formatAddress(module, offset) {
 /** @param {string} path */
 function baseName(path) {
     return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/**
+ * A long C++ name without its template arguments, which would push the function out of sight.
+ * @param {string} name
+ */
+function briefName(name) {
+    if (name.length <= LONG_NAME)
+        return name;
+    // Innermost first. A name holds no control character, so one stands in for what was cut.
+    for (let before = ''; name !== before;) {
+        before = name;
+        name = name.replace(/(?<=\w)(?<!\boperator)<[^<>]*>/g, '\0');
+    }
+    return name.split('\0').join('<…>');
 }
 
 /**

@@ -200,8 +200,8 @@ class FlameCanvas {
         context.globalAlpha = isFaded ? 2 * FADED_OPACITY : 1;
         context.fillStyle = colour(name === 'match' ? 'match-text' : 'text');
         context.fillText(
-            this.shorten(node.routine.name, painted - 2 * LABEL_PADDING), left + LABEL_PADDING,
-            top + ROW_HEIGHT / 2);
+            this.shorten(briefName(node.routine.name), painted - 2 * LABEL_PADDING),
+            left + LABEL_PADDING, top + ROW_HEIGHT / 2);
     }
 
     /** @param {string} text @param {number} room */

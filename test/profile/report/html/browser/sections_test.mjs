@@ -32,6 +32,15 @@ export async function testSections() {
             assert.equal((await rowNames('#threads'))[2], 'other ended threads');
         });
 
+    await pageTest(
+        'a long C++ name is brief in its row and whole in its stack', 'sampled', async () => {
+            await browser.click('#sites .row:last-child');
+            assert.equal((await rowNames('#sites')).pop(), 'Index<…>::operator<(Key<…> const&)');
+            await expectText(
+                '#sites .stack .heading code',
+                /^Index<std::map<std::string, std::vector<int> >, Order>/);
+        });
+
     await pageTest('headings sort numbers by value and names without case', 'server', async () => {
         const byGrowth = ['cache_insert', 'operator[]', 'Zlib_init', 'reply', 'load_table'];
         await browser.click('#sites th:nth-child(7) button');

@@ -146,6 +146,10 @@ static void add_sampled(void)
     example.snapshot->lost_stacks = 24;
     example.snapshot->peak_process_id = 4000;
     add_server();
+    add_site(parse_stack("main;Index<std::map<std::string, std::vector<int> >, "
+                         "Order>::operator<(Key<int> const&)"),
+             example.threads.items[0], example.types.items[1],
+             (struct kibibytes){ .allocated = 1 });
     add_site(parse_stack(""), add_thread(PROFALLOC_THREAD_OTHERS, ""), example.types.items[1],
              (struct kibibytes){ 24, 24, 24, 0, 0 });
 }
