@@ -52,12 +52,13 @@ FAST_PATH void deallocate(void *chunk)
     }
     struct position position = position_in(slab, chunk);
     _Atomic uint64_t *word = &slab->free[position.index / CHUNKS_PER_WORD];
-    uint64_t before, after;
-    if (UNLIKELY(!position.is_chunk_start) ||
-        UNLIKELY((before = LOAD(*word), after = before | chunk_bit(position.index)) == before)) {
-        pfa_free_diverted(chunk, slab);
-        return;
+    if (LIKELY(position.is_chunk_start)) {
+        uint64_t before = LOAD(*word), after = before | chunk_bit(position.index);
+        if (LIKELY(after != before)) {
+            STORE(*word, after);
+            count_free(slab);
+            return;
+        }
     }
-    STORE(*word, after);
-    count_free(slab);
+    pfa_free_diverted(chunk, slab);
 }

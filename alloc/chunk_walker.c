@@ -40,14 +40,25 @@ static void read_set(const struct chunk_set *set, held_visitor *visit, void *con
     }
 }
 
+struct held_search {
+    held_visitor *visit;
+    void *context;
+};
+
+static int read_sets(void *record, void *context)
+{
+    const struct heap *heap = record;
+    const struct held_search *search = context;
+    for (size_t i = 0; i < SMALL_CLASSES; i++)
+        read_set(&heap->tlabs[i].region, search->visit, search->context);
+    for (size_t i = 0; i < REMOTE_BATCHES; i++)
+        read_set(&heap->remote_frees[i], search->visit, search->context);
+    return 0;
+}
+
 static void for_each_held(held_visitor *visit, void *context)
 {
-    for (const struct heap *heap = pfa_heaps; heap; heap = heap->next) {
-        for (size_t i = 0; i < SMALL_CLASSES; i++)
-            read_set(&heap->tlabs[i].region, visit, context);
-        for (size_t i = 0; i < REMOTE_BATCHES; i++)
-            read_set(&heap->remote_frees[i], visit, context);
-    }
+    pfa_pool_visit(&pfa_heap_pool, read_sets, &(struct held_search){ visit, context });
 }
 
 static void leave_out(struct held_chunks held, void *context)
@@ -190,7 +201,7 @@ static int had_chunk_at(void *slab, void *address)
     struct slab_view view;
     copy_geometry(slab, &view);
     size_t offset = (uintptr_t)address - (uintptr_t)view.start;
-    return offset < view.capacity * view.chunk_size && offset % view.chunk_size == 0;
+    return view.start && offset < view.capacity * view.chunk_size && offset % view.chunk_size == 0;
 }
 
 bool pfa_was_chunk(const void *address)

@@ -79,9 +79,9 @@ static const char *check_locked_heap(struct heap *heap)
 
 const char *pfa_check_heap(struct heap *heap)
 {
-    lock_acquire(&heap->lock);
+    lock_acquire(heap_lock(heap));
     const char *broken = check_locked_heap(heap);
-    lock_release(&heap->lock);
+    lock_release(heap_lock(heap));
     return broken;
 }
 

@@ -83,9 +83,9 @@ static struct slab *allocate_span(struct heap *heap, size_t size, size_t alignme
     unsigned size_class = class_of_span(units);
     struct slab *slab = NULL;
     if (size_class != NO_CLASS && alignment_units == 1 && LOAD(heap->cached_bytes) != 0) {
-        lock_acquire(&heap->lock);
+        lock_acquire(heap_lock(heap));
         slab = slab_cache_take(heap, size_class);
-        lock_release(&heap->lock);
+        lock_release(heap_lock(heap));
     }
     struct span span = { .dirty_to = size };
     if (!slab) {
@@ -118,9 +118,9 @@ void pfa_large_free(struct heap *heap, struct slab *slab)
     SET_BITS(slab->free[0], chunk_bit(0));
     bool is_cached = false;
     if (heap_is_real(heap) && LOAD(slab->size_class) != NO_CLASS) {
-        lock_acquire(&heap->lock);
+        lock_acquire(heap_lock(heap));
         is_cached = slab_cache_put(heap, slab);
-        lock_release(&heap->lock);
+        lock_release(heap_lock(heap));
     }
     if (!is_cached)
         pfa_slab_destroy(slab);

@@ -20,8 +20,8 @@ struct pool {
 void *pfa_pool_take(struct pool *pool);
 void pfa_pool_give(struct pool *pool, void *record);
 
-/* Visits every record that was ever taken, free or not, until `visit` returns other than 0, and
- * returns that. Takes no lock. Only for a pool that does not return memory. */
+/* Visits every record that is taken, and some that are not, until `visit` returns other than 0,
+ * and returns that. Takes no lock. */
 int pfa_pool_visit(const struct pool *pool, int (*visit)(void *record, void *context),
                    void *context);
 

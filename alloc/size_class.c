@@ -19,7 +19,7 @@
       .reusable = CAPACITY(size) - WORTH_REUSING(size),                  \
       .units = SLAB_SIZE(size) / UNIT_SIZE,                              \
       .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD, \
-      .region_capacity = LESSER(GREATER(REGION_SIZE / (size), 1), CHUNKS_PER_WORD) },
+      .region_capacity = (uint8_t)LESSER(GREATER(REGION_SIZE / (size), 1), CHUNKS_PER_WORD) },
 #define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
 
 #define LAST_GRANULE(class) (SIZE_OF_CLASS(class) / MINIMUM_ALIGNMENT)

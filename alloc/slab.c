@@ -5,7 +5,15 @@
 #include "alloc/heap/heap.h"
 
 struct pool pfa_slab_pool = { .record_size = sizeof(struct slab),
-                              .link_offset = offsetof(struct slab, next) };
+                              .link_offset = offsetof(struct slab, next),
+                              .returns_memory = true };
+
+/* A descriptor that turned to zeros must not repeat a generation that a walker has just seen. */
+static uint32_t next_generation(uint32_t last)
+{
+    static _Atomic uint32_t fresh_descriptors;
+    return last != 0 ? last + 1 : (uint32_t)(hash_word(fresh_descriptors++) >> 32) | 1;
+}
 
 static size_t capacity_of(const struct slab *slab)
 {
@@ -47,7 +55,7 @@ struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class
         STORE_RELEASE(slab->sampled[word], chunks < CHUNKS_PER_WORD ? UINT64_MAX << chunks : 0);
         STORE_RELEASE(slab->remote[word], 0);
     }
-    STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
+    STORE_RELEASE(slab->generation, next_generation(LOAD(slab->generation)));
     STORE_RELEASE(slab->owner, owner);
     pfa_slab_map_set(span.start, entered_units(slab), slab);
     return slab;

@@ -90,6 +90,7 @@ static void start(int argument_count, char **arguments, char **environment)
     pfa_allows_huge_pages = pfa_options.uses_huge_pages;
     pfa_registry_start();
     pfa_capture_start();
+    pfa_thread_create_start();
     current_thread();
     pfa_sampler_start();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

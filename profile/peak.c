@@ -65,7 +65,9 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
         continue;
     if (credit > owed || owed == 0)
         return 0;
-    uint64_t level = (uint64_t)(credit == owed ? claimed.bytes : (claimed.bytes += owed - credit));
+    owed -= credit;
+    uint64_t level = (uint64_t)(owed == 0 ? atomic_load(&claimed.bytes)
+                                          : atomic_fetch_add(&claimed.bytes, owed) + owed);
     uint64_t peak = pfa_peak;
     if (level < peak || (level == peak && peak == known_peak))
         return 0;

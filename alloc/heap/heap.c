@@ -13,6 +13,7 @@
 enum { MOST_PARTIAL_TO_ADOPT = 4 };
 
 struct heap pfa_no_heap, pfa_orphanage;
+struct heap_lock pfa_heap_locks[HEAP_LOCKS + 1];
 THREAD_LOCAL struct heap *pfa_heap = &pfa_no_heap;
 
 /* The static functions run under the lock of each heap that they are given. */
@@ -64,7 +65,7 @@ static struct slab *settle(struct heap *heap, struct slab *slab)
 
 static void unlock_and_destroy(struct heap *heap, struct slab *slab)
 {
-    lock_release(&heap->lock);
+    lock_release(heap_lock(heap));
     if (slab)
         pfa_slab_destroy(slab);
 }
@@ -83,11 +84,11 @@ static struct slab *take_orphan(struct heap *heap, unsigned size_class)
 {
     if (LOAD(pfa_orphanage.partial_count[size_class]) == 0)
         return NULL;
-    lock_acquire(&pfa_orphanage.lock);
+    lock_acquire(heap_lock(&pfa_orphanage));
     struct slab *slab = pfa_orphanage.partial[size_class];
     if (slab)
         transfer(&pfa_orphanage, heap, slab);
-    lock_release(&pfa_orphanage.lock);
+    lock_release(heap_lock(&pfa_orphanage));
     return slab;
 }
 
@@ -112,7 +113,7 @@ struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class)
     heap->filled_bytes += has_filled_one ? units * UNIT_SIZE : 0;
     debug_check(heap);
 
-    lock_acquire(&heap->lock);
+    lock_acquire(heap_lock(heap));
     struct slab *emptied = put_away(heap, tlab);
     struct slab *slab = reuse_slab(heap, size_class);
     unlock_and_destroy(heap, emptied);
@@ -134,10 +135,10 @@ void pfa_heap_reconsider(struct slab *slab)
 {
     struct heap *owner;
     while ((owner = slab->owner)) {
-        lock_acquire(&owner->lock);
+        lock_acquire(heap_lock(owner));
         if (slab->owner == owner)
             break;
-        lock_release(&owner->lock);
+        lock_release(heap_lock(owner));
     }
     if (!owner)
         return;
@@ -156,13 +157,13 @@ bool pfa_heap_adopt(struct heap *heap, struct slab *slab)
     if (!LOAD(heap->tlabs[size_class].region.slab) ||
         LOAD(heap->partial_count[size_class]) >= MOST_PARTIAL_TO_ADOPT)
         return false;
-    lock_acquire(&heap->lock);
-    lock_acquire(&pfa_orphanage.lock);
+    lock_acquire(heap_lock(heap));
+    lock_acquire(heap_lock(&pfa_orphanage));
     bool is_orphan = slab->owner == &pfa_orphanage;
     if (is_orphan)
         transfer(&pfa_orphanage, heap, slab);
-    lock_release(&pfa_orphanage.lock);
-    lock_release(&heap->lock);
+    lock_release(heap_lock(&pfa_orphanage));
+    lock_release(heap_lock(heap));
     return is_orphan;
 }
 
@@ -172,7 +173,7 @@ void pfa_heap_put_away_slabs(struct heap *heap)
     pfa_tlab_reset_all(heap);
     for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + SMALL_CLASSES; tlab++) {
         if (LOAD(tlab->region.slab)) {
-            lock_acquire(&heap->lock);
+            lock_acquire(heap_lock(heap));
             unlock_and_destroy(heap, put_away(heap, tlab));
         }
     }
@@ -182,16 +183,16 @@ void pfa_heap_vacate(struct heap *heap)
 {
     debug_check(heap);
     pfa_heap_put_away_slabs(heap);
-    lock_acquire(&heap->lock);
-    lock_acquire(&pfa_orphanage.lock);
+    lock_acquire(heap_lock(heap));
+    lock_acquire(heap_lock(&pfa_orphanage));
     while (heap->full)
         transfer(heap, &pfa_orphanage, heap->full);
     for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++) {
         while (heap->partial[size_class])
             transfer(heap, &pfa_orphanage, heap->partial[size_class]);
     }
-    lock_release(&pfa_orphanage.lock);
-    lock_release(&heap->lock);
+    lock_release(heap_lock(&pfa_orphanage));
+    lock_release(heap_lock(heap));
     pfa_slab_cache_flush(heap);
     heap->filled_bytes = 0;
 }

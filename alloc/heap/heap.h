@@ -3,9 +3,10 @@
 
 #include "alloc/heap/tlab.h"
 
-enum { REMOTE_BATCHES = 64 };
+#include <sys/queue.h>
 
-/* Never freed, but used again by a later thread. */
+enum { REMOTE_BATCHES = 64, HEAP_LOCKS = 256 };
+
 struct heap {
     /* Written by its thread alone. */
     struct tlab tlabs[SMALL_CLASSES];
@@ -15,19 +16,18 @@ struct heap {
     struct pool_cache spare_rows, spare_groups;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 
-    /* Under the lock, which lets any thread tidy the slabs of one that idles. */
-    _Alignas(CACHE_LINE) struct lock lock;
-    _Atomic size_t cached_bytes;
+    /* Under heap_lock, which lets any thread tidy the slabs of one that idles. */
+    _Alignas(CACHE_LINE) _Atomic size_t cached_bytes;
     struct slab *full;
     struct slab *partial[SMALL_CLASSES]; /* oldest first, so that frees have time to gather */
     _Atomic uint32_t partial_count[SMALL_CLASSES];
     struct slab *cached[CLASSES];
     uint64_t cached_classes;
 
-    /* Under the lock of the list of heaps. */
-    struct heap *next; /* never changes */
-    struct heap *next_vacant;
-    _Atomic int thread_id;
+    /* Under the registry's lock. */
+    TAILQ_ENTRY(heap) queue;
+    int thread_id;
+    void *pool_link;
 };
 
 /* The calling thread's heap. Until it needs one this is pfa_no_heap, whose regions are empty and
@@ -37,6 +37,18 @@ extern INTERNAL struct heap pfa_no_heap;
 
 /* Owns the slabs of ended threads until another adopts them. It has no thread. */
 extern INTERNAL struct heap pfa_orphanage;
+
+/* Apart from the heaps, because a thread may go to lock a slab's former owner after that heap's
+ * memory has gone back to the system. The last is the orphanage's. */
+extern INTERNAL struct heap_lock {
+    _Alignas(CACHE_LINE) struct lock lock;
+} pfa_heap_locks[HEAP_LOCKS + 1];
+
+static inline struct lock *heap_lock(const struct heap *heap)
+{
+    size_t index = (uintptr_t)heap / sizeof *heap % HEAP_LOCKS;
+    return &pfa_heap_locks[heap == &pfa_orphanage ? HEAP_LOCKS : index].lock;
+}
 
 static inline bool heap_is_real(const struct heap *heap)
 {

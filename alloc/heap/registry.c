@@ -1,4 +1,4 @@
-/* The list of heaps, and the life of a heap with its thread. */
+/* The pool of heaps, and the life of a heap with its thread. */
 #include "alloc/heap/registry.h"
 
 #include "alloc/chunk_header.h"
@@ -8,17 +8,21 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* Values of thread_id that name no thread. */
-enum { VACANT = 0, ABANDONED = -1 };
+/* The thread id of a heap that a fork left behind. */
+enum { ABANDONED = -1 };
 
 /* Looking at more heaps than are added bounds those of unnoticed ends by those of live threads. */
-enum { PROBES_PER_NEW_HEAP = 3 };
+enum { PROBES_PER_NEW_HEAP = 2, HEAPS_BEFORE_PROBING = 16 };
 
-struct heap *_Atomic pfa_heaps;
+/* A vacated heap is as good as a zeroed one, in whole or in part. */
+struct pool pfa_heap_pool = { .record_size = sizeof(struct heap),
+                              .link_offset = offsetof(struct heap, pool_link),
+                              .returns_memory = true };
 
 static struct lock lock;
 /* Under the lock. */
-static struct heap *vacant, *next_to_probe;
+static TAILQ_HEAD(, heap) attached = TAILQ_HEAD_INITIALIZER(attached);
+static size_t attached_count;
 static int process_id;
 static _Atomic bool has_abandoned;
 
@@ -26,14 +30,20 @@ static pthread_key_t end_key;
 static bool has_end_key;
 static THREAD_LOCAL bool thread_is_ending;
 
-static void make_vacant(struct heap *heap)
+/* Under the lock. */
+static struct heap *detach(struct heap *heap)
+{
+    TAILQ_REMOVE(&attached, heap, queue);
+    attached_count--;
+    return heap;
+}
+
+static void dispose_of(struct heap *heap)
 {
     pfa_heap_vacate(heap);
-    lock_acquire(&lock);
-    heap->thread_id = VACANT;
-    heap->next_vacant = vacant;
-    vacant = heap;
-    lock_release(&lock);
+    pfa_pool_flush(&pfa_header_row_pool, &heap->spare_rows);
+    pfa_pool_flush(&pfa_header_group_pool, &heap->spare_groups);
+    pfa_pool_give(&pfa_heap_pool, heap);
 }
 
 static void on_thread_end(void *unused)
@@ -43,8 +53,12 @@ static void on_thread_end(void *unused)
     struct heap *heap = pfa_heap;
     thread_is_ending = true;
     pfa_heap = &pfa_no_heap;
-    if (heap_is_real(heap))
-        make_vacant(heap);
+    if (!heap_is_real(heap))
+        return;
+    lock_acquire(&lock);
+    detach(heap);
+    lock_release(&lock);
+    dispose_of(heap);
 }
 
 void pfa_watch_thread_end(void)
@@ -62,44 +76,30 @@ void pfa_registry_start(void)
 }
 
 /* A thread that allocates in its last round of key destructors ends without notice. */
-static struct heap *find_heap_of_gone_thread(void)
+static struct heap *detach_heap_of_gone_thread(void)
 {
-    for (int probe = 0; probe < PROBES_PER_NEW_HEAP && pfa_heaps; probe++) {
-        struct heap *heap = next_to_probe ? next_to_probe : pfa_heaps;
-        next_to_probe = heap->next;
+    for (int i = 0; i < PROBES_PER_NEW_HEAP && attached_count >= HEAPS_BEFORE_PROBING; i++) {
+        struct heap *heap = TAILQ_FIRST(&attached);
         if (heap->thread_id == ABANDONED || pfa_os_thread_is_gone(process_id, heap->thread_id))
-            return heap;
+            return detach(heap);
+        TAILQ_REMOVE(&attached, heap, queue);
+        TAILQ_INSERT_TAIL(&attached, heap, queue);
     }
     return NULL;
-}
-
-static struct heap *new_heap(void)
-{
-    struct heap *heap = pfa_metadata_allocate(sizeof *heap, _Alignof(struct heap));
-    if (!heap)
-        return NULL;
-    if (!pfa_heaps)
-        process_id = getpid();
-    heap->next = pfa_heaps;
-    /* A heap made between the fork handlers must be held like the rest, to be released with them.
-     */
-    if (pfa_holds_every_lock)
-        lock_acquire(&heap->lock);
-    pfa_heaps = heap;
-    return heap;
 }
 
 struct heap *pfa_heap_attach(void)
 {
     int thread_id = pfa_os_thread_id();
     lock_acquire(&lock);
-    struct heap *heap = vacant;
-    if (heap)
-        vacant = heap->next_vacant;
-    else if (!(heap = find_heap_of_gone_thread()))
-        heap = new_heap();
-    if (heap)
+    if (process_id == 0)
+        process_id = getpid();
+    struct heap *heap = detach_heap_of_gone_thread();
+    if (heap || (heap = pfa_pool_take(&pfa_heap_pool))) {
         heap->thread_id = thread_id;
+        TAILQ_INSERT_TAIL(&attached, heap, queue);
+        attached_count++;
+    }
     lock_release(&lock);
     if (heap) {
         pfa_tlab_reset_all(heap);
@@ -118,24 +118,29 @@ void pfa_registry_vacate_abandoned(void)
 {
     if (!LOAD(has_abandoned) || !atomic_exchange(&has_abandoned, false))
         return;
-    for (struct heap *heap = pfa_heaps; heap; heap = heap->next) {
-        lock_acquire(&lock);
-        bool is_abandoned = heap->thread_id == ABANDONED;
-        if (is_abandoned)
-            heap->thread_id = pfa_os_thread_id();
-        lock_release(&lock);
-        if (is_abandoned)
-            make_vacant(heap);
+    TAILQ_HEAD(, heap) abandoned = TAILQ_HEAD_INITIALIZER(abandoned);
+    lock_acquire(&lock);
+    for (struct heap *heap = TAILQ_FIRST(&attached), *next; heap; heap = next) {
+        next = TAILQ_NEXT(heap, queue);
+        if (heap->thread_id == ABANDONED) {
+            detach(heap);
+            TAILQ_INSERT_TAIL(&abandoned, heap, queue);
+        }
+    }
+    lock_release(&lock);
+    for (struct heap *heap = TAILQ_FIRST(&abandoned), *next; heap; heap = next) {
+        next = TAILQ_NEXT(heap, queue);
+        dispose_of(heap);
     }
 }
 
-/* In their order. The list's own lock comes first, and is what keeps the list still. */
+/* In their order, after the registry's own. */
 static void for_each_inner_lock(void (*apply)(struct lock *))
 {
-    for (struct heap *heap = pfa_heaps; heap; heap = heap->next)
-        apply(&heap->lock);
-    apply(&pfa_orphanage.lock);
+    for (size_t i = 0; i < COUNT_OF(pfa_heap_locks); i++)
+        apply(&pfa_heap_locks[i].lock);
     apply(&pfa_segments.lock);
+    apply(&pfa_heap_pool.lock);
     apply(&pfa_slab_pool.lock);
     apply(&pfa_header_row_pool.lock);
     apply(&pfa_header_group_pool.lock);
@@ -154,12 +159,10 @@ void pfa_allocator_after_fork(bool is_child)
     pfa_holds_every_lock = false;
     for_each_inner_lock(lock_release);
     if (is_child) {
-        /* Only marked: a child that soon execs should not pay for copying their pages. */
+        /* Only marked: a child that soon execs should not pay for copying their slabs. */
         process_id = getpid();
-        for (struct heap *heap = pfa_heaps; heap; heap = heap->next) {
-            if (heap->thread_id != VACANT)
-                heap->thread_id = heap == pfa_heap ? pfa_os_thread_id() : ABANDONED;
-        }
+        for (struct heap *heap = TAILQ_FIRST(&attached); heap; heap = TAILQ_NEXT(heap, queue))
+            heap->thread_id = heap == pfa_heap ? pfa_os_thread_id() : ABANDONED;
         has_abandoned = true;
     }
     lock_release(&lock);

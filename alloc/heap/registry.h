@@ -3,8 +3,8 @@
 
 #include "alloc/heap/heap.h"
 
-/* Every heap there has been, linked by `next`. Append-only, so it is read without a lock. */
-extern INTERNAL struct heap *_Atomic pfa_heaps;
+/* Visiting it finds every heap, and empty ones besides. */
+extern INTERNAL struct pool pfa_heap_pool;
 
 /* Runs once, in the library's constructor. malloc may come earlier. */
 void pfa_registry_start(void);

@@ -12,7 +12,7 @@ static void deliver(struct slab *slab, size_t word, uint64_t mask)
     if (UNLIKELY(twice))
         refuse(slab, word * CHUNKS_PER_WORD + lowest_bit(twice));
     /* From this addition on the slab may be destroyed. Its descriptor stays safe to look at. */
-    uint32_t wake_at = slab->wake_at += count_bits(mask);
+    uint32_t count = count_bits(mask), wake_at = atomic_fetch_add(&slab->wake_at, count) + count;
     if (is_due(slab->used, wake_at))
         pfa_heap_reconsider(slab);
 }

@@ -6,7 +6,7 @@ bool pfa_slab_cache_flush(struct heap *heap)
     if (LOAD(heap->cached_bytes) == 0)
         return false;
     struct slab *flushed = NULL;
-    lock_acquire(&heap->lock);
+    lock_acquire(heap_lock(heap));
     for (; heap->cached_classes; heap->cached_classes &= heap->cached_classes - 1) {
         for (struct slab *slab; (slab = slab_cache_take(heap, lowest_bit(heap->cached_classes)));) {
             STORE(slab->owner, NULL);
@@ -14,7 +14,7 @@ bool pfa_slab_cache_flush(struct heap *heap)
             flushed = slab;
         }
     }
-    lock_release(&heap->lock);
+    lock_release(heap_lock(heap));
     for (struct slab *next; flushed; flushed = next) {
         next = flushed->next;
         pfa_slab_destroy(flushed);

@@ -35,9 +35,9 @@ static SLOW_PATH uint64_t wrap_around(struct heap *heap, unsigned size_class)
             return 0;
         tlab->chunk_size = class->chunk_size;
     } else if (LOAD(slab->wake_at) != slab->collected_at) {
-        lock_acquire(&heap->lock);
+        lock_acquire(heap_lock(heap));
         pfa_slab_collect(slab);
-        lock_release(&heap->lock);
+        lock_release(heap_lock(heap));
     }
     return advance(tlab, slab, 0, class->words);
 }

@@ -6,21 +6,24 @@
 #include "alloc/heap/slab_cache.h"
 #include "alloc/pages/purge.h"
 
-/* With much to return the clock is read at every tick, in case the program has gone quiet. */
-enum { USUAL_TICKS = 32, MUCH_TO_RETURN = 8 * MIB / UNIT_SIZE };
-
 static _Atomic uint64_t next_ageing;
+
+static int flush_cache(void *heap, void *unused)
+{
+    (void)unused;
+    pfa_slab_cache_flush(heap);
+    return 0;
+}
 
 static void flush_every_cache(void)
 {
     pfa_registry_vacate_abandoned();
-    for (struct heap *heap = pfa_heaps; heap; heap = heap->next)
-        pfa_slab_cache_flush(heap);
+    pfa_pool_visit(&pfa_heap_pool, flush_cache, NULL);
 }
 
 void pfa_upkeep(struct heap *heap)
 {
-    heap->ticks_until_upkeep = LOAD(pfa_segments.dirty_units) > MUCH_TO_RETURN ? 1 : USUAL_TICKS;
+    heap->ticks_until_upkeep = TICKS_PER_UPKEEP;
     uint64_t now = pfa_os_coarse_time(), due = LOAD(next_ageing);
     if (now < due || !atomic_compare_exchange_strong(&next_ageing, &due, now + AGEING_PERIOD))
         return;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "alloc/heap/heap.h"
+#include "alloc/pages/purge.h"
 
 void pfa_upkeep(struct heap *heap);
 
 static inline void upkeep_tick(struct heap *heap)
 {
-    if (UNLIKELY(--heap->ticks_until_upkeep <= 0))
+    if (UNLIKELY((heap->ticks_until_upkeep -= LOAD(pfa_ticks_per_refill)) <= 0))
         pfa_upkeep(heap);
 }
 

@@ -3,6 +3,8 @@
 
 enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE };
 
+_Alignas(CACHE_LINE) _Atomic int pfa_ticks_per_refill = 1;
+
 /* In units, under the segments' lock. */
 static size_t learned_allowance, recently_purged;
 static uint64_t last_free_time;
@@ -29,6 +31,13 @@ static size_t purge_units(struct segment *segment, size_t from, size_t to)
     return is_purged ? dirty : 0;
 }
 
+static void set_urgency(void)
+{
+    int ticks = LOAD(pfa_segments.dirty_units) > LEAST_ALLOWANCE / 2 ? TICKS_PER_UPKEEP : 1;
+    if (LOAD(pfa_ticks_per_refill) != ticks)
+        STORE(pfa_ticks_per_refill, ticks);
+}
+
 void pfa_purge_note_growth(size_t clean_units)
 {
     size_t regretted = LESSER(clean_units, recently_purged);
@@ -44,12 +53,32 @@ static size_t excess_units(void)
     return GREATER(LOAD(pfa_segments.dirty_units), allowance) - allowance;
 }
 
+/* The allowance falls with the memory in use, so what was freed earlier must go too. A quiet
+ * program may not reach upkeep for many seconds. Longest runs first, for few system calls. */
+static void purge_longest_runs(void)
+{
+    while (excess_units() != 0) {
+        unsigned bin = highest_bit(pfa_segments.filled_bins[RUN_DIRTY]);
+        const struct run *run = pfa_segments.bins[RUN_DIRTY][bin];
+        size_t first = (size_t)(run - run->segment->runs);
+        size_t purged = purge_units(run->segment, first, first + run->units);
+        if (purged == 0)
+            return;
+        recently_purged += purged;
+    }
+}
+
 void pfa_purge_excess(struct segment *segment, size_t from, size_t to)
 {
     last_free_time = pfa_os_coarse_time();
+    set_urgency();
     size_t excess = align_up(excess_units(), UNITS_PER_HUGE_PAGE);
     if (excess == 0)
         return;
+    if (excess > LEAST_ALLOWANCE) {
+        purge_longest_runs();
+        return;
+    }
     /* Whole huge pages only: few system calls, and none is split. */
     size_t low = align_down(from, UNITS_PER_HUGE_PAGE), high = align_up(to, UNITS_PER_HUGE_PAGE);
     low = align_up(bitmap_find_end(segment->free, low, from, false), UNITS_PER_HUGE_PAGE);
@@ -112,6 +141,7 @@ static bool purge(bool spares_young)
     }
     learned_allowance -= LESSER(learned_allowance, 2 * purged + learned_allowance / 16);
     recently_purged /= 2;
+    set_urgency();
     struct segment *unused = remove_unused_segments();
     lock_release(&pfa_segments.lock);
 

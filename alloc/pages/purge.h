@@ -9,6 +9,11 @@
 /* Memory is purged between one and two periods after it was freed. */
 #define AGEING_PERIOD (NANOSECONDS_PER_SECOND / 2)
 
+/* A thread looks at the clock once in this many ticks. A refill is one tick, or all of them while
+ * there is much to return, in case the program has gone quiet. */
+enum { TICKS_PER_UPKEEP = 32 };
+extern INTERNAL _Atomic int pfa_ticks_per_refill;
+
 /* These two run under the segments' lock. The second may drop it for a time. */
 void pfa_purge_note_growth(size_t clean_units);
 void pfa_purge_excess(struct segment *segment, size_t from, size_t to);

@@ -10,7 +10,7 @@ enum { LONGEST_UNINDEXED = 8, FIRST_INDEX_BITS = 8 };
 #define INDEX_SIZE(bits) (sizeof(struct account *) << (bits))
 
 struct lock pfa_accounts_lock;
-struct pool pfa_account_pool = { .record_size = sizeof(struct account) };
+struct pool pfa_account_pool = { .record_size = sizeof(struct account), .returns_memory = true };
 /* The smallest indexes come from a pool, so that a crowd of threads adds no mappings. */
 struct pool pfa_account_index_pool = { .record_size = INDEX_SIZE(FIRST_INDEX_BITS),
                                        .returns_memory = true };

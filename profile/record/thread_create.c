@@ -20,12 +20,13 @@ __attribute__((used)) static __typeof__(thrd_create) *const pulls_in_inner_creat
 static create_function *const inner_create = NULL;
 #endif
 
-static create_function *real_create(void)
+static create_function *real_create;
+
+/* Not left to the first call, where dlsym would clear the program's pending dlerror. */
+void pfa_thread_create_start(void)
 {
-    static create_function *_Atomic found;
-    if (!found)
-        found = inner_create ? inner_create : (create_function *)dlsym(RTLD_NEXT, "pthread_create");
-    return found;
+    real_create =
+        inner_create ? inner_create : (create_function *)dlsym(RTLD_NEXT, "pthread_create");
 }
 
 static void *run_thread(void *context)
@@ -41,7 +42,9 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
 {
     /* The library's own threads start while paused, and stay out of the profile. */
     bool is_recorded = pfa_pause_depth++ == 0;
-    create_function *create = real_create();
+    if (!real_create)
+        pfa_thread_create_start();
+    create_function *create = real_create;
     struct thread_record *record = NULL;
     if (create && is_recorded)
         record = pfa_thread_announce(

@@ -9,13 +9,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* More than the one that each new thread adds, so that the queues catch up. */
+/* More than the one that each start or end of a thread adds, so that the queues catch up. */
 enum { CHECKS_PER_THREAD = 3 };
 
 TAILQ_HEAD(thread_queue, thread_record);
 
 struct lock pfa_threads_lock;
-struct pool pfa_thread_pool = { .record_size = sizeof(struct thread_record) };
+struct pool pfa_thread_pool = { .record_size = sizeof(struct thread_record),
+                                .returns_memory = true };
 THREAD_LOCAL struct thread_record *pfa_thread;
 
 /* Under the lock. */
@@ -164,6 +165,7 @@ void pfa_thread_end(void)
     memcpy(record->identity.name, name, sizeof name);
     if (!record->identity.has_ended)
         move_to_ended(record);
+    make_room();
     lock_release(&pfa_threads_lock);
 }
 

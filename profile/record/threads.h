@@ -46,6 +46,9 @@ void pfa_thread_begin(struct thread_record *record);
 void pfa_thread_withdraw(struct thread_record *record);
 void pfa_thread_end(void);
 
+/* Finds the pthread_create that the wrapper calls. */
+void pfa_thread_create_start(void);
+
 void pfa_threads_after_fork_in_child(void);
 
 /* Under pfa_accounts_lock, which keeps the ledgers alive. `visit` runs under pfa_threads_lock. */
