@@ -6,7 +6,7 @@
 
 /* Defines `name` as a string. The assembler finds the files from the root of the repository. */
 #define EMBED(name, pieces)                                                                  \
-    extern INTERNAL const char name[];                                                       \
+    extern INTERNAL const char(name)[];                                                      \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" pieces \
             ".byte 0\n.popsection")
 
