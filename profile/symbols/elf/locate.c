@@ -69,8 +69,8 @@ static struct elf_file *open_by_build_id(struct arena *arena, const struct modul
     if (!id)
         return NULL;
     const char folder[] = { id[0], id[1], '/', '\0' };
-    return open_if_of(arena, JOINED(arena, DEBUG_DIRECTORY "/.build-id/", folder, id + 2, ".debug"),
-                      module);
+    return open_if_of(
+        arena, JOINED(arena, DEBUG_DIRECTORY, "/.build-id/", folder, id + 2, ".debug"), module);
 }
 
 static bool has_checksum(struct arena *arena, const struct elf_file *file, uint32_t expected)
