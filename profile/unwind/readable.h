@@ -39,6 +39,7 @@ FAST_PATH bool window_read(struct window *window, uintptr_t address, uintptr_t *
     if (UNLIKELY(address % sizeof *value != 0) ||
         (UNLIKELY(!window_holds(window, address)) && !pfa_window_move(window, address)))
         return false;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the kernel has vouched for it */
     *value = *(const uintptr_t *)address;
     return true;
 }

@@ -120,8 +120,8 @@ static void real_programs_agree(void **state)
         skip();
     const char *commands[] = {
         "PYTHONMALLOC=malloc /usr/bin/python3 -c 'import json, ctypes'",
-        "sqlite3 :memory: 'create table t(a, b); create index i on t(b); "
-        "insert into t values(1, 2), (3, 4); select a, sum(b) from t group by a'",
+        ("sqlite3 :memory: 'create table t(a, b); create index i on t(b); "
+         "insert into t values(1, 2), (3, 4); select a, sum(b) from t group by a'"),
         "git -c init.defaultBranch=main init \"$SCRATCH/repository\"",
         "g++ -O2 -D_GNU_SOURCE -xc -I. -S profile/unwind/dwarf/reader.c -o \"$SCRATCH/reader.s\"",
     };
