@@ -6,6 +6,7 @@ void *tables[6], *tokens[300], *buffer;
 
 static void load_tables(void)
 {
+#pragma GCC unroll 1 /* unrolled, these would be six sites */
     for (int i = 0; i < 6; i++)
         tables[i] = malloc(100000);
 }

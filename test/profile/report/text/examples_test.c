@@ -5,6 +5,7 @@
 /* Builds and runs an example in the scratch folder, and returns what it wrote to stderr. */
 static const char *run_example(const char *name, const char *setting)
 {
+    need_source_lines();
     return RUN_OK(.shell = "$CC -O2 -g -Wall -Werror -Iinclude docs/examples/$1.c -L$BUILD "
                            "-Wl,-rpath,$BUILD -lprofalloc -o $SCRATCH/$1 && cd $SCRATCH && "
                            "$RUNNER ./$1",

@@ -67,6 +67,7 @@ static void totals_and_leaks_have_their_extremes(void **state)
 
 static void a_cxx_site_is_headed_by_its_own_code(void **state)
 {
+    need_source_lines();
     assert_matches(paragraph("Still live, by site"),
                    "^ 12000 .* S[0-9]+ build_index(\\(\\))? known_heap.h:[0-9]+$");
 }

@@ -29,13 +29,15 @@ static void a_known_heap_gets_its_exact_profile(void **state)
     const char *text = PROFILE("1", "known", "70");
     assert_matches(text, "^Live Heap Allocations: 1000000 bytes from 307 allocations; showing top "
                          "70%.*\nFigures are exact");
+    assert_matches(text, "^600000 byte.*\n    #0 " ADDRESS " in load_table ");
+    assert_int_equal(count_occurrences(text, " byte(s) ("), 2);
+    need_source_lines();
     assert_matches(text, formatted("^600000 byte\\(s\\) \\(60%%\\) in 6 allocation\\(s\\).*\n"
                                    "%s\n%s\n",
                                    frame(0, "load_table"), frame(1, "main")));
     assert_matches(text, formatted("^300000 byte\\(s\\) \\(30%%\\) in 300 allocation\\(s\\).*\n"
                                    "%s \\[inlined]\n%s\n",
                                    frame(0, "new_token"), frame(1, "parse")));
-    assert_int_equal(count_occurrences(text, " byte(s) ("), 2);
 }
 
 static void a_small_program_is_exact_with_no_rate_set(void **state)

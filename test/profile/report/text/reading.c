@@ -6,6 +6,12 @@
 #include <regex.h>
 #include <string.h>
 
+void need_source_lines(void)
+{
+    if (is_emulated())
+        skip();
+}
+
 size_t count_occurrences(const char *text, const char *part)
 {
     size_t count = 0;

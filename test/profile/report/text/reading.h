@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* Skips the test where frames have no lines and none is inlined: the emulator runs no addr2line. */
+void need_source_lines(void);
+
 size_t count_occurrences(const char *text, const char *part);
 
 /* With each run of spaces as one, so that a row can be matched whatever its columns' widths. */

@@ -102,7 +102,8 @@ static void check_totals(const profalloc_amount &live)
     CHECK(is(snapshot->total->allocated, sum.bytes, sum.count));
 
     const profalloc_stack &index = *site("build_index").stack;
-    CHECK(is_in(index.heading, "build_index") && index.heading != index.frames[0]);
+    CHECK(is_in(index.heading, "build_index"));
+    CHECK(index.heading != index.frames[0] || !index.heading->file);
 }
 
 static const profalloc_bucket &bucket(const profalloc_bucket *const *buckets, size_t count,
