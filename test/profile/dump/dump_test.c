@@ -1,6 +1,7 @@
 /* profalloc_dump's files appear whole or not at all, wherever the path leads. */
 #include "profalloc.h"
 #include "profile/dump/destination.h"
+#include "profile/options.h"
 #include "test/profile/triggers/folder.h"
 
 #include <errno.h>
@@ -153,6 +154,7 @@ static void a_closed_pipe_is_an_error_and_no_signal(void **state)
 
 int main(void)
 {
+    pfa_options.symbolizer = ""; /* lines are slow to find, and no test here reads them */
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(each_ending_gives_its_format),
         IN_EMPTY_FOLDER(a_public_file_is_replaced_by_a_private_one),

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SUBJECT_WITH(ending) (BUILT("test/profile/triggers/programs/subject") ending)
-#define SUBJECT SUBJECT_WITH("")
-#define STATIC_SUBJECT SUBJECT_WITH(".static") /* with the archive */
-#define LINKED_SUBJECT SUBJECT_WITH(".linked") /* dynamic, with the archive */
-#define BARE_SUBJECT SUBJECT_WITH(".bare")     /* static, without the library */
+#define SUBJECT_PATH BUILT("test/profile/triggers/programs/subject")
+#define SUBJECT (SUBJECT_PATH)
+#define STATIC_SUBJECT (SUBJECT_PATH ".static") /* with the archive */
+#define LINKED_SUBJECT (SUBJECT_PATH ".linked") /* dynamic, with the archive */
+#define BARE_SUBJECT (SUBJECT_PATH ".bare")     /* static, without the library */
 #define TEXT_REPORT "Live Heap Allocations"
 
 /* RUN_SUBJECT("plain", "PROFALLOC_OUTPUT=heap.txt") preloads the library under the subject. */
