@@ -8,6 +8,13 @@
 enum { MOST_BUILT_ENTRIES = 20 << 20, MOST_LOOKUPS = 64 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+bool __wrap_pfa_window_move(struct window *window, uintptr_t address);
+
+/* The kernel would call the sanitizer's red zones readable, so here nothing is but the window. */
+bool __wrap_pfa_window_move(struct window *window, uintptr_t address)
+{
+    return false;
+}
 
 static void evaluate(const struct frame_description *description, struct location location)
 {

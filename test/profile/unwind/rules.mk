@@ -52,3 +52,4 @@ $(FUZZ_SEEDS_eh_frame): $(BUILD)/%.tables: %.c
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -O2 -fexceptions -shared -fPIC $< -o $@.so
 	objcopy -O binary -j .eh_frame_hdr -j .eh_frame $@.so $@
+$(BUILD)/test/fuzz/eh_frame_fuzz: private EXTRA_LIBRARIES = -Wl,--wrap=pfa_window_move
