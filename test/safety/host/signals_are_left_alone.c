@@ -61,7 +61,7 @@ SCENARIO(a_handler_that_interrupts_malloc_can_unwind)
 {
     sem_init(&interrupted, 0, 0);
     take_backtrace(0); /* The first call loads the unwinder. */
-    signal(SIGURG, take_backtrace);
+    CHECK(sigaction(SIGURG, &(struct sigaction){ .sa_handler = take_backtrace }, NULL) == 0);
     pthread_t thread = repeat_in_thread(churn);
     for (int i = 0; i < INTERRUPTIONS; i++) {
         sem_wait(&interrupted);
