@@ -46,12 +46,15 @@ static void run_scenario(void **command)
 static void add_scenarios(const char *program, const char *mode, const char *setting)
 {
     struct command command = { .program = formatted(BUILT("test/safety/%s"), program),
-                               .environment = { setting },
+                               .environment = { "PROFALLOC_SYMBOLIZER=none", setting },
                                .preload = !strstr(program, ".static") };
     char *names = strdup(run_command_ok(&command).output), *rest;
     for (char *name = strtok_r(names, "\n", &rest); name; name = strtok_r(NULL, "\n", &rest)) {
         assert_true(test_count < MOST_TESTS);
         command.arguments[0] = formatted("%s", name);
+        /* addr2line takes most of a report's time, so it runs only where reports are the point. */
+        command.environment[0] =
+            strstr(name, "report") ? "PROFALLOC_SYMBOLIZER=addr2line" : "PROFALLOC_SYMBOLIZER=none";
         commands[test_count] = command;
         tests[test_count] =
             (struct CMUnitTest){ .name = formatted("%s %s, %s", program, name, mode),

@@ -106,6 +106,9 @@ size_t random_below(uint64_t *state, size_t limit);
 
 /* ---- Threads and processes ---- */
 
+/* The profile keeps the last 1,024 ended threads in full, which is a fixed cost. */
+enum { WARM_UP_THREADS = 1200 };
+
 pthread_t start_thread(void *(*body)(void *), void *argument);
 /* A NULL `stack` lets libc map one. */
 pthread_t start_thread_on(void *stack, size_t size, void *(*body)(void *), void *argument);

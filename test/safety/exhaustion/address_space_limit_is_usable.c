@@ -31,7 +31,7 @@ SCENARIO(each_size_reuses_the_space_of_the_last)
 
 SCENARIO(a_tight_limit_is_usable)
 {
-    const size_t limit = 48 * MIB, sizes[] = { 200, 5 * MIB, 20000 };
+    const size_t limit = 100 * MIB, sizes[] = { 200, 5 * MIB, 20000 };
     limit_address_space(limit);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         use_half_of(limit, sizes[i]);

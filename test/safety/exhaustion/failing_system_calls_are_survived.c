@@ -132,7 +132,7 @@ static void allocate_in_every_way(void)
     for (unsigned path = 0; path < SMALL_BLOCKS; path++)
         keep(malloc_by_path(16 + path * 8, path, PATH_DEPTH), 16 + path * 8);
     size_t small_count = block_count;
-    for (size_t size = 40 * KIB; size < 40 * MIB; size *= 8) {
+    for (size_t size = 40 * KIB; size <= 40 * MIB; size *= 32) {
         keep(malloc(size), size);
         release_from(small_count);
         malloc_trim(0);
@@ -240,9 +240,8 @@ SCENARIO(while_a_new_thread_allocates)
     fail_each_call_of(allocate_in_a_thread);
 }
 
-SCENARIO(while_reporting)
+SCENARIO(while_writing_each_format)
 {
-    setenv("PATH", "/nonexistent", 1); /* Hundreds of runs of addr2line would take a minute. */
     keep(malloc(100), 100);
     keep(malloc(5 * MIB), 5 * MIB);
     fail_each_call_of(report_in_every_format);

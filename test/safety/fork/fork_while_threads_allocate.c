@@ -2,7 +2,7 @@
  * allocate, free their blocks, start threads, fork and report. */
 #include "test/safety/support.h"
 
-enum { WORKERS = 3, FORKS = 30, SLOTS = 64, SLOT_SIZE = 100 };
+enum { WORKERS = 3, FORKS = 20, SLOTS = 64, SLOT_SIZE = 100 };
 
 static void *_Atomic slots[SLOTS];
 

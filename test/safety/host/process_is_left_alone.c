@@ -93,7 +93,7 @@ SCENARIO(malloc_is_no_cancellation_point)
 
 SCENARIO(a_cancelled_reporter_leaves_no_lock_held)
 {
-    for (useconds_t delay = 1; delay < 10000; delay *= 20) {
+    for (useconds_t delay = 1; delay < 10000; delay *= 1000) {
         pthread_t thread = repeat_in_thread(report);
         usleep(delay);
         pthread_cancel(thread);

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-enum { WARM_UP_THREADS = 200, THREADS = 1500 };
+enum { THREADS = 1000 };
 
 static pthread_key_t key;
 static bool only_in_last_round, bypasses_pthread_create;

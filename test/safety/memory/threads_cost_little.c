@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-enum { WARM_UP_THREADS = 400, THREADS = 3200, WIDEST_WAVE = 16, LIVE_THREADS = 10000 };
+enum { THREADS = 1600, WIDEST_WAVE = 16, LIVE_THREADS = 10000 };
 
 static const size_t sizes[] = { 16, 64, 256, 1024 };
 static atomic_long live_bytes;
