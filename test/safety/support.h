@@ -35,7 +35,7 @@ extern "C" {
 /* ---- Scenarios ---- */
 
 /* A hang ends in SIGALRM. */
-enum { WATCHDOG_SECONDS = 60, SKIPPED_STATUS = 77 };
+enum { WATCHDOG_SECONDS = 40, SKIPPED_STATUS = 77 };
 
 /* The program's second argument, or NULL. */
 extern const char *scenario_argument;
@@ -106,8 +106,8 @@ size_t random_below(uint64_t *state, size_t limit);
 
 /* ---- Threads and processes ---- */
 
-/* The profile keeps the last 1,024 ended threads in full, which is a fixed cost. */
-enum { WARM_UP_THREADS = 1200 };
+/* A fixed cost: the profile keeps 1,024 ended threads in full, and as many that ended unnoticed. */
+enum { WARM_UP_THREADS = 2400 };
 
 pthread_t start_thread(void *(*body)(void *), void *argument);
 /* A NULL `stack` lets libc map one. */
