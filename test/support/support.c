@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    WATCHDOG_MILLISECONDS = 120 * 1000, /* far above what any child needs, even emulated */
+    WATCHDOG_MILLISECONDS = 60 * 1000, /* far above what any child needs, even emulated */
     CANNOT_RUN = 127,
     SIGNALLED = 128,
 };
