@@ -71,6 +71,11 @@ $(call built,$(call mentioning,preload,$(TEST_SOURCES)) \
 $(foreach test,$(TESTS),$(eval $(test): | \
     $(filter $(dir $(test))programs/% $(dir $(test))plugins/%,$(PROGRAMS) $(PLUGINS))))
 
+# A plain `make test` uses every core. A -j on the command line wins.
+ifeq ($(MAKELEVEL) $(filter-out deps,$(MAKECMDGOALS)),0 test)
+MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target
+endif
+
 CHOSEN := $(filter $(addsuffix %,$(call built,$(ONLY))),$(TESTS))
 .PHONY: deps test test-programs $(TESTS:=.run)
 deps:
