@@ -2,9 +2,9 @@
 #include "alloc/allocator.h"
 
 #include "alloc/chunk_header.h"
+#include "alloc/heap/refill.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/remote_free.h"
-#include "alloc/heap/upkeep.h"
 #include "alloc/large.h"
 
 #include <errno.h>
@@ -26,8 +26,8 @@ static void offer_for_sampling(struct heap *heap, struct slab *slab, size_t inde
 
 static void *try_allocate(size_t size, size_t alignment, bool is_zeroed, const void *caller)
 {
-    struct heap *heap = heap_is_real(pfa_heap) ? pfa_heap : pfa_heap_attach();
-    if (!heap_is_real(heap))
+    struct heap *heap = pfa_heap ? pfa_heap : pfa_heap_attach();
+    if (!heap)
         return NULL;
     /* The class of a multiple of the alignment is such a multiple too. */
     size_t rounded = align_up(GREATER(size, 1), alignment);
@@ -58,12 +58,23 @@ static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroe
     return chunk;
 }
 
-void *pfa_allocate(size_t size, const void *caller)
+static SLOW_PATH void *allocate_unaligned(size_t size, const void *caller)
 {
     void *chunk = NULL;
-    if (size <= LARGEST_SMALL_SIZE && heap_is_real(pfa_heap) && !(chunk = bump(size)))
+    if (size <= LARGEST_SMALL_SIZE && pfa_heap && !(chunk = bump(size)))
         chunk = pfa_tlab_refill(pfa_heap, small_class_of(size), size, caller);
     return chunk ? chunk : allocate_any(size, 1, false, caller);
+}
+
+void *pfa_allocate(size_t size, const void *caller)
+{
+    if (LIKELY(size <= LARGEST_SMALL_SIZE)) {
+        struct tlab *tlab = tlab_for(size);
+        void *chunk = LOAD(tlab->region.mask) == 0 ? refill_quickly(tlab) : NULL;
+        if (LIKELY(chunk))
+            return chunk;
+    }
+    return allocate_unaligned(size, caller);
 }
 
 void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller)
@@ -94,18 +105,10 @@ static inline bool is_diverted(const struct slab *slab, size_t index)
     return LOAD(slab->free[index / CHUNKS_PER_WORD]) & chunk_bit(index);
 }
 
-SLOW_PATH void pfa_free_diverted(void *chunk, struct slab *slab)
-{
-    size_t index = index_or_abort(slab, chunk, "free");
-    pfa_header_retire(slab, index, chunk, "free");
-    pfa_header_vacate(pfa_heap, slab, index);
-    count_free(slab);
-}
-
 static SLOW_PATH void free_unbatched(void *chunk, struct slab *slab)
 {
     size_t index = index_or_abort(slab, chunk, "free");
-    struct heap *heap = heap_is_real(pfa_heap) ? pfa_heap : pfa_heap_attach_for_free();
+    struct heap *heap = pfa_heap ? pfa_heap : pfa_heap_attach_for_free();
     bool is_sampled = is_diverted(slab, index);
     if (is_sampled)
         pfa_header_retire(slab, index, chunk, "free");
@@ -124,9 +127,22 @@ static SLOW_PATH void free_unbatched(void *chunk, struct slab *slab)
     }
 }
 
+SLOW_PATH void pfa_free_diverted(void *chunk, struct slab *slab)
+{
+    /* No owner and no heap compare equal. */
+    if (slab_is_large(slab)) {
+        free_unbatched(chunk, slab);
+        return;
+    }
+    size_t index = index_or_abort(slab, chunk, "free");
+    pfa_header_retire(slab, index, chunk, "free");
+    pfa_header_vacate(pfa_heap, slab, index);
+    count_free(slab);
+}
+
 void pfa_free_unowned(void *chunk, struct slab *slab)
 {
-    if (slab) {
+    if (slab && pfa_heap) {
         /* A large slab's reciprocal is 0, so none of its addresses passes as a chunk's start. */
         struct position position = position_in(slab, chunk);
         if (position.is_chunk_start && !is_diverted(slab, position.index) &&
@@ -140,7 +156,7 @@ void pfa_free_unowned(void *chunk, struct slab *slab)
 static bool resize_without_copying(struct slab *slab, size_t size)
 {
     if (slab_is_large(slab))
-        return size > LARGEST_SMALL_SIZE && size < LARGEST_REQUEST && heap_is_real(pfa_heap) &&
+        return size > LARGEST_SMALL_SIZE && size < LARGEST_REQUEST && pfa_heap &&
                pfa_large_resize(slab, size);
     /* Only its owner could sample the chunk anew. */
     size_t usable = slab_class(slab)->chunk_size;

@@ -17,8 +17,7 @@ void pfa_free_diverted(void *chunk, struct slab *slab);
 /* NULL if the region is empty. */
 FAST_PATH void *bump(size_t small_size)
 {
-    struct tlab *tlab = &pfa_heap->tlabs[small_class_of(small_size)];
-    COMPUTE_ONCE(tlab);
+    struct tlab *tlab = tlab_for(small_size);
     uint64_t mask = LOAD(tlab->region.mask);
     if (UNLIKELY(mask == 0))
         return NULL;
@@ -46,7 +45,7 @@ FAST_PATH void count_free(struct slab *slab)
 FAST_PATH void deallocate(void *chunk)
 {
     struct slab *slab = slab_of(chunk);
-    if (UNLIKELY(!slab || LOAD(slab->owner) != pfa_heap)) {
+    if (UNLIKELY(!slab) || UNLIKELY(LOAD(slab->owner) != pfa_heap)) {
         pfa_free_unowned(chunk, slab);
         return;
     }

@@ -97,7 +97,7 @@ void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index)
                           << group_of(index) * HEADERS_PER_GROUP;
     /* Where every chunk is sampled the group is soon needed again, and until then it can name the
      * stack of a chunk that is freed twice. */
-    if (!group || (LOAD(slab->sampled[word]) & neighbours) || !heap_is_real(heap) ||
+    if (!group || (LOAD(slab->sampled[word]) & neighbours) || !heap ||
         LOAD(group->headers[index % HEADERS_PER_GROUP].weight) == 1)
         return;
     STORE(row->groups[group_of(index)], NULL);

@@ -117,7 +117,7 @@ void pfa_large_free(struct heap *heap, struct slab *slab)
 {
     SET_BITS(slab->free[0], chunk_bit(0));
     bool is_cached = false;
-    if (heap_is_real(heap) && LOAD(slab->size_class) != NO_CLASS) {
+    if (heap && LOAD(slab->size_class) != NO_CLASS) {
         lock_acquire(heap_lock(heap));
         is_cached = slab_cache_put(heap, slab);
         lock_release(heap_lock(heap));

@@ -84,12 +84,13 @@ void pfa_os_use_huge_pages(void *start, size_t size, bool wanted)
 
 size_t pfa_os_resident_bytes(const void *start, size_t size)
 {
-    /* Small steps, because mincore holds a lock that other threads' mmap calls need. */
-    unsigned char is_resident[512];
+    /* Small steps, because mincore holds a lock that other threads' mmap calls need. The array
+     * suits the smallest page, which is what an emulator's host may answer in. */
+    unsigned char is_resident[HUGE_PAGE_SIZE / (4 * KIB)];
     size_t page = pfa_os_page_size(), resident = 0;
     uintptr_t from = (uintptr_t)start, to = from + size;
-    for (uintptr_t step = align_down(from, page); step < to; step += sizeof is_resident * page) {
-        size_t length = LESSER(to - step, sizeof is_resident * page);
+    for (uintptr_t step = align_down(from, page); step < to; step += HUGE_PAGE_SIZE) {
+        size_t length = LESSER(to - step, HUGE_PAGE_SIZE);
         if (KEEPING_ERRNO(mincore((void *)step, length, is_resident)) != 0)
             continue;
         for (size_t i = 0; i * page < length; i++) {

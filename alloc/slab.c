@@ -44,7 +44,8 @@ struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class
     STORE_RELEASE(slab->units, units);
     STORE_RELEASE(slab->size_class, (uint8_t)size_class);
     STORE_RELEASE(slab->state, (uint8_t)state);
-    STORE(slab->reciprocal, state == SLAB_LARGE ? 0 : UINT64_MAX / slab_chunk_size(slab) + 1);
+    slab->reciprocal = state == SLAB_LARGE ? 0 : UINT64_MAX / slab_chunk_size(slab) + 1;
+    slab->start_low_half = (uint32_t)(uintptr_t)span.start;
     STORE(slab->used, 0);
     slab->collected_at = wake_level(slab, state);
     STORE(slab->wake_at, slab->collected_at);

@@ -25,27 +25,30 @@ enum slab_state {
  * Whatever those say, a chunk is free if its remote bit is set. */
 struct slab {
     struct heap *_Atomic owner; /* written under the owner's lock */
-    char *_Atomic start;
-    _Atomic uint64_t reciprocal; /* of the chunk size */
+    /* Read only by those who hold one of its chunks. */
+    uint64_t reciprocal; /* of the chunk size */
+    uint32_t start_low_half;
+
     /* Chunks taken minus those that the holder freed. Written by the holder. */
     _Atomic uint32_t used;
     /* Chunks that other threads freed, plus a level for the state. When `used` falls to it the
      * state is due to change. Anyone adds to it. Both wrap around. */
     _Atomic uint32_t wake_at;
+    uint32_t collected_at; /* wake_at when the holder last collected the remote bits */
     _Atomic uint64_t free[WORDS_PER_SLAB];    /* written by the holder */
     _Atomic uint64_t sampled[WORDS_PER_SLAB]; /* written by the holder */
     _Atomic uint64_t remote[WORDS_PER_SLAB];  /* set by anyone, collected by the holder */
     struct header_row *_Atomic header_table[WORDS_PER_SLAB]; /* written by the holder */
 
+    char *_Atomic start;
     struct slab *next, *previous;    /* under the lock of the heap whose list it is in */
     struct segment *_Atomic segment; /* NULL for a huge chunk */
     _Atomic size_t units;
     /* Odd while the slab exists. Also changes when part of the header table is taken away. */
     _Atomic uint32_t generation;
-    uint32_t collected_at; /* wake_at when the holder last collected the remote bits */
     _Atomic uint8_t size_class;
     _Atomic uint8_t state; /* written under the owner's lock */
-    char padding[118];     /* to an odd number of cache lines, which spreads over all cache sets */
+    char padding[114];     /* to an odd number of cache lines, which spreads over all cache sets */
 };
 
 _Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE, "see padding");
@@ -61,10 +64,9 @@ struct position {
 /* For a small slab. One multiplication gives the quotient and tells if there is a remainder. */
 FAST_PATH struct position position_in(struct slab *slab, const void *address)
 {
-    uint32_t offset = (uint32_t)((uintptr_t)address - (uintptr_t)LOAD(slab->start));
-    uint64_t reciprocal = LOAD(slab->reciprocal);
-    __uint128_t product = (__uint128_t)offset * reciprocal;
-    return (struct position){ (size_t)(product >> 64), (uint64_t)product < reciprocal };
+    uint32_t offset = (uint32_t)(uintptr_t)address - slab->start_low_half;
+    __uint128_t product = (__uint128_t)offset * slab->reciprocal;
+    return (struct position){ (size_t)(product >> 64), (uint64_t)product < slab->reciprocal };
 }
 
 FAST_PATH uint64_t chunk_bit(size_t index)
@@ -74,7 +76,7 @@ FAST_PATH uint64_t chunk_bit(size_t index)
 
 FAST_PATH bool is_due(uint32_t used, uint32_t wake_at)
 {
-    return (int32_t)(used - wake_at) <= 0;
+    return (int32_t)(wake_at - used) >= 0;
 }
 
 /* For a word with one writer. Pairs with the walker's acquire, and keeps the holder's stores in

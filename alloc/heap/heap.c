@@ -12,9 +12,9 @@
 /* A thread that only frees must not hoard slabs that others could fill. */
 enum { MOST_PARTIAL_TO_ADOPT = 4 };
 
-struct heap pfa_no_heap, pfa_orphanage;
+struct heap pfa_orphanage;
 struct heap_lock pfa_heap_locks[HEAP_LOCKS + 1];
-THREAD_LOCAL struct heap *pfa_heap = &pfa_no_heap;
+THREAD_LOCAL struct heap *pfa_heap;
 
 /* The static functions run under the lock of each heap that they are given. */
 
@@ -154,7 +154,7 @@ void pfa_heap_reconsider(struct slab *slab)
 bool pfa_heap_adopt(struct heap *heap, struct slab *slab)
 {
     unsigned size_class = LOAD(slab->size_class);
-    if (!LOAD(heap->tlabs[size_class].region.slab) ||
+    if (!heap || !LOAD(heap->tlabs[size_class].region.slab) ||
         LOAD(heap->partial_count[size_class]) >= MOST_PARTIAL_TO_ADOPT)
         return false;
     lock_acquire(heap_lock(heap));

@@ -30,10 +30,8 @@ struct heap {
     void *pool_link;
 };
 
-/* The calling thread's heap. Until it needs one this is pfa_no_heap, whose regions are empty and
- * which owns nothing, so the fast paths need no test for it. */
+/* The calling thread's heap, or NULL until it needs one. */
 extern INTERNAL THREAD_LOCAL struct heap *pfa_heap;
-extern INTERNAL struct heap pfa_no_heap;
 
 /* Owns the slabs of ended threads until another adopts them. It has no thread. */
 extern INTERNAL struct heap pfa_orphanage;
@@ -50,9 +48,10 @@ static inline struct lock *heap_lock(const struct heap *heap)
     return &pfa_heap_locks[heap == &pfa_orphanage ? HEAP_LOCKS : index].lock;
 }
 
-static inline bool heap_is_real(const struct heap *heap)
+static inline void set_thread_heap(struct heap *heap)
 {
-    return heap != &pfa_no_heap;
+    pfa_heap = heap;
+    pfa_tlabs_offset = heap ? (uintptr_t)heap->tlabs - (uintptr_t)pfa_empty_tlabs : 0;
 }
 
 /* Gives the class's empty region a slab with free chunks, and returns it; or NULL. */

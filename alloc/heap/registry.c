@@ -52,8 +52,8 @@ static void on_thread_end(void *unused)
     pfa_profiler_thread_ends();
     struct heap *heap = pfa_heap;
     thread_is_ending = true;
-    pfa_heap = &pfa_no_heap;
-    if (!heap_is_real(heap))
+    set_thread_heap(NULL);
+    if (!heap)
         return;
     lock_acquire(&lock);
     detach(heap);
@@ -103,7 +103,7 @@ struct heap *pfa_heap_attach(void)
     lock_release(&lock);
     if (heap) {
         pfa_tlab_reset_all(heap);
-        pfa_heap = heap;
+        set_thread_heap(heap);
         pfa_watch_thread_end();
     }
     return pfa_heap;

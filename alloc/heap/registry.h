@@ -9,7 +9,7 @@ extern INTERNAL struct pool pfa_heap_pool;
 /* Runs once, in the library's constructor. malloc may come earlier. */
 void pfa_registry_start(void);
 
-/* Sets pfa_heap and returns it. It stays pfa_no_heap for want of memory. */
+/* Sets pfa_heap and returns it. It stays NULL for want of memory. */
 struct heap *pfa_heap_attach(void);
 
 /* The same, but a thread that is ending gets none: nothing might come to take it back. */

@@ -26,7 +26,7 @@ static void deliver_batch(struct chunk_set *batch)
 void pfa_remote_free(struct heap *heap, struct slab *slab, size_t index)
 {
     size_t word = index / CHUNKS_PER_WORD;
-    if (!heap_is_real(heap) || slab_class(slab)->chunk_size > LARGEST_BATCHED_SIZE) {
+    if (!heap || slab_class(slab)->chunk_size > LARGEST_BATCHED_SIZE) {
         deliver(slab, word, chunk_bit(index));
         return;
     }

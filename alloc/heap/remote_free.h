@@ -25,7 +25,7 @@ static inline bool remote_join_batch(struct heap *heap, const struct slab *slab,
     return true;
 }
 
-/* The chunk's sample, if it had one, has been retired. The heap need not be real. */
+/* The chunk's sample, if it had one, has been retired. The heap may be NULL. */
 void pfa_remote_free(struct heap *heap, struct slab *slab, size_t index);
 
 void pfa_remote_flush(struct heap *heap);

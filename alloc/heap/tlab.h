@@ -12,10 +12,26 @@ struct tlab {
     _Alignas(CACHE_LINE) struct chunk_set region; /* its slab is the current one, or NULL */
     char *base;                                   /* the word's first chunk */
     uint32_t chunk_size;
+    uint8_t words, capacity; /* copies from the size class */
     bool ends_at_sample;
     bool left_some; /* the word had more free chunks than the region took */
     struct countdown countdown;
 };
+
+_Static_assert(sizeof(struct tlab) == CACHE_LINE, "malloc finds a region by a shift");
+
+/* The thread's regions are at this offset from the empty ones. So a thread with no heap needs no
+ * test, even while the loader has yet to give thread-local variables their first values. */
+extern INTERNAL THREAD_LOCAL uintptr_t pfa_tlabs_offset;
+extern INTERNAL struct tlab pfa_empty_tlabs[SMALL_CLASSES];
+
+FAST_PATH struct tlab *tlab_for(size_t small_size)
+{
+    struct tlab *tlab =
+        (void *)((uintptr_t)&pfa_empty_tlabs[small_class_of(small_size)] + pfa_tlabs_offset);
+    COMPUTE_ONCE(tlab);
+    return tlab;
+}
 
 /* Fills the empty region and returns its first chunk, or NULL for want of memory. */
 void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const void *caller);

@@ -35,7 +35,7 @@ void pfa_upkeep(struct heap *heap)
 bool pfa_return_memory(void)
 {
     size_t mapped_before = pfa_segment_totals(false).mapped;
-    if (heap_is_real(pfa_heap))
+    if (pfa_heap)
         pfa_heap_put_away_slabs(pfa_heap);
     flush_every_cache();
     return pfa_purge_everything() || pfa_segment_totals(false).mapped < mapped_before;

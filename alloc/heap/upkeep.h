@@ -6,9 +6,15 @@
 
 void pfa_upkeep(struct heap *heap);
 
+/* Counts a refill, or a large allocation. */
+FAST_PATH bool upkeep_is_due(struct heap *heap)
+{
+    return (heap->ticks_until_upkeep -= LOAD(pfa_ticks_per_refill)) <= 0;
+}
+
 static inline void upkeep_tick(struct heap *heap)
 {
-    if (UNLIKELY((heap->ticks_until_upkeep -= LOAD(pfa_ticks_per_refill)) <= 0))
+    if (UNLIKELY(upkeep_is_due(heap)))
         pfa_upkeep(heap);
 }
 

@@ -109,7 +109,7 @@ float pfa_sampler_accept(size_t usable_size, uint64_t rate)
 static void redraw(void)
 {
     pfa_sampling_epoch++;
-    if (heap_is_real(pfa_heap))
+    if (pfa_heap)
         pfa_tlab_reset_all(pfa_heap);
 }
 

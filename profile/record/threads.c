@@ -24,7 +24,7 @@ static struct thread_queue running = TAILQ_HEAD_INITIALIZER(running);
 static struct thread_queue ended = TAILQ_HEAD_INITIALIZER(ended);
 static size_t running_count, ended_count;
 static uint64_t last_number;
-static bool has_main_thread;
+static struct thread_record *_Atomic main_thread; /* never folded */
 static int process_id;
 
 static struct ledger others; /* under pfa_accounts_lock */
@@ -100,8 +100,9 @@ static struct thread_record *add_record(struct thread_identity identity)
     make_room();
     if (process_id == 0)
         process_id = getpid();
-    bool is_main = !has_main_thread && identity.system_id == process_id;
-    has_main_thread |= is_main;
+    bool is_main = !main_thread && identity.system_id == process_id;
+    if (is_main)
+        main_thread = record;
     identity.number = is_main ? 0 : ++last_number;
     *record = (struct thread_record){ .identity = identity };
     TAILQ_INSERT_TAIL(&running, record, queue);
@@ -114,6 +115,9 @@ struct thread_record *pfa_thread_enrol(void)
 {
     struct thread_identity identity = { .parent_number = PROFALLOC_THREAD_UNKNOWN,
                                         .system_id = pfa_os_thread_id() };
+    /* The loader resets thread-local variables after ifunc resolvers, which may allocate. */
+    if (main_thread && identity.system_id == process_id && !main_thread->is_gone)
+        return pfa_thread = main_thread;
     read_own_name(identity.name);
     return pfa_thread = add_record(identity);
 }

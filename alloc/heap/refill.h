@@ -1,0 +1,82 @@
+/* The steps of a refill, and the usual case of one: the same slab, and no sample due. */
+#pragma once
+
+#include "alloc/heap/upkeep.h"
+
+/* The free chunks of one word. */
+struct finding {
+    uint64_t chunks;
+    size_t count;
+};
+
+FAST_PATH uint64_t available_in(const struct slab *slab, size_t word)
+{
+    return LOAD(slab->free[word]) & ~LOAD(slab->sampled[word]);
+}
+
+/* Moves the region to the first word from `word` on that has free chunks, if there is one. */
+FAST_PATH struct finding advance(struct tlab *tlab, struct slab *slab, size_t word)
+{
+    for (; word < tlab->words; word++) {
+        uint64_t chunks = available_in(slab, word);
+        if (chunks) {
+            chunk_set_move(&tlab->region, slab, word);
+            tlab->base = LOAD(slab->start) + word * CHUNKS_PER_WORD * tlab->chunk_size;
+            tlab->left_some = true;
+            return (struct finding){ chunks, count_bits(chunks) };
+        }
+    }
+    return (struct finding){ 0 };
+}
+
+FAST_PATH struct finding find_in_slab(struct tlab *tlab, struct slab *slab)
+{
+    size_t word = LOAD(tlab->region.word);
+    uint64_t chunks = available_in(slab, word);
+    /* Chunks that came straight back are still in the processor's cache. */
+    size_t count = count_bits(chunks);
+    if (tlab->left_some || count >= CHUNKS_PER_WORD / 2)
+        return (struct finding){ chunks, count };
+    return advance(tlab, slab, word + 1);
+}
+
+FAST_PATH uint64_t lowest_bits(uint64_t word, size_t count)
+{
+    /* Fresh memory and hot loops leave the bits in one run. */
+    uint64_t lowest = word & -word, run = (lowest << count) - lowest;
+    if ((word & run) == run)
+        return run;
+    uint64_t rest = word;
+    while (count-- != 0)
+        rest &= rest - 1;
+    return word ^ rest;
+}
+
+/* Takes `count` chunks out of the slab. Returns the first, and makes the rest the region. */
+FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found, size_t count)
+{
+    _Atomic uint64_t *word = &slab->free[LOAD(tlab->region.word)];
+    tlab->left_some = count < found.count;
+    uint64_t mask = tlab->left_some ? lowest_bits(found.chunks, count) : found.chunks;
+    STORE(slab->used, LOAD(slab->used) + (uint32_t)count);
+    CLEAR_BITS(*word, mask);
+    STORE_RELEASE(tlab->region.mask, mask & (mask - 1)); /* Pairs with the walker's acquire. */
+    return tlab->base + (size_t)lowest_bit(mask) * tlab->chunk_size;
+}
+
+/* Calls nothing. NULL leaves the rest to pfa_tlab_refill. */
+FAST_PATH void *refill_quickly(struct tlab *tlab)
+{
+    struct slab *slab = LOAD(tlab->region.slab);
+    if (UNLIKELY(!slab || tlab->countdown.epoch != LOAD(pfa_sampling_epoch) ||
+                 upkeep_is_due(pfa_heap)))
+        return NULL;
+    struct finding found = find_in_slab(tlab, slab);
+    size_t count = LESSER(found.count, tlab->capacity), bytes = count * tlab->chunk_size;
+    if (UNLIKELY(count == 0 || bytes > tlab->countdown.bytes_until_sample))
+        return NULL;
+    tlab->countdown.bytes_until_sample -= bytes;
+    void *chunk = claim(tlab, slab, found, count);
+    ASSUME(chunk != NULL);
+    return chunk;
+}
