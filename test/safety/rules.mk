@@ -18,9 +18,9 @@ $(SAFETY)/support.o: private EXTRA_FLAGS = -fno-builtin $(SAFETY_FLAGS)
 
 SAFETY_LINK = $(if $(wildcard $(<:$(BUILD)/%.o=%.cc)),$(CXX),$(CC)) $(CFLAGS) $(LDFLAGS) -pthread
 
-# -rdynamic: some programs stand in for mmap and its kin.
+# -z now: an ifunc resolver calls libc. -rdynamic: some programs stand in for mmap and its kin.
 $(SAFETY_PRELOADED): %: %.o $(SAFETY)/support.o
-	$(SAFETY_LINK) -rdynamic $^ -o $@
+	$(SAFETY_LINK) -Wl,-z,now -rdynamic $^ -o $@
 
 $(SAFETY_STATIC): %.static: %.o $(SAFETY)/support.o $(ARCHIVE)
 	$(SAFETY_LINK) -static -Wl,--eh-frame-hdr $^ -o $@

@@ -12,6 +12,7 @@ enum { MOST_REPEATERS = 16 };
 
 const char *scenario_argument;
 static char **arguments;
+static pid_t first_process;
 static pthread_t repeaters[MOST_REPEATERS];
 static size_t repeater_count;
 static atomic_bool is_stopping;
@@ -24,6 +25,7 @@ extern const struct scenario *end_of_scenarios[] __asm__("__stop_scenarios");
 int main(int count, char **values)
 {
     arguments = values;
+    first_process = getpid();
     scenario_argument = count > 2 ? values[2] : NULL;
     alarm(WATCHDOG_SECONDS);
     for (const struct scenario **each = first_scenario; each != end_of_scenarios; each++) {
@@ -243,7 +245,11 @@ void *call_in_thread(void *body)
 
 void run_in_thread(void (*body)(void))
 {
-    join_thread(start_thread(call_in_thread, (void *)body));
+    /* qemu-user aborts when the child of a threaded process starts a thread. */
+    if (is_emulated() && first_process != 0 && getpid() != first_process)
+        body();
+    else
+        join_thread(start_thread(call_in_thread, (void *)body));
 }
 
 static void *call_and_stay(void *body)
@@ -352,6 +358,12 @@ void *real_mremap(void *start, size_t size, size_t new_size, int flags, va_list 
 {
     void *target = flags & MREMAP_FIXED ? va_arg(rest, void *) : NULL;
     return (void *)syscall(SYS_mremap, start, size, new_size, flags, target);
+}
+
+void require_true_thread_costs(void)
+{
+    if (is_emulated())
+        skip("RSS would count what qemu-user keeps for each thread");
 }
 
 long resident_bytes(void)

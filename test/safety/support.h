@@ -139,6 +139,8 @@ size_t page_size(void);
 char *map_guarded(size_t size);
 /* For a program that defines mremap itself. */
 void *real_mremap(void *start, size_t size, size_t new_size, int flags, va_list rest);
+/* Skips the scenario under emulation. */
+void require_true_thread_costs(void);
 long resident_bytes(void);
 /* RSS, as soon as it is down to `goal`, or after two seconds of light use of the heap. */
 long resident_bytes_after_settling(long goal);

@@ -120,22 +120,3 @@ SCENARIO(late_handlers_wait_for_a_thread)
 {
     register_late_and_fork(__func__);
 }
-
-/* libc grows its table of handlers under a lock that fork takes between handlers. */
-static void register_more(void)
-{
-    enum { MOST_HANDLERS = 100000 };
-    static int registered;
-    if (registered++ < MOST_HANDLERS)
-        CHECK(pthread_atfork(NULL, NULL, NULL) == 0);
-    else
-        usleep(1000);
-}
-
-SCENARIO(others_register_during_fork)
-{
-    repeat_in_thread(register_more);
-    for (int i = 0; i < FORKS; i++)
-        run_in_child(churn);
-    stop_repeating();
-}

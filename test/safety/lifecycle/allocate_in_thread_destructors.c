@@ -42,6 +42,8 @@ static void check_growth(void)
 {
     use_heap(); /* The allocator creates its key first, so ours runs after it. */
     CHECK(pthread_key_create(&key, destructor) == 0);
+    run_threads(10);
+    require_true_thread_costs();
     run_threads(WARM_UP_THREADS);
     long before = resident_bytes();
     run_threads(THREADS);

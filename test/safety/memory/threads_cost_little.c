@@ -34,6 +34,8 @@ static void run_waves(unsigned threads, unsigned width)
 static void check_ended_threads(unsigned width)
 {
     pthread_barrier_init(&barrier, NULL, width);
+    run_waves(WIDEST_WAVE, width);
+    require_true_thread_costs();
     run_waves(WARM_UP_THREADS, width);
     long before = resident_bytes() - live_bytes;
     run_waves(THREADS, width);
@@ -67,6 +69,7 @@ SCENARIO(ten_thousand_at_once)
     enum { MOST_PAGES_EACH = 16, MOST_MAPPINGS = 1000 };
     static pthread_t threads[LIVE_THREADS];
     const unsigned count = LIVE_THREADS;
+    require_true_thread_costs();
     size_t stack_size = (size_t)PTHREAD_STACK_MIN + 16 * KIB;
     char *stacks = map_guarded(count * stack_size);
     madvise(stacks, count * stack_size, MADV_NOHUGEPAGE);
