@@ -153,14 +153,20 @@ void pfa_free_unowned(void *chunk, struct slab *slab)
         free_unbatched(chunk, slab);
 }
 
-static bool resize_without_copying(struct slab *slab, size_t size)
+static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampled)
 {
-    if (slab_is_large(slab))
-        return size > LARGEST_SMALL_SIZE && size < LARGEST_REQUEST && pfa_heap &&
-               pfa_large_resize(slab, size);
-    /* Only its owner could sample the chunk anew. */
-    size_t usable = slab_class(slab)->chunk_size;
-    return size <= usable && size + MINIMUM_ALIGNMENT > usable / 2 && LOAD(slab->owner) == pfa_heap;
+    size_t usable = slab_chunk_size(slab);
+    /* Only its owner could sample a small chunk anew. */
+    if (!slab_is_large(slab))
+        return size <= usable && size + MINIMUM_ALIGNMENT > usable / 2 &&
+               LOAD(slab->owner) == pfa_heap;
+    if (size <= LARGEST_SMALL_SIZE || size >= LARGEST_REQUEST || !pfa_heap)
+        return false;
+    /* The slack that growth leaves, at most a quarter, is not worth giving back. */
+    if (size <= usable && size >= usable - usable / 4)
+        return true;
+    /* A watcher must hear of the free before any of the memory goes. */
+    return !(is_sampled && pfa_profiler_watches_frees()) && pfa_large_resize(slab, size);
 }
 
 static void *move(void *chunk, size_t usable, size_t size, bool is_sampled, const void *caller)
@@ -171,7 +177,7 @@ static void *move(void *chunk, size_t usable, size_t size, bool is_sampled, cons
     bool samples_later = is_sampled || wants_slack;
     void *moved = wants_slack ? try_allocate(SIZE_OF_CLASS(class_of(size)), 1, false, NULL) : NULL;
     if (!moved && !(moved = pfa_allocate(size, samples_later ? NULL : caller)))
-        return NULL;
+        return size <= usable ? chunk : NULL; /* Programs count on a shrink never failing. */
     memcpy(moved, chunk, LESSER(usable, size));
     deallocate(chunk);
     if (samples_later) {
@@ -192,7 +198,7 @@ void *pfa_reallocate(void *chunk, size_t size, const void *caller)
         if (!header || LOAD(header->birth) == 0)
             pfa_profiler_report_misuse("realloc", chunk, false);
     }
-    if (!resize_without_copying(slab, size))
+    if (!resize_without_copying(slab, size, is_sampled))
         return move(chunk, usable, size, is_sampled, caller);
 
     if (UNLIKELY(is_sampled)) {

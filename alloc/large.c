@@ -3,36 +3,9 @@
 
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/upkeep.h"
+#include "alloc/pages/density.h"
 
 #include <string.h>
-
-/* How many times its own size one filled chunk vouches for. */
-enum { TRUST_FACTOR = 16 };
-
-/* A huge page under a barely touched chunk, such as a coroutine's stack, would waste most of it.
- * So now and then a chunk gets small pages, and shows whether the program fills what it asks for.
- * Races between threads only blur that guess. */
-static char *_Atomic probe_start;
-static _Atomic size_t probe_size, trusted_bytes;
-
-static struct span take_clean_span(size_t units, size_t alignment)
-{
-    size_t size = units * UNIT_SIZE, trusted = LOAD(trusted_bytes), probed = LOAD(probe_size);
-    if (trusted < size && probed != 0 &&
-        pfa_os_resident_bytes(LOAD(probe_start), probed) >= probed / 2) {
-        trusted += TRUST_FACTOR * probed;
-        STORE(probe_size, 0);
-    }
-    bool is_trusted = trusted >= size;
-    STORE(trusted_bytes, is_trusted ? trusted - size : trusted);
-    struct span span =
-        pfa_span_take(units, alignment, is_trusted ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
-    if (span.start && !is_trusted) {
-        STORE(probe_start, span.start);
-        STORE(probe_size, size);
-    }
-    return span;
-}
 
 static size_t units_for(size_t size)
 {
@@ -91,7 +64,7 @@ static struct slab *allocate_span(struct heap *heap, size_t size, size_t alignme
     if (!slab) {
         span = pfa_slab_cache_reuse_span(heap, units, alignment_units);
         if (!span.start)
-            span = take_clean_span(units, alignment_units);
+            span = pfa_span_take_by_density(units, alignment_units);
         if (span.start && !(slab = pfa_slab_create(span, units, size_class, NULL)))
             pfa_span_give(span.segment, span.start, units);
     }
@@ -163,10 +136,7 @@ static bool resize_span(struct slab *slab, size_t units)
 
 bool pfa_large_resize(struct slab *slab, size_t size)
 {
-    /* The slack that growth leaves, at most a quarter, is not worth giving back. */
     size_t usable = slab_bytes(slab);
-    if (size <= usable && size >= usable - usable / 4)
-        return true;
     if (slab->segment)
         return size <= LARGEST_SEGMENT_CHUNK && resize_span(slab, units_for(size));
     return (size > usable && resize_huge(slab, huge_units_for(SIZE_OF_CLASS(class_of(size))))) ||

@@ -30,6 +30,9 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, uint64_t ra
                                 struct chunk_header *header);
 void pfa_profiler_sample_freed(void *chunk, size_t usable_size, const struct sample *sample);
 
+/* Whether the program may look at a sampled chunk as it is freed. */
+bool pfa_profiler_watches_frees(void);
+
 void pfa_profiler_thread_ends(void);
 
 /* Says what is wrong with passing `address` to `operation`, and aborts. Locks may be held. */

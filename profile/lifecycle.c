@@ -22,8 +22,9 @@ void reset_streams_lock(void) __asm__("_IO_list_resetlock");
 
 /* The profiler's locks in their order. The unwinder's follow, and then the allocator's. */
 static struct lock *const locks[] = {
-    &pfa_accounts_lock, &pfa_threads_lock,     &pfa_hook_lock,         &pfa_tags_lock,
-    &pfa_timeline_lock, &pfa_thread_pool.lock, &pfa_account_pool.lock, &pfa_account_index_pool.lock,
+    &pfa_accounts_lock,    &pfa_threads_lock,      &pfa_hook_lock,
+    &pfa_tags_lock,        &pfa_timeline_lock,     &pfa_credit_lock,
+    &pfa_thread_pool.lock, &pfa_account_pool.lock, &pfa_account_index_pool.lock,
 };
 
 static void before_fork(void)

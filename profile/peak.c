@@ -9,10 +9,9 @@ enum { SHARDS = 16 };
 
 _Alignas(CACHE_LINE) _Atomic uint64_t pfa_peak;
 
-static struct {
-    _Alignas(CACHE_LINE) _Atomic int64_t bytes; /* live, plus the credits */
-    _Atomic int collectors;                     /* threads that are moving credits out of it */
-} claimed;
+/* The live bytes, plus the credits. */
+static _Alignas(CACHE_LINE) _Atomic int64_t claimed;
+_Alignas(CACHE_LINE) struct lock pfa_credit_lock;
 
 static struct shard {
     _Alignas(CACHE_LINE) _Atomic int64_t credit;
@@ -47,14 +46,14 @@ static int64_t total_credit(void)
 
 static void collect_credits(void)
 {
-    claimed.collectors++;
+    lock_acquire(&pfa_credit_lock);
     int64_t collected = 0;
     for (size_t i = 0, count = shards_in_use(); i < count; i++) {
         if (shards[i].credit != 0)
             collected += atomic_exchange(&shards[i].credit, 0);
     }
-    claimed.bytes -= collected;
-    claimed.collectors--;
+    claimed -= collected;
+    lock_release(&pfa_credit_lock);
 }
 
 uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
@@ -66,20 +65,18 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     if (credit > owed || owed == 0)
         return 0;
     owed -= credit;
-    uint64_t level = (uint64_t)(owed == 0 ? atomic_load(&claimed.bytes)
-                                          : atomic_fetch_add(&claimed.bytes, owed) + owed);
+    uint64_t level =
+        (uint64_t)(owed == 0 ? atomic_load(&claimed) : atomic_fetch_add(&claimed, owed) + owed);
     uint64_t peak = pfa_peak;
     if (level < peak || (level == peak && peak == known_peak))
         return 0;
-    if (total_credit() != 0) {
-        if (level == peak)
-            return 0;
-        collect_credits();
-    }
-    /* Bytes in a collector's hands are in no credit but still claimed. It will look again. */
-    if (claimed.collectors != 0)
+    bool has_credit = total_credit() != 0;
+    if (has_credit && level == peak)
         return 0;
-    level = (uint64_t)claimed.bytes;
+    /* Bytes in a collector's hands are in no credit but still claimed, so wait for it. */
+    if (has_credit || pfa_credit_lock.state != LOCK_FREE)
+        collect_credits();
+    level = (uint64_t)claimed;
     while (level > peak && !atomic_compare_exchange_weak(&pfa_peak, &peak, level))
         continue;
     return level >= peak && level != known_peak ? level : 0;
@@ -87,7 +84,7 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
 
 uint64_t pfa_live_bytes(void)
 {
-    int64_t bytes = claimed.bytes;
+    int64_t bytes = claimed;
     bytes -= total_credit();
     return LESSER((uint64_t)GREATER(bytes, 0), pfa_peak);
 }
@@ -102,5 +99,4 @@ void pfa_peak_enter_process(void)
     inherited_from = pfa_peak_process_id();
     inherited_peak = pfa_peak;
     process_id = getpid();
-    claimed.collectors = 0;
 }

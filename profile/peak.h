@@ -1,8 +1,9 @@
-/* Follows the live bytes that the samples add up to, and their peak. Takes no lock. */
+/* Follows the live bytes that the samples add up to, and their peak. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/lock.h"
 
+extern INTERNAL struct lock pfa_credit_lock;
 extern INTERNAL _Atomic uint64_t pfa_peak;
 
 /* The highest so far. It only grows, so it also tells one peak from another. */

@@ -4,10 +4,13 @@
 #include "alloc/heap/remote_free.h"
 #include "alloc/heap/slab_cache.h"
 #include "alloc/invariants.h"
+#include "alloc/pages/density.h"
 
 /* A thread gets huge pages once it has filled this much, so that small programs and crowds of
  * small threads do not pay for memory that they never touch. */
 #define HUGE_PAGE_THRESHOLD (1 * MIB)
+/* Up to here, touching a chunk at all touches at least half of its pages. */
+#define LARGEST_DENSE_CHUNK (8 * KIB)
 
 /* A thread that only frees must not hoard slabs that others could fill. */
 enum { MOST_PARTIAL_TO_ADOPT = 4 };
@@ -121,10 +124,12 @@ struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class)
         return slab;
 
     struct span span = pfa_slab_cache_reuse_span(heap, units, 1);
-    if (!span.start) {
-        bool is_dense = has_filled_one && heap->filled_bytes >= HUGE_PAGE_THRESHOLD;
-        span = pfa_span_take(units, 1, is_dense ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
-    }
+    if (!span.start && (!has_filled_one || heap->filled_bytes < HUGE_PAGE_THRESHOLD))
+        span = pfa_span_take(units, 1, RUN_SMALL_PAGES);
+    else if (!span.start && pfa_size_classes[size_class].chunk_size <= LARGEST_DENSE_CHUNK)
+        span = pfa_span_take(units, 1, RUN_HUGE_PAGES);
+    else if (!span.start)
+        span = pfa_span_take_by_density(units, 1);
     if (span.start && !(slab = pfa_slab_create(span, units, size_class, heap)))
         pfa_span_give(span.segment, span.start, units);
     chunk_set_move(&tlab->region, slab, 0);

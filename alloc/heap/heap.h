@@ -12,7 +12,8 @@ struct heap {
     struct tlab tlabs[SMALL_CLASSES];
     struct countdown countdown; /* for large chunks and for realloc in place */
     int ticks_until_upkeep;
-    size_t filled_bytes; /* of the slabs that it has used up */
+    uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
+    size_t filled_bytes;  /* of the slabs that it has used up */
     struct pool_cache spare_rows, spare_groups;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 

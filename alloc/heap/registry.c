@@ -102,7 +102,7 @@ struct heap *pfa_heap_attach(void)
     }
     lock_release(&lock);
     if (heap) {
-        pfa_tlab_reset_all(heap);
+        pfa_heap_put_away_slabs(heap); /* A fork may have stopped its last thread mid-refill. */
         set_thread_heap(heap);
         pfa_watch_thread_end();
     }

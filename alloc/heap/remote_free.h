@@ -5,7 +5,7 @@
 #include "alloc/heap/heap.h"
 
 /* Beyond this a chunk is not held back, so an idle thread's batches pin little. */
-#define LARGEST_BATCHED_SIZE (8 * KIB)
+#define LARGEST_BATCHED_SIZE (1 * KIB)
 
 static inline struct chunk_set *remote_batch_for(struct heap *heap, const struct slab *slab)
 {

@@ -25,10 +25,13 @@ void pfa_upkeep(struct heap *heap)
 {
     heap->ticks_until_upkeep = TICKS_PER_UPKEEP;
     uint64_t now = pfa_os_coarse_time(), due = LOAD(next_ageing);
+    if (heap->ageing_seen != due) {
+        heap->ageing_seen = due;
+        pfa_remote_flush(heap);
+    }
     if (now < due || !atomic_compare_exchange_strong(&next_ageing, &due, now + AGEING_PERIOD))
         return;
     pfa_purge_aged();
-    pfa_remote_flush(heap);
     flush_every_cache();
 }
 

@@ -1,6 +1,7 @@
 /* Keeps the hook and its context together, without a lock for those who call it. */
 #include "profile/record/hook.h"
 
+#include "alloc/profiler_hooks.h"
 #include "profile/snapshot.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */
@@ -19,6 +20,11 @@ void profalloc_set_hook(hook_function *hook, void *context)
     hook_context = context;
     sequence++;
     lock_release(&pfa_hook_lock);
+}
+
+bool pfa_profiler_watches_frees(void)
+{
+    return hook_is_set();
 }
 
 void pfa_hook_call(const struct profalloc_chunk *chunk)

@@ -80,6 +80,14 @@ struct account *pfa_ledger_account(struct ledger *ledger, uint64_t thread_number
     return account ? account : open_account(ledger, thread_number, key);
 }
 
+bool pfa_ledger_is_settled(const struct ledger *ledger)
+{
+    const struct account *account = ledger->first;
+    while (account && pfa_account_is_settled(account))
+        account = account->next;
+    return !account;
+}
+
 bool pfa_ledger_fold(struct ledger *ledger, struct ledger *into, uint64_t into_number)
 {
     pfa_ledger_close_index(ledger);

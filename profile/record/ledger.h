@@ -25,6 +25,8 @@ struct account *pfa_ledger_account(struct ledger *ledger, uint64_t thread_number
                                    union account_key key);
 void pfa_ledger_close_index(struct ledger *ledger);
 
+bool pfa_ledger_is_settled(const struct ledger *ledger);
+
 /* Merges the accounts that have nothing live into another ledger, and returns whether that was
  * all of them. Under pfa_accounts_lock, once the thread is gone. */
 bool pfa_ledger_fold(struct ledger *ledger, struct ledger *into, uint64_t into_number);

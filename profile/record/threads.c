@@ -68,7 +68,9 @@ static void fold_one_ended(void)
 {
     struct thread_record *record = TAILQ_FIRST(&ended);
     TAILQ_REMOVE(&ended, record, queue);
+    /* One that still holds samples keeps its whole history, unless there are a great many. */
     if (record->identity.number != 0 && is_gone(record) &&
+        (ended_count > 2 * (size_t)ENDED_THREADS_KEPT || pfa_ledger_is_settled(&record->ledger)) &&
         pfa_ledger_fold(&record->ledger, &others, PROFALLOC_THREAD_OTHERS)) {
         ended_count--;
         pfa_pool_give(&pfa_thread_pool, record);

@@ -45,6 +45,25 @@ static void peaks_and_ties_are_exact_across_threads(void **state)
     assert_true(ties > 10);
 }
 
+static void *burst(void *unused)
+{
+    pfa_peak_rise(GIB, 0);
+    pfa_peak_fall(GIB);
+    return unused;
+}
+
+static void a_peak_waits_for_a_stalled_collector_and_is_not_lost(void **state)
+{
+    pthread_t thread;
+    lock_acquire(&pfa_credit_lock);
+    pthread_create(&thread, NULL, burst, NULL);
+    while (pfa_credit_lock.state != LOCK_CONTENDED)
+        sched_yield();
+    lock_release(&pfa_credit_lock);
+    pthread_join(thread, NULL);
+    assert_int_equal(pfa_peak_bytes(), pfa_live_bytes() + GIB);
+}
+
 static void the_timeline_keeps_its_shape_as_its_spacing_doubles(void **state)
 {
     const uint64_t hour = 3600 * (uint64_t)NANOSECONDS_PER_SECOND, origin = pfa_time_origin();
@@ -72,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(peaks_and_ties_are_exact_across_threads),
+        cmocka_unit_test(a_peak_waits_for_a_stalled_collector_and_is_not_lost),
         cmocka_unit_test(the_timeline_keeps_its_shape_as_its_spacing_doubles),
         cmocka_unit_test(each_bucket_ends_at_its_limit),
     };

@@ -20,6 +20,7 @@ static void *allocate_and_free(void *tag)
 static void *leak(void *tag)
 {
     pthread_setname_np(pthread_self(), "leaker");
+    allocate_and_free("passing");
     return profalloc_calloc_typed(1, SIZE, 1, tag);
 }
 
@@ -63,6 +64,7 @@ static void folding_keeps_the_sums_and_the_threads_that_hold_memory(void **state
     const struct profalloc_thread *leaker = first_part(snapshot, "leaked")->thread;
     assert_string_equal(leaker->name, "leaker");
     assert_int_equal(leaker->number, 1);
+    assert_int_equal(leaker->usage->allocated.bytes, 2 * SIZE);
     profalloc_free_snapshot(snapshot);
     free(leaked);
 }
