@@ -1,10 +1,9 @@
-/* The start of the process, forks, and the ends of threads. */
+/* The start of the process, the ends of threads, and the span of a report. */
 #include "alloc/heap/registry.h"
+#include "profile/fork.h"
 #include "profile/options.h"
 #include "profile/peak.h"
-#include "profile/record/hook.h"
 #include "profile/record/sampler.h"
-#include "profile/record/tags.h"
 #include "profile/record/threads.h"
 #include "profile/record/timeline.h"
 #include "profile/snapshot.h"
@@ -13,53 +12,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-
-/* glibc's lock on the list of streams. fork takes it after the handlers have run, and its holder
- * may be waiting for a thread that is in malloc, so it must come before the allocator's locks. */
-void lock_streams(void) __asm__("_IO_list_lock");
-void unlock_streams(void) __asm__("_IO_list_unlock");
-void reset_streams_lock(void) __asm__("_IO_list_resetlock");
-
-/* The profiler's locks in their order. The unwinder's follow, and then the allocator's. */
-static struct lock *const locks[] = {
-    &pfa_accounts_lock,    &pfa_threads_lock,      &pfa_hook_lock,
-    &pfa_tags_lock,        &pfa_timeline_lock,     &pfa_credit_lock,
-    &pfa_thread_pool.lock, &pfa_account_pool.lock, &pfa_account_index_pool.lock,
-};
-
-static void before_fork(void)
-{
-    lock_streams();
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        lock_acquire(locks[i]);
-    pfa_capture_lock_all();
-    pfa_allocator_before_fork();
-}
-
-static void after_fork(bool is_child)
-{
-    pfa_allocator_after_fork(is_child);
-    pfa_capture_unlock_all();
-    pfa_sampler_after_fork(is_child);
-    if (is_child) {
-        pfa_threads_after_fork_in_child();
-        pfa_peak_enter_process();
-    }
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        lock_release(locks[i]);
-}
-
-static void after_fork_in_parent(void)
-{
-    after_fork(false);
-    unlock_streams();
-}
-
-static void after_fork_in_child(void)
-{
-    after_fork(true);
-    reset_streams_lock();
-}
 
 void pfa_profiler_thread_ends(void)
 {
@@ -94,13 +46,12 @@ static void start(int argument_count, char **arguments, char **environment)
     pfa_thread_create_start();
     current_thread();
     pfa_sampler_start();
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pfa_fork_start();
     pfa_triggers_start(environment);
     pfa_report_end(guard);
 }
 
-/* Before every other constructor, by -z initfirst in the shared library. The first fork handlers
- * to be registered are the last to prepare, so no other waits for a thread that is in malloc. */
+/* Before every other constructor, by -z initfirst in the shared library. */
 #ifdef PFA_ARCHIVE
 #define START_SECTION ".preinit_array"
 #else

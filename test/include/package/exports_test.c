@@ -10,19 +10,22 @@
     "memalign valloc pvalloc malloc_usable_size free_sized free_aligned_sized malloc_trim " \
     "mallinfo mallinfo2 malloc_stats malloc_info mallopt pthread_create; "                  \
     "nm -Dj --defined-only $($CXX -print-file-name=libstdc++.so) | grep -oP '^_Z[nd][wal]\\w+'"
-#define PROMISED "{ " DECLARED_IN_HEADER "; " REPLACED "; } | sort"
+#define PROMISED(fork_wrapper) \
+    "{ " DECLARED_IN_HEADER "; " REPLACED "; echo " fork_wrapper "; } | sort"
 
 static void the_library_exports_the_interface_and_the_replaced_names_only(void **state)
 {
-    RUN_OK(.shell = PROMISED " >$SCRATCH/promised; "
-                             "nm -Dj --defined-only " LIBRARY " | sort | diff $SCRATCH/promised -");
+    RUN_OK(.shell = PROMISED("__register_atfork") " >$SCRATCH/promised; "
+                                                  "nm -Dj --defined-only " LIBRARY
+                                                  " | sort | diff $SCRATCH/promised -");
 }
 
 static void the_archives_other_names_have_our_prefix(void **state)
 {
-    RUN_OK(.shell = PROMISED " >$SCRATCH/promised; "
-                             "nm -gj --defined-only $BUILD/libprofalloc.a | grep -v ^pfa_ | sort | "
-                             "diff $SCRATCH/promised -");
+    RUN_OK(.shell = PROMISED("pthread_atfork") " >$SCRATCH/promised; "
+                                               "nm -gj --defined-only $BUILD/libprofalloc.a | grep "
+                                               "-v ^pfa_ | sort | "
+                                               "diff $SCRATCH/promised -");
 }
 
 static void the_library_needs_only_libc(void **state)

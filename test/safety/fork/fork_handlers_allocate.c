@@ -2,8 +2,6 @@
  * registered before the first allocation or after it. */
 #include "test/safety/support.h"
 
-#include <sys/auxv.h>
-
 enum { FORKS = 20 };
 
 static pthread_mutex_t program_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -81,14 +79,6 @@ static void register_late_and_fork(const char *kind)
     fork_often();
 }
 
-/* A handler that is older than profalloc's runs with the heap locked. See docs/guarantees.md. */
-static void require_profalloc_to_start_first(void)
-{
-    extern const int takes_first_place __attribute__((weak));
-    if (&takes_first_place || getauxval(AT_BASE) == 0)
-        skip("a known limit: these handlers are registered before profalloc starts");
-}
-
 SCENARIO(early_handlers_allocate)
 {
     fork_often();
@@ -96,13 +86,11 @@ SCENARIO(early_handlers_allocate)
 
 SCENARIO(early_handlers_take_a_lock)
 {
-    require_profalloc_to_start_first();
     fork_often();
 }
 
 SCENARIO(early_handlers_wait_for_a_thread)
 {
-    require_profalloc_to_start_first();
     fork_often();
 }
 
