@@ -94,6 +94,8 @@ static void *outlive(void *first)
 
 SCENARIO(after_main_has_left_by_pthread_exit)
 {
+    if (is_emulated())
+        skip("qemu-user fails an assertion of its own once the main thread has left");
     start_thread(outlive, (void *)pthread_self());
     pthread_exit(NULL);
 }

@@ -10,7 +10,7 @@ void register_frame(void *table) __asm__("__register_frame");
 void deregister_frame(void *table) __asm__("__deregister_frame");
 
 /* Copied to make a function that calls its second argument with its first. */
-extern const char trampoline[], trampoline_end[];
+extern INTERNAL const char trampoline[], trampoline_end[];
 #ifdef __x86_64__
 #define TRAMPOLINE "push %rbp; call *%rsi; pop %rbp; ret\n"
 enum { STACK_REGISTER = 7, RETURN_REGISTER = 16 };

@@ -98,7 +98,7 @@ SCENARIO(on_a_coroutine_stack_that_replaces_a_larger_one)
 {
     char *region = map_guarded(STACK_SIZE);
     for (size_t size = STACK_SIZE; size >= 64 * KIB; size /= 2) {
-        CHECK(mprotect(region + size, STACK_SIZE - size, PROT_NONE) == 0);
+        CHECK(mprotect(region + size, STACK_SIZE - size + 1, PROT_NONE) == 0);
         use_stack(region, size);
         run_coroutine();
     }
