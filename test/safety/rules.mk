@@ -27,7 +27,8 @@ $(SAFETY_STATIC): %.static: %.o $(SAFETY)/support.o $(ARCHIVE)
 
 $(SAFETY)/plugins/initialized_first.so: private EXTRA_FLAGS = -Wl,-z,initfirst
 $(SAFETY_DISPLACED): %.displaced: %.o $(SAFETY)/support.o $(SAFETY)/plugins/initialized_first.so
-	$(SAFETY_LINK) -Wl,--no-as-needed $(abspath $^) -o $@
+	$(SAFETY_LINK) $(filter %.o,$^) -L$(SAFETY)/plugins -Wl,-rpath,$(abspath $(SAFETY)/plugins) \
+	    -Wl,--no-as-needed -l:initialized_first.so -o $@
 
 $(SAFETY)/safety_test.o: $(SAFETY_SOURCES) test/safety/rules.mk
 $(SAFETY)/safety_test.o: private EXTRA_FLAGS = $(SAFETY_FLAGS)
