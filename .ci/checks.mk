@@ -55,14 +55,19 @@ test-tsan:
 	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
 	    ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
+PAGE_SIZES ?= 4096 16384 65536
+FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 \
+    CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar
+.PHONY: build-aarch64 $(PAGE_SIZES:%=test-aarch64/%)
+test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
+
+build-aarch64:
+	$(MAKE) $(FOR_AARCH64) test-programs
+
 # With its default CPU qemu is slower, and with larger pages it faults SVE's memcpy in the last
 # page of the loader's data.
-test-aarch64: export QEMU_CPU ?= cortex-a72
-PAGE_SIZES ?= 4096 16384 65536
-test-aarch64:
-	for size in $(PAGE_SIZES); do QEMU_PAGESIZE=$$size $(MAKE) BUILD=$(BUILD)/aarch64 \
-	    CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar \
-	    RUNNER=qemu-aarch64 test || exit; done
+$(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
+	QEMU_CPU=cortex-a72 QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test
 
 # ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
 FUZZ_SECONDS ?= 10
