@@ -83,7 +83,9 @@ static void query_stack_often(void)
 
 SCENARIO(inside_pthread_getattr_np)
 {
-    query_stack(10);
+    /* With pages above 4 KiB, qemu-user fails the query for the main thread. */
+    if (!is_emulated())
+        query_stack(10);
     run_in_thread(query_stack_often);
     run_in_c11_thread(query_stack_often);
 }
