@@ -368,11 +368,14 @@ void require_true_thread_costs(void)
 
 long resident_bytes(void)
 {
-    char text[128] = "";
-    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    CHECK(read(statm, text, sizeof text - 1) > 0);
-    close(statm);
-    return strtol(strchr(text, ' '), NULL, 10) * getpagesize();
+    /* Not statm, which counts the host's pages even when qemu-user emulates larger ones. */
+    char text[2 * KIB] = "";
+    int status = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    CHECK(read(status, text, sizeof text - 1) > 0);
+    close(status);
+    const char *field = strstr(text, "VmRSS:");
+    CHECK(field);
+    return strtol(field + strlen("VmRSS:"), NULL, 10) * (long)KIB;
 }
 
 long resident_bytes_after_settling(long goal)
