@@ -12,7 +12,8 @@ endif
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
     $(WERROR)
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude $(WARNINGS)
-LIBRARY_FLAGS := $(PROJECT_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
+LIBRARY_FLAGS := $(PROJECT_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables \
+    -fdata-sections
 
 # $(call find,FOLDERS,PATTERNS) lists the paths at any depth that match a pattern such as %.c.
 find = $(sort $(foreach path,$(wildcard $(1:=/*)),$(filter $2,$(path)) $(call find,$(path),$2)))
@@ -70,10 +71,10 @@ $(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 	$(COMPILE_LIBRARY) -DPFA_ARCHIVE
 
 # initfirst: other constructors allocate. now: lazy binding would run the loader inside malloc.
-# nodelete: chunks and thread destructors outlive a dlclose.
+# nodelete: chunks and thread destructors outlive a dlclose. For the sort, see SPARSE_TABLE.
 $(LIBRARY): $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
-	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro $(OBJECTS) -o $@
+	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) -o $@
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 # Two members. Any reference brings in the whole allocator, so that none of libc's is mixed in.

@@ -142,15 +142,22 @@ SLOW_PATH void pfa_free_diverted(void *chunk, struct slab *slab)
 
 void pfa_free_unowned(void *chunk, struct slab *slab)
 {
-    if (slab && pfa_heap) {
+    if (pfa_heap) {
         /* A large slab's reciprocal is 0, so none of its addresses passes as a chunk's start. */
         struct position position = position_in(slab, chunk);
         if (position.is_chunk_start && !is_diverted(slab, position.index) &&
             remote_join_batch(pfa_heap, slab, position.index))
             return;
     }
-    if (chunk)
-        free_unbatched(chunk, slab);
+    free_unbatched(chunk, slab);
+}
+
+void pfa_free_outside_window(void *chunk)
+{
+    struct slab *slab = pfa_slab_in_tree(chunk);
+    if (!slab)
+        pfa_profiler_report_misuse("free", chunk, false);
+    free_into(chunk, slab);
 }
 
 static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampled)

@@ -2,6 +2,7 @@
  * `caller` is always the return address of the entry point. Failures set errno to ENOMEM. */
 #pragma once
 
+#include "alloc/arch/mark_free.h"
 #include "alloc/heap/heap.h"
 
 void *pfa_allocate(size_t size, const void *caller);
@@ -10,6 +11,7 @@ void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller);
 void *pfa_allocate_zeroed(size_t size, size_t alignment, const void *caller);
 void *pfa_reallocate(void *chunk, size_t size, const void *caller);
 
+void pfa_free_outside_window(void *chunk);
 /* `slab` is what the slab map has for the chunk. */
 void pfa_free_unowned(void *chunk, struct slab *slab);
 void pfa_free_diverted(void *chunk, struct slab *slab);
@@ -42,22 +44,21 @@ FAST_PATH void count_free(struct slab *slab)
         pfa_heap_reconsider(slab);
 }
 
+FAST_PATH void free_into(void *chunk, struct slab *slab)
+{
+    if (UNLIKELY(LOAD(slab->owner) != pfa_heap))
+        pfa_free_unowned(chunk, slab);
+    else if (LIKELY(mark_free(slab, chunk)))
+        count_free(slab);
+    else
+        pfa_free_diverted(chunk, slab);
+}
+
 FAST_PATH void deallocate(void *chunk)
 {
-    struct slab *slab = slab_of(chunk);
-    if (UNLIKELY(!slab) || UNLIKELY(LOAD(slab->owner) != pfa_heap)) {
-        pfa_free_unowned(chunk, slab);
-        return;
-    }
-    struct position position = position_in(slab, chunk);
-    _Atomic uint64_t *word = &slab->free[position.index / CHUNKS_PER_WORD];
-    if (LIKELY(position.is_chunk_start)) {
-        uint64_t before = LOAD(*word), after = before | chunk_bit(position.index);
-        if (LIKELY(after != before)) {
-            STORE(*word, after);
-            count_free(slab);
-            return;
-        }
-    }
-    pfa_free_diverted(chunk, slab);
+    struct slab *slab = slab_in_window(chunk);
+    if (LIKELY(slab))
+        free_into(chunk, slab);
+    else if (chunk)
+        pfa_free_outside_window(chunk);
 }

@@ -18,6 +18,8 @@
 #define COMPUTE_ONCE(variable) __asm__("" : "+r"(variable))
 #define FAST_PATH static inline __attribute__((always_inline))
 #define SLOW_PATH __attribute__((noinline))
+/* The linker sorts by alignment, so this packs all the small variables into a few pages. */
+#define SPARSE_TABLE _Alignas(4096)
 #define EXPORTED __attribute__((visibility("default")))
 /* Lets position-independent code reach a variable without the global offset table. */
 #define INTERNAL __attribute__((visibility("hidden")))

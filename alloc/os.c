@@ -16,6 +16,8 @@
         outcome;                           \
     })
 
+bool pfa_allows_huge_pages = true;
+
 size_t pfa_os_page_size(void)
 {
     return (size_t)getpagesize();

@@ -5,6 +5,9 @@
 
 #define HUGE_PAGE_SIZE (2 * MIB)
 
+/* Cleared by the user's option, before any thread starts. */
+extern INTERNAL bool pfa_allows_huge_pages;
+
 size_t pfa_os_page_size(void);
 
 /* Zeroed memory, or NULL. An alignment of 0 means that of a page. */

@@ -23,8 +23,9 @@
 #define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
 
 #define LAST_GRANULE(class) (SIZE_OF_CLASS(class) / MINIMUM_ALIGNMENT)
-#define GRANULES(class) \
-    [(class) == 0 ? 0 : LAST_GRANULE(GREATER(class, 1) - 1) + 1 ... LAST_GRANULE(class)] = (class),
+#define GRANULES(class)                                                                    \
+    [(class) == 0 ? 0 : LAST_GRANULE(GREATER(class, 1) - 1) + 1 ... LAST_GRANULE(class)] = \
+        (class) * CACHE_LINE,
 
 #define FOUR(apply, first) apply(first) apply((first) + 1) apply((first) + 2) apply((first) + 3)
 #define SIXTEEN(apply, first) \
@@ -32,4 +33,4 @@
 #define EACH_SMALL_CLASS(apply) SIXTEEN(apply, 0) SIXTEEN(apply, 16) SIXTEEN(apply, 32)
 
 const struct size_class pfa_size_classes[] = { EACH_SMALL_CLASS(DESCRIBE) };
-const uint8_t pfa_class_of_granule[] = { EACH_SMALL_CLASS(GRANULES) };
+const uint16_t pfa_scaled_classes[] = { EACH_SMALL_CLASS(GRANULES) };

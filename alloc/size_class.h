@@ -35,11 +35,19 @@ struct size_class {
 };
 
 extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
-extern INTERNAL const uint8_t pfa_class_of_granule[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+
+/* For each 16 bytes of size, its class times the size of a bump region, which saves malloc a shift.
+ */
+extern INTERNAL const uint16_t pfa_scaled_classes[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+
+FAST_PATH size_t scaled_class_of(size_t size)
+{
+    return pfa_scaled_classes[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
+}
 
 FAST_PATH unsigned small_class_of(size_t size)
 {
-    return pfa_class_of_granule[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
+    return (unsigned)(scaled_class_of(size) / CACHE_LINE);
 }
 
 /* The series goes on past CLASSES, for any size up to PTRDIFF_MAX. */

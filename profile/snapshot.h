@@ -5,7 +5,7 @@
 
 enum snapshot_scope {
     SNAPSHOT_FULL,
-    /* Cheaper: only sites with live bytes, only their live figures, and no memory breakdown. */
+    /* Cheaper: only the live figures of the sites and the total mean anything. */
     SNAPSHOT_LIVE,
 };
 

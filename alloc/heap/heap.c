@@ -15,8 +15,8 @@
 /* A thread that only frees must not hoard slabs that others could fill. */
 enum { MOST_PARTIAL_TO_ADOPT = 4 };
 
-struct heap pfa_orphanage;
-struct heap_lock pfa_heap_locks[HEAP_LOCKS + 1];
+SPARSE_TABLE struct heap pfa_orphanage;
+SPARSE_TABLE struct heap_lock pfa_heap_locks[HEAP_LOCKS + 1];
 THREAD_LOCAL struct heap *pfa_heap;
 
 /* The static functions run under the lock of each heap that they are given. */
@@ -113,7 +113,6 @@ struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class)
     struct tlab *tlab = &heap->tlabs[size_class];
     size_t units = pfa_size_classes[size_class].units;
     bool has_filled_one = LOAD(tlab->region.slab) != NULL;
-    heap->filled_bytes += has_filled_one ? units * UNIT_SIZE : 0;
     debug_check(heap);
 
     lock_acquire(heap_lock(heap));
@@ -124,6 +123,7 @@ struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class)
         return slab;
 
     struct span span = pfa_slab_cache_reuse_span(heap, units, 1);
+    heap->filled_bytes += has_filled_one && !span.start ? units * UNIT_SIZE : 0;
     if (!span.start && (!has_filled_one || heap->filled_bytes < HUGE_PAGE_THRESHOLD))
         span = pfa_span_take(units, 1, RUN_SMALL_PAGES);
     else if (!span.start && pfa_size_classes[size_class].chunk_size <= LARGEST_DENSE_CHUNK)

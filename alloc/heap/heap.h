@@ -13,7 +13,7 @@ struct heap {
     struct countdown countdown; /* for large chunks and for realloc in place */
     int ticks_until_upkeep;
     uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
-    size_t filled_bytes;  /* of the slabs that it has used up */
+    size_t filled_bytes;  /* of the new memory that it took on filling a slab */
     struct pool_cache spare_rows, spare_groups;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 

@@ -4,27 +4,48 @@
 #include "alloc/chunk_header.h"
 #include "alloc/heap/refill.h"
 
+/* An empty slab comes into play a few words at a time, so that a small heap stays small enough
+ * for the processor's caches. A big one would gain nothing. */
+#define SMALL_HEAP (4 * MIB)
+enum { REUSABLE_PER_WORD = CHUNKS_PER_WORD * 2 / 3 };
+
 THREAD_LOCAL uintptr_t pfa_tlabs_offset;
 struct tlab pfa_empty_tlabs[SMALL_CLASSES];
 
-/* At the end of the slab: starts it over if enough has been freed, or else takes another. */
+/* Whether the words in play have enough free chunks for another pass. */
+static bool is_worth_another_pass(const struct tlab *tlab, const struct slab *slab)
+{
+    const struct size_class *class = slab_class(slab);
+    return slab_outstanding(slab) <=
+           (tlab->words < class->words ? tlab->words * REUSABLE_PER_WORD : class->reusable);
+}
+
+/* At the end of the words in play: starts over, brings more into play, or takes another slab. */
 static struct finding wrap_around(struct heap *heap, unsigned size_class)
 {
     const struct size_class *class = &pfa_size_classes[size_class];
     struct tlab *tlab = &heap->tlabs[size_class];
     struct slab *slab = LOAD(tlab->region.slab);
-    if (!slab || slab_outstanding(slab) > class->reusable) {
-        slab = pfa_heap_replace_slab(heap, size_class);
-        if (!slab)
-            return (struct finding){ 0 };
-        tlab->chunk_size = class->chunk_size;
-        tlab->words = class->words;
-        tlab->capacity = class->region_capacity;
-    } else if (LOAD(slab->wake_at) != slab->collected_at) {
-        lock_acquire(heap_lock(heap));
-        pfa_slab_collect(slab);
-        lock_release(heap_lock(heap));
+    if (slab && is_worth_another_pass(tlab, slab)) {
+        if (LOAD(slab->wake_at) != slab->collected_at) {
+            lock_acquire(heap_lock(heap));
+            pfa_slab_collect(slab);
+            lock_release(heap_lock(heap));
+        }
+        return advance(tlab, slab, 0);
     }
+    if (slab && tlab->words < class->words) {
+        size_t first_new = tlab->words;
+        tlab->words = (uint8_t)LESSER(first_new + 1 + first_new / 4, class->words);
+        return advance(tlab, slab, first_new);
+    }
+    bool is_first = !slab || heap->filled_bytes < SMALL_HEAP;
+    slab = pfa_heap_replace_slab(heap, size_class);
+    if (!slab)
+        return (struct finding){ 0 };
+    tlab->chunk_size = class->chunk_size;
+    tlab->capacity = class->region_capacity;
+    tlab->words = is_first && slab_outstanding(slab) == 0 ? 1 : class->words;
     return advance(tlab, slab, 0);
 }
 

@@ -12,13 +12,14 @@ struct tlab {
     _Alignas(CACHE_LINE) struct chunk_set region; /* its slab is the current one, or NULL */
     char *base;                                   /* the word's first chunk */
     uint32_t chunk_size;
-    uint8_t words, capacity; /* copies from the size class */
+    uint8_t words;    /* of the slab that are in play; the rest are wholly free */
+    uint8_t capacity; /* of a region */
     bool ends_at_sample;
     bool left_some; /* the word had more free chunks than the region took */
     struct countdown countdown;
 };
 
-_Static_assert(sizeof(struct tlab) == CACHE_LINE, "malloc finds a region by a shift");
+_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see pfa_scaled_classes");
 
 /* The thread's regions are at this offset from the empty ones. So a thread with no heap needs no
  * test, even while the loader has yet to give thread-local variables their first values. */
@@ -27,8 +28,9 @@ extern INTERNAL struct tlab pfa_empty_tlabs[SMALL_CLASSES];
 
 FAST_PATH struct tlab *tlab_for(size_t small_size)
 {
-    struct tlab *tlab =
-        (void *)((uintptr_t)&pfa_empty_tlabs[small_class_of(small_size)] + pfa_tlabs_offset);
+    uintptr_t tlabs = (uintptr_t)pfa_empty_tlabs + pfa_tlabs_offset;
+    COMPUTE_ONCE(tlabs);
+    struct tlab *tlab = (void *)(tlabs + scaled_class_of(small_size));
     COMPUTE_ONCE(tlab);
     return tlab;
 }

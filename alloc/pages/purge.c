@@ -31,15 +31,19 @@ static size_t purge_units(struct segment *segment, size_t from, size_t to)
     return is_purged ? dirty : 0;
 }
 
-static void set_urgency(void)
+/* A program that is taking memory again has probably not gone quiet. */
+static void set_urgency(bool is_taking)
 {
-    int ticks = LOAD(pfa_segments.dirty_units) > LEAST_ALLOWANCE / 2 ? TICKS_PER_UPKEEP : 1;
+    int ticks = is_taking ? TICKS_PER_UPKEEP / 8 : TICKS_PER_UPKEEP;
+    if (LOAD(pfa_segments.dirty_units) <= LEAST_ALLOWANCE / 2)
+        ticks = 1;
     if (LOAD(pfa_ticks_per_refill) != ticks)
         STORE(pfa_ticks_per_refill, ticks);
 }
 
-void pfa_purge_note_growth(size_t clean_units)
+void pfa_purge_note_taking(size_t clean_units)
 {
+    set_urgency(true);
     size_t regretted = LESSER(clean_units, recently_purged);
     recently_purged -= regretted;
     learned_allowance += 2 * regretted;
@@ -71,7 +75,7 @@ static void purge_longest_runs(void)
 void pfa_purge_excess(struct segment *segment, size_t from, size_t to)
 {
     last_free_time = pfa_os_coarse_time();
-    set_urgency();
+    set_urgency(false);
     size_t excess = align_up(excess_units(), UNITS_PER_HUGE_PAGE);
     if (excess == 0)
         return;
@@ -141,7 +145,7 @@ static bool purge(bool spares_young)
     }
     learned_allowance -= LESSER(learned_allowance, 2 * purged + learned_allowance / 16);
     recently_purged /= 2;
-    set_urgency();
+    set_urgency(false);
     struct segment *unused = remove_unused_segments();
     lock_release(&pfa_segments.lock);
 

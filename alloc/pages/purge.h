@@ -15,7 +15,7 @@ enum { TICKS_PER_UPKEEP = 32 };
 extern INTERNAL _Atomic int pfa_ticks_per_refill;
 
 /* These two run under the segments' lock. The second may drop it for a time. */
-void pfa_purge_note_growth(size_t clean_units);
+void pfa_purge_note_taking(size_t clean_units);
 void pfa_purge_excess(struct segment *segment, size_t from, size_t to);
 
 /* Call once a period. */

@@ -7,7 +7,6 @@
 enum { EXACT_BINS = 8, LONGEST_SEARCH = 8 };
 
 struct segments pfa_segments;
-bool pfa_allows_huge_pages = true;
 
 static unsigned bin_of(size_t units)
 {

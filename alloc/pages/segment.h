@@ -54,9 +54,6 @@ struct segments {
 
 extern INTERNAL struct segments pfa_segments;
 
-/* Cleared by the user's option, before any thread starts. */
-extern INTERNAL bool pfa_allows_huge_pages;
-
 /* Maps a segment of at least `units`, which is then added with the lock held. */
 struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind);
 void pfa_segment_add(struct segment *segment);

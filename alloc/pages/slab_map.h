@@ -1,25 +1,43 @@
-/* Finds the slab that an address belongs to. Any address is safe to look up. */
+/* Finds the slab that an address belongs to. Any address is safe to look up.
+ *
+ * The kernel places mappings near each other, so a flat table around the first one finds most in
+ * a single load. A tree covers the rest. */
 #pragma once
 
 #include "alloc/size_class.h"
 
-/* Linux hands out no address above 2^48 unless it is asked to. A leaf covers 4 GiB. */
-enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16 };
+/* 8 GiB of addresses, for 4 MiB of table that costs nothing until it is touched. */
+enum { WINDOW_UNITS = 1 << 19 };
 
+/* Written by whoever holds its unit. Of a large chunk, only the first unit is entered. Loads are
+ * relaxed, because whoever holds a chunk has already synchronised with its allocation. */
 typedef struct slab *_Atomic slab_map_entry;
 
-/* Leaves are never freed. An entry is written by whoever holds its unit. */
-extern INTERNAL slab_map_entry *_Atomic pfa_slab_map[LEAF_COUNT];
+extern INTERNAL _Atomic uintptr_t pfa_window_start; /* set once */
+extern INTERNAL slab_map_entry pfa_window[WINDOW_UNITS];
 
-/* NULL if there is none. Of a large chunk, only the first unit is entered. */
-FAST_PATH struct slab *slab_of(const void *address)
+FAST_PATH size_t window_unit(const void *address)
 {
-    /* Relaxed, because whoever holds a chunk has already synchronised with its allocation. */
-    slab_map_entry *leaf = LOAD(pfa_slab_map[(uint16_t)((uintptr_t)address >> LEAF_SHIFT)]);
-    return leaf ? LOAD(leaf[(uint32_t)(uintptr_t)address >> UNIT_SHIFT]) : NULL;
+    return ((uintptr_t)address - LOAD(pfa_window_start)) >> UNIT_SHIFT;
 }
 
-/* Makes the leaves for a range, after which setting its entries cannot fail. */
+/* NULL if there is none, or if the address is outside the window. */
+FAST_PATH struct slab *slab_in_window(const void *address)
+{
+    size_t unit = window_unit(address);
+    return LIKELY(unit < WINDOW_UNITS) ? LOAD(pfa_window[unit]) : NULL;
+}
+
+struct slab *pfa_slab_in_tree(const void *address);
+
+/* NULL if there is none. */
+FAST_PATH struct slab *slab_of(const void *address)
+{
+    struct slab *slab = slab_in_window(address);
+    return LIKELY(slab) ? slab : pfa_slab_in_tree(address);
+}
+
+/* Makes room for a range, after which setting its entries cannot fail. */
 bool pfa_slab_map_prepare(const char *start, size_t size);
 
 void pfa_slab_map_set(const char *start, size_t units, struct slab *slab);

@@ -13,10 +13,9 @@ static size_t unit_at(const struct segment *segment, const char *address)
 static void take_units(struct segment *segment, size_t from, size_t to)
 {
     size_t clean = to - from - pfa_run_take(segment, from, to);
-    if (clean == 0)
-        return;
-    pfa_purge_note_growth(clean);
-    if (segment->kind == RUN_HUGE_PAGES && !segment->uses_huge_pages && pfa_allows_huge_pages) {
+    pfa_purge_note_taking(clean);
+    if (clean != 0 && segment->kind == RUN_HUGE_PAGES && !segment->uses_huge_pages &&
+        pfa_allows_huge_pages) {
         segment->uses_huge_pages = true;
         pfa_os_use_huge_pages(segment->start, segment->units * UNIT_SIZE, true);
     }

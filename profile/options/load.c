@@ -17,7 +17,7 @@ enum { NAME_CAPACITY = 64, NAME_LIST_CAPACITY = 256 };
 struct options pfa_options = { .stack_depth = DEFAULT_STACK_DEPTH, .uses_huge_pages = true };
 
 /* Programs that set their title write over the environment, so options point to these copies. */
-static char kept_values[SETTING_COUNT][VALUE_CAPACITY];
+static SPARSE_TABLE char kept_values[SETTING_COUNT][VALUE_CAPACITY];
 
 static void load_value(enum setting_id id, const char *value)
 {

@@ -19,8 +19,8 @@ struct tag {
 
 struct lock pfa_tags_lock;
 /* Written under the lock. */
-static const struct tag *_Atomic chains[1 << CHAIN_BITS];
-static const struct tag *_Atomic by_id[MOST_TAGS];
+static SPARSE_TABLE const struct tag *_Atomic chains[1 << CHAIN_BITS];
+static SPARSE_TABLE const struct tag *_Atomic by_id[MOST_TAGS];
 static _Atomic uint16_t next_id = OVERFLOW_TAG + 1;
 
 static THREAD_LOCAL const char *current;

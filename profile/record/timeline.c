@@ -9,7 +9,7 @@ enum { FIRST_SPACING = 50000 };
 
 struct lock pfa_timeline_lock;
 _Atomic uint64_t pfa_next_point_time;
-static struct timeline timeline; /* under the lock */
+static SPARSE_TABLE struct timeline timeline; /* under the lock */
 
 uint64_t pfa_time_origin(void)
 {

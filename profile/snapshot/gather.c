@@ -4,23 +4,26 @@
 #include "profile/snapshot/mark.h"
 #include "profile/snapshot/process.h"
 #include "profile/snapshot/residency.h"
+#include "profile/unwind/stack_depot.h"
 
 struct gathering {
     struct draft *draft;
     struct residency residency;
+    void **by_stack_id; /* for SNAPSHOT_LIVE, which has one part for each site */
 };
 
-static struct part_row *part_for(struct draft *draft, struct account *account)
+/* `found` remembers the part. */
+static struct part_row *part_for(struct draft *draft, struct account *account, void **found)
 {
-    if (account->scratch)
-        return account->scratch;
+    if (*found)
+        return *found;
     struct part_row *row = ARENA_NEW(&draft->arena, struct part_row, 1);
     if (!row || !pfa_list_append(&draft->arena, &draft->parts, row))
         return NULL;
     row->account = account;
     row->key = account_key(account);
     row->thread_number = LOAD(account->thread_number);
-    return account->scratch = row;
+    return *found = row;
 }
 
 static void add_pinned(struct tally *tally, const struct sample *sample, double bytes)
@@ -42,9 +45,16 @@ static int add_slab(const struct slab_view *view, void *context)
         struct sample sample = pfa_view_header(view, i);
         if (sample.birth == 0)
             continue;
-        struct part_row *row = part_for(draft, sample.account);
+        struct part_row *row =
+            part_for(draft, sample.account,
+                     gathering->by_stack_id ? &gathering->by_stack_id[sample.stack_id]
+                                            : &sample.account->scratch);
         if (!row)
             return -1;
+        if (draft->scope == SNAPSHOT_LIVE) {
+            pfa_amount_add(&row->tally.usage.live, pfa_amount_of_sample(&sample));
+            continue;
+        }
         pfa_tally_add_live(&row->tally, &sample, draft->now);
         pfa_residency_add_sample(&gathering->residency, view, slab, i, &sample);
         if (slab.pinned_per_survivor > 0)
@@ -67,7 +77,8 @@ static void add_thread(const struct thread_identity *identity, const struct ledg
 static void add_accounts(struct draft *draft, struct account *account)
 {
     for (; account && !draft->arena.has_failed; account = account->next) {
-        struct part_row *row = account->allocated.samples != 0 ? part_for(draft, account) : NULL;
+        struct part_row *row =
+            account->allocated.samples != 0 ? part_for(draft, account, &account->scratch) : NULL;
         if (!row)
             continue;
         pfa_tally_add_history(&row->tally, account, draft->peak);
@@ -81,6 +92,8 @@ void pfa_draft_gather(struct draft *draft)
     bool is_full = draft->scope == SNAPSHOT_FULL;
     struct gathering gathering = { .draft = draft };
     gathering.residency.resident = is_full ? pfa_process_resident_bytes() : 0;
+    if (!is_full && !(gathering.by_stack_id = ARENA_NEW(&draft->arena, void *, STACK_ID_LIMIT)))
+        return;
     lock_acquire(&pfa_accounts_lock);
     draft->now = pfa_os_time();
     draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
@@ -90,7 +103,7 @@ void pfa_draft_gather(struct draft *draft)
     draft->peak = pfa_peak_bytes();
     for (size_t i = 0; i < draft->threads.count && is_full; i++)
         add_accounts(draft, ((struct thread_row *)draft->threads.items[i])->first_account);
-    for (size_t i = 0; i < draft->parts.count; i++)
+    for (size_t i = 0; i < draft->parts.count && is_full; i++)
         ((struct part_row *)draft->parts.items[i])->account->scratch = NULL;
     lock_release(&pfa_accounts_lock);
 

@@ -26,9 +26,10 @@ static bool site_is_before(const void *a, const void *b, const void *unused)
 {
     const struct site_row *first = a, *second = b;
     (void)unused;
-    return holds_more(first->site.usage, second->site.usage) ||
-           (!holds_more(second->site.usage, first->site.usage) &&
-            first->stack_id < second->stack_id);
+    if (holds_more(&first->tally.usage, &second->tally.usage))
+        return true;
+    return !holds_more(&second->tally.usage, &first->tally.usage) &&
+           first->stack_id < second->stack_id;
 }
 
 static bool type_is_before(const void *a, const void *b, const void *unused)

@@ -18,9 +18,13 @@ static bool add_block(struct arena *arena, size_t needed)
 {
     size_t size = arena->blocks ? LESSER(2 * arena->blocks->size, LARGEST_BLOCK) : SMALLEST_BLOCK;
     size = GREATER(size, needed + sizeof(struct arena_block));
-    struct arena_block *block = pfa_os_map(size, 0);
+    /* A big snapshot fills such blocks and reads them at random. A longer one may be sparse. */
+    bool is_dense = size == LARGEST_BLOCK && pfa_allows_huge_pages;
+    struct arena_block *block = pfa_os_map(size, is_dense ? HUGE_PAGE_SIZE : 0);
     if (!block)
         return false;
+    if (is_dense)
+        pfa_os_use_huge_pages(block, size, true);
     *block = (struct arena_block){ .next = arena->blocks, .size = size };
     arena->blocks = block;
     arena->cursor = (char *)(block + 1);

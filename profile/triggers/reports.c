@@ -28,7 +28,7 @@ struct progress {
 };
 
 /* Constant after the constructor. */
-static struct outputs ordinary_outputs, peak_outputs;
+static SPARSE_TABLE struct outputs ordinary_outputs, peak_outputs;
 
 /* What belongs to one process. The lock is the outermost of all, and guards the rest. Fork does
  * not take it, so as not to wait for a report: the child starts afresh. */

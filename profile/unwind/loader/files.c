@@ -12,7 +12,7 @@
 enum { MAPS_COLUMNS = 128 };
 
 /* Not on the stack, which may be small. */
-static char text[PATH_MAX + MAPS_COLUMNS];
+static SPARSE_TABLE char text[PATH_MAX + MAPS_COLUMNS];
 
 static long open_file(const char *path)
 {

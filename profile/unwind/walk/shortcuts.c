@@ -12,7 +12,7 @@ struct hash_table pfa_branches;
 struct lock pfa_shortcuts_lock;
 
 /* Written under the lock. */
-static struct trail trail;
+static SPARSE_TABLE struct trail trail;
 static struct store branches;
 static _Atomic bool is_full;
 

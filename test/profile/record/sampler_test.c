@@ -180,7 +180,7 @@ static void a_thousand_allocations_are_exact_and_then_the_rate_widens(void **sta
     assert_string_equal(run_growing_heap("1000", NULL), "exact at 1: 1000000\n");
     const char *output = run_growing_heap("1000000", "PROFALLOC_SEED=1");
     assert_contains(output, "sampled at 524288: ");
-    /* Its standard deviation is 2%. */
+    /* Its standard deviation is 2.2%. */
     assert_in_range(strtoull(strchr(output, ':') + 1, NULL, 10), 920000000, 1080000000);
 }
 
