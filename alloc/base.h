@@ -37,6 +37,11 @@
 #define LOAD_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
 #define STORE_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
+/* A word that a fast path reads, on a cache line that no frequent write shares. */
+struct quiet_word {
+    _Alignas(CACHE_LINE) _Atomic uint64_t value;
+};
+
 /* `alignment` is a power of two. */
 static inline size_t align_up(size_t value, size_t alignment)
 {

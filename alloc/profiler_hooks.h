@@ -15,7 +15,7 @@ struct countdown {
 };
 
 /* Changes with the rate, and is never 0. */
-extern INTERNAL _Atomic uint64_t pfa_sampling_epoch;
+extern INTERNAL struct quiet_word pfa_sampling_epoch;
 
 void pfa_profiler_draw_gap(struct countdown *countdown);
 

@@ -68,7 +68,7 @@ FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found
 FAST_PATH void *refill_quickly(struct tlab *tlab)
 {
     struct slab *slab = LOAD(tlab->region.slab);
-    if (UNLIKELY(!slab || tlab->countdown.epoch != LOAD(pfa_sampling_epoch) ||
+    if (UNLIKELY(!slab || tlab->countdown.epoch != LOAD(pfa_sampling_epoch.value) ||
                  upkeep_is_due(pfa_heap)))
         return NULL;
     struct finding found = find_in_slab(tlab, slab);

@@ -72,7 +72,7 @@ void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const
 
     /* A sample that is already due stands even if the rate has changed: to drop it is a bias. */
     struct countdown *countdown = &tlab->countdown;
-    if (!tlab->ends_at_sample && countdown->epoch != LOAD(pfa_sampling_epoch))
+    if (!tlab->ends_at_sample && countdown->epoch != LOAD(pfa_sampling_epoch.value))
         pfa_profiler_draw_gap(countdown);
     if (countdown->bytes_until_sample < tlab->chunk_size)
         return take_sample(heap, tlab, found, size, caller);

@@ -44,7 +44,7 @@ void pfa_tlab_reset_all(struct heap *heap);
 /* Debits one chunk that comes from no region, and returns whether it is to be sampled. */
 static inline bool countdown_expires(struct countdown *countdown, size_t size)
 {
-    if (countdown->epoch != LOAD(pfa_sampling_epoch))
+    if (countdown->epoch != LOAD(pfa_sampling_epoch.value))
         pfa_profiler_draw_gap(countdown);
     if (size <= countdown->bytes_until_sample) {
         countdown->bytes_until_sample -= size;

@@ -9,7 +9,7 @@ void pfa_upkeep(struct heap *heap);
 /* Counts a refill, or a large allocation. */
 FAST_PATH bool upkeep_is_due(struct heap *heap)
 {
-    return (heap->ticks_until_upkeep -= LOAD(pfa_ticks_per_refill)) <= 0;
+    return (heap->ticks_until_upkeep -= (int)LOAD(pfa_ticks_per_refill.value)) <= 0;
 }
 
 static inline void upkeep_tick(struct heap *heap)

@@ -3,7 +3,7 @@
 
 enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE };
 
-_Alignas(CACHE_LINE) _Atomic int pfa_ticks_per_refill = 1;
+struct quiet_word pfa_ticks_per_refill = { 1 };
 
 /* In units, under the segments' lock. */
 static size_t learned_allowance, recently_purged;
@@ -34,11 +34,11 @@ static size_t purge_units(struct segment *segment, size_t from, size_t to)
 /* A program that is taking memory again has probably not gone quiet. */
 static void set_urgency(bool is_taking)
 {
-    int ticks = is_taking ? TICKS_PER_UPKEEP / 8 : TICKS_PER_UPKEEP;
+    uint64_t ticks = is_taking ? TICKS_PER_UPKEEP / 8 : TICKS_PER_UPKEEP;
     if (LOAD(pfa_segments.dirty_units) <= LEAST_ALLOWANCE / 2)
         ticks = 1;
-    if (LOAD(pfa_ticks_per_refill) != ticks)
-        STORE(pfa_ticks_per_refill, ticks);
+    if (LOAD(pfa_ticks_per_refill.value) != ticks)
+        STORE(pfa_ticks_per_refill.value, ticks);
 }
 
 void pfa_purge_note_taking(size_t clean_units)

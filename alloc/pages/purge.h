@@ -12,7 +12,7 @@
 /* A thread looks at the clock once in this many ticks. A refill is one tick, or all of them while
  * there is much to return, in case the program has gone quiet. */
 enum { TICKS_PER_UPKEEP = 32 };
-extern INTERNAL _Atomic int pfa_ticks_per_refill;
+extern INTERNAL struct quiet_word pfa_ticks_per_refill;
 
 /* These two run under the segments' lock. The second may drop it for a time. */
 void pfa_purge_note_taking(size_t clean_units);

@@ -9,7 +9,7 @@ enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16, LEAF_UNITS = 1 << (LEAF_SHIFT - UN
 /* Mappings usually go downwards, so most of the window lies below the first. */
 #define WINDOW_BELOW (WINDOW_UNITS / 8 * 7 * UNIT_SIZE)
 
-_Atomic uintptr_t pfa_window_start;
+struct quiet_word pfa_window_start;
 SPARSE_TABLE slab_map_entry pfa_window[WINDOW_UNITS];
 static SPARSE_TABLE slab_map_entry *_Atomic leaves[LEAF_COUNT]; /* never freed */
 
@@ -42,7 +42,7 @@ static bool make_leaf(size_t index)
 bool pfa_slab_map_prepare(const char *start, size_t size)
 {
     uintptr_t unset = 0;
-    atomic_compare_exchange_strong(&pfa_window_start, &unset,
+    atomic_compare_exchange_strong(&pfa_window_start.value, &unset,
                                    GREATER((uintptr_t)start, WINDOW_BELOW + UNIT_SIZE) -
                                        WINDOW_BELOW);
     const char *last = start + size - 1;

@@ -13,12 +13,12 @@ enum { WINDOW_UNITS = 1 << 19 };
  * relaxed, because whoever holds a chunk has already synchronised with its allocation. */
 typedef struct slab *_Atomic slab_map_entry;
 
-extern INTERNAL _Atomic uintptr_t pfa_window_start; /* set once */
+extern INTERNAL struct quiet_word pfa_window_start; /* set once */
 extern INTERNAL slab_map_entry pfa_window[WINDOW_UNITS];
 
 FAST_PATH size_t window_unit(const void *address)
 {
-    return ((uintptr_t)address - LOAD(pfa_window_start)) >> UNIT_SHIFT;
+    return ((uintptr_t)address - LOAD(pfa_window_start.value)) >> UNIT_SHIFT;
 }
 
 /* NULL if there is none, or if the address is outside the window. */

@@ -14,7 +14,7 @@
 /* Defined by a program that was compiled with -DPROFALLOC_SAMPLE_RATE. */
 extern EXPORTED const uint64_t profalloc_program_sample_rate __attribute__((weak));
 
-_Atomic uint64_t pfa_sampling_epoch = 1;
+struct quiet_word pfa_sampling_epoch = { 1 };
 THREAD_LOCAL unsigned pfa_pause_depth;
 struct sampling_history pfa_sampling_history;
 
@@ -75,7 +75,7 @@ void pfa_profiler_draw_gap(struct countdown *countdown)
         *countdown = (struct countdown){ 0 };
         return;
     }
-    countdown->epoch = pfa_sampling_epoch;
+    countdown->epoch = pfa_sampling_epoch.value;
     uint64_t rate = countdown->rate = LOAD(is_disabled) ? 0 : current_rate();
     if (rate == 1) {
         countdown->bytes_until_sample = 0;
@@ -108,7 +108,7 @@ float pfa_sampler_accept(size_t usable_size, uint64_t rate)
 
 static void redraw(void)
 {
-    pfa_sampling_epoch++;
+    pfa_sampling_epoch.value++;
     if (pfa_heap)
         pfa_tlab_reset_all(pfa_heap);
 }

@@ -9,52 +9,46 @@
 struct gathering {
     struct draft *draft;
     struct residency residency;
-    void **by_stack_id; /* for SNAPSHOT_LIVE, which has one part for each site */
 };
 
-/* `found` remembers the part. */
-static struct part_row *part_for(struct draft *draft, struct account *account, void **found)
+static struct part_row *new_part(struct draft *draft, struct account *account)
 {
-    if (*found)
-        return *found;
     struct part_row *row = ARENA_NEW(&draft->arena, struct part_row, 1);
     if (!row || !pfa_list_append(&draft->arena, &draft->parts, row))
         return NULL;
     row->account = account;
     row->key = account_key(account);
     row->thread_number = LOAD(account->thread_number);
-    return *found = row;
+    return row;
+}
+
+static struct part_row *part_for(struct draft *draft, struct account *account)
+{
+    if (!account->scratch)
+        account->scratch = new_part(draft, account);
+    return account->scratch;
 }
 
 static void add_pinned(struct tally *tally, const struct sample *sample, double bytes)
 {
-    struct profalloc_amount amount = pfa_amount_of_sample(sample);
+    struct profalloc_amount amount = amount_of_sample(sample);
     amount.bytes = amount.count * bytes;
     amount.bytes_margin = amount.count_margin * bytes * bytes;
-    pfa_amount_add(&tally->usage.pinned, amount);
+    amount_add(&tally->usage.pinned, amount);
 }
 
 static int add_slab(const struct slab_view *view, void *context)
 {
     struct gathering *gathering = context;
     struct draft *draft = gathering->draft;
-    struct slab_residency slab = { 0 };
-    if (draft->scope == SNAPSHOT_FULL)
-        slab = pfa_residency_add_slab(&gathering->residency, view);
+    struct slab_residency slab = pfa_residency_add_slab(&gathering->residency, view);
     for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
         struct sample sample = pfa_view_header(view, i);
         if (sample.birth == 0)
             continue;
-        struct part_row *row =
-            part_for(draft, sample.account,
-                     gathering->by_stack_id ? &gathering->by_stack_id[sample.stack_id]
-                                            : &sample.account->scratch);
+        struct part_row *row = part_for(draft, sample.account);
         if (!row)
             return -1;
-        if (draft->scope == SNAPSHOT_LIVE) {
-            pfa_amount_add(&row->tally.usage.live, pfa_amount_of_sample(&sample));
-            continue;
-        }
         pfa_tally_add_live(&row->tally, &sample, draft->now);
         pfa_residency_add_sample(&gathering->residency, view, slab, i, &sample);
         if (slab.pinned_per_survivor > 0)
@@ -77,8 +71,7 @@ static void add_thread(const struct thread_identity *identity, const struct ledg
 static void add_accounts(struct draft *draft, struct account *account)
 {
     for (; account && !draft->arena.has_failed; account = account->next) {
-        struct part_row *row =
-            account->allocated.samples != 0 ? part_for(draft, account, &account->scratch) : NULL;
+        struct part_row *row = account->allocated.samples != 0 ? part_for(draft, account) : NULL;
         if (!row)
             continue;
         pfa_tally_add_history(&row->tally, account, draft->peak);
@@ -87,24 +80,70 @@ static void add_accounts(struct draft *draft, struct account *account)
     }
 }
 
+/* The chunks come first, so that all that is live has been allocated, by a known thread. */
+static void gather_fully(struct draft *draft, struct gathering *gathering)
+{
+    pfa_walk_slabs(WALK_ALL_CHUNKS, add_slab, gathering);
+    pfa_threads_visit(add_thread, draft);
+    draft->peak = pfa_peak_bytes();
+    for (size_t i = 0; i < draft->threads.count; i++)
+        add_accounts(draft, ((struct thread_row *)draft->threads.items[i])->first_account);
+    for (size_t i = 0; i < draft->parts.count; i++)
+        ((struct part_row *)draft->parts.items[i])->account->scratch = NULL;
+}
+
+/* Dense and small, because a million chunks visit these in no order. */
+struct live_sums {
+    uint32_t count;
+    struct live_sum {
+        struct profalloc_amount amount;
+        struct account *any_account;
+    } * by_stack_id;
+};
+
+static int sum_by_stack_id(const struct slab_view *view, void *context)
+{
+    const struct live_sums *sums = context;
+    for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
+        struct sample sample = pfa_view_header(view, i);
+        /* A newer stack's chunk is newer than the walk. */
+        if (sample.birth != 0 && sample.stack_id < sums->count) {
+            amount_add(&sums->by_stack_id[sample.stack_id].amount, amount_of_sample(&sample));
+            sums->by_stack_id[sample.stack_id].any_account = sample.account;
+        }
+    }
+    return 0;
+}
+
+/* Makes one part for each site. */
+static void gather_live_sites(struct draft *draft)
+{
+    struct live_sums sums = { .count = pfa_next_stack_id() };
+    sums.by_stack_id = ARENA_NEW(&draft->arena, struct live_sum, sums.count);
+    if (!sums.by_stack_id)
+        return;
+    pfa_walk_slabs(WALK_SAMPLES, sum_by_stack_id, &sums);
+    pfa_threads_visit(add_thread, draft);
+    for (const struct live_sum *sum = sums.by_stack_id; sum < sums.by_stack_id + sums.count;
+         sum++) {
+        struct part_row *row = sum->any_account ? new_part(draft, sum->any_account) : NULL;
+        if (row)
+            row->tally.usage.live = sum->amount;
+    }
+}
+
 void pfa_draft_gather(struct draft *draft)
 {
     bool is_full = draft->scope == SNAPSHOT_FULL;
     struct gathering gathering = { .draft = draft };
     gathering.residency.resident = is_full ? pfa_process_resident_bytes() : 0;
-    if (!is_full && !(gathering.by_stack_id = ARENA_NEW(&draft->arena, void *, STACK_ID_LIMIT)))
-        return;
     lock_acquire(&pfa_accounts_lock);
     draft->now = pfa_os_time();
     draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
-    /* The chunks come first, so that all that is live has been allocated, by a known thread. */
-    pfa_walk_slabs(is_full ? WALK_ALL_CHUNKS : WALK_SAMPLES, add_slab, &gathering);
-    pfa_threads_visit(add_thread, draft);
-    draft->peak = pfa_peak_bytes();
-    for (size_t i = 0; i < draft->threads.count && is_full; i++)
-        add_accounts(draft, ((struct thread_row *)draft->threads.items[i])->first_account);
-    for (size_t i = 0; i < draft->parts.count && is_full; i++)
-        ((struct part_row *)draft->parts.items[i])->account->scratch = NULL;
+    if (is_full)
+        gather_fully(draft, &gathering);
+    else
+        gather_live_sites(draft);
     lock_release(&pfa_accounts_lock);
 
     if (!is_full)

@@ -130,8 +130,8 @@ static const struct profalloc_bucket *const *histogram_of(struct arena *arena, c
         return NULL;
     for (size_t i = 0; i < part_count; i++) {
         uint32_t smaller = in_use & (((uint32_t)1 << rows[i]->key.bucket) - 1);
-        pfa_amount_add(&bars[count_bits(smaller)].live, rows[i]->tally.usage.live);
-        pfa_amount_add(&bars[count_bits(smaller)].allocated, rows[i]->tally.usage.allocated);
+        amount_add(&bars[count_bits(smaller)].live, rows[i]->tally.usage.live);
+        amount_add(&bars[count_bits(smaller)].allocated, rows[i]->tally.usage.allocated);
     }
     for (size_t i = 0; in_use; i++, in_use &= in_use - 1) {
         unsigned bucket = lowest_bit(in_use);

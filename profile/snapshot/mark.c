@@ -17,8 +17,8 @@ void pfa_baseline_merge(struct baseline **into, struct baseline *baseline)
     if (!*into) {
         *into = baseline;
     } else if (baseline) {
-        pfa_amount_add(&(*into)->allocated, baseline->allocated);
-        pfa_amount_add(&(*into)->live, baseline->live);
+        amount_add(&(*into)->allocated, baseline->allocated);
+        amount_add(&(*into)->live, baseline->live);
     }
 }
 
@@ -41,7 +41,7 @@ static int add_live_samples(const struct slab_view *view, void *unused)
     for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
         struct sample sample = pfa_view_header(view, i);
         if (sample.birth != 0 && sample.birth <= pfa_mark_time && sample.account->baseline)
-            pfa_amount_add(&sample.account->baseline->live, pfa_amount_of_sample(&sample));
+            amount_add(&sample.account->baseline->live, amount_of_sample(&sample));
     }
     return 0;
 }

@@ -7,37 +7,12 @@
 /* 95% of a normal distribution lies within this many standard deviations. */
 #define DEVIATIONS 1.96
 
-struct profalloc_amount pfa_amount_of_sum(struct sum sum)
-{
-    return (struct profalloc_amount){ .bytes = (double)sum.bytes,
-                                      .count = (double)sum.scaled_count / COUNT_SCALE,
-                                      .samples = sum.samples };
-}
-
-struct profalloc_amount pfa_amount_of_sample(const struct sample *sample)
-{
-    struct profalloc_amount amount = pfa_amount_of_sum(sum_of_sample(sample));
-    double size = (double)sample->requested_size;
-    amount.count_margin = count_variance_of(sample);
-    amount.bytes_margin = amount.count_margin * size * size;
-    return amount;
-}
-
 struct profalloc_amount pfa_amount_allocated(const struct account *account)
 {
-    struct profalloc_amount amount = pfa_amount_of_sum(sum_read(&account->allocated));
+    struct profalloc_amount amount = amount_of_sum(sum_read(&account->allocated));
     amount.bytes_margin = account->bytes_variance;
     amount.count_margin = account->count_variance;
     return amount;
-}
-
-void pfa_amount_add(struct profalloc_amount *total, struct profalloc_amount amount)
-{
-    total->bytes += amount.bytes;
-    total->count += amount.count;
-    total->bytes_margin += amount.bytes_margin;
-    total->count_margin += amount.count_margin;
-    total->samples += amount.samples;
 }
 
 /* The samples of `whole` that are not in `part`. */
@@ -69,13 +44,13 @@ static void widen(uint64_t *smallest, uint64_t *largest, bool is_first, uint64_t
 void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64_t now)
 {
     struct profalloc_usage *usage = &tally->usage;
-    struct profalloc_amount amount = pfa_amount_of_sample(sample);
+    struct profalloc_amount amount = amount_of_sample(sample);
     double age = (double)(GREATER(now, sample->birth) - sample->birth) / NANOSECONDS_PER_SECOND;
     widen(&usage->smallest_live, &usage->largest_live, usage->live.samples == 0,
           sample->requested_size, sample->requested_size);
-    pfa_amount_add(&usage->live, amount);
+    amount_add(&usage->live, amount);
     if (sample->birth > pfa_mark_time)
-        pfa_amount_add(&usage->live_since_mark, amount);
+        amount_add(&usage->live_since_mark, amount);
     usage->mean_age += age * amount.count;
     usage->oldest_age = GREATER(usage->oldest_age, age);
 }
@@ -83,14 +58,14 @@ void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64
 void pfa_tally_add_history(struct tally *tally, const struct account *account, uint64_t peak)
 {
     struct profalloc_usage *usage = &tally->usage;
-    tally->freed_count = pfa_amount_of_sum(pfa_account_freed(account)).count;
+    tally->freed_count = amount_of_sum(pfa_account_freed(account)).count;
     usage->mean_lifetime =
         (account->own_frees.lifetime + account->other_frees.lifetime) / NANOSECONDS_PER_SECOND;
     usage->allocated = pfa_amount_allocated(account);
     if (usage->allocated.samples != 0)
         widen(&usage->smallest_allocated, &usage->largest_allocated, true, account->smallest,
               account->largest);
-    usage->at_peak = pfa_amount_of_sum(pfa_account_at_peak(account, peak));
+    usage->at_peak = amount_of_sum(pfa_account_at_peak(account, peak));
 
     struct baseline baseline = account->baseline ? *account->baseline : (struct baseline){ 0 };
     usage->allocated_since_mark = without(usage->allocated, baseline.allocated);
@@ -98,7 +73,7 @@ void pfa_tally_add_history(struct tally *tally, const struct account *account, u
     usage->change = without(baseline.live, without(usage->live, usage->live_since_mark));
     usage->change.bytes = 0 - usage->change.bytes;
     usage->change.count = 0 - usage->change.count;
-    pfa_amount_add(&usage->change, usage->live_since_mark);
+    amount_add(&usage->change, usage->live_since_mark);
 }
 
 #define EACH_AMOUNT(apply)                                                                        \
@@ -115,7 +90,7 @@ void pfa_tally_add(struct tally *total, const struct tally *tally)
     if (usage->allocated.samples != 0)
         widen(&sum->smallest_allocated, &sum->largest_allocated, sum->allocated.samples == 0,
               usage->smallest_allocated, usage->largest_allocated);
-#define ADD(amount) pfa_amount_add(&sum->amount, usage->amount);
+#define ADD(amount) amount_add(&sum->amount, usage->amount);
     EACH_AMOUNT(ADD)
     sum->mean_lifetime += usage->mean_lifetime;
     sum->mean_age += usage->mean_age;

@@ -1,7 +1,7 @@
 /* A bump allocator over a list of mappings. */
 #include "profile/support/arena.h"
 
-#include "alloc/os.h"
+#include "alloc/pages/purge.h"
 
 #include <string.h>
 
@@ -21,6 +21,11 @@ static bool add_block(struct arena *arena, size_t needed)
     /* A big snapshot fills such blocks and reads them at random. A longer one may be sparse. */
     bool is_dense = size == LARGEST_BLOCK && pfa_allows_huge_pages;
     struct arena_block *block = pfa_os_map(size, is_dense ? HUGE_PAGE_SIZE : 0);
+    if (!block) {
+        /* A report is most wanted when memory is short, and free segments may be what fills it. */
+        pfa_purge_everything();
+        block = pfa_os_map(size, 0);
+    }
     if (!block)
         return false;
     if (is_dense)

@@ -57,9 +57,14 @@ static struct stack_record *find(const struct wanted_stack *stack, uint64_t *key
     }
 }
 
+static uint32_t next_id(void)
+{
+    return LOST_STACK_ID + 1 + (uint32_t)depot.by_hash.count;
+}
+
 static struct stack_record *add(const struct wanted_stack *stack, uint64_t key)
 {
-    uint32_t id = LOST_STACK_ID + 1 + (uint32_t)depot.by_hash.count;
+    uint32_t id = next_id();
     if (!pfa_id_table_reserve(&depot.by_id, id) || !pfa_hash_table_reserve(&depot.by_hash))
         return NULL;
     size_t frames_size = stack->depth * sizeof *stack->frames;
@@ -96,4 +101,12 @@ struct stack_record *pfa_stack_intern(const uint64_t *frames, unsigned depth, bo
 const struct stack_record *pfa_stack_by_id(uint32_t id)
 {
     return id == LOST_STACK_ID ? &lost_stack : pfa_id_table_get(&depot.by_id, id);
+}
+
+uint32_t pfa_next_stack_id(void)
+{
+    lock_acquire(&pfa_stack_depot_lock);
+    uint32_t id = next_id();
+    lock_release(&pfa_stack_depot_lock);
+    return id;
 }

@@ -23,6 +23,9 @@ struct stack_record {
 /* Takes no lock. NULL for an id that was never given out. */
 const struct stack_record *pfa_stack_by_id(uint32_t id);
 
+/* Every id so far is below this. */
+uint32_t pfa_next_stack_id(void);
+
 /* Finds or adds a stack; finding takes no lock. NULL at the cap or without memory. */
 struct stack_record *pfa_stack_intern(const uint64_t *frames, unsigned depth, bool is_truncated,
                                       bool *is_new);
