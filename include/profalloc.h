@@ -1,6 +1,6 @@
 /* profalloc: a malloc replacement with a heap profiler built in. This is the whole interface.
  *
- * Every function may be called from any thread at any time. None may run in a signal handler.
+ * Every function may be called from any thread. None may run in a signal handler.
  * A function neither blocks nor uses the heap unless its comment says so.
  *
  * "Bytes" are the bytes that the program asked for. Times are seconds since the process started.
