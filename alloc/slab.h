@@ -119,6 +119,12 @@ static inline uint32_t slab_outstanding(const struct slab *slab)
     return LOAD_ACQUIRE(slab->used) - (slab->wake_at - wake_level(slab, LOAD(slab->state)));
 }
 
+/* By its own free bits, which remote frees join only when they are collected. For the holder. */
+static inline bool slab_is_wholly_free(const struct slab *slab)
+{
+    return slab_outstanding(slab) == 0 && slab->wake_at == slab->collected_at;
+}
+
 /* Under the owner's lock. */
 static inline void slab_set_state(struct slab *slab, enum slab_state state)
 {

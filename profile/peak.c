@@ -44,16 +44,26 @@ static int64_t total_credit(void)
     return total;
 }
 
-static void collect_credits(void)
+/* In this order, so that a block freed before another was allocated never counts beside it. */
+static uint64_t claimed_less_credits(void)
+{
+    int64_t bytes = claimed;
+    bytes -= total_credit();
+    return (uint64_t)GREATER(bytes, 0);
+}
+
+/* Returns the live bytes. The lock keeps out other collectors, whose bytes are in no credit but
+ * still claimed. */
+static uint64_t collect_credits(void)
 {
     lock_acquire(&pfa_credit_lock);
-    int64_t collected = 0;
     for (size_t i = 0, count = shards_in_use(); i < count; i++) {
         if (shards[i].credit != 0)
-            collected += atomic_exchange(&shards[i].credit, 0);
+            claimed -= atomic_exchange(&shards[i].credit, 0);
     }
-    claimed -= collected;
+    uint64_t live = claimed_less_credits();
     lock_release(&pfa_credit_lock);
+    return live;
 }
 
 uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
@@ -68,15 +78,9 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     uint64_t level =
         (uint64_t)(owed == 0 ? atomic_load(&claimed) : atomic_fetch_add(&claimed, owed) + owed);
     uint64_t peak = pfa_peak;
-    if (level < peak || (level == peak && peak == known_peak))
+    if (level < peak || (level == peak && (peak == known_peak || total_credit() != 0)))
         return 0;
-    bool has_credit = total_credit() != 0;
-    if (has_credit && level == peak)
-        return 0;
-    /* Bytes in a collector's hands are in no credit but still claimed, so wait for it. */
-    if (has_credit || pfa_credit_lock.state != LOCK_FREE)
-        collect_credits();
-    level = (uint64_t)claimed;
+    level = collect_credits();
     while (level > peak && !atomic_compare_exchange_weak(&pfa_peak, &peak, level))
         continue;
     return level >= peak && level != known_peak ? level : 0;
@@ -84,9 +88,8 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
 
 uint64_t pfa_live_bytes(void)
 {
-    int64_t bytes = claimed;
-    bytes -= total_credit();
-    return LESSER((uint64_t)GREATER(bytes, 0), pfa_peak);
+    uint64_t live = claimed_less_credits();
+    return LESSER(live, pfa_peak);
 }
 
 int pfa_peak_process_id(void)

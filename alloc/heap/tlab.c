@@ -45,7 +45,7 @@ static struct finding wrap_around(struct heap *heap, unsigned size_class)
         return (struct finding){ 0 };
     tlab->chunk_size = class->chunk_size;
     tlab->capacity = class->region_capacity;
-    tlab->words = is_first && slab_outstanding(slab) == 0 ? 1 : class->words;
+    tlab->words = is_first && slab_is_wholly_free(slab) ? 1 : class->words;
     return advance(tlab, slab, 0);
 }
 

@@ -5,6 +5,7 @@
 #include "profile/options.h"
 #include "profile/options/complain.h"
 #include "profile/snapshot.h"
+#include "profile/symbols/tools/tool.h"
 #include "profile/triggers/reports.h"
 #include "profile/triggers/run_log.h"
 #include "profile/triggers/standard_error.h"
@@ -95,6 +96,8 @@ void pfa_triggers_start(char **environment)
     } else {
         if (writes_before_exit || pfa_options.output)
             pfa_stderr_keep();
+        if (writes_before_exit)
+            pfa_freeze_tool_environment(environment);
         on_exit(report_at_exit, NULL);
         pthread_atfork(NULL, NULL, after_fork_in_child);
         pfa_watcher_start();

@@ -64,6 +64,34 @@ static void a_peak_waits_for_a_stalled_collector_and_is_not_lost(void **state)
     assert_int_equal(pfa_peak_bytes(), pfa_live_bytes() + GIB);
 }
 
+static _Atomic bool is_done;
+
+/* Only ever one block at a time, freed by one thread and allocated by the next. */
+static void *pass_the_block(void *turn_lock)
+{
+    for (int i = 0; i < 20000; i++) {
+        pthread_mutex_lock(turn_lock);
+        pfa_peak_rise(4 * GIB, 0);
+        pfa_peak_fall(4 * GIB);
+        pthread_mutex_unlock(turn_lock);
+    }
+    is_done = true;
+    return NULL;
+}
+
+static void blocks_that_were_never_live_together_never_count_together(void **state)
+{
+    pthread_mutex_t turn_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t threads[2];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, pass_the_block, &turn_lock);
+    while (!is_done)
+        pfa_peak_rise(1, 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_in_range(pfa_peak_bytes(), 4 * GIB, 4 * GIB + pfa_live_bytes());
+}
+
 static void the_timeline_keeps_its_shape_as_its_spacing_doubles(void **state)
 {
     const uint64_t hour = 3600 * (uint64_t)NANOSECONDS_PER_SECOND, origin = pfa_time_origin();
@@ -92,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(peaks_and_ties_are_exact_across_threads),
         cmocka_unit_test(a_peak_waits_for_a_stalled_collector_and_is_not_lost),
+        cmocka_unit_test(blocks_that_were_never_live_together_never_count_together),
         cmocka_unit_test(the_timeline_keeps_its_shape_as_its_spacing_doubles),
         cmocka_unit_test(each_bucket_ends_at_its_limit),
     };

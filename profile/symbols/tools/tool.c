@@ -19,6 +19,33 @@
 #define IDLE_LIMIT ((uint64_t)5 * NANOSECONDS_PER_SECOND)
 #define TOTAL_LIMIT ((uint64_t)60 * NANOSECONDS_PER_SECOND)
 
+static char **frozen_environment;
+
+void pfa_freeze_tool_environment(char **environment)
+{
+    static struct arena arena;
+    static char *empty[1];
+    struct list copies = { 0 };
+    for (char **entry = environment; entry && *entry; entry++)
+        pfa_list_append(&arena, &copies, pfa_arena_copy_text(&arena, *entry, strlen(*entry)));
+    frozen_environment = pfa_list_append(&arena, &copies, NULL) ? (char **)copies.items : empty;
+}
+
+static char **environment_in_force(void)
+{
+    return frozen_environment ? frozen_environment : environ;
+}
+
+static const char *search_path(void)
+{
+    static const char prefix[] = "PATH=";
+    for (char **entry = environment_in_force(); entry && *entry; entry++) {
+        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
+            return *entry + strlen(prefix);
+    }
+    return DEFAULT_PATH;
+}
+
 static bool is_program(const char *path)
 {
     struct stat status;
@@ -31,8 +58,7 @@ const char *pfa_find_tool(struct arena *arena, const char *name)
         return NULL;
     if (strchr(name, '/'))
         return is_program(name) ? name : NULL;
-    const char *search_path = getenv("PATH");
-    char *folders = JOINED(arena, search_path ? search_path : DEFAULT_PATH);
+    char *folders = JOINED(arena, search_path());
     for (const char *folder; (folder = strsep(&folders, ":"));) {
         /* A relative entry would run whatever lies in the host's working directory. */
         const char *path = *folder == '/' ? JOINED(arena, folder, "/", name) : NULL;
@@ -50,7 +76,7 @@ static const char *const *tool_environment(struct arena *arena)
         "LLVM_ADDR2LINE_OPTS=", NULL
     };
     struct list kept = { 0 };
-    for (char **entry = environ; entry && *entry; entry++) {
+    for (char **entry = environment_in_force(); entry && *entry; entry++) {
         if (!starts_with_any(*entry, dropped) && !pfa_list_append(arena, &kept, *entry))
             return NULL;
     }

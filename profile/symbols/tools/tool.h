@@ -5,6 +5,10 @@
 #include "profile/support/writer.h"
 #include "profile/symbols/tools/process.h"
 
+/* From now on tools are found and run with a copy of this. A program that thinks it has one thread
+ * may change its environment at any time, so the library's own threads must not read it. */
+void pfa_freeze_tool_environment(char **environment);
+
 /* The path of a program given by name or path. NULL if there is none, or if no tool may run. */
 const char *pfa_find_tool(struct arena *arena, const char *name);
 
