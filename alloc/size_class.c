@@ -4,7 +4,7 @@
 /* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
 #define USUAL_SLAB_SIZE (64 * KIB)
 /* A hot malloc/free pair cycles through one bump region, so it should fit the first-level cache. */
-#define REGION_SIZE (16 * KIB)
+#define REGION_SIZE (8 * KIB)
 
 #define LEAST_CHUNKS(size) ((size) <= 32 * KIB ? 8 : 4)
 #define SLAB_SIZE(size) \

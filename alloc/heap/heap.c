@@ -159,8 +159,7 @@ void pfa_heap_reconsider(struct slab *slab)
 bool pfa_heap_adopt(struct heap *heap, struct slab *slab)
 {
     unsigned size_class = LOAD(slab->size_class);
-    if (!heap || !LOAD(heap->tlabs[size_class].region.slab) ||
-        LOAD(heap->partial_count[size_class]) >= MOST_PARTIAL_TO_ADOPT)
+    if (!heap || LOAD(heap->partial_count[size_class]) >= MOST_PARTIAL_TO_ADOPT)
         return false;
     lock_acquire(heap_lock(heap));
     lock_acquire(heap_lock(&pfa_orphanage));

@@ -4,10 +4,10 @@
 #include "alloc/chunk_header.h"
 #include "alloc/heap/refill.h"
 
-/* An empty slab comes into play a few words at a time, so that a small heap stays small enough
+/* An empty slab comes into play a word at a time, so that a small heap stays small enough
  * for the processor's caches. A big one would gain nothing. */
 #define SMALL_HEAP (4 * MIB)
-enum { REUSABLE_PER_WORD = CHUNKS_PER_WORD * 2 / 3 };
+enum { REUSABLE_PER_WORD = CHUNKS_PER_WORD * 13 / 16 };
 
 THREAD_LOCAL uintptr_t pfa_tlabs_offset;
 struct tlab pfa_empty_tlabs[SMALL_CLASSES];
@@ -36,7 +36,7 @@ static struct finding wrap_around(struct heap *heap, unsigned size_class)
     }
     if (slab && tlab->words < class->words) {
         size_t first_new = tlab->words;
-        tlab->words = (uint8_t)LESSER(first_new + 1 + first_new / 4, class->words);
+        tlab->words = (uint8_t)(first_new + 1);
         return advance(tlab, slab, first_new);
     }
     bool is_first = !slab || heap->filled_bytes < SMALL_HEAP;
