@@ -1,6 +1,7 @@
 /* Records a sample, and its free. */
 #include "profile/chunks.h"
 #include "profile/options.h"
+#include "profile/record/clock.h"
 #include "profile/record/hook.h"
 #include "profile/record/sampler.h"
 #include "profile/record/size_buckets.h"
@@ -35,7 +36,7 @@ static struct account *account_for(const struct allocation *allocation)
 static uint64_t time_of_birth(void)
 {
     static THREAD_LOCAL uint64_t last;
-    uint64_t now = pfa_os_time();
+    uint64_t now = pfa_sample_time();
     return last = GREATER(now, last + 1);
 }
 
@@ -68,7 +69,7 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, uint64_t ra
 
 void pfa_profiler_sample_freed(void *address, size_t usable_size, const struct sample *sample)
 {
-    uint64_t now = pfa_os_time();
+    uint64_t now = pfa_sample_time();
     if (hook_is_set()) {
         struct profalloc_chunk chunk = { .address = address, .usable_size = usable_size };
         pfa_chunk_add_header(&chunk, sample, now);

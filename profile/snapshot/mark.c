@@ -2,6 +2,7 @@
 #include "profile/snapshot/mark.h"
 
 #include "alloc/chunk_walker.h"
+#include "profile/record/clock.h"
 #include "profile/record/threads.h"
 #include "profile/snapshot.h"
 #include "profile/snapshot/tally.h"
@@ -46,6 +47,15 @@ static int add_live_samples(const struct slab_view *view, void *unused)
     return 0;
 }
 
+/* Keeps the samples before and after the call on their own sides of the mark. Returns the time. */
+static uint64_t outwait_clock_error(void)
+{
+    uint64_t start = pfa_os_time(), now;
+    while ((now = pfa_os_time()) <= start + SAMPLE_CLOCK_ERROR)
+        continue;
+    return now;
+}
+
 /* Gets all its memory first, so that a failure leaves the last mark whole. */
 static bool set_mark(struct marking *marking)
 {
@@ -53,7 +63,7 @@ static bool set_mark(struct marking *marking)
     struct baseline *next = ARENA_NEW(&marking->arena, struct baseline, pfa_account_count);
     if (marking->arena.has_failed)
         return false;
-    pfa_mark_time = pfa_os_time();
+    pfa_mark_time = outwait_clock_error();
     for (size_t i = 0; i < marking->first_accounts.count; i++) {
         for (struct account *account = marking->first_accounts.items[i]; account;
              account = account->next) {
@@ -62,8 +72,7 @@ static bool set_mark(struct marking *marking)
         }
     }
     pfa_walk_slabs(WALK_SAMPLES, add_live_samples, NULL);
-    while (pfa_os_time() == pfa_mark_time)
-        continue;
+    outwait_clock_error();
     return true;
 }
 
