@@ -1,7 +1,8 @@
 # The unwinder's tests link the unwinder alone into their programs, in many ways.
 UNWIND_TESTS := $(BUILD)/test/profile/unwind
 UNWINDER := $(filter $(BUILD)/objects/profile/unwind/%,$(OBJECTS)) $(call objects,alloc/lock.c \
-    alloc/metadata.c alloc/os.c profile/support/arena.c profile/support/collections.c)
+    alloc/metadata.c alloc/os.c alloc/pages/purge.c alloc/pages/segment.c alloc/pages/slab_map.c \
+    profile/support/arena.c profile/support/collections.c)
 ORACLE := $(UNWIND_TESTS)/oracle.o
 TEST_PACKAGES += git python3 sqlite3
 
