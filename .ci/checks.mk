@@ -66,8 +66,12 @@ build-aarch64:
 
 # With its default CPU qemu is slower, and with larger pages it faults SVE's memcpy in the last
 # page of the loader's data.
+QEMU_SETTINGS := QEMU_CPU=cortex-a72
+# qemu forks without taking two locks of its own, so a threaded guest's child can hang on them. One
+# guards the paths under its prefix, and the other glib's slice allocator. These avoid both.
+QEMU_SETTINGS += QEMU_LD_PREFIX=/ G_SLICE=always-malloc
 $(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
-	QEMU_CPU=cortex-a72 QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test
+	$(QEMU_SETTINGS) QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test
 
 # ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
 FUZZ_SECONDS ?= 10

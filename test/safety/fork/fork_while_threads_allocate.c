@@ -76,6 +76,17 @@ SCENARIO(while_others_report)
     fork_beside(report, 2);
 }
 
+/* With no addr2line to wait for, every child can take a snapshot while others are in mid-dump. */
+SCENARIO(while_others_dump_and_each_child_does)
+{
+    repeat_in_thread(trade_blocks);
+    repeat_in_thread(report);
+    repeat_in_thread(report);
+    for (int i = 0; i < FORKS; i++)
+        run_in_child(report);
+    stop_repeating();
+}
+
 static void trade_in_a_new_thread(void)
 {
     run_in_thread(trade_blocks);
