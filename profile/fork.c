@@ -12,7 +12,9 @@
 #include "profile/unwind/capture.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
+#include <string.h>
 
 typedef void fork_handler(void);
 typedef int register_function(fork_handler *prepare, fork_handler *parent, fork_handler *child,
@@ -27,11 +29,15 @@ void lock_streams(void) __asm__("_IO_list_lock");
 void unlock_streams(void) __asm__("_IO_list_unlock");
 void reset_streams_lock(void) __asm__("_IO_list_resetlock");
 
+/* glibc allocates while it adds a handler, under a lock that fork takes again after ours have run.
+ * So a fork waits until no handler is being added. */
+static struct lock registration_lock;
+
 /* The profiler's locks in their order. The unwinder's follow, and then the allocator's. */
 static struct lock *const locks[] = {
-    &pfa_accounts_lock,    &pfa_threads_lock,      &pfa_hook_lock,
-    &pfa_tags_lock,        &pfa_timeline_lock,     &pfa_credit_lock,
-    &pfa_thread_pool.lock, &pfa_account_pool.lock, &pfa_account_index_pool.lock,
+    &registration_lock,     &pfa_accounts_lock,           &pfa_threads_lock, &pfa_hook_lock,
+    &pfa_tags_lock,         &pfa_timeline_lock,           &pfa_credit_lock,  &pfa_thread_pool.lock,
+    &pfa_account_pool.lock, &pfa_account_index_pool.lock,
 };
 
 static void before_fork(void)
@@ -70,6 +76,19 @@ static void after_fork_in_child(void)
 
 static register_function *real_register;
 
+static int register_after_ours(fork_handler *prepare, fork_handler *parent, fork_handler *child,
+                               void *module)
+{
+    pfa_fork_start();
+    /* An older fork holds glibc's lock throughout, so it would be the one to wait for ever. */
+    if (strverscmp(gnu_get_libc_version(), "2.36") < 0)
+        return real_register(prepare, parent, child, module);
+    lock_acquire(&registration_lock);
+    int error = real_register(prepare, parent, child, module);
+    lock_release(&registration_lock);
+    return error;
+}
+
 /* Code can run before even our constructor, so registration is wrapped to put ours first. The
  * archive wraps the outer function, because a static libc keeps the inner one beside fork. */
 #ifdef PFA_ARCHIVE
@@ -77,16 +96,14 @@ static register_function *real_register;
 
 int pthread_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child)
 {
-    pfa_fork_start();
-    return real_register(prepare, parent, child, NULL);
+    return register_after_ours(prepare, parent, child, NULL);
 }
 #else
 #define REAL_REGISTER ((register_function *)dlsym(RTLD_NEXT, "__register_atfork"))
 
 int register_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child, void *module)
 {
-    pfa_fork_start();
-    return real_register(prepare, parent, child, module);
+    return register_after_ours(prepare, parent, child, module);
 }
 #endif
 

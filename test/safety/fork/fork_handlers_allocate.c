@@ -108,3 +108,47 @@ SCENARIO(late_handlers_wait_for_a_thread)
 {
     register_late_and_fork(__func__);
 }
+
+/* glibc grows its table of handlers with malloc, under a lock that fork takes between handlers. */
+enum { HANDLERS_BEFORE_GROWTH = 48, HEAD_STARTS = 200 };
+static atomic_bool is_registrar_ready;
+static int head_start;
+
+static void do_nothing(void)
+{
+}
+
+static void signal_registrar(void)
+{
+    is_fork_waiting = true;
+}
+
+static void *register_during_fork(void *unused)
+{
+    is_registrar_ready = true;
+    while (!is_fork_waiting)
+        continue;
+    for (volatile int spin = 0; spin < head_start * 10; spin++)
+        continue;
+    for (int i = 0; i < HANDLERS_BEFORE_GROWTH; i++)
+        CHECK(pthread_atfork(NULL, NULL, do_nothing) == 0);
+    return unused;
+}
+
+static void race_one_fork(void)
+{
+    CHECK(pthread_atfork(signal_registrar, NULL, NULL) == 0);
+    for (int i = 0; i < HANDLERS_BEFORE_GROWTH - 2; i++)
+        CHECK(pthread_atfork(NULL, NULL, do_nothing) == 0);
+    pthread_t registrar = start_thread(register_during_fork, NULL);
+    while (!is_registrar_ready)
+        sched_yield();
+    run_in_child(do_nothing);
+    join_thread(registrar);
+}
+
+SCENARIO(many_are_added_while_a_fork_is_under_way)
+{
+    for (head_start = 0; head_start < HEAD_STARTS; head_start++)
+        run_in_child(race_one_fork);
+}
