@@ -210,8 +210,7 @@ void *pfa_reallocate(void *chunk, size_t size, const void *caller)
 
     if (UNLIKELY(is_sampled)) {
         pfa_header_retire(slab, index, chunk, "realloc");
-        CLEAR_BITS(slab->free[index / CHUNKS_PER_WORD], chunk_bit(index));
-        pfa_header_vacate(pfa_heap, slab, index);
+        pfa_header_withdraw(pfa_heap, slab, index);
     }
     offer_for_sampling(pfa_heap, slab, index, size, caller);
     return slab_is_large(slab) ? LOAD(slab->start) : chunk;

@@ -62,10 +62,8 @@ void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
     size_t word = index / CHUNKS_PER_WORD;
     SET_BITS(slab->sampled[word], chunk_bit(index));
     SET_BITS(slab->free[word], chunk_bit(index));
-    if (!pfa_profiler_chunk_sampled(allocation, rate, header_make(heap, slab, index))) {
-        CLEAR_BITS(slab->free[word], chunk_bit(index));
-        pfa_header_vacate(heap, slab, index);
-    }
+    if (!pfa_profiler_chunk_sampled(allocation, rate, header_make(heap, slab, index)))
+        pfa_header_withdraw(heap, slab, index);
 }
 
 void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation)
@@ -109,6 +107,15 @@ void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index)
     pfa_pool_give_cached(&pfa_header_group_pool, &heap->spare_groups, group);
     if (frees_row)
         pfa_pool_give_cached(&pfa_header_row_pool, &heap->spare_rows, row);
+}
+
+void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index)
+{
+    /* One who purges an idle slab must not see the old free bit beside the new sampled bit. */
+    lock_acquire(heap_lock(heap));
+    CLEAR_BITS(slab->free[index / CHUNKS_PER_WORD], chunk_bit(index));
+    pfa_header_vacate(heap, slab, index);
+    lock_release(heap_lock(heap));
 }
 
 void pfa_header_table_free(struct slab *slab, size_t words)

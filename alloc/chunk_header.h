@@ -61,4 +61,7 @@ void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char 
 /* Clears a retired chunk's sampled bit. By the slab's holder, which need not have a heap. */
 void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index);
 
+/* The same for a chunk that stays live. By the slab's holder, which has a heap. */
+void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index);
+
 void pfa_header_table_free(struct slab *slab, size_t words);

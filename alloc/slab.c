@@ -47,6 +47,7 @@ struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class
     slab->reciprocal = state == SLAB_LARGE ? 0 : UINT64_MAX / slab_chunk_size(slab) + 1;
     slab->start_low_half = (uint32_t)(uintptr_t)span.start;
     STORE(slab->used, 0);
+    STORE(slab->idle_since, 0);
     slab->collected_at = wake_level(slab, state);
     STORE(slab->wake_at, slab->collected_at);
     for (size_t word = 0; word < words_in_reach(slab); word++) {

@@ -41,6 +41,7 @@ struct slab {
     struct header_row *_Atomic header_table[WORDS_PER_SLAB]; /* written by the holder */
 
     char *_Atomic start;
+    _Atomic uint64_t idle_since;     /* or 0; see heap/idle.h; written under the owner's lock */
     struct slab *next, *previous;    /* under the lock of the heap whose list it is in */
     struct segment *_Atomic segment; /* NULL for a huge chunk */
     _Atomic size_t units;
@@ -48,7 +49,8 @@ struct slab {
     _Atomic uint32_t generation;
     _Atomic uint8_t size_class;
     _Atomic uint8_t state; /* written under the owner's lock */
-    char padding[114];     /* to an odd number of cache lines, which spreads over all cache sets */
+    uint32_t purged_with;  /* chunks out when it was last purged as idle; under the owner's lock */
+    char padding[100];     /* to an odd number of cache lines, which spreads over all cache sets */
 };
 
 _Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE, "see padding");

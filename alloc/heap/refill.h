@@ -1,6 +1,7 @@
 /* The steps of a refill, and the usual case of one: the same slab, and no sample due. */
 #pragma once
 
+#include "alloc/heap/idle.h"
 #include "alloc/heap/upkeep.h"
 
 /* The free chunks of one word. */
@@ -61,10 +62,10 @@ FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found
     STORE(slab->used, LOAD(slab->used) + (uint32_t)count);
     CLEAR_BITS(*word, mask);
     STORE_RELEASE(tlab->region.mask, mask & (mask - 1)); /* Pairs with the walker's acquire. */
-    return tlab->base + (size_t)lowest_bit(mask) * tlab->chunk_size;
+    return wake_if_idle(slab, tlab->base + (size_t)lowest_bit(mask) * tlab->chunk_size);
 }
 
-/* Calls nothing. NULL leaves the rest to pfa_tlab_refill. */
+/* Needs no stack frame. NULL leaves the rest to pfa_tlab_refill. */
 FAST_PATH void *refill_quickly(struct tlab *tlab)
 {
     struct slab *slab = LOAD(tlab->region.slab);

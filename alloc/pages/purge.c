@@ -9,6 +9,15 @@ struct quiet_word pfa_ticks_per_refill = { 1 };
 static size_t learned_allowance, recently_purged;
 static uint64_t last_free_time;
 
+/* Otherwise the kernel would in time fill the hole again, to restore the huge page. */
+static void prepare_for_hole(struct segment *segment)
+{
+    if (segment->uses_huge_pages) {
+        segment->uses_huge_pages = false;
+        pfa_os_use_huge_pages(segment->start, segment->units * UNIT_SIZE, false);
+    }
+}
+
 /* Drops the lock meanwhile. The units count as in use then, which also keeps the segment mapped.
  * Returns how many dirty units went. */
 static size_t purge_units(struct segment *segment, size_t from, size_t to)
@@ -18,11 +27,8 @@ static size_t purge_units(struct segment *segment, size_t from, size_t to)
     to = align_down(to, units_per_page);
     if (from >= to || bitmap_find(segment->dirty, from, to, true) == to)
         return 0;
-    if (segment->uses_huge_pages && (from | to) % UNITS_PER_HUGE_PAGE != 0) {
-        /* Otherwise the kernel would in time fill the hole again, to restore the huge page. */
-        segment->uses_huge_pages = false;
-        pfa_os_use_huge_pages(segment->start, segment->units * UNIT_SIZE, false);
-    }
+    if ((from | to) % UNITS_PER_HUGE_PAGE != 0)
+        prepare_for_hole(segment);
     size_t dirty = pfa_run_take(segment, from, to);
     lock_release(&pfa_segments.lock);
     bool is_purged = pfa_os_purge(segment->start + from * UNIT_SIZE, (to - from) * UNIT_SIZE);
@@ -49,12 +55,38 @@ void pfa_purge_note_taking(size_t clean_units)
     learned_allowance += 2 * regretted;
 }
 
-static size_t excess_units(void)
+static size_t usual_allowance(void)
 {
     size_t in_use = pfa_segments.mapped_units[RUN_SMALL_PAGES] +
                     pfa_segments.mapped_units[RUN_HUGE_PAGES] - pfa_segments.free_units;
-    size_t allowance = LEAST_ALLOWANCE + in_use / 4 + learned_allowance;
+    return LEAST_ALLOWANCE + in_use / 4;
+}
+
+static size_t excess_units(void)
+{
+    size_t allowance = usual_allowance() + learned_allowance;
     return GREATER(LOAD(pfa_segments.dirty_units), allowance) - allowance;
+}
+
+bool pfa_purge_is_worthwhile(size_t bytes)
+{
+    lock_acquire(&pfa_segments.lock);
+    size_t allowance = usual_allowance();
+    lock_release(&pfa_segments.lock);
+    return bytes / UNIT_SIZE > allowance;
+}
+
+void pfa_purge_within_span(struct segment *segment, char *start, size_t size)
+{
+    size_t page = pfa_os_page_size();
+    uintptr_t from = align_up((uintptr_t)start, page),
+              to = align_down((uintptr_t)start + size, page);
+    if (from >= to)
+        return;
+    lock_acquire(&pfa_segments.lock);
+    prepare_for_hole(segment);
+    lock_release(&pfa_segments.lock);
+    pfa_os_purge((void *)from, to - from);
 }
 
 /* The allowance falls with the memory in use, so what was freed earlier must go too. A quiet

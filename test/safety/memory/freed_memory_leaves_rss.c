@@ -153,3 +153,33 @@ SCENARIO(in_a_program_that_then_uses_one_size_only)
     }
     CHECK_AT_MOST(resident_bytes() - before, burst / 4);
 }
+
+/* Too little to fill a slab of any size, so all of it stays with the thread. Each keeps a block. */
+enum { CROWD = 48 };
+static void *keepsakes[CROWD];
+static size_t keepsake_count;
+
+static void allocate_a_share(void)
+{
+    void *chain = NULL;
+    for (size_t size = 64; size <= 64 * KIB; size += size / 4) {
+        for (size_t total = 0; total < GREATER(40 * KIB, 3 * size); total += size)
+            chain_add(&chain, filled_block(size));
+    }
+    blocks[block_count++] = chain;
+    keepsakes[keepsake_count++] = filled_block(500);
+}
+
+SCENARIO(of_a_crowd_of_idle_threads)
+{
+    require_true_thread_costs();
+    before = resident_bytes();
+    for (int i = 0; i < CROWD; i++)
+        run_in_thread_that_stays(allocate_a_share);
+    burst = resident_bytes() - before;
+    while (block_count > 0)
+        chain_free(&blocks[--block_count]);
+    check_returned();
+    while (keepsake_count > 0)
+        check_filled(keepsakes[--keepsake_count], 500, FILLING);
+}
