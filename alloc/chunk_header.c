@@ -118,6 +118,18 @@ void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index)
     lock_release(heap_lock(heap));
 }
 
+void pfa_header_table_prefetch(const struct slab *slab)
+{
+    for (size_t word = 0; word < WORDS_PER_SLAB; word++) {
+        const struct header_row *row = LOAD_ACQUIRE(slab->header_table[word]);
+        for (size_t i = 0; row && i < GROUPS_PER_ROW; i++) {
+            uintptr_t group = (uintptr_t)LOAD(row->groups[i]);
+            for (size_t at = 0; group && at < sizeof(struct header_group); at += CACHE_LINE)
+                __builtin_prefetch((const void *)(group + at));
+        }
+    }
+}
+
 void pfa_header_table_free(struct slab *slab, size_t words)
 {
     struct pool_cache rows = { 0 }, groups = { 0 };

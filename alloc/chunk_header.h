@@ -64,4 +64,7 @@ void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index);
 /* The same for a chunk that stays live. By the slab's holder, which has a heap. */
 void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index);
 
+/* For a walker that is about to read every header. The slab may be gone. */
+void pfa_header_table_prefetch(const struct slab *slab);
+
 void pfa_header_table_free(struct slab *slab, size_t words);

@@ -39,7 +39,6 @@ struct type_row {
 struct draft {
     struct profalloc_snapshot snapshot;
     struct arena arena; /* holds the draft too */
-    enum snapshot_scope scope;
     uint64_t now, peak;
     struct list parts, threads, sites, types;
     struct tally total;
@@ -54,5 +53,7 @@ void pfa_draft_gather(struct draft *draft);
 void pfa_draft_group(struct draft *draft);
 /* Adds the peak's moments and the timeline. */
 void pfa_draft_add_history(struct draft *draft);
+/* Instead of those three: makes sites and a total that have only their live figures. */
+void pfa_draft_sum_live_sites(struct draft *draft);
 
 double pfa_seconds_since_start(uint64_t time);

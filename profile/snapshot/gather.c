@@ -4,7 +4,6 @@
 #include "profile/snapshot/mark.h"
 #include "profile/snapshot/process.h"
 #include "profile/snapshot/residency.h"
-#include "profile/unwind/stack_depot.h"
 
 struct gathering {
     struct draft *draft;
@@ -41,6 +40,7 @@ static int add_slab(const struct slab_view *view, void *context)
 {
     struct gathering *gathering = context;
     struct draft *draft = gathering->draft;
+    pfa_header_table_prefetch(view->slab);
     struct slab_residency slab = pfa_residency_add_slab(&gathering->residency, view);
     for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
         struct sample sample = pfa_view_header(view, i);
@@ -81,73 +81,21 @@ static void add_accounts(struct draft *draft, struct account *account)
 }
 
 /* The chunks come first, so that all that is live has been allocated, by a known thread. */
-static void gather_fully(struct draft *draft, struct gathering *gathering)
+void pfa_draft_gather(struct draft *draft)
 {
-    pfa_walk_slabs(WALK_ALL_CHUNKS, add_slab, gathering);
+    struct gathering gathering = { draft, { .resident = pfa_process_resident_bytes() } };
+    lock_acquire(&pfa_accounts_lock);
+    draft->now = pfa_os_time();
+    draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
+    pfa_walk_slabs(WALK_ALL_CHUNKS, add_slab, &gathering);
     pfa_threads_visit(add_thread, draft);
     draft->peak = pfa_peak_bytes();
     for (size_t i = 0; i < draft->threads.count; i++)
         add_accounts(draft, ((struct thread_row *)draft->threads.items[i])->first_account);
     for (size_t i = 0; i < draft->parts.count; i++)
         ((struct part_row *)draft->parts.items[i])->account->scratch = NULL;
-}
-
-/* Dense and small, because a million chunks visit these in no order. */
-struct live_sums {
-    uint32_t count;
-    struct live_sum {
-        struct profalloc_amount amount;
-        struct account *any_account;
-    } * by_stack_id;
-};
-
-static int sum_by_stack_id(const struct slab_view *view, void *context)
-{
-    const struct live_sums *sums = context;
-    for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
-        struct sample sample = pfa_view_header(view, i);
-        /* A newer stack's chunk is newer than the walk. */
-        if (sample.birth != 0 && sample.stack_id < sums->count) {
-            amount_add(&sums->by_stack_id[sample.stack_id].amount, amount_of_sample(&sample));
-            sums->by_stack_id[sample.stack_id].any_account = sample.account;
-        }
-    }
-    return 0;
-}
-
-/* Makes one part for each site. */
-static void gather_live_sites(struct draft *draft)
-{
-    struct live_sums sums = { .count = pfa_next_stack_id() };
-    sums.by_stack_id = ARENA_NEW(&draft->arena, struct live_sum, sums.count);
-    if (!sums.by_stack_id)
-        return;
-    pfa_walk_slabs(WALK_SAMPLES, sum_by_stack_id, &sums);
-    pfa_threads_visit(add_thread, draft);
-    for (const struct live_sum *sum = sums.by_stack_id; sum < sums.by_stack_id + sums.count;
-         sum++) {
-        struct part_row *row = sum->any_account ? new_part(draft, sum->any_account) : NULL;
-        if (row)
-            row->tally.usage.live = sum->amount;
-    }
-}
-
-void pfa_draft_gather(struct draft *draft)
-{
-    bool is_full = draft->scope == SNAPSHOT_FULL;
-    struct gathering gathering = { .draft = draft };
-    gathering.residency.resident = is_full ? pfa_process_resident_bytes() : 0;
-    lock_acquire(&pfa_accounts_lock);
-    draft->now = pfa_os_time();
-    draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
-    if (is_full)
-        gather_fully(draft, &gathering);
-    else
-        gather_live_sites(draft);
     lock_release(&pfa_accounts_lock);
 
-    if (!is_full)
-        return;
     draft->memory = pfa_residency_finish(&gathering.residency);
     for (size_t i = 0; i < draft->threads.count; i++)
         pfa_process_refresh_thread(&((struct thread_row *)draft->threads.items[i])->identity);

@@ -161,9 +161,8 @@ void pfa_draft_group(struct draft *draft)
     for (size_t i = 0; i < draft->sites.count; i++) {
         struct site_row *row = draft->sites.items[i];
         row->site.index = i;
-        if (draft->scope == SNAPSHOT_FULL)
-            row->site.buckets = histogram_of(arena, row->site.parts, row->site.part_count, 0,
-                                             &row->site.bucket_count);
+        row->site.buckets =
+            histogram_of(arena, row->site.parts, row->site.part_count, 0, &row->site.bucket_count);
         pfa_tally_finish(&row->tally);
     }
     for (size_t i = 0; i < draft->types.count; i++) {

@@ -9,10 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { MOST_STEPS = 6 };
+
 static void name_stacks(struct draft *draft)
 {
-    size_t site_count = draft->sites.count, count = 0;
-    size_t thread_count = draft->scope == SNAPSHOT_FULL ? draft->threads.count : 0;
+    size_t site_count = draft->sites.count, thread_count = draft->threads.count, count = 0;
     struct site_row **sites = (struct site_row **)draft->sites.items;
     struct thread_row **threads = (struct thread_row **)draft->threads.items;
     uint32_t *ids = ARENA_NEW(&draft->arena, uint32_t, site_count + thread_count);
@@ -74,18 +75,18 @@ static void publish_rows(struct draft *draft)
 
 const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope)
 {
-    static void (*const steps[])(struct draft *) = {
-        pfa_draft_gather,      describe_process, pfa_draft_group,
-        pfa_draft_add_history, name_stacks,      publish_rows,
+    static void (*const steps[][MOST_STEPS + 1])(struct draft *) = {
+        [SNAPSHOT_FULL] = { pfa_draft_gather, describe_process, pfa_draft_group,
+                            pfa_draft_add_history, name_stacks, publish_rows },
+        [SNAPSHOT_LIVE] = { pfa_draft_sum_live_sites, describe_process, name_stacks, publish_rows },
     };
     struct arena arena = { 0 };
     struct draft *draft = ARENA_NEW(&arena, struct draft, 1);
     if (!draft)
         return NULL;
     draft->arena = arena;
-    draft->scope = scope;
-    for (size_t i = 0; i < COUNT_OF(steps) && !draft->arena.has_failed; i++)
-        steps[i](draft);
+    for (size_t i = 0; steps[scope][i] && !draft->arena.has_failed; i++)
+        steps[scope][i](draft);
     if (!draft->arena.has_failed)
         return &draft->snapshot;
     pfa_arena_free(&draft->arena);

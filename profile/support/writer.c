@@ -32,7 +32,10 @@ static int send_to_descriptor(struct writer *writer, const char *bytes, size_t s
     sigaddset(&fatal, SIGXFSZ);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_sigmask(SIG_BLOCK, &fatal, &mask_before);
-    sigpending(&pending_before);
+    /* Only a signal that was blocked already can be waiting. */
+    sigandset(&pending_before, &fatal, &mask_before);
+    if (!sigisemptyset(&pending_before))
+        sigpending(&pending_before);
 
     int error = write_fully(writer->descriptor, bytes, size);
 
