@@ -9,21 +9,25 @@
 #include "profile/triggers/standard_error.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-/* After fork it is a thread of another process, until the child's watcher runs. */
+/* After fork or a pause it is no thread of this process, until the next watcher runs. */
 static atomic_int watcher_id;
-/* The process that was signalled while it had no watcher, or 0. */
-static atomic_int signalled_early;
-static bool has_complained; /* the watcher's */
+/* The process whose handler ran, or 0. It outlasts a watcher, unlike a signal sent to one. */
+static atomic_int signalled_process;
+static atomic_int is_wait_ended; /* a futex, for a watcher that has no signal to wait for */
+static bool has_complained;      /* the watcher's */
 
 static void pass_to_watcher(int signal)
 {
     int errno_before = errno;
-    if (tgkill(getpid(), watcher_id, signal) != 0)
-        signalled_early = getpid();
+    signalled_process = getpid();
+    tgkill(getpid(), watcher_id, signal);
     errno = errno_before;
 }
 
@@ -67,20 +71,40 @@ static bool is_ours(void)
     return true;
 }
 
+/* True for a signal to the process. One to this thread only wakes it, and libc's sigtimedwait would
+ * hide the difference. */
+static bool await_signal(const struct timespec *limit)
+{
+    sigset_t wanted;
+    siginfo_t received;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, pfa_options.signal);
+    return syscall(SYS_rt_sigtimedwait, &wanted, &received, limit, NSIG / CHAR_BIT) > 0 &&
+           received.si_code != SI_TKILL;
+}
+
 bool pfa_report_signal_wait(uint64_t nanoseconds)
 {
+    struct timespec limit = { .tv_nsec = (long)nanoseconds };
     watcher_id = pfa_os_thread_id();
-    if (atomic_exchange(&signalled_early, 0) == getpid())
+    if (atomic_exchange(&signalled_process, 0) == getpid())
         return true;
-    sigset_t wanted;
-    sigemptyset(&wanted);
-    if (is_ours())
-        sigaddset(&wanted, pfa_options.signal);
-    if (sigtimedwait(&wanted, NULL, &(struct timespec){ .tv_nsec = (long)nanoseconds }) < 0)
-        return false;
-    if (is_ours())
-        return true;
-    /* The program installed a handler during the wait, so this one was meant for it. */
-    kill(getpid(), pfa_options.signal);
-    return false;
+    if (!is_ours()) {
+        syscall(SYS_futex, &is_wait_ended, FUTEX_WAIT_PRIVATE, false, &limit);
+        is_wait_ended = false;
+    } else if (await_signal(&limit)) {
+        if (is_ours())
+            return true;
+        /* The program installed a handler during the wait, so this one was meant for it. */
+        kill(getpid(), pfa_options.signal);
+    }
+    return atomic_exchange(&signalled_process, 0) == getpid();
+}
+
+void pfa_report_signal_end_wait(int thread_id)
+{
+    is_wait_ended = true;
+    syscall(SYS_futex, &is_wait_ended, FUTEX_WAKE_PRIVATE, 1);
+    if (pfa_options.signal)
+        tgkill(getpid(), thread_id, pfa_options.signal);
 }

@@ -9,3 +9,6 @@ void pfa_report_signal_claim(void);
 /* For the watcher, which blocks every signal. Sleeps for less than a second, and returns true as
  * soon as a report is asked for. */
 bool pfa_report_signal_wait(uint64_t nanoseconds);
+
+/* Makes the watcher's present or next wait return at once. Only for a watcher that then ends. */
+void pfa_report_signal_end_wait(int thread_id);

@@ -6,6 +6,7 @@
 #include "profile/options/complain.h"
 #include "profile/snapshot.h"
 #include "profile/symbols/tools/tool.h"
+#include "profile/triggers/process_calls.h"
 #include "profile/triggers/reports.h"
 #include "profile/triggers/run_log.h"
 #include "profile/triggers/standard_error.h"
@@ -84,6 +85,7 @@ static void stand_aside(const char *other)
 
 void pfa_triggers_start(char **environment)
 {
+    pfa_process_calls_start();
     bool writes_before_exit = pfa_options.signal || pfa_options.interval || pfa_options.peak_output;
     if (!writes_before_exit && !pfa_options.output && !pfa_options.run_log)
         return;

@@ -8,24 +8,27 @@
 #define REPLACED                                                                            \
     "printf '%s\\n' malloc free calloc realloc reallocarray posix_memalign aligned_alloc "  \
     "memalign valloc pvalloc malloc_usable_size free_sized free_aligned_sized malloc_trim " \
-    "mallinfo mallinfo2 malloc_stats malloc_info mallopt pthread_create; "                  \
+    "mallinfo mallinfo2 malloc_stats malloc_info mallopt pthread_create unshare setns; "    \
     "nm -Dj --defined-only $($CXX -print-file-name=libstdc++.so) | grep -oP '^_Z[nd][wal]\\w+'"
-#define PROMISED(fork_wrapper) \
-    "{ " DECLARED_IN_HEADER "; " REPLACED "; echo " fork_wrapper "; } | sort"
+#define ID_CHANGES \
+    "setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups initgroups"
+#define PROMISED(wrappers) \
+    "{ " DECLARED_IN_HEADER "; " REPLACED "; printf '%s\\n' " wrappers "; } | sort"
 
 static void the_library_exports_the_interface_and_the_replaced_names_only(void **state)
 {
-    RUN_OK(.shell = PROMISED("__register_atfork") " >$SCRATCH/promised; "
-                                                  "nm -Dj --defined-only " LIBRARY
-                                                  " | sort | diff $SCRATCH/promised -");
+    RUN_OK(.shell = PROMISED("__register_atfork " ID_CHANGES) " >$SCRATCH/promised; "
+                                                              "nm -Dj --defined-only " LIBRARY
+                                                              " | sort | diff $SCRATCH/promised -");
 }
 
 static void the_archives_other_names_have_our_prefix(void **state)
 {
-    RUN_OK(.shell = PROMISED("pthread_atfork") " >$SCRATCH/promised; "
-                                               "nm -gj --defined-only $BUILD/libprofalloc.a | grep "
-                                               "-v ^pfa_ | sort | "
-                                               "diff $SCRATCH/promised -");
+    RUN_OK(.shell = PROMISED(
+               "pthread_atfork capset") " >$SCRATCH/promised; "
+                                        "nm -gj --defined-only $BUILD/libprofalloc.a | grep "
+                                        "-v ^pfa_ | sort | "
+                                        "diff $SCRATCH/promised -");
 }
 
 static void the_library_needs_only_libc(void **state)

@@ -1,7 +1,8 @@
 # The subject also comes dynamic with the archive linked in, and static without the library.
 SUBJECT := $(BUILD)/test/profile/triggers/programs/subject
+CONFINED := $(BUILD)/test/profile/triggers/programs/confined
 
-$(SUBJECT).linked: test/profile/triggers/programs/subject.c $(ARCHIVE)
+$(SUBJECT).linked $(CONFINED).linked: $(BUILD)/%.linked: %.c $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(PROGRAM_FLAGS) $^ -o $@
 
@@ -10,5 +11,6 @@ $(SUBJECT).bare: test/profile/triggers/programs/subject.c
 	$(CC) $(TEST_FLAGS) $(PROGRAM_FLAGS) -static $< -o $@
 
 $(BUILD)/test/profile/triggers/exit_test: | $(SUBJECT).static $(SUBJECT).linked
+$(BUILD)/test/profile/triggers/process_calls_test: | $(CONFINED).static $(CONFINED).linked
 $(BUILD)/test/profile/command/command_test: | $(COMMAND) $(LIBRARY) $(SUBJECT) $(SUBJECT).static \
     $(SUBJECT).linked $(SUBJECT).bare

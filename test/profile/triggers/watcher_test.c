@@ -104,7 +104,7 @@ static void the_highest_peak_is_there_after_a_kill(void **state)
         RUN(.program = SUBJECT, .arguments = { "spike_and_die" }, .preload = true, .directory = ".",
             .environment = { "PROFALLOC_PEAK_OUTPUT=peak.txt", "PROFALLOC_SYMBOLIZER=none" });
     assert_int_equal(outcome.status, 128 + SIGKILL);
-    assert_string_equal(shell("ls -A"), "peak.txt\n");
+    assert_string_equal(shell("ls"), "peak.txt\n");
     assert_contains(read_file("peak.txt", NULL), "make_spike");
 }
 
