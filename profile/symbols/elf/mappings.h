@@ -1,15 +1,12 @@
-/* The files that the process has mapped, as the kernel lists them. It takes no loader lock. */
+/* The files that the process has mapped, for callers that have an arena. */
 #pragma once
 
 #include "profile/support/arena.h"
+#include "profile/unwind/loader/files.h"
 
-struct file_mapping {
-    uintptr_t start, end;
-    uint64_t inode;
-    const char *path;
-};
-
-/* Finds the lowest mapping that `matches`. Returns false if there is none, or no /proc. */
-bool pfa_find_file_mapping(struct arena *arena,
-                           bool (*matches)(const struct file_mapping *, const void *context),
-                           const void *context, struct file_mapping *mapping);
+static inline bool pfa_find_file_mapping(struct arena *arena, mapping_filter *matches,
+                                         const void *context, struct file_mapping *mapping)
+{
+    char *buffer = ARENA_NEW(arena, char, LONGEST_MAPS_LINE);
+    return buffer && pfa_scan_file_mappings(buffer, matches, context, mapping);
+}

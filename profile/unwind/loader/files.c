@@ -1,18 +1,17 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
 #include "profile/unwind/loader/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A line of /proc/self/maps is a path after fewer than this many bytes of numbers. */
-enum { MAPS_COLUMNS = 128 };
+enum { FIELDS_BEFORE_INODE = 3 }; /* after the addresses */
 
 /* Not on the stack, which may be small. */
-static SPARSE_TABLE char text[PATH_MAX + MAPS_COLUMNS];
+static SPARSE_TABLE char text[LONGEST_MAPS_LINE];
 
 static long open_file(const char *path)
 {
@@ -37,48 +36,61 @@ static const char *path_of_executable(void)
     return without_deleted_mark(text);
 }
 
-/* Reads a number in lower-case hexadecimal, and the character after it. */
-static uintptr_t take_hexadecimal(const char **cursor)
+/* Reads a number in lower case, and the character after it. */
+static uint64_t take_number(char **cursor, unsigned base)
 {
     static const char digits[] = "0123456789abcdef";
-    uintptr_t value = 0;
-    for (const char *digit; (digit = memchr(digits, *(*cursor)++, sizeof digits - 1));)
-        value = value << 4 | (uintptr_t)(digit - digits);
+    uint64_t value = 0;
+    for (const char *digit; (digit = memchr(digits, **cursor, base)); ++*cursor)
+        value = value * base + (uint64_t)(digit - digits);
+    *cursor += **cursor != '\0';
     return value;
 }
 
-static bool line_covers(const char *line, uintptr_t address)
+/* start-end permissions offset device inode path */
+static bool parse_mapping(char *cursor, struct file_mapping *mapping)
 {
-    return take_hexadecimal(&line) <= address && address < take_hexadecimal(&line);
+    mapping->start = take_number(&cursor, 16);
+    mapping->end = take_number(&cursor, 16);
+    for (int field = 0; field < FIELDS_BEFORE_INODE; field++) {
+        cursor += strcspn(cursor, " ");
+        cursor += strspn(cursor, " ");
+    }
+    mapping->inode = take_number(&cursor, 10);
+    mapping->path = cursor + strspn(cursor, " ");
+    return mapping->inode != 0;
 }
 
-static char *find_mapping_line(long file, uintptr_t address)
+bool pfa_scan_file_mappings(char *buffer, mapping_filter *matches, const void *context,
+                            struct file_mapping *mapping)
 {
-    for (size_t kept = 0;;) {
-        long count = syscall(SYS_read, file, text + kept, sizeof text - kept);
+    /* Not /proc/self, which is empty once the main thread has exited. */
+    long file = open_file("/proc/thread-self/maps");
+    if (file < 0)
+        return false;
+    bool is_found = false;
+    for (size_t kept = 0; !is_found;) {
+        long count =
+            TEMP_FAILURE_RETRY(syscall(SYS_read, file, buffer + kept, LONGEST_MAPS_LINE - kept));
         if (count <= 0)
-            return NULL;
-        char *line = text, *end = text + kept + count;
-        for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));) {
+            break;
+        char *line = buffer, *end = buffer + kept + count;
+        for (char *newline; !is_found && (newline = memchr(line, '\n', (size_t)(end - line)));) {
             *newline = '\0';
-            if (line_covers(line, address))
-                return line;
+            is_found = parse_mapping(line, mapping) && matches(mapping, context);
             line = newline + 1;
         }
-        kept = (size_t)(end - line);
-        memmove(text, line, kept);
+        kept = is_found ? 0 : (size_t)(end - line);
+        memmove(buffer, line, kept);
     }
+    syscall(SYS_close, file);
+    return is_found;
 }
 
-static const char *path_of_mapping(uintptr_t address)
+static bool holds_start(const struct file_mapping *mapping, const void *context)
 {
-    long file = open_file("/proc/self/maps");
-    if (file < 0)
-        return NULL;
-    char *line = find_mapping_line(file, address);
-    syscall(SYS_close, file);
-    char *path = line ? strchr(line, '/') : NULL;
-    return path ? without_deleted_mark(path) : NULL;
+    const struct loaded_object *object = context;
+    return mapping->start <= object->start && object->start < mapping->end;
 }
 
 /* Right unless the program has changed its folder since. */
@@ -114,8 +126,9 @@ const char *pfa_object_path(const struct loaded_object *object)
         if (!was_started_by_loader(object))
             path = path_of_executable();
     }
-    if (!path)
-        path = path_of_mapping(object->start);
+    struct file_mapping mapping;
+    if (!path && pfa_scan_file_mappings(text, holds_start, object, &mapping))
+        path = without_deleted_mark(mapping.path);
     return path ? path : path_from_working_folder(name ? name : "");
 }
 
