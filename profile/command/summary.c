@@ -36,8 +36,9 @@ static struct log select_entries(const struct log *log, enum run_event event,
 
 static void tell_of_process(const char *before, const struct run_note *note, const char *after)
 {
-    TELL(before, note->process_name, ", process ", UNSIGNED((uint64_t)note->process_id), ", peak ",
-         HUMAN_SIZE((double)note->peak_bytes), after);
+    TELL(before, note->process_name, ", process ", UNSIGNED((uint64_t)note->process_id),
+         note->peak_bytes != 0 ? ", peak " : ", nothing sampled",
+         note->peak_bytes != 0 ? HUMAN_SIZE((double)note->peak_bytes) : "", after);
 }
 
 static void print_highest_peaks(const struct log *exits)

@@ -80,6 +80,9 @@ static void write_sampling(struct report *report)
     if (snapshot->total->live.samples == 0 && rate > 1)
         SAY(out, "No live allocation was sampled; up to ", HUMAN_SIZE(UNSEEN_INTERVALS * rate),
             " can go unseen at the 95% margin.\n");
+    else if (snapshot->total->live.bytes_margin < rate && rate > 1)
+        SAY(out, "+/- is the 95% margin, ~ a rough one; up to ",
+            HUMAN_SIZE(UNSEEN_INTERVALS * rate), " more can be live unseen.\n");
     else
         write_text(out, "+/- is the 95% margin; ~ marks a rough one, from few samples.\n");
 }
@@ -129,7 +132,18 @@ const char *pfa_roughness(const struct profalloc_amount *amount)
     /* A few heavy samples among many light ones give a wider margin than that many equal ones. */
     double widest = __builtin_fabs(amount->bytes) * 2 / square_root(TRUSTED_SAMPLES);
     bool is_rough = amount->samples < TRUSTED_SAMPLES || amount->bytes_margin > widest;
-    return is_rough && amount->bytes_margin > 0 ? "~" : "";
+    /* Samples that were certain to be taken say nothing of what was missed beside them. */
+    return is_rough || pfa_round(amount->bytes_margin) == 0 ? "~" : "";
+}
+
+struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin)
+{
+    if (amount->samples == 0 && amount->bytes_margin == 0)
+        return (struct figure){ "?" };
+    struct figure marked = { 0 };
+    struct writer out = { .buffer = marked.text, .capacity = sizeof marked.text - 1 };
+    SAY(&out, pfa_roughness(amount), margin.text);
+    return marked;
 }
 
 void pfa_write_amount(struct report *report, const struct profalloc_amount *amount)
@@ -137,10 +151,10 @@ void pfa_write_amount(struct report *report, const struct profalloc_amount *amou
     struct writer *out = report->out;
     SAY(out, WHOLE(amount->bytes), " bytes (", HUMAN_SIZE(amount->bytes));
     if (report->is_sampled)
-        SAY(out, " +/- ", pfa_roughness(amount), HUMAN_SIZE(amount->bytes_margin));
+        SAY(out, " +/- ", BYTES_MARGIN(amount));
     SAY(out, ") in ", WHOLE(amount->count));
     if (report->is_sampled)
-        SAY(out, " +/- ", pfa_roughness(amount), WHOLE(amount->count_margin));
+        SAY(out, " +/- ", COUNT_MARGIN(amount));
     write_text(out, " allocation(s)");
 }
 

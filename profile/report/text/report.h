@@ -46,6 +46,12 @@ void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amou
 /* "~" if the amount rests on too few samples for its margins to be trusted. */
 const char *pfa_roughness(const struct profalloc_amount *amount);
 
+/* What follows "+/-": a margin with its roughness, or "?" if no sample tells of one. */
+struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin);
+#define BYTES_MARGIN(amount) pfa_figure_margin(amount, pfa_figure_size((amount)->bytes_margin)).text
+#define COUNT_MARGIN(amount) \
+    pfa_figure_margin(amount, pfa_figure_whole((amount)->count_margin)).text
+
 /* Says so if `shown` is less than `count`. */
 void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun);
 

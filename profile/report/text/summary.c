@@ -41,7 +41,7 @@ static void write_resident(struct writer *out, const struct profalloc_memory *me
 {
     SAY(out, "Resident:   ", HUMAN_SIZE((double)memory->resident), " = ",
         HUMAN_SIZE((double)memory->live), " live");
-    if (memory->untouched > memory->resident / NOTABLE_PART)
+    if (memory->untouched > memory->live / NOTABLE_PART)
         SAY(out, " (", HUMAN_SIZE((double)memory->untouched), " more is not resident)");
     SAY(out, " + ", HUMAN_SIZE((double)memory->rounding), " rounding\n            + ",
         HUMAN_SIZE((double)memory->slab_free), " free in slabs + ",

@@ -79,10 +79,10 @@ void pfa_add_amount(struct table *table, enum column_kind kind,
     if (kind != COLUMN_SMALL_AMOUNT)
         CELL(table, plus_sign(kind, amount->bytes), HUMAN_SIZE(amount->bytes));
     if (has_margins(table, kind))
-        CELL(table, pfa_roughness(amount), HUMAN_SIZE(amount->bytes_margin));
+        CELL(table, BYTES_MARGIN(amount));
     CELL(table, plus_sign(kind, amount->count), WHOLE(amount->count));
     if (has_margins(table, kind))
-        CELL(table, pfa_roughness(amount), WHOLE(amount->count_margin));
+        CELL(table, COUNT_MARGIN(amount));
 }
 
 void pfa_add_headings(struct table *table, const struct column *columns)

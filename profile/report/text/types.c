@@ -32,9 +32,8 @@ static void add_figures(struct table *table, const struct profalloc_amount *amou
 static void end_row(struct table *table, const struct profalloc_amount *amount)
 {
     if (table->report->is_sampled)
-        SAY(&table->report->draft, "  [", HUMAN_SIZE(amount->bytes), " +/- ", pfa_roughness(amount),
-            HUMAN_SIZE(amount->bytes_margin), "; count +/- ", pfa_roughness(amount),
-            WHOLE(amount->count_margin), "]");
+        SAY(&table->report->draft, "  [", HUMAN_SIZE(amount->bytes), " +/- ", BYTES_MARGIN(amount),
+            "; count +/- ", COUNT_MARGIN(amount), "]");
     pfa_end_row(table, "");
 }
 

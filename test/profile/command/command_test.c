@@ -81,6 +81,13 @@ static void files_are_written_and_named(void **state)
     assert_lacks(outcome.errors, TEXT_REPORT);
 }
 
+static void a_run_with_no_sample_claims_no_peak(void **state)
+{
+    skip_if_emulated();
+    assert_one_line(PROFALLOC("run", "--rate=0", "-o", "a.txt", SUBJECT, "plain").errors,
+                    ", nothing sampled)");
+}
+
 static void of_many_children_only_the_largest_is_shown(void **state)
 {
     skip_if_emulated();
@@ -172,6 +179,7 @@ int main(void)
         IN_EMPTY_FOLDER(the_command_s_words_and_streams_pass_untouched),
         IN_EMPTY_FOLDER(flags_win_over_variables_and_other_preloads_stay),
         IN_EMPTY_FOLDER(files_are_written_and_named),
+        IN_EMPTY_FOLDER(a_run_with_no_sample_claims_no_peak),
         IN_EMPTY_FOLDER(of_many_children_only_the_largest_is_shown),
         IN_EMPTY_FOLDER(the_exit_status_and_the_fatal_signal_are_passed_on),
         IN_EMPTY_FOLDER(signals_are_passed_on),

@@ -134,6 +134,31 @@ static void a_sampled_report_says_how_its_extremes_are_skewed(void **state)
     assert_contains(squeezed(text), "\n 6000 5.86 KiB 600 B 10 1 0 0 S1 work table.c:41\n");
 }
 
+static void a_figure_with_no_sample_claims_no_margin(void **state)
+{
+    struct fake *fake = busy_heap(1, 1);
+    make_sampled(fake, 40);
+    fake->total.live = fake->total.live_since_mark = (struct profalloc_amount){ 0 };
+    const char *text = squeezed(text_of(pfa_format_text, fake));
+    assert_contains(text, "Live: 0 bytes (0 B +/- ?) in 0 +/- ? allocation(s)\n");
+    assert_contains(text, "Still live: 0 bytes (0 B +/- ?)");
+    assert_contains(text, "--total-- [0 B +/- ?; count +/- ?]");
+    assert_contains(between(text, "== Threads", "--total--"), "\n 0 0 B ? 0 ? ");
+    assert_lacks(text, "+/- 0");
+}
+
+static void samples_that_were_certain_do_not_vouch_for_the_rest(void **state)
+{
+    struct fake *fake = busy_heap(1, 1);
+    make_sampled(fake, 40);
+    fake->total.live = (struct profalloc_amount){ .bytes = 2048, .count = 40, .samples = 40 };
+    const char *text = text_of(pfa_format_text, fake);
+    assert_contains(text, "(2 KiB +/- ~0 B) in 40 +/- ~0 allocation(s)");
+    assert_contains(text, "up to 1.50 MiB more can be live unseen");
+    fake->total.live.bytes_margin = MIB;
+    assert_lacks(text_of(pfa_format_text, fake), "unseen");
+}
+
 static void a_peak_that_a_child_inherited_names_the_parent(void **state)
 {
     struct fake *fake = busy_heap(1, 0);
@@ -224,6 +249,8 @@ int main(void)
         cmocka_unit_test(the_brief_report_shows_a_long_stack_from_its_heading),
         cmocka_unit_test(sections_without_figures_are_left_out),
         cmocka_unit_test(a_sampled_report_says_how_its_extremes_are_skewed),
+        cmocka_unit_test(a_figure_with_no_sample_claims_no_margin),
+        cmocka_unit_test(samples_that_were_certain_do_not_vouch_for_the_rest),
         cmocka_unit_test(a_peak_that_a_child_inherited_names_the_parent),
         cmocka_unit_test(no_name_can_forge_a_line),
         cmocka_unit_test(types_below_the_cutoff_share_a_row),

@@ -2,6 +2,8 @@
 
 // Below this the normal approximation behind a margin is poor.
 const FEW_SAMPLES = 30;
+// Three times the rate goes unsampled with probability exp(-3), which is 5%.
+const UNSEEN_INTERVALS = 3;
 
 /**
  * @param {string} title
@@ -24,14 +26,15 @@ function summaryTiles({total, process, memory, peaks}) {
     const peakCaption = peak ? `at ${formatSeconds(peak.time)}` : 'none recorded';
     const since = process.markTime > 0 ? `the mark at ${formatSeconds(process.markTime)}` :
                                          'the start; no mark set';
+    const caption = (/** @type {Amount} */ amount) =>
+        process.isExact || amount.samples > 0 ? formatAllocations(amount) : 'none sampled';
     return [
-        summaryTile('Live', formatBytes(live.bytes), live.bytesMargin, formatAllocations(live)),
+        summaryTile('Live', formatBytes(live.bytes), live.bytesMargin, caption(live)),
         summaryTile(
             'Peak', formatBytes(peak ? peak.bytes : 0), 0,
             peakCaption + (peak && !process.isExact ? '; reads high' : '')),
         summaryTile(
-            'Allocated', formatBytes(allocated.bytes), allocated.bytesMargin,
-            formatAllocations(allocated)),
+            'Allocated', formatBytes(allocated.bytes), allocated.bytesMargin, caption(allocated)),
         summaryTile('Growth', formatChange(change.bytes), change.bytesMargin, `since ${since}`),
         summaryTile(
             'Resident', formatBytes(memory.resident), 0,
@@ -49,8 +52,11 @@ function describeAccuracy({process, total}) {
     const rough = total.live.samples > 0 && total.live.samples < FEW_SAMPLES ?
         `, rough with only ${countOf(total.live.samples, 'live sample')}` :
         '';
+    const unseen = process.sampleRate > 1 && total.live.bytesMargin < process.sampleRate ?
+        `Up to ${formatBytes(UNSEEN_INTERVALS * process.sampleRate)} more can be live unseen. ` :
+        '';
     return `Estimated from ${countOf(total.allocated.samples, 'sample')}${rate}. ` +
-        `± is the 95% margin${rough}. ` +
+        `± is the 95% margin${rough}. ${unseen}` +
         'A sampled peak is the maximum of a noisy figure, so it reads high.';
 }
 

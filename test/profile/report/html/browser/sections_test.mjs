@@ -27,6 +27,7 @@ export async function testSections() {
         'a sampled summary gives margins, losses and the caveat', 'sampled', async () => {
             await expectText('#tiles', /^Live 1 MiB ± 102 KiB/);
             await expectText('#accuracy', /^Sampled .* one per 512 KiB.* reads high/);
+            await expectText('#accuracy', /Up to 1.50? MiB more can be live unseen/);
             await expectText('#warnings', /was off.* 7 samples.* 24 samples.* process 4000/);
             assert.equal((await rowNames('#sites'))[4], '[no stack]');
             assert.equal((await rowNames('#threads'))[2], 'other ended threads');
