@@ -47,7 +47,7 @@ static const char help[] =
     "      --peak-output FILE  keep a report of the highest peak in FILE; survives a kill\n"
     "      --stack-depth N     frames kept of each stack, 1 to 256 (default 64)\n"
     "      --seed N            fix the sampler's seed\n"
-    "      --symbolizer PATH   what finds files and lines, or none (default addr2line)\n"
+    "      --symbolizer PATH   llvm-symbolizer, addr2line or none, for files and lines\n"
     "      --huge-pages on|off use transparent huge pages for a large heap (default on)\n"
     "  -h, --help              print this help\n"
     "  -V, --version           print the version\n"
@@ -122,8 +122,10 @@ static char **read_flags(int count, char **arguments, struct request *request)
             FAIL(word, " needs a value" SEE_HELP);
         if (flag == '?')
             FAIL("unknown option ", word, SEE_HELP);
-        take_value(request, flag == 'o' ? SETTING_OUTPUT : (unsigned)flag - FIRST_SETTING_FLAG,
-                   optarg);
+        if (flag != 'o')
+            take_value(request, (unsigned)flag - FIRST_SETTING_FLAG, optarg);
+        else /* getopt would take the = of -o=FILE for part of the name */
+            take_value(request, SETTING_OUTPUT, optarg + (strncmp(word, "-o=", 3) == 0));
     }
 }
 

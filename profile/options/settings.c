@@ -114,7 +114,7 @@ const struct setting pfa_settings[SETTING_COUNT] = {
                               "(1 records every allocation, 0 none)",
                               parse_sample_rate },
     [SETTING_SIGNAL] = { "PROFALLOC_SIGNAL",
-                         "a signal that can be caught and that no failure raises, "
+                         "a signal that can be caught and that no fault, pipe or child raises, "
                          "such as USR2, SIGUSR2, 12 or RTMIN+1",
                          parse_signal },
     [SETTING_INTERVAL] = { "PROFALLOC_INTERVAL",

@@ -73,7 +73,7 @@ static void files_are_written_and_named(void **state)
 {
     skip_if_emulated();
     struct outcome outcome =
-        PROFALLOC("run", "-o", "my heap.html", "-o", "b.pb.gz", "--", SUBJECT, "fork_child");
+        PROFALLOC("run", "-o", "my heap.html", "-o=b.pb.gz", "--", SUBJECT, "fork_child");
     assert_string_equal(shell("LC_ALL=C ls -A"),
                         formatted("b.%s.pb.gz\nb.pb.gz\nmy heap.%s.html\nmy heap.html\n",
                                   outcome.output, outcome.output));
