@@ -2,7 +2,7 @@
  * `caller` is always the return address of the entry point. Failures set errno to ENOMEM. */
 #pragma once
 
-#include "alloc/arch/mark_free.h"
+#include "alloc/arch/arch.h"
 #include "alloc/heap/heap.h"
 
 void *pfa_allocate(size_t size, const void *caller);
@@ -23,8 +23,8 @@ FAST_PATH void *bump(size_t small_size)
     uint64_t mask = LOAD(tlab->region.mask);
     if (UNLIKELY(mask == 0))
         return NULL;
-    STORE(tlab->region.mask, mask & (mask - 1));
-    char *chunk = tlab->base + (uint32_t)(lowest_bit(mask) * tlab->chunk_size);
+    char *chunk = tlab->next;
+    tlab_set_mask(tlab, mask & (mask - 1));
     ASSUME(chunk != NULL);
     return chunk;
 }
@@ -40,7 +40,7 @@ FAST_PATH void count_free(struct slab *slab)
 {
     uint32_t used = LOAD(slab->used) - 1;
     STORE_RELEASE(slab->used, used); /* Pairs with the acquire in slab_outstanding. */
-    if (UNLIKELY(is_due(used, LOAD(slab->wake_at))))
+    if (UNLIKELY(is_now_due(used, slab)))
         pfa_heap_reconsider(slab);
 }
 
@@ -56,7 +56,7 @@ FAST_PATH void free_into(void *chunk, struct slab *slab)
 
 FAST_PATH void deallocate(void *chunk)
 {
-    struct slab *slab = slab_in_window(chunk);
+    struct slab *slab = slab_in_window(offset_in_window(chunk) / UNIT_SIZE);
     if (LIKELY(slab))
         free_into(chunk, slab);
     else if (chunk)

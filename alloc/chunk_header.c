@@ -55,7 +55,7 @@ static struct chunk_header *header_make(struct heap *heap, struct slab *slab, si
 }
 
 void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
-                       const struct allocation *allocation, uint64_t rate)
+                       const struct allocation *allocation, float rate)
 {
     if (!allocation->caller || rate == 0)
         return;

@@ -53,7 +53,7 @@ struct chunk_header *pfa_header_find(const struct slab *slab, size_t index);
 
 /* Offers a chunk that was just taken to the profiler. By the slab's holder. */
 void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
-                       const struct allocation *allocation, uint64_t rate);
+                       const struct allocation *allocation, float rate);
 
 /* Ends the sample of a chunk whose free bit is set. If it has none, this is a double free. */
 void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation);

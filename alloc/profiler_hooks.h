@@ -10,12 +10,17 @@ struct sample;
 /* The bytes-until-sample counter. The chunk that would take it below zero is sampled. */
 struct countdown {
     uint64_t bytes_until_sample;
-    uint64_t rate;  /* in force when the gap was drawn */
-    uint64_t epoch; /* the gap is drawn afresh unless this is pfa_sampling_epoch */
+    float rate;     /* that the gap was drawn with */
+    uint32_t epoch; /* the gap is drawn afresh unless this is the sampling epoch */
 };
 
-/* Changes with the rate, and is never 0. */
+/* Changes with the rate. It is odd, and so never 0. */
 extern INTERNAL struct quiet_word pfa_sampling_epoch;
+
+FAST_PATH bool is_stale(const struct countdown *countdown)
+{
+    return countdown->epoch != (uint32_t)LOAD(pfa_sampling_epoch.value);
+}
 
 void pfa_profiler_draw_gap(struct countdown *countdown);
 
@@ -26,7 +31,7 @@ struct allocation {
 };
 
 /* Publishes the header and returns true, or declines. `header` is NULL for want of memory. */
-bool pfa_profiler_chunk_sampled(const struct allocation *allocation, uint64_t rate,
+bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
                                 struct chunk_header *header);
 void pfa_profiler_sample_freed(void *chunk, size_t usable_size, const struct sample *sample);
 

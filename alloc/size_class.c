@@ -33,4 +33,4 @@
 #define EACH_SMALL_CLASS(apply) SIXTEEN(apply, 0) SIXTEEN(apply, 16) SIXTEEN(apply, 32)
 
 const struct size_class pfa_size_classes[] = { EACH_SMALL_CLASS(DESCRIBE) };
-const uint16_t pfa_scaled_classes[] = { EACH_SMALL_CLASS(GRANULES) };
+const struct class_lookup pfa_class_lookup = { .scaled_classes = { EACH_SMALL_CLASS(GRANULES) } };

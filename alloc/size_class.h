@@ -36,18 +36,22 @@ struct size_class {
 
 extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
 
-/* For each 16 bytes of size, its class times the size of a bump region, which saves malloc a shift.
- */
-extern INTERNAL const uint16_t pfa_scaled_classes[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+/* In one struct, so that malloc needs only one address for the two. */
+extern INTERNAL const struct class_lookup {
+    /* Zeros, which pass for the bump regions of a thread that has no heap. */
+    _Alignas(CACHE_LINE) char empty_tlabs[SMALL_CLASSES][CACHE_LINE];
+    /* For each 16 bytes of size, its class times the size of a bump region, which saves a shift. */
+    uint16_t scaled_classes[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+} pfa_class_lookup;
 
-FAST_PATH size_t scaled_class_of(size_t size)
+FAST_PATH size_t scaled_class_in(const struct class_lookup *lookup, size_t size)
 {
-    return pfa_scaled_classes[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
+    return lookup->scaled_classes[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
 }
 
 FAST_PATH unsigned small_class_of(size_t size)
 {
-    return (unsigned)(scaled_class_of(size) / CACHE_LINE);
+    return (unsigned)(scaled_class_in(&pfa_class_lookup, size) / CACHE_LINE);
 }
 
 /* The series goes on past CLASSES, for any size up to PTRDIFF_MAX. */

@@ -1,4 +1,5 @@
-/* mark_free_portably in 11 instructions, where gcc needs 17. */
+/* The steps of arch.h in fewer instructions. gcc needs 17 for the 11 of the first, tests a word
+ * before it counts its zeros, and never folds an atomic load into an operation. */
 #pragma once
 
 #include "alloc/slab.h"
@@ -24,4 +25,29 @@ FAST_PATH bool mark_free(struct slab *slab, const void *address)
     return true;
 refused:
     return false;
+}
+
+/* An older processor runs tzcnt as bsf, which differs only for 0. */
+FAST_PATH unsigned lowest_bit_or_any(uint64_t word)
+{
+    uint64_t bit;
+    __asm__("tzcnt %1, %0" : "=r"(bit) : "r"(word) : "cc");
+    return (unsigned)bit;
+}
+
+FAST_PATH uintptr_t offset_in_window(const void *address)
+{
+    uintptr_t offset = (uintptr_t)address;
+    __asm__("sub %1, %0" : "+r"(offset) : "m"(pfa_window_start.value) : "cc");
+    return offset;
+}
+
+FAST_PATH bool is_now_due(uint32_t used, const struct slab *slab)
+{
+    bool is_reached;
+    __asm__ volatile("cmp %1, %2"
+                     : "=@ccns"(is_reached)
+                     : "r"(used), "m"(slab->wake_at)
+                     : "memory");
+    return is_reached;
 }

@@ -53,7 +53,7 @@ static inline struct lock *heap_lock(const struct heap *heap)
 static inline void set_thread_heap(struct heap *heap)
 {
     pfa_heap = heap;
-    pfa_tlabs_offset = heap ? (uintptr_t)heap->tlabs - (uintptr_t)pfa_empty_tlabs : 0;
+    pfa_tlabs_offset = heap ? (uintptr_t)heap->tlabs - (uintptr_t)pfa_class_lookup.empty_tlabs : 0;
 }
 
 /* Gives the class's empty region a slab with free chunks, and returns it; or NULL. */

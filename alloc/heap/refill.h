@@ -53,6 +53,16 @@ FAST_PATH uint64_t lowest_bits(uint64_t word, size_t count)
     return word ^ rest;
 }
 
+/* A hot pair leaves its word mostly free, and is kept to a region that fits the first-level cache.
+ * Scattered chunks are as cold one way as the other, so they go at once, which saves refills. */
+FAST_PATH size_t region_length(const struct tlab *tlab, struct finding found)
+{
+    const size_t most_bytes = 32 * KIB;
+    bool is_scattered =
+        found.count < CHUNKS_PER_WORD / 2 && found.count * tlab->chunk_size <= most_bytes;
+    return is_scattered ? found.count : LESSER(found.count, tlab->capacity);
+}
+
 /* Takes `count` chunks out of the slab. Returns the first, and makes the rest the region. */
 FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found, size_t count)
 {
@@ -61,7 +71,7 @@ FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found
     uint64_t mask = tlab->left_some ? lowest_bits(found.chunks, count) : found.chunks;
     STORE(slab->used, LOAD(slab->used) + (uint32_t)count);
     CLEAR_BITS(*word, mask);
-    STORE_RELEASE(tlab->region.mask, mask & (mask - 1)); /* Pairs with the walker's acquire. */
+    tlab_set_mask(tlab, mask & (mask - 1));
     return wake_if_idle(slab, tlab->base + (size_t)lowest_bit(mask) * tlab->chunk_size);
 }
 
@@ -69,11 +79,10 @@ FAST_PATH void *claim(struct tlab *tlab, struct slab *slab, struct finding found
 FAST_PATH void *refill_quickly(struct tlab *tlab)
 {
     struct slab *slab = LOAD(tlab->region.slab);
-    if (UNLIKELY(!slab || tlab->countdown.epoch != LOAD(pfa_sampling_epoch.value) ||
-                 upkeep_is_due(pfa_heap)))
+    if (UNLIKELY(!slab || is_stale(&tlab->countdown) || upkeep_is_due(pfa_heap)))
         return NULL;
     struct finding found = find_in_slab(tlab, slab);
-    size_t count = LESSER(found.count, tlab->capacity), bytes = count * tlab->chunk_size;
+    size_t count = region_length(tlab, found), bytes = count * tlab->chunk_size;
     if (UNLIKELY(count == 0 || bytes > tlab->countdown.bytes_until_sample))
         return NULL;
     tlab->countdown.bytes_until_sample -= bytes;

@@ -10,7 +10,6 @@
 enum { REUSABLE_PER_WORD = CHUNKS_PER_WORD * 13 / 16 };
 
 THREAD_LOCAL uintptr_t pfa_tlabs_offset;
-struct tlab pfa_empty_tlabs[SMALL_CLASSES];
 
 /* Whether the words in play have enough free chunks for another pass. */
 static bool is_worth_another_pass(const struct tlab *tlab, const struct slab *slab)
@@ -72,11 +71,11 @@ void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const
 
     /* A sample that is already due stands even if the rate has changed: to drop it is a bias. */
     struct countdown *countdown = &tlab->countdown;
-    if (!tlab->ends_at_sample && countdown->epoch != LOAD(pfa_sampling_epoch.value))
+    if (!tlab->ends_at_sample && is_stale(countdown))
         pfa_profiler_draw_gap(countdown);
     if (countdown->bytes_until_sample < tlab->chunk_size)
         return take_sample(heap, tlab, found, size, caller);
-    size_t count = LESSER(found.count, tlab->capacity);
+    size_t count = region_length(tlab, found);
     if (count * tlab->chunk_size > countdown->bytes_until_sample) {
         count = (uint32_t)countdown->bytes_until_sample / tlab->chunk_size;
         tlab->ends_at_sample = true;

@@ -4,6 +4,7 @@
  * it is empty, and sampling costs the fast path nothing. */
 #pragma once
 
+#include "alloc/arch/arch.h"
 #include "alloc/heap/chunk_set.h"
 #include "alloc/profiler_hooks.h"
 
@@ -11,6 +12,7 @@
 struct tlab {
     _Alignas(CACHE_LINE) struct chunk_set region; /* its slab is the current one, or NULL */
     char *base;                                   /* the word's first chunk */
+    char *next; /* the mask's lowest chunk, worked out ahead so that malloc returns a mere load */
     uint32_t chunk_size;
     uint8_t words;    /* of the slab that are in play; the rest are wholly free */
     uint8_t capacity; /* of a region */
@@ -19,20 +21,31 @@ struct tlab {
     struct countdown countdown;
 };
 
-_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see pfa_scaled_classes");
+_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see pfa_class_lookup");
 
 /* The thread's regions are at this offset from the empty ones. So a thread with no heap needs no
  * test, even while the loader has yet to give thread-local variables their first values. */
 extern INTERNAL THREAD_LOCAL uintptr_t pfa_tlabs_offset;
-extern INTERNAL struct tlab pfa_empty_tlabs[SMALL_CLASSES];
 
 FAST_PATH struct tlab *tlab_for(size_t small_size)
 {
-    uintptr_t tlabs = (uintptr_t)pfa_empty_tlabs + pfa_tlabs_offset;
+    const struct class_lookup *lookup = &pfa_class_lookup;
+    COMPUTE_ONCE(lookup);
+    size_t scaled_class = scaled_class_in(lookup, small_size);
+    /* In this order the address needs no second register. */
+    __asm__("" : "+r"(scaled_class), "+r"(lookup));
+    uintptr_t tlabs = (uintptr_t)lookup->empty_tlabs + pfa_tlabs_offset;
     COMPUTE_ONCE(tlabs);
-    struct tlab *tlab = (void *)(tlabs + scaled_class_of(small_size));
+    struct tlab *tlab = (void *)(tlabs + scaled_class);
     COMPUTE_ONCE(tlab);
     return tlab;
+}
+
+FAST_PATH void tlab_set_mask(struct tlab *tlab, uint64_t mask)
+{
+    tlab->next = tlab->base + (uint32_t)(lowest_bit_or_any(mask) * tlab->chunk_size);
+    __builtin_prefetch(tlab->next, true);
+    STORE_RELEASE(tlab->region.mask, mask); /* Pairs with the walker's acquire. */
 }
 
 /* Fills the empty region and returns its first chunk, or NULL for want of memory. */
@@ -44,7 +57,7 @@ void pfa_tlab_reset_all(struct heap *heap);
 /* Debits one chunk that comes from no region, and returns whether it is to be sampled. */
 static inline bool countdown_expires(struct countdown *countdown, size_t size)
 {
-    if (countdown->epoch != LOAD(pfa_sampling_epoch.value))
+    if (is_stale(countdown))
         pfa_profiler_draw_gap(countdown);
     if (size <= countdown->bytes_until_sample) {
         countdown->bytes_until_sample -= size;

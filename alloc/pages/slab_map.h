@@ -21,10 +21,9 @@ FAST_PATH size_t window_unit(const void *address)
     return ((uintptr_t)address - LOAD(pfa_window_start.value)) >> UNIT_SHIFT;
 }
 
-/* NULL if there is none, or if the address is outside the window. */
-FAST_PATH struct slab *slab_in_window(const void *address)
+/* NULL if there is none, or if the unit is outside the window. */
+FAST_PATH struct slab *slab_in_window(size_t unit)
 {
-    size_t unit = window_unit(address);
     return LIKELY(unit < WINDOW_UNITS) ? LOAD(pfa_window[unit]) : NULL;
 }
 
@@ -33,7 +32,7 @@ struct slab *pfa_slab_in_tree(const void *address);
 /* NULL if there is none. */
 FAST_PATH struct slab *slab_of(const void *address)
 {
-    struct slab *slab = slab_in_window(address);
+    struct slab *slab = slab_in_window(window_unit(address));
     return LIKELY(slab) ? slab : pfa_slab_in_tree(address);
 }
 

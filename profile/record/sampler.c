@@ -75,8 +75,8 @@ void pfa_profiler_draw_gap(struct countdown *countdown)
         *countdown = (struct countdown){ 0 };
         return;
     }
-    countdown->epoch = pfa_sampling_epoch.value;
-    uint64_t rate = countdown->rate = LOAD(is_disabled) ? 0 : current_rate();
+    countdown->epoch = (uint32_t)pfa_sampling_epoch.value;
+    float rate = countdown->rate = LOAD(is_disabled) ? 0 : (float)current_rate();
     if (rate == 1) {
         countdown->bytes_until_sample = 0;
     } else if (rate == 0) {
@@ -89,7 +89,7 @@ void pfa_profiler_draw_gap(struct countdown *countdown)
     }
 }
 
-float pfa_sampler_accept(size_t usable_size, uint64_t rate)
+float pfa_sampler_accept(size_t usable_size, float rate)
 {
     if (pfa_pause_depth != 0)
         return 0;
@@ -108,7 +108,7 @@ float pfa_sampler_accept(size_t usable_size, uint64_t rate)
 
 static void redraw(void)
 {
-    pfa_sampling_epoch.value++;
+    pfa_sampling_epoch.value += 2;
     if (pfa_heap)
         pfa_tlab_reset_all(pfa_heap);
 }

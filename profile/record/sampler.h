@@ -35,4 +35,4 @@ void pfa_sampler_seed_thread(uint64_t number);
 void pfa_sampler_after_fork(bool is_child);
 
 /* How many allocations a sample stands for, or 0 if it is to be dropped. */
-float pfa_sampler_accept(size_t usable_size, uint64_t rate);
+float pfa_sampler_accept(size_t usable_size, float rate);

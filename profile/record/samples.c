@@ -40,7 +40,7 @@ static uint64_t time_of_birth(void)
     return last = GREATER(now, last + 1);
 }
 
-bool pfa_profiler_chunk_sampled(const struct allocation *allocation, uint64_t rate,
+bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
                                 struct chunk_header *header)
 {
     struct sample sample = { .weight = pfa_sampler_accept(allocation->usable_size, rate),

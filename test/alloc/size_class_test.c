@@ -1,5 +1,5 @@
 /* The size class tables, and the arithmetic that rests on them. */
-#include "alloc/arch/mark_free.h"
+#include "alloc/arch/arch.h"
 #include "test/support/support.h"
 
 static void each_size_gets_the_smallest_class_that_holds_it(void **state)

@@ -126,7 +126,7 @@ static void estimates_hold_across_changes_of_rate(void **state)
         if (i % 50 == 0)
             profalloc_set_sample_rate(500 + next_random(&seed) % 8000);
         else if (i % 7 == 0)
-            pfa_sampling_epoch.value++; /* as another thread's change looks to this one */
+            pfa_sampling_epoch.value += 2; /* as another thread's change looks to this one */
         free(tagged("changing", 40));
     }
     assert_unbiased(usage_of("changing").allocated, COUNT, 40);

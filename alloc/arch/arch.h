@@ -1,4 +1,4 @@
-/* The middle of free's fast path. */
+/* The steps of the fast paths that an architecture may have a shorter way of taking. */
 #pragma once
 
 #include "alloc/slab.h"
@@ -19,4 +19,20 @@ FAST_PATH bool mark_free_portably(struct slab *slab, const void *address)
 #include "alloc/arch/x86_64.h"
 #else
 #define mark_free mark_free_portably
+
+/* Any result will do for 0. */
+FAST_PATH unsigned lowest_bit_or_any(uint64_t word)
+{
+    return word ? lowest_bit(word) : CHUNKS_PER_WORD;
+}
+
+FAST_PATH uintptr_t offset_in_window(const void *address)
+{
+    return (uintptr_t)address - LOAD(pfa_window_start.value);
+}
+
+FAST_PATH bool is_now_due(uint32_t used, const struct slab *slab)
+{
+    return is_due(used, LOAD(slab->wake_at));
+}
 #endif
