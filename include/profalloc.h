@@ -156,7 +156,8 @@ void profalloc_set_hook(void (*hook)(const struct profalloc_chunk *chunk, void *
 struct profalloc_amount {
     double bytes;
     double count;
-    double bytes_margin; /* the truth is within this of `bytes` 95% of the time; 0 if exact */
+    /* The truth is within this of `bytes` 95% of the time. 0 if exact, or if there is no sample. */
+    double bytes_margin;
     double count_margin;
     uint64_t samples; /* how many samples it rests on; margins are rough below 30 */
 };

@@ -9,8 +9,7 @@ static void write_ending(struct report *report, const struct profalloc_amount *l
 {
     SAY(report->out, " [", HUMAN_SIZE(live->bytes));
     if (report->is_sampled)
-        SAY(report->out, " +/- ", pfa_roughness(live), HUMAN_SIZE(live->bytes_margin),
-            "; count +/- ", pfa_roughness(live), WHOLE(live->count_margin), "; ",
+        SAY(report->out, " +/- ", BYTES_MARGIN(live), "; count +/- ", COUNT_MARGIN(live), "; ",
             UNSIGNED(live->samples), " sample(s)");
     write_char(report->out, ']');
 }
