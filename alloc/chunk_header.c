@@ -51,6 +51,8 @@ static struct chunk_header *header_make(struct heap *heap, struct slab *slab, si
             STORE_RELEASE(group->headers[i].stack_id, 0);
         STORE_RELEASE(row->groups[group_of(index)], group);
     }
+    /* It arrives while the stack is being captured. */
+    __builtin_prefetch(&group->headers[index % HEADERS_PER_GROUP]);
     return &group->headers[index % HEADERS_PER_GROUP];
 }
 

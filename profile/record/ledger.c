@@ -19,6 +19,9 @@ _Atomic size_t pfa_account_count;
 static struct account **slot_for(const struct ledger *ledger, uint64_t key)
 {
     size_t slot = hash_word(key ^ key >> 32) >> (64 - ledger->index_bits);
+    /* The first is usually the one, and a sample is about to write most of it. */
+    for (size_t at = CACHE_LINE; at <= offsetof(struct account, at_peak); at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)ledger->index[slot] + at));
     while (ledger->index[slot] && LOAD(ledger->index[slot]->key) != key)
         slot = (slot + 1) & (((size_t)1 << ledger->index_bits) - 1);
     return &ledger->index[slot];
