@@ -77,14 +77,26 @@ void *pfa_allocate(size_t size, const void *caller)
     return allocate_unaligned(size, caller);
 }
 
+/* NULL leaves it to allocate_any. */
+FAST_PATH void *allocate_quickly(size_t size, size_t alignment)
+{
+    size_t rounded = align_up(GREATER(size, 1), alignment);
+    if (UNLIKELY(size > LARGEST_SMALL_SIZE || alignment > UNIT_SIZE))
+        return NULL;
+    void *chunk = bump(rounded);
+    return LIKELY(chunk) ? chunk : refill_quickly(tlab_for(rounded));
+}
+
 void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller)
 {
-    return allocate_any(size, alignment, false, caller);
+    void *chunk = allocate_quickly(size, alignment);
+    return LIKELY(chunk) ? chunk : allocate_any(size, alignment, false, caller);
 }
 
 void *pfa_allocate_zeroed(size_t size, size_t alignment, const void *caller)
 {
-    return allocate_any(size, alignment, true, caller);
+    void *chunk = allocate_quickly(size, alignment);
+    return LIKELY(chunk) ? memset(chunk, 0, size) : allocate_any(size, alignment, true, caller);
 }
 
 static inline size_t index_or_abort(struct slab *slab, void *chunk, const char *operation)
@@ -160,13 +172,18 @@ void pfa_free_outside_window(void *chunk)
     free_into(chunk, slab);
 }
 
+/* Whether a small chunk holds `size` without wasting half of itself. */
+static inline bool suits(size_t usable, size_t size)
+{
+    return size <= usable && size + MINIMUM_ALIGNMENT > usable / 2;
+}
+
 static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampled)
 {
     size_t usable = slab_chunk_size(slab);
     /* Only its owner could sample a small chunk anew. */
     if (!slab_is_large(slab))
-        return size <= usable && size + MINIMUM_ALIGNMENT > usable / 2 &&
-               LOAD(slab->owner) == pfa_heap;
+        return suits(usable, size) && LOAD(slab->owner) == pfa_heap;
     if (size <= LARGEST_SMALL_SIZE || size >= LARGEST_REQUEST || !pfa_heap)
         return false;
     /* The slack that growth leaves, at most a quarter, is not worth giving back. */
@@ -176,13 +193,18 @@ static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampl
     return !(is_sampled && pfa_profiler_watches_frees()) && pfa_large_resize(slab, size);
 }
 
-static void *move(void *chunk, size_t usable, size_t size, bool is_sampled, const void *caller)
+static SLOW_PATH void *move(void *chunk, size_t usable, size_t size, bool is_sampled,
+                            const void *caller)
 {
     /* A large chunk that grows gets slack, or growth in small steps would take quadratic time. */
     bool wants_slack = size > usable && size > LARGEST_CLASS_SIZE && size < LARGEST_REQUEST;
     /* Sampling comes after the free, so that the peak never counts both chunks. */
     bool samples_later = is_sampled || wants_slack;
-    void *moved = wants_slack ? try_allocate(SIZE_OF_CLASS(class_of(size)), 1, false, NULL) : NULL;
+    void *moved = NULL;
+    if (wants_slack)
+        moved = try_allocate(SIZE_OF_CLASS(class_of(size)), 1, false, NULL);
+    else if (!is_sampled && size <= LARGEST_SMALL_SIZE)
+        moved = bump(size);
     if (!moved && !(moved = pfa_allocate(size, samples_later ? NULL : caller)))
         return size <= usable ? chunk : NULL; /* Programs count on a shrink never failing. */
     memcpy(moved, chunk, LESSER(usable, size));
@@ -194,7 +216,7 @@ static void *move(void *chunk, size_t usable, size_t size, bool is_sampled, cons
     return moved;
 }
 
-void *pfa_reallocate(void *chunk, size_t size, const void *caller)
+static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *caller)
 {
     struct slab *slab = slab_of(chunk);
     size_t index = index_or_abort(slab, chunk, "realloc");
@@ -214,4 +236,22 @@ void *pfa_reallocate(void *chunk, size_t size, const void *caller)
     }
     offer_for_sampling(pfa_heap, slab, index, size, caller);
     return slab_is_large(slab) ? LOAD(slab->start) : chunk;
+}
+
+void *pfa_reallocate(void *chunk, size_t size, const void *caller)
+{
+    struct heap *heap = pfa_heap;
+    struct slab *slab = slab_in_window(window_unit(chunk));
+    if (UNLIKELY(!slab || !heap || LOAD(slab->owner) != heap))
+        return reallocate_any(chunk, size, caller);
+    struct position position = position_in(slab, chunk);
+    if (UNLIKELY(!position.is_chunk_start || is_diverted(slab, position.index)))
+        return reallocate_any(chunk, size, caller);
+    size_t usable = slab_class(slab)->chunk_size;
+    if (!suits(usable, size))
+        return move(chunk, usable, size, false, caller);
+    if (UNLIKELY(is_stale(&heap->countdown) || usable > heap->countdown.bytes_until_sample))
+        return reallocate_any(chunk, size, caller);
+    heap->countdown.bytes_until_sample -= usable;
+    return chunk;
 }
