@@ -1,12 +1,12 @@
 /* The size class tables. They are constants because malloc can run before any constructor. */
 #include "alloc/size_class.h"
 
-/* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
-#define USUAL_SLAB_SIZE (64 * KIB)
-/* A hot malloc/free pair cycles through one bump region, so it should fit the first-level cache. */
-#define REGION_SIZE (8 * KIB)
+/* A hot malloc/free pair cycles through one bump region, so it should fit the first-level cache.
+ * Yet a refill for every chunk or two costs more than the second level does. */
+#define REGION_CHUNKS(size) GREATER(16 * KIB / (size), LESSER(64 * KIB / (size), 4))
 
-#define LEAST_CHUNKS(size) ((size) <= 32 * KIB ? 8 : 4)
+/* With fewer, a thread would change slabs, under its lock, for every chunk or two. */
+#define LEAST_CHUNKS(size) ((size) <= 16 * KIB ? 32 : (size) <= 32 * KIB ? 16 : 8)
 #define SLAB_SIZE(size) \
     LESSER(GREATER(USUAL_SLAB_SIZE, LEAST_CHUNKS(size) * (size)), MOST_CHUNKS_PER_SLAB *(size))
 #define CAPACITY(size) (SLAB_SIZE(size) / (size))
@@ -19,7 +19,7 @@
       .reusable = CAPACITY(size) - WORTH_REUSING(size),                  \
       .units = SLAB_SIZE(size) / UNIT_SIZE,                              \
       .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD, \
-      .region_capacity = (uint8_t)LESSER(GREATER(REGION_SIZE / (size), 1), CHUNKS_PER_WORD) },
+      .region_capacity = (uint8_t)LESSER(REGION_CHUNKS(size), CHUNKS_PER_WORD) },
 #define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
 
 #define LAST_GRANULE(class) (SIZE_OF_CLASS(class) / MINIMUM_ALIGNMENT)

@@ -7,6 +7,9 @@
 #define UNIT_SHIFT 14
 #define UNIT_SIZE ((size_t)1 << UNIT_SHIFT)
 
+/* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
+#define USUAL_SLAB_SIZE (64 * KIB)
+
 #define MINIMUM_ALIGNMENT ((size_t)16)
 /* Up to here chunks share slabs. Above it each chunk is "large" and has a slab to itself. */
 #define LARGEST_SMALL_SIZE (64 * KIB)

@@ -3,6 +3,7 @@
 
 #include "alloc/heap/remote_free.h"
 #include "alloc/heap/slab_cache.h"
+#include "alloc/heap/upkeep.h"
 #include "alloc/invariants.h"
 #include "alloc/pages/density.h"
 
@@ -138,6 +139,7 @@ struct slab *pfa_heap_replace_slab(struct heap *heap, unsigned size_class)
 
 void pfa_heap_reconsider(struct slab *slab)
 {
+    pfa_upkeep_note_frees(pfa_heap);
     struct heap *owner;
     while ((owner = slab->owner)) {
         lock_acquire(heap_lock(owner));

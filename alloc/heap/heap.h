@@ -11,7 +11,8 @@ struct heap {
     /* Written by its thread alone. */
     struct tlab tlabs[SMALL_CLASSES];
     struct countdown countdown; /* for large chunks and for realloc in place */
-    int ticks_until_upkeep, ticks_between_upkeeps;
+    int ticks_until_upkeep;
+    uint32_t pace; /* about how many allocations it may make between upkeeps; 0 after a burst */
     uint64_t last_upkeep;
     uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
     size_t filled_bytes;  /* of the new memory that it took on filling a slab */

@@ -1,4 +1,4 @@
-/* Returns the free pages of current slabs that their threads have stopped drawing from.
+/* Returns the free pages of slabs that are in use, but that nothing is drawn from any more.
  *
  * A refill takes no lock and has no fence. So a slab is first marked, and purged only a good while
  * later, under its heap's lock. A refill clears its chunks' bits and then looks for the mark.

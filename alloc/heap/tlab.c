@@ -75,7 +75,7 @@ void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const
         pfa_profiler_draw_gap(countdown);
     if (countdown->bytes_until_sample < tlab->chunk_size)
         return take_sample(heap, tlab, found, size, caller);
-    size_t count = region_length(tlab, found);
+    size_t count = LESSER(region_length(tlab, found), GREATER(heap->pace, 1));
     if (count * tlab->chunk_size > countdown->bytes_until_sample) {
         count = (uint32_t)countdown->bytes_until_sample / tlab->chunk_size;
         tlab->ends_at_sample = true;
@@ -84,20 +84,34 @@ void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const
     return claim(tlab, LOAD(tlab->region.slab), found, count);
 }
 
+static void give_back(struct tlab *tlab)
+{
+    uint64_t mask = chunk_set_take(&tlab->region);
+    if (mask == 0)
+        return;
+    struct slab *slab = LOAD(tlab->region.slab);
+    size_t word = LOAD(tlab->region.word);
+    uint64_t twice = mask & LOAD(slab->free[word]);
+    if (twice)
+        pfa_profiler_report_misuse("free",
+                                   tlab->base + (size_t)lowest_bit(twice) * tlab->chunk_size, true);
+    SET_BITS(slab->free[word], mask);
+    STORE_RELEASE(slab->used, LOAD(slab->used) - count_bits(mask));
+    tlab->countdown.bytes_until_sample += (uint64_t)count_bits(mask) * tlab->chunk_size;
+    tlab->ends_at_sample = false;
+    tlab->left_some = true;
+}
+
+void pfa_tlab_empty_all(struct heap *heap)
+{
+    for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + SMALL_CLASSES; tlab++)
+        give_back(tlab);
+}
+
 void pfa_tlab_reset_all(struct heap *heap)
 {
     for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + SMALL_CLASSES; tlab++) {
-        uint64_t mask = chunk_set_take(&tlab->region);
-        if (mask) {
-            struct slab *slab = LOAD(tlab->region.slab);
-            size_t word = LOAD(tlab->region.word);
-            uint64_t twice = mask & LOAD(slab->free[word]);
-            if (twice)
-                pfa_profiler_report_misuse(
-                    "free", tlab->base + (size_t)lowest_bit(twice) * tlab->chunk_size, true);
-            SET_BITS(slab->free[word], mask);
-            STORE_RELEASE(slab->used, LOAD(slab->used) - count_bits(mask));
-        }
+        give_back(tlab);
         tlab->ends_at_sample = tlab->left_some = false;
         tlab->countdown.epoch = 0;
     }

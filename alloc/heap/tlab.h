@@ -51,7 +51,10 @@ FAST_PATH void tlab_set_mask(struct tlab *tlab, uint64_t mask)
 /* Fills the empty region and returns its first chunk, or NULL for want of memory. */
 void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const void *caller);
 
-/* Returns every region's chunks to their slabs, and forgets the gaps that were drawn. */
+/* Returns every region's chunks to their slabs. The samples still fall where they would have. */
+void pfa_tlab_empty_all(struct heap *heap);
+
+/* The same, but forgets the gaps that were drawn. */
 void pfa_tlab_reset_all(struct heap *heap);
 
 /* Debits one chunk that comes from no region, and returns whether it is to be sampled. */

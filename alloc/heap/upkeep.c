@@ -22,20 +22,30 @@ static void flush_every_cache(void)
     pfa_pool_visit(&pfa_heap_pool, flush_cache, NULL);
 }
 
-/* A thread that seldom refills looks at the clock each time, or it would miss whole periods. */
-static void schedule_next(struct heap *heap, uint64_t now)
+/* A thread that seldom allocates would miss whole periods. So it gets short regions and looks at
+ * the clock at each refill, until it shows that it is busy. */
+static void set_pace(struct heap *heap, uint64_t now)
 {
-    bool is_busy = now - heap->last_upkeep < AGEING_PERIOD / 16;
-    heap->ticks_between_upkeeps =
-        is_busy ? LESSER(heap->ticks_between_upkeeps + 1, TICKS_PER_UPKEEP) : 1;
-    heap->ticks_until_upkeep = heap->ticks_between_upkeeps;
+    bool is_busy = heap->pace != 0 && now - heap->last_upkeep < AGEING_PERIOD / 16;
+    heap->pace = is_busy ? LESSER(2 * heap->pace, TICKS_PER_UPKEEP * CHUNKS_PER_WORD) : 1;
+    heap->ticks_until_upkeep = (int)(heap->pace / CHUNKS_PER_WORD);
     heap->last_upkeep = now;
+}
+
+void pfa_upkeep_note_frees(struct heap *heap)
+{
+    /* Only a burst runs up such a debt with no refill between. The thread may now go quiet. */
+    const int debt_of_burst = -TICKS_PER_UPKEEP;
+    if (!heap || heap->pace == 0 || --heap->ticks_until_upkeep > debt_of_burst)
+        return;
+    heap->pace = 0;
+    pfa_tlab_empty_all(heap);
 }
 
 void pfa_upkeep(struct heap *heap)
 {
     uint64_t now = pfa_os_coarse_time(), due = LOAD(next_ageing);
-    schedule_next(heap, now);
+    set_pace(heap, now);
     if (heap->ageing_seen != due) {
         heap->ageing_seen = due;
         pfa_remote_flush(heap);

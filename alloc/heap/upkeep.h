@@ -18,5 +18,8 @@ static inline void upkeep_tick(struct heap *heap)
         pfa_upkeep(heap);
 }
 
+/* Counts a slab that the thread's frees have moved on. The heap may be NULL. */
+void pfa_upkeep_note_frees(struct heap *heap);
+
 /* Returns to the system all that it can, now, and says whether there was any. */
 bool pfa_return_memory(void);

@@ -3,11 +3,13 @@
  * Each pattern must land within four of its own standard deviations, which a fair sampler misses
  * once in 16,000 seeds; the seed is fixed. Each has 2,500 samples or more, so a bias of 10% fails
  * five times in six, and one of 15% all but always. */
+#include "alloc/heap/heap.h"
 #include "profalloc.h"
 #include "profile/options.h"
 #include "profile/record/sampler.h"
 #include "test/support/support.h"
 
+#include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -192,6 +194,29 @@ static void a_seed_repeats_a_run_and_without_one_runs_differ(void **state)
     assert_string_not_equal(run_growing_heap("50000", NULL), run_growing_heap("50000", NULL));
 }
 
+static double estimate_mixed_sizes(const char *tag, int between_interruptions)
+{
+    uint64_t seed = 3;
+    pfa_sampler_seed_thread(1);
+    profalloc_set_sample_rate(5000);
+    for (int i = 1; i < 20000; i++) {
+        if (i % between_interruptions == 0) {
+            pfa_tlab_empty_all(pfa_heap);
+            pfa_heap->pace = 1;
+        }
+        free(tagged(tag, 1 + next_random(&seed) % 300));
+    }
+    return usage_of(tag).allocated.bytes;
+}
+
+/* Their lengths depend on the clock, and a seed must still repeat a run. */
+static void samples_fall_alike_however_long_the_regions_are(void **state)
+{
+    double undisturbed = estimate_mixed_sizes("undisturbed", INT_MAX);
+    assert_true(undisturbed > 0);
+    assert_true(estimate_mixed_sizes("interrupted", 97) == undisturbed);
+}
+
 int main(void)
 {
     pfa_options.has_seed = true;
@@ -208,6 +233,7 @@ int main(void)
         cmocka_unit_test(the_extreme_rates_record_nothing),
         cmocka_unit_test(a_thousand_allocations_are_exact_and_then_the_rate_widens),
         cmocka_unit_test(a_seed_repeats_a_run_and_without_one_runs_differ),
+        cmocka_unit_test(samples_fall_alike_however_long_the_regions_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

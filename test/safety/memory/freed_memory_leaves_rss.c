@@ -107,6 +107,24 @@ SCENARIO(around_a_few_survivors)
     check_burst(500, free_all_but_a_few);
 }
 
+static void free_all_but_a_tenth(void)
+{
+    for (size_t i = 0; i < block_count; i++) {
+        if (i % 10 != 0)
+            free(blocks[i]);
+    }
+}
+
+SCENARIO(around_medium_survivors_in_every_slab)
+{
+    block_size = GREATER(16 * KIB, page_size());
+    allocate_burst();
+    free_all_but_a_tenth();
+    check_returned();
+    for (size_t i = 0; i < block_count; i += 10)
+        check_filled(blocks[i], block_size, FILLING);
+}
+
 SCENARIO(of_a_thread_that_has_ended)
 {
     run_in_thread(allocate_burst);
@@ -141,17 +159,28 @@ SCENARIO(of_an_idle_producer_and_an_idle_consumer)
     check_returned();
 }
 
-SCENARIO(in_a_program_that_then_uses_one_size_only)
+static void check_returned_using_one_size(size_t size, void (*release)(void))
 {
     enum { TICKS = 40, TICK_MICROSECONDS = 50000 };
-    block_size = 500;
+    block_size = size;
     allocate_burst();
-    free_in_order();
+    free(must_malloc(32));
+    release();
     for (int tick = 0; tick < TICKS && resident_bytes() > before + burst / 4; tick++) {
         free(must_malloc(32));
         usleep(TICK_MICROSECONDS);
     }
     CHECK_AT_MOST(resident_bytes() - before, burst / 4);
+}
+
+SCENARIO(in_a_program_that_then_uses_one_size_only)
+{
+    check_returned_using_one_size(500, free_in_order);
+}
+
+SCENARIO(around_survivors_in_a_program_that_then_uses_one_size_only)
+{
+    check_returned_using_one_size(64 * KIB, free_all_but_a_tenth);
 }
 
 /* Too little to fill a slab of any size, so all of it stays with the thread. Each keeps a block. */
