@@ -134,7 +134,9 @@ void pfa_header_table_prefetch(const struct slab *slab)
 
 void pfa_header_table_free(struct slab *slab, size_t words)
 {
-    struct pool_cache rows = { 0 }, groups = { 0 };
+    struct pool_cache own_rows = { 0 }, *rows = pfa_heap ? &pfa_heap->spare_rows : &own_rows;
+    struct pool_cache own_groups = { 0 },
+                      *groups = pfa_heap ? &pfa_heap->spare_groups : &own_groups;
     for (size_t word = 0; word < words; word++) {
         struct header_row *row = LOAD(slab->header_table[word]);
         if (!row)
@@ -145,10 +147,10 @@ void pfa_header_table_free(struct slab *slab, size_t words)
             struct header_group *group = LOAD(row->groups[i]);
             STORE_RELEASE(row->groups[i], NULL);
             if (group)
-                pfa_pool_give_cached(&pfa_header_group_pool, &groups, group);
+                pfa_pool_give_cached(&pfa_header_group_pool, groups, group);
         }
-        pfa_pool_give_cached(&pfa_header_row_pool, &rows, row);
+        pfa_pool_give_cached(&pfa_header_row_pool, rows, row);
     }
-    pfa_pool_flush(&pfa_header_group_pool, &groups);
-    pfa_pool_flush(&pfa_header_row_pool, &rows);
+    pfa_pool_flush(&pfa_header_group_pool, &own_groups);
+    pfa_pool_flush(&pfa_header_row_pool, &own_rows);
 }

@@ -31,11 +31,28 @@ static size_t entered_units(const struct slab *slab)
     return slab_is_large(slab) ? 1 : LOAD(slab->units);
 }
 
+/* A thread keeps those that it gave up, so that threads which replace large chunks share one lock
+ * fewer. It stocks none ahead, which a crowd of threads would pay for. */
+static struct slab *take_descriptor(struct heap *heap)
+{
+    return heap && heap->spare_slabs.first
+               ? pfa_pool_take_cached(&pfa_slab_pool, &heap->spare_slabs)
+               : pfa_pool_take(&pfa_slab_pool);
+}
+
+static void give_descriptor(struct heap *heap, struct slab *slab)
+{
+    if (heap)
+        pfa_pool_give_cached(&pfa_slab_pool, &heap->spare_slabs, slab);
+    else
+        pfa_pool_give(&pfa_slab_pool, slab);
+}
+
 /* Every release here pairs with the walker's acquire. */
 struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class,
                              struct heap *owner)
 {
-    struct slab *slab = pfa_pool_take(&pfa_slab_pool);
+    struct slab *slab = take_descriptor(pfa_heap);
     if (!slab)
         return NULL;
     enum slab_state state = size_class < SMALL_CLASSES ? SLAB_CURRENT : SLAB_LARGE;
@@ -82,7 +99,7 @@ void pfa_slab_destroy(struct slab *slab)
     pfa_slab_map_set(start, entered_units(slab), NULL);
     STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
     pfa_header_table_free(slab, words_in_reach(slab));
-    pfa_pool_give(&pfa_slab_pool, slab);
+    give_descriptor(pfa_heap, slab);
     if (segment)
         pfa_span_give(segment, start, units);
     else

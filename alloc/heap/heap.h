@@ -16,7 +16,7 @@ struct heap {
     uint64_t last_upkeep;
     uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
     size_t filled_bytes;  /* of the new memory that it took on filling a slab */
-    struct pool_cache spare_rows, spare_groups;
+    struct pool_cache spare_slabs, spare_rows, spare_groups;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 
     /* Under heap_lock, which lets any thread tidy the slabs of one that idles. */
