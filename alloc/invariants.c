@@ -109,7 +109,9 @@ static const char *check_locked_segments(void)
                 binned_units += run->units;
         }
     }
-    REQUIRE(free_units == pfa_segments.free_units && free_units == binned_units);
+    size_t mapped_units =
+        pfa_segments.mapped_units[RUN_SMALL_PAGES] + pfa_segments.mapped_units[RUN_HUGE_PAGES];
+    REQUIRE(free_units == mapped_units - pfa_segments.used_units && free_units == binned_units);
     REQUIRE(dirty_units == pfa_segments.dirty_units);
     return NULL;
 }

@@ -22,7 +22,7 @@ struct pool pfa_heap_pool = { .record_size = sizeof(struct heap),
 static struct lock lock;
 /* Under the lock. */
 static TAILQ_HEAD(, heap) attached = TAILQ_HEAD_INITIALIZER(attached);
-static size_t attached_count;
+_Atomic size_t pfa_attached_heaps;
 static int process_id;
 static _Atomic bool has_abandoned;
 
@@ -34,7 +34,7 @@ static THREAD_LOCAL bool thread_is_ending;
 static struct heap *detach(struct heap *heap)
 {
     TAILQ_REMOVE(&attached, heap, queue);
-    attached_count--;
+    pfa_attached_heaps--;
     return heap;
 }
 
@@ -79,7 +79,7 @@ void pfa_registry_start(void)
 /* A thread that allocates in its last round of key destructors ends without notice. */
 static struct heap *detach_heap_of_gone_thread(void)
 {
-    for (int i = 0; i < PROBES_PER_NEW_HEAP && attached_count >= HEAPS_BEFORE_PROBING; i++) {
+    for (int i = 0; i < PROBES_PER_NEW_HEAP && pfa_attached_heaps >= HEAPS_BEFORE_PROBING; i++) {
         struct heap *heap = TAILQ_FIRST(&attached);
         if (heap->thread_id == ABANDONED || pfa_os_thread_is_gone(process_id, heap->thread_id))
             return detach(heap);
@@ -99,7 +99,7 @@ struct heap *pfa_heap_attach(void)
     if (heap || (heap = pfa_pool_take(&pfa_heap_pool))) {
         heap->thread_id = thread_id;
         TAILQ_INSERT_TAIL(&attached, heap, queue);
-        attached_count++;
+        pfa_attached_heaps++;
     }
     lock_release(&lock);
     if (heap) {

@@ -5,6 +5,7 @@
 
 /* Visiting it finds every heap, and empty ones besides. */
 extern INTERNAL struct pool pfa_heap_pool;
+extern INTERNAL _Atomic size_t pfa_attached_heaps;
 
 /* Runs once, in the library's constructor. malloc may come earlier. */
 void pfa_registry_start(void);

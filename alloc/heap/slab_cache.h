@@ -1,16 +1,25 @@
 /* A heap's few empty slabs, kept so that it can reuse them without the segments' lock. */
 #pragma once
 
-#include "alloc/heap/heap.h"
+#include "alloc/heap/registry.h"
 
-#define SLAB_CACHE_SIZE (2 * MIB)
+/* Between the two, the caches together take up to a sixteenth of the memory in use. */
+#define SMALLEST_SLAB_CACHE (2 * MIB)
+#define LARGEST_SLAB_CACHE (16 * MIB)
+
+static inline bool slab_cache_holds(size_t bytes)
+{
+    return bytes <= SMALLEST_SLAB_CACHE ||
+           (bytes <= LARGEST_SLAB_CACHE &&
+            bytes * LOAD(pfa_attached_heaps) <= LOAD(pfa_segments.used_units) * UNIT_SIZE / 16);
+}
 
 /* These two run under the heap's lock. */
 static inline bool slab_cache_put(struct heap *heap, struct slab *slab)
 {
     size_t bytes = LOAD(heap->cached_bytes) + slab_bytes(slab);
     unsigned size_class = LOAD(slab->size_class);
-    if (bytes > SLAB_CACHE_SIZE || size_class == NO_CLASS || heap == &pfa_orphanage)
+    if (!slab_cache_holds(bytes) || size_class == NO_CLASS || heap == &pfa_orphanage)
         return false;
     STORE(heap->cached_bytes, bytes);
     slab_list_append(&heap->cached[size_class], slab);

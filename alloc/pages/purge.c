@@ -57,9 +57,7 @@ void pfa_purge_note_taking(size_t clean_units)
 
 static size_t usual_allowance(void)
 {
-    size_t in_use = pfa_segments.mapped_units[RUN_SMALL_PAGES] +
-                    pfa_segments.mapped_units[RUN_HUGE_PAGES] - pfa_segments.free_units;
-    return LEAST_ALLOWANCE + in_use / 4;
+    return LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4;
 }
 
 static size_t excess_units(void)
@@ -70,10 +68,7 @@ static size_t excess_units(void)
 
 bool pfa_purge_is_worthwhile(size_t bytes)
 {
-    lock_acquire(&pfa_segments.lock);
-    size_t allowance = usual_allowance();
-    lock_release(&pfa_segments.lock);
-    return bytes / UNIT_SIZE > allowance;
+    return bytes / UNIT_SIZE > usual_allowance();
 }
 
 void pfa_purge_within_span(struct segment *segment, char *start, size_t size)

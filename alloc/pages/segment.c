@@ -60,6 +60,11 @@ struct run *pfa_run_find(enum run_kind kind, size_t units)
     return longer ? pfa_segments.bins[kind][lowest_bit(longer)] : NULL;
 }
 
+static void add_used_units(size_t change)
+{
+    STORE(pfa_segments.used_units, LOAD(pfa_segments.used_units) + change);
+}
+
 size_t pfa_run_take(struct segment *segment, size_t from, size_t to)
 {
     size_t first = bitmap_find_end(segment->free, 0, from, false);
@@ -73,7 +78,7 @@ size_t pfa_run_take(struct segment *segment, size_t from, size_t to)
     bitmap_fill(segment->free, from, to, false);
     bitmap_fill(segment->dirty, from, to, false);
     bitmap_fill(segment->young, from, to, false);
-    pfa_segments.free_units -= to - from;
+    add_used_units(to - from);
     STORE(pfa_segments.dirty_units, LOAD(pfa_segments.dirty_units) - dirty_taken);
     return dirty_taken;
 }
@@ -84,7 +89,7 @@ void pfa_run_give(struct segment *segment, size_t from, size_t to, bool is_dirty
     bitmap_fill(segment->free, from, to, true);
     bitmap_fill(segment->dirty, from, to, is_dirty);
     bitmap_fill(segment->young, from, to, is_dirty);
-    pfa_segments.free_units += to - from;
+    add_used_units(from - to);
     STORE(pfa_segments.dirty_units, LOAD(pfa_segments.dirty_units) + dirty);
     if (from > 0 && bitmap_get(segment->free, from - 1)) {
         from -= segment->runs[from - 1].units;
@@ -137,6 +142,7 @@ void pfa_segment_add(struct segment *segment)
     segment->next = pfa_segments.all;
     pfa_segments.all = segment;
     pfa_segments.mapped_units[segment->kind] += segment->units;
+    add_used_units(segment->units);
     pfa_run_give(segment, 0, segment->units, false);
 }
 
@@ -146,6 +152,7 @@ void pfa_segment_remove(struct segment **link)
     *link = segment->next;
     pfa_segments.mapped_units[segment->kind] -= segment->units;
     pfa_run_take(segment, 0, segment->units);
+    add_used_units(-segment->units);
 }
 
 void pfa_segment_unmap(struct segment *segment)

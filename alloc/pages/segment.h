@@ -48,8 +48,7 @@ struct segments {
     struct run *bins[RUN_KINDS][RUN_BINS];
     uint64_t filled_bins[RUN_KINDS];
     size_t mapped_units[RUN_DIRTY];
-    size_t free_units;
-    _Atomic size_t dirty_units;
+    _Atomic size_t used_units, dirty_units;
 };
 
 extern INTERNAL struct segments pfa_segments;
