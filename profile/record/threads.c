@@ -196,10 +196,10 @@ void pfa_threads_visit(void (*visit)(const struct thread_identity *identity,
 {
     const struct thread_record *record;
     lock_acquire(&pfa_threads_lock);
-    TAILQ_FOREACH(record, &running, queue)
-    visit(&record->identity, &record->ledger, context);
-    TAILQ_FOREACH(record, &ended, queue)
-    visit(&record->identity, &record->ledger, context);
+    TAILQ_FOREACH (record, &running, queue)
+        visit(&record->identity, &record->ledger, context);
+    TAILQ_FOREACH (record, &ended, queue)
+        visit(&record->identity, &record->ledger, context);
     if (others.first) {
         const struct thread_identity identity = { .number = PROFALLOC_THREAD_OTHERS,
                                                   .parent_number = PROFALLOC_THREAD_UNKNOWN,
