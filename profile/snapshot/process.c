@@ -1,4 +1,5 @@
-/* Reads the few files of /proc that a snapshot needs. */
+/* Reads the few files of /proc that a snapshot needs. Those of /proc/self are the main thread's,
+ * and empty once it has exited. */
 #include "profile/snapshot/process.h"
 
 #include "profile/support/writer.h"
@@ -23,7 +24,7 @@ static size_t read_start_of(const char *path, char *text, size_t size)
 uint64_t pfa_process_resident_bytes(void)
 {
     char text[64];
-    read_start_of("/proc/self/statm", text, sizeof text);
+    read_start_of("/proc/thread-self/statm", text, sizeof text);
     uint64_t pages = 0;
     for (const char *digit = strchr(text, ' '); digit && *++digit >= '0' && *digit <= '9';)
         pages = pages * 10 + (uint64_t)(*digit - '0');
@@ -33,7 +34,8 @@ uint64_t pfa_process_resident_bytes(void)
 const char *pfa_process_command(struct arena *arena)
 {
     char *command = ARENA_NEW(arena, char, LONGEST_COMMAND);
-    size_t length = command ? read_start_of("/proc/self/cmdline", command, LONGEST_COMMAND) : 0;
+    size_t length =
+        command ? read_start_of("/proc/thread-self/cmdline", command, LONGEST_COMMAND) : 0;
     while (length != 0 && (command[length - 1] == '\0' || command[length - 1] == ' '))
         command[--length] = '\0';
     for (size_t i = 0; i < length; i++) {

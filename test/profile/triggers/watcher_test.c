@@ -95,7 +95,10 @@ static void the_process_ends_when_the_program_s_last_thread_does(void **state)
 {
     skip_if_emulated();
     assert_string_equal(RUN_SUBJECT("end_main_thread", NUMBERED, OFTEN).output, "worker ended");
-    assert_contains(read_file("heap.2.txt", NULL), "hold_memory");
+    const char *report = read_file("heap.2.txt", NULL);
+    assert_contains(report, "hold_memory");
+    assert_contains(report, "subject end_main_thread");
+    assert_lacks(report, " 0 B outside");
 }
 
 static void the_highest_peak_is_there_after_a_kill(void **state)
