@@ -201,4 +201,6 @@ void pfa_heap_vacate(struct heap *heap)
     lock_release(heap_lock(heap));
     pfa_slab_cache_flush(heap);
     heap->filled_bytes = 0;
+    STORE(heap->earned_cache, 0);
+    STORE(heap->has_refused_slab, false);
 }

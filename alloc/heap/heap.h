@@ -16,6 +16,7 @@ struct heap {
     uint64_t last_upkeep;
     uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
     size_t filled_bytes;  /* of the new memory that it took on filling a slab */
+    _Atomic size_t earned_cache;
     struct pool_cache spare_slabs, spare_rows, spare_groups;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 
@@ -26,6 +27,7 @@ struct heap {
     _Atomic uint32_t partial_count[SMALL_CLASSES];
     struct slab *cached[CLASSES];
     uint64_t cached_classes;
+    _Atomic bool has_refused_slab;
 
     /* Under the registry's lock. */
     TAILQ_ENTRY(heap) queue;

@@ -52,7 +52,7 @@ static void add_idle_bytes(struct slab *slab, size_t *total)
 static void purge_free_chunks(struct slab *slab)
 {
     const struct size_class *class = slab_class(slab);
-    uint64_t unused[WORDS_PER_SLAB];
+    uint64_t unused[WORDS_PER_SLAB] = { 0 };
     for (size_t word = 0; word < class->words; word++) {
         /* The reverse of the order in which pfa_header_sample sets them. */
         uint64_t free = LOAD_ACQUIRE(slab->free[word]);

@@ -24,6 +24,9 @@ bool pfa_slab_cache_flush(struct heap *heap)
 
 struct span pfa_slab_cache_reuse_span(struct heap *heap, size_t units, size_t alignment)
 {
+    if (LOAD(heap->has_refused_slab))
+        STORE(heap->earned_cache,
+              LESSER(LOAD(heap->earned_cache) + units * UNIT_SIZE, USUAL_SLAB_CACHE));
     struct span span = pfa_span_take(units, alignment, RUN_DIRTY);
     if (!span.start && pfa_slab_cache_flush(heap))
         span = pfa_span_take(units, alignment, RUN_DIRTY);

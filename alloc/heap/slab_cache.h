@@ -3,15 +3,19 @@
 
 #include "alloc/heap/registry.h"
 
-/* Between the two, the caches together take up to a sixteenth of the memory in use. */
-#define SMALLEST_SLAB_CACHE (2 * MIB)
+#define USUAL_SLAB_CACHE (2 * MIB)
 #define LARGEST_SLAB_CACHE (16 * MIB)
 
-static inline bool slab_cache_holds(size_t bytes)
+/* A thread may idle for good after any free. So the caches of a crowd are small, but for threads
+ * that have had to fetch again what theirs refused. In a big heap they share a sixteenth of it. */
+static inline bool slab_cache_holds(const struct heap *heap, size_t bytes)
 {
-    return bytes <= SMALLEST_SLAB_CACHE ||
+    if (bytes <= LOAD(heap->earned_cache))
+        return true;
+    size_t together = bytes * LOAD(pfa_attached_heaps);
+    return (bytes <= USUAL_SLAB_CACHE && together <= 4 * USUAL_SLAB_CACHE) ||
            (bytes <= LARGEST_SLAB_CACHE &&
-            bytes * LOAD(pfa_attached_heaps) <= LOAD(pfa_segments.used_units) * UNIT_SIZE / 16);
+            together <= LOAD(pfa_segments.used_units) * UNIT_SIZE / 16);
 }
 
 /* These two run under the heap's lock. */
@@ -19,8 +23,12 @@ static inline bool slab_cache_put(struct heap *heap, struct slab *slab)
 {
     size_t bytes = LOAD(heap->cached_bytes) + slab_bytes(slab);
     unsigned size_class = LOAD(slab->size_class);
-    if (!slab_cache_holds(bytes) || size_class == NO_CLASS || heap == &pfa_orphanage)
+    if (size_class == NO_CLASS || heap == &pfa_orphanage)
         return false;
+    if (!slab_cache_holds(heap, bytes)) {
+        STORE(heap->has_refused_slab, true);
+        return false;
+    }
     STORE(heap->cached_bytes, bytes);
     slab_list_append(&heap->cached[size_class], slab);
     heap->cached_classes |= (uint64_t)1 << size_class;

@@ -27,7 +27,8 @@ static void flush_every_cache(void)
 static void set_pace(struct heap *heap, uint64_t now)
 {
     bool is_busy = heap->pace != 0 && now - heap->last_upkeep < AGEING_PERIOD / 16;
-    heap->pace = is_busy ? LESSER(2 * heap->pace, TICKS_PER_UPKEEP * CHUNKS_PER_WORD) : 1;
+    heap->pace =
+        is_busy ? LESSER(heap->pace + 1 + heap->pace / 8, TICKS_PER_UPKEEP * CHUNKS_PER_WORD) : 1;
     heap->ticks_until_upkeep = (int)(heap->pace / CHUNKS_PER_WORD);
     heap->last_upkeep = now;
 }

@@ -4,9 +4,12 @@
 #include "profalloc.h"
 #include "test/support/support.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { DOZERS = 8, NAPS = 3, BLOCKS = 400, LONGEST_DOUBLING = 13 };
@@ -93,9 +96,76 @@ static void only_free_chunks_are_purged_from_idle_slabs(void **state)
     assert_true(purged_blocks > 0);
 }
 
+#define MEDIUM_SIZE (16 * KIB)
+
+static _Thread_local const char *hold_at;
+static _Atomic bool is_purge_held, has_refilled;
+
+/* Stops the purger between its look at the bitmaps and the purge, and gives the owner time. */
+int madvise(void *start, size_t size, int advice)
+{
+    if (advice == MADV_DONTNEED && hold_at && (uintptr_t)hold_at - (uintptr_t)start < size) {
+        is_purge_held = true;
+        for (int wait = 0; wait < 200 && !has_refilled; wait++)
+            usleep(1000);
+    }
+    return (int)syscall(SYS_madvise, start, size, advice);
+}
+
+static void *purge_until_held(void *address)
+{
+    for (hold_at = address; !is_purge_held; usleep(1000))
+        pfa_idle_slabs_purge();
+    return NULL;
+}
+
+/* Together these make more than the allowance. */
+static void *leave_slabs_idle(void *barrier)
+{
+    for (size_t size = 8 * KIB; size <= LARGEST_SMALL_SIZE; size += size / 8)
+        free(malloc(size));
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void a_refill_waits_for_a_purge_that_is_under_way(void **state)
+{
+    enum { IDLERS = 4, COUNT = 24 };
+    pthread_t idlers[IDLERS], purger;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, IDLERS + 1);
+    profalloc_set_sample_rate(0);
+    for (size_t i = 0; i < IDLERS; i++)
+        pthread_create(&idlers[i], NULL, leave_slabs_idle, &barrier);
+    pthread_barrier_wait(&barrier);
+    char *first = malloc(MEDIUM_SIZE);
+    pthread_create(&purger, NULL, purge_until_held, first + COUNT / 2 * MEDIUM_SIZE);
+    while (!is_purge_held)
+        usleep(1000);
+
+    /* No upkeep, which would wait for the lock too. */
+    pfa_heap->ticks_until_upkeep = INT_MAX;
+    char *blocks[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = memset(malloc(MEDIUM_SIZE), 1, MEDIUM_SIZE);
+    has_refilled = true;
+    pthread_join(purger, NULL);
+    pthread_barrier_wait(&barrier);
+    for (size_t i = 0; i < IDLERS; i++)
+        pthread_join(idlers[i], NULL);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_null(memchr(blocks[i], 0, MEDIUM_SIZE));
+        free(blocks[i]);
+    }
+    free(first);
+    pfa_heap->ticks_until_upkeep = 0;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_refill_waits_for_a_purge_that_is_under_way),
         cmocka_unit_test(only_free_chunks_are_purged_from_idle_slabs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -183,6 +183,36 @@ SCENARIO(around_survivors_in_a_program_that_then_uses_one_size_only)
     check_returned_using_one_size(64 * KIB, free_all_but_a_tenth);
 }
 
+static pthread_barrier_t all_threads;
+
+static void *allocate_free_and_idle(void *unused)
+{
+    void *chain = NULL;
+    for (size_t total = 0; total < MIB; total += 500)
+        chain_add(&chain, filled_block(500));
+    pthread_barrier_wait(&all_threads);
+    pthread_barrier_wait(&all_threads);
+    chain_free(&chain);
+    pthread_barrier_wait(&all_threads);
+    pause();
+    return unused;
+}
+
+SCENARIO(as_a_crowd_frees_it_with_no_allocation_after)
+{
+    enum { THREADS = 100 };
+    require_true_thread_costs();
+    before = resident_bytes();
+    pthread_barrier_init(&all_threads, NULL, THREADS + 1);
+    for (int i = 0; i < THREADS; i++)
+        start_thread(allocate_free_and_idle, NULL);
+    pthread_barrier_wait(&all_threads);
+    burst = resident_bytes() - before;
+    pthread_barrier_wait(&all_threads);
+    pthread_barrier_wait(&all_threads);
+    CHECK_AT_MOST(resident_bytes() - before, burst / 2);
+}
+
 /* Too little to fill a slab of any size, so all of it stays with the thread. Each keeps a block. */
 enum { CROWD = 48 };
 static void *keepsakes[CROWD];
