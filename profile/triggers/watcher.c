@@ -182,13 +182,19 @@ static void *watch(void *unused)
     return unused;
 }
 
+static void block_all_signals(sigset_t *mask_before)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, mask_before);
+}
+
 static void start_thread(void)
 {
     watcher.should_end = false;
     watcher.thread.id = 0;
-    sigset_t all, mask_before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask_before);
+    sigset_t mask_before;
+    block_all_signals(&mask_before);
     int error = pthread_create(&watcher.thread.handle, NULL, watch, NULL);
     watcher.is_running = error == 0;
     pthread_sigmask(SIG_SETMASK, &mask_before, NULL);
@@ -232,6 +238,27 @@ static bool may_lock(void)
     return watcher.process_id != 0 && watcher.process_id == getpid() && pfa_locks_held == 0;
 }
 
+struct hold {
+    struct report_guard guard;
+    sigset_t mask_before;
+};
+
+/* With signals blocked, because a handler that found the lock held could write no exit report. */
+static struct hold hold_watcher(void)
+{
+    struct hold hold = { .guard = pfa_report_begin() };
+    block_all_signals(&hold.mask_before);
+    lock_acquire(&watcher.lock);
+    return hold;
+}
+
+static void release_watcher(const struct hold *hold)
+{
+    lock_release(&watcher.lock);
+    pfa_report_end(hold->guard);
+    pthread_sigmask(SIG_SETMASK, &hold->mask_before, NULL);
+}
+
 /* Needs the lock. The caller is the watcher itself if that runs the exit handlers. */
 static bool is_another_thread(void)
 {
@@ -252,12 +279,10 @@ bool pfa_watcher_has_other_capabilities(void)
 {
     if (!may_lock())
         return false;
-    struct report_guard guard = pfa_report_begin();
-    lock_acquire(&watcher.lock);
+    struct hold hold = hold_watcher();
     bool differs = is_another_thread() && effective_capabilities(watcher.thread.id) !=
                                               effective_capabilities(pfa_os_thread_id());
-    lock_release(&watcher.lock);
-    pfa_report_end(guard);
+    release_watcher(&hold);
     return differs;
 }
 
@@ -265,8 +290,7 @@ bool pfa_watcher_pause(void)
 {
     if (!may_lock())
         return false;
-    struct report_guard guard = pfa_report_begin();
-    lock_acquire(&watcher.lock);
+    struct hold hold = hold_watcher();
     bool must_end = is_another_thread(), is_paused = must_end || watcher.pauses != 0;
     if (must_end) {
         watcher.should_end = true;
@@ -275,18 +299,15 @@ bool pfa_watcher_pause(void)
         watcher.is_running = false;
     }
     watcher.pauses += is_paused;
-    lock_release(&watcher.lock);
-    pfa_report_end(guard);
+    release_watcher(&hold);
     return is_paused;
 }
 
 void pfa_watcher_resume(void)
 {
-    struct report_guard guard = pfa_report_begin();
-    lock_acquire(&watcher.lock);
+    struct hold hold = hold_watcher();
     /* It is 0 in a child that was forked during the pause, and has a watcher already. */
     if (watcher.pauses != 0 && --watcher.pauses == 0)
         start_thread();
-    lock_release(&watcher.lock);
-    pfa_report_end(guard);
+    release_watcher(&hold);
 }

@@ -82,6 +82,26 @@ static void a_pause_writes_no_report(void **state)
     assert_string_equal(shell("ls -A"), "heap.1.txt\n");
 }
 
+/* The program ends only once it has seen a report in its own mount. */
+static void reports_follow_the_process_into_its_own_mounts(void **state)
+{
+    skip_if_emulated();
+    if (RUN(.program = CONFINED, .arguments = { "mounts", "only" }, .directory = ".").status != 0)
+        skip();
+    RUN_OK(.program = CONFINED, .arguments = { "mounts" }, .directory = ".", .preload = true,
+           .environment = { "PROFALLOC_OUTPUT=heap.txt", "PROFALLOC_SIGNAL=USR2" });
+    assert_string_equal(shell("ls -A"), "");
+}
+
+static void an_exit_by_signal_during_a_pause_still_reports(void **state)
+{
+    skip_if_emulated();
+    RUN_OK(.program = CONFINED, .arguments = { "exit_by_signal" }, .directory = ".",
+           .preload = true,
+           .environment = { "PROFALLOC_OUTPUT=heap.txt", "PROFALLOC_SIGNAL=USR2" });
+    assert_contains(read_file("heap.txt", NULL), "profalloc: heap of");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +113,8 @@ int main(void)
         IN_EMPTY_FOLDER(children_of_fork_and_vfork_make_the_calls),
         IN_EMPTY_FOLDER(threads_make_the_calls_at_the_same_time),
         IN_EMPTY_FOLDER(a_pause_writes_no_report),
+        IN_EMPTY_FOLDER(reports_follow_the_process_into_its_own_mounts),
+        IN_EMPTY_FOLDER(an_exit_by_signal_during_a_pause_still_reports),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

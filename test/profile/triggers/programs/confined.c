@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <poll.h>
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -123,6 +125,29 @@ static void enter_namespaces(void)
     REQUIRE(setns(open("/proc/self/ns/mnt", O_RDONLY), CLONE_NEWNS) == 0);
 }
 
+/* Returns the working folder, which now has other contents in this process. */
+static int mount_over_folder(void)
+{
+    char path[PATH_MAX];
+    REQUIRE(getcwd(path, sizeof path) && unshare(CLONE_NEWNS) == 0);
+    REQUIRE(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
+    REQUIRE(mount("none", path, "tmpfs", 0, NULL) == 0);
+    return open(path, O_PATH);
+}
+
+static void leave(int signal)
+{
+    exit(0);
+}
+
+static void exit_by_signal_amid_calls(void)
+{
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = leave }, NULL);
+    ualarm(20000, 0);
+    for (;;)
+        unshare(-1);
+}
+
 int main(int count, char **words)
 {
     int folder = open(".", O_PATH);
@@ -140,6 +165,10 @@ int main(int count, char **words)
         make_calls_in_two_threads();
     else if (strcmp(words[1], "namespaces") == 0)
         enter_namespaces();
+    else if (strcmp(words[1], "mounts") == 0)
+        folder = mount_over_folder();
+    else if (strcmp(words[1], "exit_by_signal") == 0)
+        exit_by_signal_amid_calls();
     else
         return EINVAL;
 
