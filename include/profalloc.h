@@ -92,7 +92,8 @@ const char *profalloc_set_tag(const char *tag);
  * Behaves as calloc does, and may block as it may; release the result with free. */
 void *profalloc_calloc_typed(size_t count, size_t size, size_t alignment, const char *type);
 
-/* struct node *node = PROFALLOC_NEW(struct node); No C++ constructor runs. */
+/* struct node *node = PROFALLOC_NEW(struct node); No C++ constructor runs. A type whose name has a
+ * comma needs a typedef. */
 #define PROFALLOC_NEW(type) \
     ((__typeof__(type) *)profalloc_calloc_typed(1, sizeof(type), __alignof__(type), #type))
 #define PROFALLOC_NEW_ARRAY(type, count) \

@@ -3,6 +3,7 @@
 #include "profile/fork.h"
 
 #include "alloc/heap/registry.h"
+#include "profile/interposition.h"
 #include "profile/peak.h"
 #include "profile/record/hook.h"
 #include "profile/record/sampler.h"
@@ -11,10 +12,10 @@
 #include "profile/record/timeline.h"
 #include "profile/unwind/capture.h"
 
-#include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef void fork_handler(void);
 typedef int register_function(fork_handler *prepare, fork_handler *parent, fork_handler *child,
@@ -89,22 +90,23 @@ static int register_after_ours(fork_handler *prepare, fork_handler *parent, fork
     return error;
 }
 
-/* Code can run before even our constructor, so registration is wrapped to put ours first. The
- * archive wraps the outer function, because a static libc keeps the inner one beside fork. */
+/* Code can run before even our constructor, so registration is wrapped to put ours first. */
+#define NEXT_REGISTER ((register_function *)pfa_wrapped_function("__register_atfork"))
+
 #ifdef PFA_ARCHIVE
-#define REAL_REGISTER register_atfork
+/* In a fully static program ours yields to libc's, which comes with fork. Only the outer function
+ * is wrapped then, and there is no other module to bypass it. */
+__attribute__((weak, alias("register_after_ours"))) register_function register_atfork;
+__attribute__((used)) static __typeof__(fork) *const pulls_in_libcs_register = fork;
+#define REAL_REGISTER (register_atfork != register_after_ours ? register_atfork : NEXT_REGISTER)
 
 int pthread_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child)
 {
     return register_after_ours(prepare, parent, child, NULL);
 }
 #else
-#define REAL_REGISTER ((register_function *)dlsym(RTLD_NEXT, "__register_atfork"))
-
-int register_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child, void *module)
-{
-    return register_after_ours(prepare, parent, child, module);
-}
+__attribute__((alias("register_after_ours"))) register_function register_atfork;
+#define REAL_REGISTER NEXT_REGISTER
 #endif
 
 void pfa_fork_start(void)

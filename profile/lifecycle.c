@@ -1,6 +1,7 @@
 /* The start of the process, the ends of threads, and the span of a report. */
 #include "alloc/heap/registry.h"
 #include "profile/fork.h"
+#include "profile/interposition.h"
 #include "profile/options.h"
 #include "profile/peak.h"
 #include "profile/record/sampler.h"
@@ -41,6 +42,7 @@ static void start(int argument_count, char **arguments, char **environment)
     pfa_peak_enter_process();
     pfa_options_load(environment);
     pfa_allows_huge_pages = pfa_options.uses_huge_pages;
+    pfa_interposition_start();
     pfa_registry_start();
     pfa_capture_start();
     pfa_thread_create_start();

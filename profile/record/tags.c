@@ -4,8 +4,10 @@
 #include "alloc/allocator.h"
 #include "alloc/metadata.h"
 #include "profalloc.h"
+#include "profile/interposition.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 
 enum { OVERFLOW_TAG = 1, CHAIN_BITS = 10 };
@@ -87,10 +89,15 @@ void *profalloc_calloc_typed(size_t count, size_t size, size_t alignment, const 
         errno = EINVAL;
         return NULL;
     }
+    size_t total = saturating_product(count, size);
+    /* The caller will give it to that module's free. */
+    if (pfa_other_malloc) {
+        void *block = memalign(alignment, total);
+        return block ? memset(block, 0, total) : NULL;
+    }
     const char *outer = current;
     current = type ? type : outer;
-    void *chunk = pfa_allocate_zeroed(saturating_product(count, size), alignment,
-                                      __builtin_return_address(0));
+    void *chunk = pfa_allocate_zeroed(total, alignment, __builtin_return_address(0));
     current = outer;
     return chunk;
 }

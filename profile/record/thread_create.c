@@ -1,10 +1,10 @@
 /* Wraps pthread_create, to learn each thread's parent and the stack that created it. */
+#include "profile/interposition.h"
 #include "profile/options.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/unwind/capture.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <threads.h>
@@ -26,7 +26,7 @@ static create_function *real_create;
 void pfa_thread_create_start(void)
 {
     real_create =
-        inner_create ? inner_create : (create_function *)dlsym(RTLD_NEXT, "pthread_create");
+        inner_create ? inner_create : (create_function *)pfa_wrapped_function("pthread_create");
 }
 
 static void *run_thread(void *context)

@@ -1,4 +1,5 @@
 /* Puts a snapshot together, and gives its stacks their names. */
+#include "profile/interposition.h"
 #include "profile/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/snapshot/draft.h"
@@ -80,6 +81,7 @@ const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope)
                             pfa_draft_add_history, name_stacks, publish_rows },
         [SNAPSHOT_LIVE] = { pfa_draft_sum_live_sites, describe_process, name_stacks, publish_rows },
     };
+    pfa_explain_if_bypassed();
     struct arena arena = { 0 };
     struct draft *draft = ARENA_NEW(&arena, struct draft, 1);
     if (!draft)

@@ -1,12 +1,13 @@
 /* Wraps the calls that the watcher would break just by being another thread. */
 #include "profile/triggers/process_calls.h"
 
-#include "alloc/base.h"
+#include "alloc/os.h"
+#include "profile/interposition.h"
 #include "profile/triggers/watcher.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <grp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -49,7 +50,7 @@ void pfa_process_calls_start(void)
 
 #define FOR_EACH_CALL(DO) FOR_EACH_ID_CHANGE(DO) DO(unshare, , ) DO(setns, , )
 #define DECLARE_NEXT(name, parameters, arguments) static __typeof__(name) *next_##name;
-#define FIND_NEXT(name, parameters, arguments) next_##name = dlsym(RTLD_NEXT, #name);
+#define FIND_NEXT(name, parameters, arguments) next_##name = pfa_wrapped_function(#name);
 
 FOR_EACH_CALL(DECLARE_NEXT)
 
@@ -68,9 +69,13 @@ void pfa_process_calls_start(void){ FOR_EACH_CALL(FIND_NEXT) }
     WRAPPER int name parameters                                                       \
     {                                                                                 \
         bool is_paused = pfa_watcher_has_other_capabilities() && pfa_watcher_pause(); \
+        if (!is_paused)                                                               \
+            return CALL_NEXT(name, arguments);                                        \
+        int cancel_state;                                                             \
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);                \
         int result = CALL_NEXT(name, arguments);                                      \
-        if (is_paused)                                                                \
-            pfa_watcher_resume();                                                     \
+        pfa_watcher_resume();                                                         \
+        pthread_setcancelstate(cancel_state, NULL);                                   \
         return result;                                                                \
     }
 
@@ -83,11 +88,21 @@ static bool may_need_one_thread(int result)
     return result != 0 && (errno == EINVAL || errno == EUSERS);
 }
 
+/* The kernel lets one thread have mounts and a root of its own. The main thread's are the
+ * process's. After CLONE_NEWPID no thread could take the watcher's place. */
+static bool leaves_watcher_behind(int flags)
+{
+    return flags & (CLONE_NEWNS | CLONE_FS) && !(flags & CLONE_NEWPID) &&
+           pfa_os_thread_id() == getpid();
+}
+
 WRAPPER int unshare(int flags)
 {
     int result = NEXT(unshare, flags);
     if (may_need_one_thread(result) && pfa_watcher_pause()) {
         result = NEXT(unshare, flags);
+        pfa_watcher_resume();
+    } else if (result == 0 && leaves_watcher_behind(flags) && pfa_watcher_pause()) {
         pfa_watcher_resume();
     }
     return result;

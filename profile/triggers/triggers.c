@@ -2,6 +2,7 @@
 #include "profile/triggers/triggers.h"
 
 #include "alloc/lock.h"
+#include "profile/interposition.h"
 #include "profile/options.h"
 #include "profile/options/complain.h"
 #include "profile/snapshot.h"
@@ -12,8 +13,6 @@
 #include "profile/triggers/standard_error.h"
 #include "profile/triggers/watcher.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -61,20 +60,8 @@ static void after_fork_in_child(void)
     pfa_report_end(guard);
 }
 
-/* The module whose malloc wins over this one, or NULL. It may hold another copy of this library,
- * whose report must not be overwritten by an empty one. */
-static const char *find_other_malloc(void)
-{
-    Dl_info own, winner;
-    const ElfW(Sym) *symbol = NULL;
-    if (!dladdr((void *)find_other_malloc, &own) ||
-        !dladdr1((void *)malloc, &winner, (void **)&symbol, RTLD_DL_SYMENT))
-        return NULL;
-    /* A program that is not position-independent lends its address to a function it only calls. */
-    bool is_definition = symbol && symbol->st_shndx != SHN_UNDEF;
-    return is_definition && winner.dli_fbase != own.dli_fbase ? winner.dli_fname : NULL;
-}
-
+/* The other module may hold another copy of this library, whose report an empty one must not
+ * overwrite. */
 static void stand_aside(const char *other)
 {
     if (pfa_options.run_log)
@@ -92,9 +79,8 @@ void pfa_triggers_start(char **environment)
     struct report_guard guard = pfa_report_begin();
     pfa_reports_prepare(environment);
     pfa_run_log_start();
-    const char *other = find_other_malloc();
-    if (other) {
-        stand_aside(other);
+    if (pfa_other_malloc) {
+        stand_aside(pfa_other_malloc);
     } else {
         if (writes_before_exit || pfa_options.output)
             pfa_stderr_keep();

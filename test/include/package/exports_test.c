@@ -24,11 +24,12 @@ static void the_library_exports_the_interface_and_the_replaced_names_only(void *
 
 static void the_archives_other_names_have_our_prefix(void **state)
 {
-    RUN_OK(.shell = PROMISED(
-               "pthread_atfork capset") " >$SCRATCH/promised; "
-                                        "nm -gj --defined-only $BUILD/libprofalloc.a | grep "
-                                        "-v ^pfa_ | sort | "
-                                        "diff $SCRATCH/promised -");
+    RUN_OK(.shell =
+               PROMISED("pthread_atfork __register_atfork capset") " >$SCRATCH/promised; "
+                                                                   "nm -gj --defined-only "
+                                                                   "$BUILD/libprofalloc.a | grep "
+                                                                   "-v ^pfa_ | sort | "
+                                                                   "diff $SCRATCH/promised -");
 }
 
 static void the_library_needs_only_libc(void **state)

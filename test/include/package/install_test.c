@@ -75,6 +75,23 @@ static void a_program_that_never_names_malloc_still_gets_ours(void **state)
     expect_report_at_exit("indirect");
 }
 
+/* As when only one of the program's shared libraries links it. */
+static void behind_libc_the_library_is_harmless_and_says_so(void **state)
+{
+    RUN_OK(.shell = "$CC " CONSUMER "/behind_libc.c -Wl,--no-as-needed -lc " SHARED
+                    " -o $SCRATCH/behind");
+    assert_contains(RUN_OK(.program = scratch_path("behind")).errors,
+                    "libc.so.6, so its blocks are in no profile");
+    RUN_OK(.shell = "$CC " CONSUMER "/behind_libc.c " SHARED " -o $SCRATCH/ahead");
+    assert_lacks(RUN_OK(.program = scratch_path("ahead")).errors, "malloc comes from");
+}
+
+static void shared_libraries_register_fork_handlers_through_the_archive(void **state)
+{
+    RUN_OK(.shell = "$CC " CONSUMER "/threaded.c " ARCHIVE " -o $SCRATCH/linked && "
+                    "nm -Dj --defined-only $SCRATCH/linked | grep -x __register_atfork");
+}
+
 static void cmake_finds_the_package_in_a_tree_that_was_moved(void **state)
 {
     RUN_OK(.shell = MAKE "install PREFIX=/nowhere DESTDIR=$SCRATCH/moved && "
@@ -166,6 +183,8 @@ int main(void)
         cmocka_unit_test(c_and_cxx_link_with_the_archive),
         cmocka_unit_test(c_and_cxx_link_fully_static),
         cmocka_unit_test(a_program_that_never_names_malloc_still_gets_ours),
+        cmocka_unit_test(behind_libc_the_library_is_harmless_and_says_so),
+        cmocka_unit_test(shared_libraries_register_fork_handlers_through_the_archive),
         cmocka_unit_test(cmake_finds_the_package_in_a_tree_that_was_moved),
         cmocka_unit_test(uninstall_removes_what_a_staged_install_wrote),
         cmocka_unit_test(the_command_finds_the_library_in_any_libdir),

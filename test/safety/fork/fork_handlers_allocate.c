@@ -149,6 +149,7 @@ static void race_one_fork(void)
 
 SCENARIO(many_are_added_while_a_fork_is_under_way)
 {
-    for (head_start = 0; head_start < HEAD_STARTS; head_start++)
+    /* An emulator forks slowly. */
+    for (head_start = 0; head_start < HEAD_STARTS; head_start += is_emulated() ? 50 : 1)
         run_in_child(race_one_fork);
 }

@@ -1,0 +1,15 @@
+/* Where this library stands in the order in which the loader looks symbols up. */
+#pragma once
+
+#include "alloc/base.h"
+
+/* The path of the module whose malloc wins over ours, or NULL. Set once, at the start. */
+extern INTERNAL const char *pfa_other_malloc;
+
+void pfa_interposition_start(void);
+
+/* The function that our wrapper of that name must call. Takes the loader's lock. */
+void *pfa_wrapped_function(const char *name);
+
+/* Says once, on stderr, if the program's blocks come from elsewhere. Uses the heap. */
+void pfa_explain_if_bypassed(void);
