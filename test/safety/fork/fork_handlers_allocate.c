@@ -127,7 +127,7 @@ static void *register_during_fork(void *unused)
 {
     is_registrar_ready = true;
     while (!is_fork_waiting)
-        continue;
+        sched_yield();
     for (volatile int spin = 0; spin < head_start * 10; spin++)
         continue;
     for (int i = 0; i < HANDLERS_BEFORE_GROWTH; i++)
