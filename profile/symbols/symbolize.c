@@ -117,7 +117,8 @@ static void look_up_module(struct symbolizer *work, const struct module_places *
     const struct elf_file *with_lines = debug ? debug : file;
     if (with_names)
         pfa_elf_name_places(&scratch, with_names, places, &work->names);
-    if (with_lines && with_lines->has_lines)
+    /* Every stack ends in libc, whose lines would double the time of a small report. */
+    if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module->record->path))
         pfa_find_lines(&scratch, &work->tools, with_lines, places, &work->names);
     pfa_elf_close(file);
     pfa_elf_close(debug);
