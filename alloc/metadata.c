@@ -3,7 +3,8 @@
 
 #include "alloc/os.h"
 
-#define SMALLEST_BLOCK (1 * MIB)
+/* Room for the first page of every pool. */
+#define SMALLEST_BLOCK (3 * MIB)
 #define LARGEST_BLOCK (32 * MIB)
 
 /* Opens its mapping, and never changes once it is in the list. */

@@ -53,6 +53,9 @@ void pfa_upkeep(struct heap *heap)
     }
     if (now < due || !atomic_compare_exchange_strong(&next_ageing, &due, now + AGEING_PERIOD))
         return;
+    /* The first allocation of all only starts the clock. */
+    if (due == 0)
+        return;
     pfa_purge_aged();
     flush_every_cache();
     pfa_idle_slabs_purge();

@@ -49,7 +49,7 @@ bool pfa_hash_table_reserve(struct hash_table *table);
 /* Adds or replaces. */
 void pfa_hash_table_put(struct hash_table *table, uint64_t key, void *record);
 
-enum { ID_PAGE_SIZE = 512, ID_CAPACITY = 1 << 20 };
+enum { ID_PAGE_SIZE = 4096, ID_CAPACITY = 1 << 20 };
 
 /* From a small id to a record. */
 struct id_table {
