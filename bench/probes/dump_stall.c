@@ -1,5 +1,6 @@
-/* Prints, in milliseconds: a dump's duration, another thread's longest free and malloc meanwhile,
- * and the same over as long a time with no dump. Usage: dump_stall HEAP_MIB DUMP_PATH. */
+/* Prints, in milliseconds: a dump's duration; another thread's longest free and malloc meanwhile,
+ * without and with those that were preempted; and those two over as long a time with no dump.
+ * Usage: dump_stall HEAP_MIB DUMP_PATH. */
 #include "bench/probes/call_paths.h"
 #include "bench/workload.h"
 
@@ -9,6 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { REPEATS = 5, SITES = 1024, PATH_DEPTH = 10, SLOTS = 4096 };
 
@@ -37,28 +39,51 @@ static void fill_heap(size_t bytes)
     }
 }
 
-static void *watch_own_allocations(void *longest_seconds)
+struct stalls {
+    double unpreempted, any;
+};
+
+/* Since the last call. Waiting for a lock or a page does not count. */
+static bool was_preempted(void)
 {
+    static _Thread_local long seen;
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    bool has_changed = usage.ru_nivcsw != seen;
+    seen = usage.ru_nivcsw;
+    return has_changed;
+}
+
+static void *watch_own_allocations(void *result)
+{
+    const double shortest_preemption = 2e-6;
     static void *slots[SLOTS];
     static uint64_t state;
-    double longest = 0, previous = seconds_now();
+    struct stalls longest = { 0 };
+    was_preempted();
+    double previous = seconds_now();
     is_watching = true;
     while (!should_stop) {
         size_t index = random_below(&state, SLOTS);
         free(slots[index]);
         slots[index] = memset(checked(malloc(mixed_size(&state))), 1, 1);
-        double now = seconds_now();
-        longest = now - previous > longest ? now - previous : longest;
+        double now = seconds_now(), stall = now - previous;
         previous = now;
+        if (stall < shortest_preemption)
+            continue;
+        longest.any = stall > longest.any ? stall : longest.any;
+        if (!was_preempted() && stall > longest.unpreempted)
+            longest.unpreempted = stall;
+        previous = seconds_now();
     }
-    *(double *)longest_seconds = longest;
+    *(struct stalls *)result = longest;
     return NULL;
 }
 
 /* Dumps and sets `seconds`, or, with no path, keeps this core as busy for that long. */
-static double longest_stall(const char *path, double *seconds)
+static struct stalls longest_stall(const char *path, double *seconds)
 {
-    double longest = 0;
+    struct stalls longest = { 0 };
     is_watching = should_stop = false;
     pthread_t watcher = start_thread(watch_own_allocations, &longest);
     while (!is_watching)
@@ -84,9 +109,10 @@ int main(int count, char **arguments)
     double seconds = 0.05;
     longest_stall(NULL, &seconds); /* lets the watcher's own heap reach its size */
     for (int repeat = 0; repeat < REPEATS; repeat++) {
-        double dumping = longest_stall(arguments[2], &seconds);
-        double control = longest_stall(NULL, &seconds);
-        printf("%f %f %f\n", seconds * 1e3, dumping * 1e3, control * 1e3);
+        struct stalls dumping = longest_stall(arguments[2], &seconds);
+        struct stalls control = longest_stall(NULL, &seconds);
+        printf("%f %f %f %f %f\n", seconds * 1e3, dumping.unpreempted * 1e3, dumping.any * 1e3,
+               control.unpreempted * 1e3, control.any * 1e3);
     }
     return 0;
 }

@@ -95,12 +95,16 @@ def startup(setup: Setup) -> list[Row]:
 
 def stall(setup: Setup) -> list[Row]:
     mib, dump = setup.scaled(4096), setup.scratch / "dump.pb.gz"
-    durations, stalls, controls = columns(setup, setup.ours, "dump_stall", mib, dump)
+    figures = columns(setup, setup.ours, "dump_stall", mib, dump)
+    durations, stalls, with_preemption, controls, controls_with_preemption = figures
     subject = f"A thread's longest stall during a dump of {mib:,} MiB, median of {len(stalls)}"
     return [
         at_most(subject, median(stalls), STALL_LIMIT_MILLISECONDS, "{:.2f} ms"),
         Row("The same with no dump", f"{median(controls):.2f} ms"),
-        Row("The worst of all, dump / no dump", f"{max(stalls):.2f} ms / {max(controls):.2f} ms"),
+        Row(
+            "The worst of all, preemption included, dump / no dump",
+            f"{max(with_preemption):.2f} ms / {max(controls_with_preemption):.2f} ms",
+        ),
         Row("The dump itself", f"{median(durations):.0f} ms"),
     ]
 
