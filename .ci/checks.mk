@@ -50,10 +50,11 @@ test-ubsan:
 	    CFLAGS='-O2 -g -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error'
 
 # gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
+# Our names are hidden from it, or it would add its fork handlers through code that it instruments.
 test-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan CC=gcc CXX=g++ test \
 	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
-	    ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
+	    LDFLAGS=-Wl,--exclude-libs,$(notdir $(PARTS)) ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
 PAGE_SIZES ?= 4096 16384 65536
 FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 \
