@@ -56,7 +56,7 @@ FAST_PATH void free_into(void *chunk, struct slab *slab)
 
 FAST_PATH void deallocate(void *chunk)
 {
-    struct slab *slab = slab_in_window(offset_in_window(chunk) / UNIT_SIZE);
+    struct slab *slab = slab_in_window(window_unit_quickly(chunk));
     if (LIKELY(slab))
         free_into(chunk, slab);
     else if (chunk)

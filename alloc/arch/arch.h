@@ -19,16 +19,12 @@ FAST_PATH bool mark_free_portably(struct slab *slab, const void *address)
 #include "alloc/arch/x86_64.h"
 #else
 #define mark_free mark_free_portably
+#define window_unit_quickly window_unit
 
 /* Any result will do for 0. */
 FAST_PATH unsigned lowest_bit_or_any(uint64_t word)
 {
     return word ? lowest_bit(word) : CHUNKS_PER_WORD;
-}
-
-FAST_PATH uintptr_t offset_in_window(const void *address)
-{
-    return (uintptr_t)address - LOAD(pfa_window_start.value);
 }
 
 FAST_PATH bool is_now_due(uint32_t used, const struct slab *slab)

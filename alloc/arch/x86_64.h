@@ -35,11 +35,11 @@ FAST_PATH unsigned lowest_bit_or_any(uint64_t word)
     return (unsigned)bit;
 }
 
-FAST_PATH uintptr_t offset_in_window(const void *address)
+FAST_PATH size_t window_unit_quickly(const void *address)
 {
     uintptr_t offset = (uintptr_t)address;
     __asm__("sub %1, %0" : "+r"(offset) : "m"(pfa_window_start.value) : "cc");
-    return offset;
+    return offset >> UNIT_SHIFT;
 }
 
 FAST_PATH bool is_now_due(uint32_t used, const struct slab *slab)

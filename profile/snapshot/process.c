@@ -3,6 +3,7 @@
 #include "profile/snapshot/process.h"
 
 #include "profile/support/writer.h"
+#include "profile/symbols/scan.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -25,10 +26,8 @@ uint64_t pfa_process_resident_bytes(void)
 {
     char text[64];
     read_start_of("/proc/thread-self/statm", text, sizeof text);
-    uint64_t pages = 0;
-    for (const char *digit = strchr(text, ' '); digit && *++digit >= '0' && *digit <= '9';)
-        pages = pages * 10 + (uint64_t)(*digit - '0');
-    return pages * pfa_os_page_size();
+    const char *space = strchr(text, ' '), *pages = space ? space + 1 : "";
+    return scan_number(&pages, 10) * pfa_os_page_size();
 }
 
 const char *pfa_process_command(struct arena *arena)

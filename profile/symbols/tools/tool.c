@@ -3,6 +3,7 @@
 #include "profile/symbols/tools/tool.h"
 
 #include "profile/options.h"
+#include "profile/options/settings.h"
 #include "profile/support/collections.h"
 #include "profile/symbols/paths.h"
 #include "profile/symbols/scan.h"
@@ -38,12 +39,8 @@ static char **environment_in_force(void)
 
 static const char *search_path(void)
 {
-    static const char prefix[] = "PATH=";
-    for (char **entry = environment_in_force(); entry && *entry; entry++) {
-        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
-            return *entry + strlen(prefix);
-    }
-    return DEFAULT_PATH;
+    char **entry = pfa_environment_find(environment_in_force(), "PATH");
+    return entry ? *entry + strlen("PATH=") : DEFAULT_PATH;
 }
 
 static bool is_program(const char *path)

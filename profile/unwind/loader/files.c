@@ -1,6 +1,8 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
 #include "profile/unwind/loader/files.h"
 
+#include "profile/symbols/scan.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -36,20 +38,18 @@ static const char *path_of_executable(void)
     return without_deleted_mark(text);
 }
 
-/* Reads a number in lower case, and the character after it. */
-static uint64_t take_number(char **cursor, unsigned base)
+/* Also moves past the character after the number. */
+static uint64_t take_number(const char **cursor, unsigned base)
 {
-    static const char digits[] = "0123456789abcdef";
-    uint64_t value = 0;
-    for (const char *digit; (digit = memchr(digits, **cursor, base)); ++*cursor)
-        value = value * base + (uint64_t)(digit - digits);
+    uint64_t value = scan_number(cursor, base);
     *cursor += **cursor != '\0';
     return value;
 }
 
 /* start-end permissions offset device inode path */
-static bool parse_mapping(char *cursor, struct file_mapping *mapping)
+static bool parse_mapping(char *line, struct file_mapping *mapping)
 {
+    const char *cursor = line;
     mapping->start = take_number(&cursor, 16);
     mapping->end = take_number(&cursor, 16);
     for (int field = 0; field < FIELDS_BEFORE_INODE; field++) {
@@ -57,7 +57,7 @@ static bool parse_mapping(char *cursor, struct file_mapping *mapping)
         cursor += strspn(cursor, " ");
     }
     mapping->inode = take_number(&cursor, 10);
-    mapping->path = cursor + strspn(cursor, " ");
+    mapping->path = line + (cursor - line) + strspn(cursor, " ");
     return mapping->inode != 0;
 }
 
