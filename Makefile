@@ -34,7 +34,7 @@ OBJECTS := $(call objects,$(SOURCES))
 ARCHIVE_SOURCES := $(call mentioning,PFA_ARCHIVE,$(SOURCES))
 ARCHIVE_OBJECTS := $(call objects,$(ARCHIVE_SOURCES:.c=.archive.c) \
     $(filter-out $(ARCHIVE_SOURCES),$(SOURCES)))
-OPERATOR_OBJECTS := $(filter $(BUILD)/objects/alloc/new/%,$(ARCHIVE_OBJECTS))
+OPERATOR_OBJECTS := $(filter $(BUILD)/objects/alloc/entry/new/%,$(ARCHIVE_OBJECTS))
 COMMAND_OBJECTS := $(call objects,$(call find,profile/command,%.c))
 
 LIBRARY := $(BUILD)/libprofalloc.so

@@ -1,7 +1,7 @@
 /* The public chunk walker, and the description of one address. */
 #include "profile/chunks.h"
 
-#include "alloc/chunk_walker.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profile/record/account.h"
 #include "profile/record/tags.h"
 #include "profile/unwind/modules.h"

@@ -1,7 +1,7 @@
 /* Where this library stands in the order in which the loader looks symbols up. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* The path of the module whose malloc wins over ours, or NULL. Set once, at the start. */
 extern INTERNAL const char *pfa_other_malloc;

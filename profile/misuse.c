@@ -1,5 +1,5 @@
 /* Diagnoses a bad free or realloc. Takes no lock and uses no heap, since either may be broken. */
-#include "alloc/chunk_walker.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profile/record/sampler.h"
 #include "profile/report/text/figures.h"
 #include "profile/report/text/stack.h"

@@ -1,7 +1,7 @@
 /* The settings that the PROFALLOC_* environment variables carry. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 struct options {
     bool has_sample_rate;

@@ -1,7 +1,7 @@
 /* Follows the live bytes that the samples add up to, and their peak. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 
 extern INTERNAL struct lock pfa_credit_lock;
 extern INTERNAL _Atomic uint64_t pfa_peak;

@@ -2,7 +2,7 @@
  * their way. Written by that thread alone, and read by walkers. */
 #pragma once
 
-#include "alloc/slab.h"
+#include "alloc/slab/slab.h"
 
 struct chunk_set {
     _Atomic uint64_t mask;

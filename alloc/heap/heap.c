@@ -1,10 +1,10 @@
 /* Moves small slabs between their states, and between heaps. */
 #include "alloc/heap/heap.h"
 
+#include "alloc/heap/invariants.h"
 #include "alloc/heap/remote_free.h"
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/upkeep.h"
-#include "alloc/invariants.h"
 #include "alloc/pages/density.h"
 
 /* A thread gets huge pages once it has filled this much, so that small programs and crowds of

@@ -1,8 +1,8 @@
 /* The pool of heaps, and the life of a heap with its thread. */
 #include "alloc/heap/registry.h"
 
-#include "alloc/chunk_header.h"
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
+#include "alloc/slab/chunk_header.h"
 
 #include <errno.h>
 #include <pthread.h>

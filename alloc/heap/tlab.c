@@ -1,8 +1,8 @@
 /* Refills bump regions, and cuts them where a sample falls. */
 #include "alloc/heap/tlab.h"
 
-#include "alloc/chunk_header.h"
 #include "alloc/heap/refill.h"
+#include "alloc/slab/chunk_header.h"
 
 /* An empty slab comes into play a word at a time, so that a small heap stays small enough
  * for the processor's caches. A big one would gain nothing. */

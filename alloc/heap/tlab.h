@@ -4,9 +4,9 @@
  * it is empty, and sampling costs the fast path nothing. */
 #pragma once
 
-#include "alloc/arch/arch.h"
+#include "alloc/base/profiler_hooks.h"
 #include "alloc/heap/chunk_set.h"
-#include "alloc/profiler_hooks.h"
+#include "alloc/slab/arch/arch.h"
 
 /* Written by its thread alone. */
 struct tlab {

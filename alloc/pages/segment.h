@@ -2,10 +2,10 @@
  * their neighbours and wait in bins by length. All of it is under pfa_segments.lock. */
 #pragma once
 
-#include "alloc/lock.h"
-#include "alloc/os.h"
-#include "alloc/pages/bitmap.h"
-#include "alloc/size_class.h"
+#include "alloc/base/bitmap.h"
+#include "alloc/base/lock.h"
+#include "alloc/base/os.h"
+#include "alloc/slab/size_class.h"
 
 #define LARGEST_SEGMENT (128 * MIB)
 

@@ -1,7 +1,7 @@
 /* Places the window, and keeps the two-level tree for the units outside it. */
 #include "alloc/pages/slab_map.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 
 /* Linux hands out no address above 2^48 unless it is asked to. A leaf covers 4 GiB. */
 enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16, LEAF_UNITS = 1 << (LEAF_SHIFT - UNIT_SHIFT) };

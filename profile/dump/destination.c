@@ -1,7 +1,7 @@
 /* Opens a report's destination, and puts a finished file in place. */
 #include "profile/dump/destination.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/dump/file_identity.h"
 #include "profile/options/outputs.h"
 

@@ -1,7 +1,7 @@
 /* Where a report goes: a file that appears whole or not at all, or else a pipe or a device. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <limits.h>
 

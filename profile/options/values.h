@@ -2,7 +2,7 @@
  * Each parser takes trimmed text, and on failure returns false and leaves its result alone. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* Cuts white space off both ends, in place. */
 char *pfa_trim(char *text);

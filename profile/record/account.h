@@ -2,7 +2,7 @@
  * Every table and histogram is a sum of accounts, and threads share none when they allocate. */
 #pragma once
 
-#include "alloc/chunk_header.h"
+#include "alloc/slab/chunk_header.h"
 
 /* Counts are kept in whole fractions, so that a free takes off just what its sample added. */
 enum { COUNT_SCALE = 1 << 16 };

@@ -1,7 +1,7 @@
 /* Interpolates between readings of the system's clock. */
 #include "profile/record/clock.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 
 #ifdef __x86_64__
 enum {

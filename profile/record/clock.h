@@ -2,7 +2,7 @@
  * samples often reads it now and then, and counts the processor's ticks in between. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* How far, in nanoseconds, this clock may be from pfa_os_time. */
 enum { SAMPLE_CLOCK_ERROR = 2000 };

@@ -1,7 +1,7 @@
 /* Keeps the hook and its context together, without a lock for those who call it. */
 #include "profile/record/hook.h"
 
-#include "alloc/profiler_hooks.h"
+#include "alloc/base/profiler_hooks.h"
 #include "profile/snapshot.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */

@@ -1,7 +1,7 @@
 /* The program's own function, called with each sample and its free. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 #include "profalloc.h"
 
 typedef void hook_function(const struct profalloc_chunk *chunk, void *context);

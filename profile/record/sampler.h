@@ -1,7 +1,7 @@
 /* Draws the gaps between samples, and weighs the samples. docs/sampling.md has the mathematics. */
 #pragma once
 
-#include "alloc/profiler_hooks.h"
+#include "alloc/base/profiler_hooks.h"
 
 enum {
     /* The promised 1,000, and room for what the C and C++ runtimes allocate themselves. */

@@ -1,7 +1,7 @@
 /* The bars of the size histograms: those of gprofng's heapstat, with finer ones below 1 KiB. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #define GIB (1024 * MIB)
 #define TIB (1024 * GIB)

@@ -1,8 +1,8 @@
 /* The per-thread tag, typed allocation, and the table of names. */
 #include "profile/record/tags.h"
 
-#include "alloc/allocator.h"
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
+#include "alloc/entry/allocator.h"
 #include "profalloc.h"
 #include "profile/interposition.h"
 

@@ -1,7 +1,7 @@
 /* Gives each distinct type or tag name a small id, and keeps a copy of the name for good. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 
 enum { NO_TAG = 0, MOST_TAGS = 16384, LONGEST_TAG = 255 };
 

@@ -1,7 +1,7 @@
 /* Fills in the points of the timeline. */
 #include "profile/record/timeline.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/peak.h"
 
 /* Fine enough to show a program that runs for a few milliseconds. */

@@ -1,7 +1,7 @@
 /* The live bytes at evenly spaced times. The spacing doubles whenever the points run out. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 
 enum { TIMELINE_POINTS = 512 };
 

@@ -1,7 +1,7 @@
 /* Rounds estimates for the formats that hold only whole numbers. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* Rounding each alone would be biased: a thousand estimates of 1.4 would add up to 1,000. So what
  * one loses goes to the next, through `carry`, which starts at 0. Whole values stay as they are. */

@@ -1,7 +1,7 @@
 /* Tells well-formed UTF-8 from other bytes, which reports spell as \xNN. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* The length of the character that terminated `text` starts with, or 0 if it is ill-formed.
  * The ranges are those of table 3-7 in the Unicode standard. */

@@ -1,5 +1,5 @@
 /* Sums the live samples by stack id and nothing else, which is all that the plain profile needs. */
-#include "alloc/chunk_walker.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profile/snapshot/draft.h"
 #include "profile/unwind/stack_depot.h"
 

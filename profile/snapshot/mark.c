@@ -1,7 +1,7 @@
 /* Sets the mark. */
 #include "profile/snapshot/mark.h"
 
-#include "alloc/chunk_walker.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profile/record/clock.h"
 #include "profile/record/threads.h"
 #include "profile/snapshot.h"

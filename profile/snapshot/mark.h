@@ -1,7 +1,7 @@
 /* The mark: a saved copy of each account's figures. All of it is under pfa_accounts_lock. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 #include "profalloc.h"
 
 /* The margins hold variances. */

@@ -1,7 +1,7 @@
 /* Asks the kernel which pages are resident, and shares them out. */
 #include "profile/snapshot/residency.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 
 /* A slab is mostly empty if at most one chunk in this many is live. */
 enum { SURVIVOR_RATIO = 4 };

@@ -1,7 +1,7 @@
 /* Splits the resident memory by what it is used for. */
 #pragma once
 
-#include "alloc/chunk_walker.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profalloc.h"
 
 /* Starts zeroed but for `resident`. */

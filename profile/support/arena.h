@@ -1,7 +1,7 @@
 /* Scratch memory for one snapshot or report, outside the profiled heap and freed all at once. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* Starts zeroed. Used by one thread at a time. */
 struct arena {

@@ -1,7 +1,7 @@
 /* The checksum of gzip files and of .gnu_debuglink. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 struct crc32 {
     uint32_t value; /* of the bytes added so far */

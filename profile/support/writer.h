@@ -2,7 +2,7 @@
  * After the first error a writer drops everything, so callers check once, at the end. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <string.h>
 

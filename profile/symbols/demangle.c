@@ -1,7 +1,7 @@
 /* Demangles with the host's C++ runtime, and gives c++filt what that leaves. */
 #include "profile/symbols/demangle.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/symbols/elf/mappings.h"
 #include "profile/symbols/elf/symbols.h"
 #include "profile/symbols/scan.h"

@@ -1,7 +1,7 @@
 /* Tells the program's own code from that of the allocator and the standard libraries. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 bool pfa_is_standard_module(const char *path);
 

@@ -1,7 +1,7 @@
 /* Takes text apart without the locale. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Wraps the calls that the watcher would break just by being another thread. */
 #include "profile/triggers/process_calls.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/interposition.h"
 #include "profile/triggers/watcher.h"
 

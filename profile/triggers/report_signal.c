@@ -3,7 +3,7 @@
  * and raise would do nothing. */
 #include "profile/triggers/report_signal.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/options.h"
 #include "profile/options/complain.h"
 #include "profile/triggers/standard_error.h"

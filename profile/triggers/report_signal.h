@@ -1,7 +1,7 @@
 /* The signal that asks for a report. A program that handles it itself keeps it. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* Installs the handler, if PROFALLOC_SIGNAL is set. */
 void pfa_report_signal_claim(void);

@@ -1,7 +1,7 @@
 /* The outputs of triggered reports, with their sequence numbers and their last errors. */
 #include "profile/triggers/reports.h"
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 #include "profile/dump/dump.h"
 #include "profile/options/complain.h"
 #include "profile/options/settings.h"

@@ -2,7 +2,7 @@
  * a time. Failures get one line on stderr. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 enum occasion { ON_SIGNAL, ON_INTERVAL, ON_PEAK, ON_EXIT };
 

@@ -4,7 +4,7 @@
  * that a process learns the highest peak so far by reading the end of the file. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 enum run_event {
     RUN_STARTED = 1,  /* the command's own process loaded the library; again after each exec */

@@ -1,7 +1,7 @@
 /* Sets the triggers up, and is itself the one for exit. */
 #include "profile/triggers/triggers.h"
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 #include "profile/interposition.h"
 #include "profile/options.h"
 #include "profile/options/complain.h"

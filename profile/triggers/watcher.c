@@ -2,8 +2,8 @@
  * have descriptors to itself because, unlike the watcher, it is never the one that runs exit. */
 #include "profile/triggers/watcher.h"
 
-#include "alloc/lock.h"
-#include "alloc/os.h"
+#include "alloc/base/lock.h"
+#include "alloc/base/os.h"
 #include "profile/options.h"
 #include "profile/options/complain.h"
 #include "profile/peak.h"

@@ -2,7 +2,7 @@
  * the heap, takes no loader lock, keeps errno, and is not re-entered on one thread. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* `caller` is the return address of the entry point that the program called. It becomes frame #0,
  * and the frames inside it are dropped. Returns LOST_STACK_ID if the stack cannot be kept. */

@@ -1,7 +1,7 @@
 /* The unwinder's side of the module records; modules.h is the reports' side. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 #include "profile/unwind/loader/image.h"
 #include "profile/unwind/modules.h"
 

@@ -1,7 +1,7 @@
 /* Keeps one record of each distinct module at each address that it is loaded at. */
 #include "profile/unwind/module_records.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 #include "profile/unwind/loader/files.h"
 #include "profile/unwind/readable.h"
 #include "profile/unwind/tables.h"

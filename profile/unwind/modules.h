@@ -2,7 +2,7 @@
  * frame keeps naming its own library after another is loaded at that address. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 enum { BUILD_ID_CAPACITY = 32, FRAME_OFFSET_BITS = 48 };
 

@@ -1,7 +1,7 @@
 /* Probes memory through the kernel, and learns the extent of each thread's own stack. */
 #include "profile/unwind/readable.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 
 #include <errno.h>
 #include <linux/futex.h>

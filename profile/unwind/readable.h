@@ -1,7 +1,7 @@
 /* Decides whether memory can be read, without reading it. Nothing here changes errno. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* The smallest page size. A larger page is merely asked about more than once. */
 enum { PROBE_STEP = 4096 };

@@ -1,7 +1,7 @@
 /* The stack depot gives each distinct stack a 32-bit id. Records are immutable and never freed. */
 #pragma once
 
-#include "alloc/lock.h"
+#include "alloc/base/lock.h"
 
 enum {
     DEFAULT_STACK_DEPTH = 64,

@@ -1,8 +1,8 @@
 /* Takes dense memory from the metadata. */
 #include "profile/unwind/store.h"
 
-#include "alloc/metadata.h"
-#include "alloc/os.h"
+#include "alloc/base/metadata.h"
+#include "alloc/base/os.h"
 
 void *pfa_allocate_dense(size_t size)
 {

@@ -2,7 +2,7 @@
  * faults cost more than unwinding does, so a store that has grown large moves to huge pages. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* Starts zeroed. Used by one thread at a time. */
 struct store {

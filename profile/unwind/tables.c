@@ -1,8 +1,8 @@
 /* Adds to the lock-free tables, and grows them. */
 #include "profile/unwind/tables.h"
 
-#include "alloc/metadata.h"
-#include "alloc/os.h"
+#include "alloc/base/metadata.h"
+#include "alloc/base/os.h"
 #include "profile/unwind/store.h"
 
 _Static_assert(CACHE_LINE > HASH_SHIFT_MASK, "the shift fits below the slots' address");

@@ -2,7 +2,7 @@
  * time adds to them. Each starts zeroed. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* From a key that is not 0 to a record. */
 struct hash_table {

@@ -29,7 +29,7 @@
 #ifdef __cplusplus
 extern "C" {
 #else
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 #endif
 
 /* ---- Scenarios ---- */

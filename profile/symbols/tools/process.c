@@ -5,7 +5,7 @@
  * meanwhile. They make raw system calls, since the host may interpose libc's wrappers. */
 #include "profile/symbols/tools/process.h"
 
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 
 #include <errno.h>
 #include <fcntl.h>

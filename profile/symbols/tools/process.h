@@ -2,7 +2,7 @@
  * runs no fork handler, copies no page table and shares no descriptor. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 /* The name by which the program can open `file`. */
 #define PROCESS_FILE_PATH "/proc/self/fd/3"

@@ -1,7 +1,7 @@
 /* Registers and signal frames on x86-64. See arch.h. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <ucontext.h>
 

@@ -1,7 +1,7 @@
 /* Parses .eh_frame_hdr and the entries of .eh_frame, as the Linux Standard Base lays them out. */
 #include "profile/unwind/dwarf/eh_frame.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 #include "profile/support/collections.h"
 
 enum { HEADER_VERSION = 1 };

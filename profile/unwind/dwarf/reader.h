@@ -1,7 +1,7 @@
 /* Reads DWARF's numbers from bytes that may be malformed. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Finds loaded objects: in a list of those that came with the program, then through the loader. */
 #include "profile/unwind/loader/objects.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 
 #include <dlfcn.h>
 #include <link.h>

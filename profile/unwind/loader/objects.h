@@ -1,7 +1,7 @@
 /* Asks the dynamic loader what is at an address. */
 #pragma once
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <elf.h>
 

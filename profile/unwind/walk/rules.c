@@ -1,7 +1,7 @@
 /* Derives rules, and adds them to the cache. */
 #include "profile/unwind/walk/rules.h"
 
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 #include "profile/unwind/dwarf/expression.h"
 
 #include <sys/auxv.h>

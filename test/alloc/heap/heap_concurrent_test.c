@@ -1,5 +1,5 @@
 /* Generations of threads free each other's chunks, while another thread reports without pause. */
-#include "alloc/invariants.h"
+#include "alloc/heap/invariants.h"
 #include "profalloc.h"
 #include "test/support/support.h"
 

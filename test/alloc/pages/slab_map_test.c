@@ -1,5 +1,5 @@
 /* The slab map, inside its window and beyond. */
-#include "alloc/slab.h"
+#include "alloc/slab/slab.h"
 #include "test/support/support.h"
 
 #include <malloc.h>

@@ -1,5 +1,5 @@
 /* Spans, the runs that they come from, and purging. */
-#include "alloc/invariants.h"
+#include "alloc/heap/invariants.h"
 #include "alloc/pages/purge.h"
 #include "test/support/support.h"
 

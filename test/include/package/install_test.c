@@ -162,7 +162,7 @@ static void only_a_changed_setting_makes_the_build_stale(void **state)
     RUN_OK(.shell = MAKE "install PREFIX=$SCRATCH/prefix");
     assert_lacks(RUN_OK(.shell = PLAN_INSTALL).output, " -c ");
     assert_contains(RUN_OK(.shell = PLAN_INSTALL "CFLAGS=-Os").output,
-                    "-Os -MMD -MP -c alloc/os.c");
+                    "-Os -MMD -MP -c alloc/base/os.c");
 }
 
 static void a_bad_rate_is_refused_by_name(void **state)

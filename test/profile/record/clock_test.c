@@ -1,5 +1,5 @@
 /* The samples' clock, beside the system's. */
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "profile/record/clock.h"
 #include "test/support/support.h"
 

@@ -1,6 +1,6 @@
 /* PROFALLOC_OUTPUT gets a report at exit from each process, whatever it did before. The library is
  * preloaded. */
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 #include "profile/options.h"
 #include "profile/triggers/triggers.h"
 #include "test/profile/triggers/folder.h"

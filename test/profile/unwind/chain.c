@@ -1,7 +1,7 @@
 /* Functions with different shapes of frame, which call each other. */
 #include "test/profile/unwind/chain.h"
 
-#include "alloc/base.h"
+#include "alloc/base/base.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Captures are right on unusual stacks, and short but safe on broken ones. */
-#include "alloc/os.h"
+#include "alloc/base/os.h"
 #include "test/profile/unwind/chain.h"
 #include "test/profile/unwind/odd_frames.h"
 #include "test/profile/unwind/oracle.h"

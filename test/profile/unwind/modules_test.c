@@ -1,5 +1,5 @@
 /* A frame names the library that was loaded when it was captured. */
-#include "alloc/metadata.h"
+#include "alloc/base/metadata.h"
 #include "profile/unwind/walk/rules.h"
 #include "profile/unwind/walk/shortcuts.h"
 #include "test/profile/unwind/oracle.h"

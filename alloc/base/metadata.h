@@ -1,0 +1,13 @@
+/* Memory for the allocator's and the profiler's own records. It is never unmapped, so a reader
+ * that races with a record's reuse sees stale bytes and never a fault. */
+#pragma once
+
+#include "alloc/base/lock.h"
+
+/* Zeroed memory that lasts as long as the process, or NULL. Pages cost nothing until touched.
+ * `alignment` is a power of two. */
+void *pfa_metadata_allocate(size_t size, size_t alignment);
+
+size_t pfa_metadata_resident_bytes(void);
+
+extern INTERNAL struct lock pfa_metadata_lock;

@@ -1,0 +1,45 @@
+/* All that the allocator asks of the profiler. It holds no lock during these calls, except where
+ * a comment says so, and may be re-entered from them. */
+#pragma once
+
+#include "alloc/base/base.h"
+
+struct chunk_header;
+struct sample;
+
+/* The bytes-until-sample counter. The chunk that would take it below zero is sampled. */
+struct countdown {
+    uint64_t bytes_until_sample;
+    float rate;     /* that the gap was drawn with */
+    uint32_t epoch; /* the gap is drawn afresh unless this is the sampling epoch */
+};
+
+/* Changes with the rate. It is odd, and so never 0. */
+extern INTERNAL struct quiet_word pfa_sampling_epoch;
+
+FAST_PATH bool is_stale(const struct countdown *countdown)
+{
+    return countdown->epoch != (uint32_t)LOAD(pfa_sampling_epoch.value);
+}
+
+void pfa_profiler_draw_gap(struct countdown *countdown);
+
+struct allocation {
+    void *chunk;
+    size_t requested_size, usable_size;
+    const void *caller; /* NULL keeps it from being sampled */
+};
+
+/* Publishes the header and returns true, or declines. `header` is NULL for want of memory. */
+bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
+                                struct chunk_header *header);
+void pfa_profiler_sample_freed(void *chunk, size_t usable_size, const struct sample *sample);
+
+/* Whether the program may look at a sampled chunk as it is freed. */
+bool pfa_profiler_watches_frees(void);
+
+void pfa_profiler_thread_ends(void);
+
+/* Says what is wrong with passing `address` to `operation`, and aborts. Locks may be held. */
+_Noreturn void pfa_profiler_report_misuse(const char *operation, const void *address,
+                                          bool is_known_double);
