@@ -49,7 +49,7 @@ PARTS := $(BUILD)/objects/parts.a
 all: $(LIBRARY) $(ARCHIVE) $(if $(COMMAND_OBJECTS),$(COMMAND))
 
 ifneq ($(strip $(PROFALLOC_SAMPLE_RATE)),)
-RATE := $(shell profile/options/build_rate.sh $(call quoted,$(PROFALLOC_SAMPLE_RATE)))
+RATE := $(shell profile/runtime/options/build_rate.sh $(call quoted,$(PROFALLOC_SAMPLE_RATE)))
 $(if $(RATE),,$(error PROFALLOC_SAMPLE_RATE=$(PROFALLOC_SAMPLE_RATE) is not a sample rate: give \
     a whole number of bytes below 2^64, such as 0, 1, 524288, 512k or 1MiB))
 endif

@@ -1,4 +1,4 @@
-# Builds and runs the tests: `make test`, or some of them: `make test ONLY=test/profile/unwind`.
+# Builds and runs the tests: `make test`, or some of them: `make test ONLY=test/profile/record/unwind`.
 #
 #   test/**/NAME_test.c, .cc    a cmocka program, linked with the library's objects
 #   test/**/programs/NAME.c     a plain program for the tests in the folder above to run;

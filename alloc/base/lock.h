@@ -1,6 +1,6 @@
 /* A small mutex that needs no initialisation, keeps errno and is no cancellation point.
  *
- * Order, outermost first: the profiler's locks (see profile/fork.c), the registry, one
+ * Order, outermost first: the profiler's locks (see profile/runtime/fork.c), the registry, one
  * thread heap, the orphanage, the segments, one pool, metadata. */
 #pragma once
 

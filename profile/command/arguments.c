@@ -2,8 +2,8 @@
 #include "profile/command/arguments.h"
 
 #include "profalloc.h"
-#include "profile/options/outputs.h"
-#include "profile/options/values.h"
+#include "profile/runtime/options/outputs.h"
+#include "profile/runtime/options/values.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
 /* The child's environment, and the loop that waits for it and passes signals on. */
 #include "profile/command/child.h"
 
-#include "profile/options/outputs.h"
+#include "profile/runtime/options/outputs.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* What the parts of the profalloc command share. It runs on libc's malloc and stdio. */
 #pragma once
 
-#include "profile/options/complain.h"
-#include "profile/options/settings.h"
+#include "profile/runtime/options/settings.h"
+#include "profile/support/complain.h"
 
 #include <stdlib.h>
 #include <unistd.h>

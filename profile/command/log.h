@@ -1,7 +1,7 @@
 /* Reads what the processes of a run wrote in its log. */
 #pragma once
 
-#include "profile/triggers/run_log.h"
+#include "profile/runtime/triggers/run_log.h"
 
 struct entry {
     struct run_note note;

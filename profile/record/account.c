@@ -1,8 +1,8 @@
 /* The sums in one account. */
 #include "profile/record/account.h"
 
-#include "profile/peak.h"
-#include "profile/snapshot/mark.h"
+#include "profile/record/mark.h"
+#include "profile/record/peak.h"
 
 static void sum_write(struct shared_sum *shared, struct sum sum)
 {

@@ -2,7 +2,7 @@
 #include "profile/record/hook.h"
 
 #include "alloc/base/profiler_hooks.h"
-#include "profile/snapshot.h"
+#include "profile/inspect/snapshot/snapshot.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */
 struct lock pfa_hook_lock;

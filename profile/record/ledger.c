@@ -1,7 +1,7 @@
 /* Finds a thread's accounts by key, and folds away those of threads that are long gone. */
 #include "profile/record/ledger.h"
 
-#include "profile/unwind/stack_depot.h"
+#include "profile/record/unwind/stack_depot.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "alloc/heap/heap.h"
 #include "profalloc.h"
-#include "profile/options.h"
+#include "profile/runtime/options/options.h"
 #include "profile/support/math.h"
 
 #include <unistd.h>

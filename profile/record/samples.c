@@ -1,6 +1,4 @@
 /* Records a sample, and its free. */
-#include "profile/chunks.h"
-#include "profile/options.h"
 #include "profile/record/clock.h"
 #include "profile/record/hook.h"
 #include "profile/record/sampler.h"
@@ -8,8 +6,10 @@
 #include "profile/record/tags.h"
 #include "profile/record/threads.h"
 #include "profile/record/timeline.h"
-#include "profile/unwind/capture.h"
-#include "profile/unwind/stack_depot.h"
+#include "profile/record/unwind/capture.h"
+#include "profile/record/unwind/stack_depot.h"
+#include "profile/runtime/chunks.h"
+#include "profile/runtime/options/options.h"
 
 static struct account *account_for(const struct allocation *allocation)
 {

@@ -4,7 +4,7 @@
 #include "alloc/base/metadata.h"
 #include "alloc/entry/allocator.h"
 #include "profalloc.h"
-#include "profile/interposition.h"
+#include "profile/runtime/interposition.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #include "profile/record/timeline.h"
 
 #include "alloc/base/os.h"
-#include "profile/peak.h"
+#include "profile/record/peak.h"
 
 /* Fine enough to show a program that runs for a few milliseconds. */
 enum { FIRST_SPACING = 50000 };

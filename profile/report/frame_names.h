@@ -2,8 +2,8 @@
 #pragma once
 
 #include "profalloc.h"
+#include "profile/support/scan.h"
 #include "profile/support/writer.h"
-#include "profile/symbols/scan.h"
 
 #include <limits.h>
 

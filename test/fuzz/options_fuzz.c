@@ -1,9 +1,9 @@
 /* Feeds any text to the options, as an environment with one entry a line. An output that is
  * accepted must survive being anchored, as it is on its way to a descendant. */
-#include "profile/options.h"
-#include "profile/options/outputs.h"
-#include "profile/options/settings.h"
-#include "profile/unwind/stack_depot.h"
+#include "profile/record/unwind/stack_depot.h"
+#include "profile/runtime/options/options.h"
+#include "profile/runtime/options/outputs.h"
+#include "profile/runtime/options/settings.h"
 
 #include <assert.h>
 

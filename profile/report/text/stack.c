@@ -2,7 +2,7 @@
 #include "profile/report/text/stack.h"
 
 #include "profile/report/text/names.h"
-#include "profile/symbols/scan.h"
+#include "profile/support/scan.h"
 
 enum { FILE_NAME_WIDTH = 32 };
 

@@ -1,5 +1,5 @@
 /* The profalloc command, run as a user would. */
-#include "test/profile/triggers/folder.h"
+#include "test/profile/runtime/triggers/folder.h"
 
 #include <signal.h>
 

@@ -5,8 +5,8 @@
  * five times in six, and one of 15% all but always. */
 #include "alloc/heap/heap.h"
 #include "profalloc.h"
-#include "profile/options.h"
 #include "profile/record/sampler.h"
+#include "profile/runtime/options/options.h"
 #include "test/support/support.h"
 
 #include <limits.h>

@@ -1,0 +1,174 @@
+/* Demangles with the host's C++ runtime, and gives c++filt what that leaves. */
+#include "profile/inspect/symbols/demangle.h"
+
+#include "alloc/base/os.h"
+#include "profile/inspect/symbols/elf/mappings.h"
+#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/tools/tool.h"
+#include "profile/record/unwind/loader/objects.h"
+#include "profile/support/scan.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+/* The demangler recurses, and takes about 100 bytes of stack for each byte of a name. */
+#define DEMANGLER_STACK_SIZE (2 * MIB)
+#define LONGEST_DEMANGLED_SYMBOL (4 * KIB)
+
+typedef char *demangle_function(const char *symbol, char *buffer, size_t *size, int *status);
+extern demangle_function __cxa_demangle __attribute__((weak, visibility("default")));
+
+/* A symbol without the suffix of a compiler's copy of the function. */
+struct mangled {
+    struct text_entry *symbol;
+    const char *stem;
+};
+
+struct demangling {
+    struct arena *arena;
+    struct list mangled; /* those that are left to do */
+    demangle_function *demangle;
+    ucontext_t caller, worker;
+};
+
+/* makecontext passes only ints. */
+static THREAD_LOCAL struct demangling *current_demangling;
+
+/* parse.part.0 and parse.cold are both parse to the programmer. */
+static size_t stem_length(const char *symbol)
+{
+    static const char *const suffixes[] = { ".cold.",      ".constprop.", ".isra.",
+                                            ".part.",      ".llvm.",      ".lto_priv.",
+                                            ".localalias", ".__uniq.",    NULL };
+    const char *dot = strchrnul(symbol, '.');
+    while (*dot &&
+           (dot == symbol || !(starts_with_any(dot, suffixes) || strcmp(dot, ".cold") == 0)))
+        dot = strchrnul(dot + 1, '.');
+    return (size_t)(dot - symbol);
+}
+
+static bool is_cxx_runtime(const struct file_mapping *mapping, const void *context)
+{
+    (void)context;
+    return starts_with(base_name(mapping->path), "libstdc++.so");
+}
+
+/* Finds a libstdc++ that came with a plugin; its unique symbols keep it from being unloaded.
+ * dlsym and dl_iterate_phdr take locks, which a child forked meanwhile could wait on for ever. */
+static demangle_function *find_loaded_demangler(struct arena *scratch)
+{
+    struct file_mapping mapping;
+    struct loaded_object object;
+    /* It becomes an object once the loader has relocated it. */
+    if (!pfa_find_file_mapping(scratch, is_cxx_runtime, NULL, &mapping) ||
+        !pfa_object_find(mapping.start, &object))
+        return NULL;
+    struct elf_file *file = pfa_elf_open(scratch, mapping.path);
+    uint64_t offset = file && file->status.st_ino == mapping.inode
+                          ? pfa_elf_find_export(scratch, file, "__cxa_demangle")
+                          : 0;
+    pfa_elf_close(file);
+    return offset != 0 ? (demangle_function *)(object.bias + offset) : NULL;
+}
+
+static void demangle_each(void)
+{
+    struct demangling *work = current_demangling;
+    size_t left = 0;
+    for (size_t i = 0; i < work->mangled.count; i++) {
+        struct mangled *mangled = work->mangled.items[i];
+        int status;
+        char *name = mangled->symbol->length <= LONGEST_DEMANGLED_SYMBOL
+                         ? work->demangle(mangled->stem, NULL, NULL, &status)
+                         : NULL;
+        if (name)
+            mangled->symbol->value = pfa_arena_copy_text(work->arena, name, strlen(name));
+        else
+            work->mangled.items[left++] = mangled;
+        free(name);
+    }
+    work->mangled.count = left;
+}
+
+/* The caller's stack may be tiny. The host's signal handlers do not get to see this one. */
+static void demangle_on_own_stack(struct demangling *work)
+{
+    if (getcontext(&work->worker) != 0)
+        return;
+    void *stack = pfa_os_map(DEMANGLER_STACK_SIZE, 0);
+    if (!stack)
+        return;
+    work->worker.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = DEMANGLER_STACK_SIZE };
+    work->worker.uc_link = &work->caller;
+    sigfillset(&work->worker.uc_sigmask);
+    makecontext(&work->worker, demangle_each, 0);
+    current_demangling = work;
+    swapcontext(&work->caller, &work->worker);
+    pfa_os_unmap(stack, DEMANGLER_STACK_SIZE);
+}
+
+static void write_stems(struct writer *input, const void *context)
+{
+    const struct list *list = context;
+    for (size_t i = 0; i < list->count; i++) {
+        write_text(input, ((const struct mangled *)list->items[i])->stem);
+        write_char(input, '\n');
+    }
+}
+
+static void demangle_with_tool(struct arena *scratch, const struct demangling *work)
+{
+    const char *arguments[] = { pfa_find_tool(scratch, "c++filt"), "--no-verbose",
+                                "--no-recurse-limit", NULL };
+    struct tool_run run = { arguments, -1, write_stems, &work->mangled };
+    char *answers = NULL;
+    if (arguments[0])
+        pfa_run_tool(scratch, &run, &answers);
+    for (size_t i = 0; answers && i < work->mangled.count; i++) {
+        const struct mangled *mangled = work->mangled.items[i];
+        const char *name = take_line(&answers);
+        if (name && *name)
+            mangled->symbol->value = pfa_arena_copy_text(work->arena, name, strlen(name));
+    }
+}
+
+/* C++ or Rust, and one line long. */
+static bool is_mangled(const char *symbol)
+{
+    static const char *const prefixes[] = { "_Z", "_RN", "_RI", NULL };
+    return starts_with_any(symbol, prefixes) && !strchr(symbol, '\n');
+}
+
+static void list_mangled(struct arena *scratch, const struct names *names, struct list *list)
+{
+    for (size_t i = 0; i < names->symbols.entries.count; i++) {
+        struct text_entry *symbol = names->symbols.entries.items[i];
+        size_t length = stem_length(symbol->text);
+        if (length < symbol->length)
+            symbol->value = pfa_arena_copy_text(names->arena, symbol->text, length);
+        struct mangled *mangled =
+            is_mangled(symbol->text) ? ARENA_NEW(scratch, struct mangled, 1) : NULL;
+        if (mangled) {
+            *mangled = (struct mangled){ symbol, symbol->value ? symbol->value : symbol->text };
+            pfa_list_append(scratch, list, mangled);
+        }
+    }
+}
+
+void pfa_demangle_symbols(struct names *names)
+{
+    struct arena scratch = { 0 };
+    struct demangling *work = ARENA_NEW(&scratch, struct demangling, 1);
+    if (!work)
+        return;
+    work->arena = names->arena;
+    list_mangled(&scratch, names, &work->mangled);
+    if (work->mangled.count != 0)
+        work->demangle = __cxa_demangle ? __cxa_demangle : find_loaded_demangler(&scratch);
+    if (work->demangle)
+        demangle_on_own_stack(work);
+    if (work->mangled.count != 0)
+        demangle_with_tool(&scratch, work);
+    pfa_arena_free(&scratch);
+}

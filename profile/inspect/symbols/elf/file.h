@@ -1,0 +1,34 @@
+/* Reads the sections of an ELF file that may be truncated or corrupt. It reads with pread, since a
+ * mapping would raise SIGBUS if the file shrank meanwhile. */
+#pragma once
+
+#include "profile/record/unwind/modules.h"
+#include "profile/support/arena.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+
+struct elf_file {
+    int descriptor;
+    struct stat status;
+    const Elf64_Shdr *sections;
+    size_t section_count;
+    size_t build_id_size;
+    uint8_t build_id[BUILD_ID_CAPACITY];
+    bool has_lines;
+    const char *debug_link; /* the name of its separate debug file, or NULL */
+    uint32_t debug_link_crc;
+};
+
+/* NULL unless `path` is a 64-bit ELF file with sections. Close what it returns. */
+struct elf_file *pfa_elf_open(struct arena *arena, const char *path);
+void pfa_elf_close(const struct elf_file *file);
+
+/* Whether all `size` bytes could be read. */
+bool pfa_elf_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
+
+/* Whether the section's bytes are all within the file. */
+bool pfa_elf_holds(const struct elf_file *file, const Elf64_Shdr *section);
+
+/* The first section of that type that the file holds, or NULL. */
+const Elf64_Shdr *pfa_elf_section(const struct elf_file *file, uint32_t type);

@@ -1,0 +1,12 @@
+/* Looks functions up in an ELF file's symbol tables. */
+#pragma once
+
+#include "profile/inspect/symbols/elf/file.h"
+#include "profile/inspect/symbols/place.h"
+
+/* Gives each place the symbol of the function that contains it, if the file has one. */
+void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, struct places places,
+                         struct names *names);
+
+/* The offset of an exported function, or 0. */
+uint64_t pfa_elf_find_export(struct arena *scratch, const struct elf_file *file, const char *name);

@@ -1,0 +1,59 @@
+/* Recognises standard code by its module, its symbol or its header. Mangled symbols are the easier
+ * ones: they start with the namespace, where a demangled name may start with a return type. */
+#include "profile/inspect/symbols/heading.h"
+
+#include "profile/support/scan.h"
+
+bool pfa_is_standard_module(const char *path)
+{
+    static const char *const names[] = { "libc.so",      "libc-2.",         "ld-linux",
+                                         "ld-2.",        "libpthread.so",   "libdl.so",
+                                         "libstdc++.so", "libc++.so",       "libc++abi.so",
+                                         "libgcc_s.so",  "libprofalloc.so", NULL };
+    return starts_with_any(base_name(path), names);
+}
+
+static bool is_standard_cxx(const char *encoding)
+{
+    /* std::, its abbreviated classes, libstdc++'s own namespaces, and the global operator new. */
+    static const char *const scopes[] = { "St",           "Sa",           "Sb", "Ss",
+                                          "Si",           "So",           "Sd", "9__gnu_cxx",
+                                          "10__cxxabiv1", "10__gnu_pbds", NULL };
+    if (starts_with(encoding, "nw") || starts_with(encoding, "na"))
+        return true;
+    /* Z opens the function around a local name, and N a nested name with its qualifiers. */
+    encoding += strspn(encoding, "Z");
+    if (*encoding == 'N')
+        encoding += 1 + strspn(encoding + 1, "rVKRO");
+    return starts_with_any(encoding, scopes);
+}
+
+/* What allocates for its caller, or starts the program, in a libc that is linked statically. */
+static bool is_standard_c(const char *symbol)
+{
+    static const char *const prefixes[] = { "_IO_",        "__libc_",     "_dl_",     "__cxa_",
+                                            "__vasprintf", "__vfprintf",  "__fopen",  "__alloc_dir",
+                                            "__asprintf",  "___asprintf", "__printf", "pfa_",
+                                            "profalloc_",  NULL };
+    static const char *const names[] = {
+        "_start",   "strdup", "strndup", "wcsdup",  "asprintf",       "vasprintf",      "getline",
+        "getdelim", "fopen",  "fdopen",  "opendir", "fdopendir",      "scandir",        "realpath",
+        "getcwd",   "qsort",  "qsort_r", "printf",  "fprintf",        "puts",           "fputs",
+        "fwrite",   "fgets",  "fread",   "setenv",  "open_memstream", "pthread_create",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (*symbol == *names[i] && strcmp(symbol, names[i]) == 0)
+            return true;
+    }
+    return starts_with_any(symbol, prefixes);
+}
+
+bool pfa_is_standard_function(const char *symbol, const char *file)
+{
+    /* A program's specialisation of a std:: template is rare, and so counts as standard too. */
+    if (symbol && (starts_with(symbol, "_Z") ? is_standard_cxx(symbol + strlen("_Z"))
+                                             : is_standard_c(symbol)))
+        return true;
+    return file && (strstr(file, "/include/c++/") ||
+                    (starts_with(file, "/usr/include/") && strstr(file, "/bits/")));
+}

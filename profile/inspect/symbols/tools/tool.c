@@ -1,0 +1,134 @@
+/* A tool's input and output are files in memory. A pipe would never reach its end if the host
+ * forked while it was open. */
+#include "profile/inspect/symbols/tools/tool.h"
+
+#include "profile/inspect/symbols/paths.h"
+#include "profile/runtime/options/options.h"
+#include "profile/runtime/options/settings.h"
+#include "profile/support/collections.h"
+#include "profile/support/scan.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+#define INPUT_BUFFER_SIZE (64 * KIB)
+#define IDLE_LIMIT ((uint64_t)5 * NANOSECONDS_PER_SECOND)
+#define TOTAL_LIMIT ((uint64_t)60 * NANOSECONDS_PER_SECOND)
+
+static char **frozen_environment;
+
+void pfa_freeze_tool_environment(char **environment)
+{
+    static struct arena arena;
+    static char *empty[1];
+    struct list copies = { 0 };
+    for (char **entry = environment; entry && *entry; entry++)
+        pfa_list_append(&arena, &copies, pfa_arena_copy_text(&arena, *entry, strlen(*entry)));
+    frozen_environment = pfa_list_append(&arena, &copies, NULL) ? (char **)copies.items : empty;
+}
+
+static char **environment_in_force(void)
+{
+    return frozen_environment ? frozen_environment : environ;
+}
+
+static const char *search_path(void)
+{
+    char **entry = pfa_environment_find(environment_in_force(), "PATH");
+    return entry ? *entry + strlen("PATH=") : DEFAULT_PATH;
+}
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+const char *pfa_find_tool(struct arena *arena, const char *name)
+{
+    if (getauxval(AT_SECURE) || (pfa_options.symbolizer && !*pfa_options.symbolizer))
+        return NULL;
+    if (strchr(name, '/'))
+        return is_program(name) ? name : NULL;
+    char *folders = JOINED(arena, search_path());
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        /* A relative entry would run whatever lies in the host's working directory. */
+        const char *path = *folder == '/' ? JOINED(arena, folder, "/", name) : NULL;
+        if (is_program(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* Without what would profile the tool, send it to the network, or change its output. */
+static const char *const *tool_environment(struct arena *arena)
+{
+    static const char *const dropped[] = {
+        "LD_PRELOAD=",          "LD_AUDIT=", "PROFALLOC_", "DEBUGINFOD_", "LLVM_SYMBOLIZER_OPTS=",
+        "LLVM_ADDR2LINE_OPTS=", NULL
+    };
+    struct list kept = { 0 };
+    for (char **entry = environment_in_force(); entry && *entry; entry++) {
+        if (!starts_with_any(*entry, dropped) && !pfa_list_append(arena, &kept, *entry))
+            return NULL;
+    }
+    return pfa_list_append(arena, &kept, NULL) ? (const char *const *)kept.items : NULL;
+}
+
+/* It must not stand in for a standard stream that the host has closed. */
+static int create_memory_file(void)
+{
+    int descriptor = memfd_create("profalloc", MFD_CLOEXEC);
+    if (descriptor < 0 || descriptor >= FIRST_UNUSED_DESCRIPTOR)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_UNUSED_DESCRIPTOR);
+    close(descriptor);
+    return moved;
+}
+
+static bool fill_input(struct arena *arena, int descriptor, const struct tool_run *run)
+{
+    char *buffer = ARENA_NEW(arena, char, INPUT_BUFFER_SIZE);
+    if (!buffer)
+        return false;
+    struct writer input = pfa_writer_to_descriptor(descriptor, buffer, INPUT_BUFFER_SIZE);
+    run->write_input(&input, run->context);
+    return pfa_writer_flush(&input) == 0 && lseek(descriptor, 0, SEEK_SET) == 0;
+}
+
+static char *read_output(struct arena *arena, int descriptor)
+{
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    char *text = size > 0 ? ARENA_NEW(arena, char, (size_t)size + 1) : NULL;
+    return text && pread(descriptor, text, (size_t)size, 0) == size ? text : NULL;
+}
+
+enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, char **output)
+{
+    struct process process = {
+        .arguments = run->arguments,
+        .environment = tool_environment(arena),
+        .input = create_memory_file(),
+        .output = create_memory_file(),
+        .file = run->file,
+        .idle_nanoseconds = IDLE_LIMIT,
+        .total_nanoseconds = TOTAL_LIMIT,
+    };
+    enum process_end end = PROCESS_FAILED;
+    *output = NULL;
+    if (process.environment && process.input >= 0 && process.output >= 0 &&
+        fill_input(arena, process.input, run)) {
+        end = pfa_run_process(&process);
+        *output = read_output(arena, process.output);
+    }
+    if (process.input >= 0)
+        close(process.input);
+    if (process.output >= 0)
+        close(process.output);
+    return end;
+}

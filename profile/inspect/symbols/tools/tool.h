@@ -1,0 +1,23 @@
+/* Finds an external tool, gives it lines of text and collects its answer. */
+#pragma once
+
+#include "profile/inspect/symbols/tools/process.h"
+#include "profile/support/arena.h"
+#include "profile/support/writer.h"
+
+/* From now on tools are found and run with a copy of this. A program that thinks it has one thread
+ * may change its environment at any time, so the library's own threads must not read it. */
+void pfa_freeze_tool_environment(char **environment);
+
+/* The path of a program given by name or path. NULL if there is none, or if no tool may run. */
+const char *pfa_find_tool(struct arena *arena, const char *name);
+
+struct tool_run {
+    const char *const *arguments; /* from its path to a NULL */
+    int file;                     /* what it finds at PROCESS_FILE_PATH, or -1 */
+    void (*write_input)(struct writer *input, const void *context);
+    const void *context;
+};
+
+/* Sets `output` to what the tool wrote, however it ended, or to NULL. */
+enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, char **output);

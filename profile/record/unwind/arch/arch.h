@@ -1,0 +1,18 @@
+/* Picks the file that describes this processor's registers and signal frames. Both give:
+ *
+ *   REGISTER_*              DWARF's numbers
+ *   SIGNAL_RETURN_CODE      the instructions that a signal handler returns to
+ *   read_registers          stores the caller's preserved registers, and returns where it did so
+ *   read_stack_registers    the same, for the stack and frame pointers alone
+ *   strip_code_address      removes pointer authentication
+ *   signal_register_offset  where the kernel saved a register, from that code's stack pointer
+ *   SIGNAL_PC_OFFSET        likewise, the interrupted instruction */
+#pragma once
+
+#if defined(__x86_64__)
+#include "profile/record/unwind/arch/x86_64.h"
+#elif defined(__aarch64__)
+#include "profile/record/unwind/arch/aarch64.h"
+#else
+#error "profalloc supports x86-64 and aarch64"
+#endif

@@ -1,0 +1,166 @@
+/* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
+#include "profile/record/unwind/loader/files.h"
+
+#include "profile/support/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { FIELDS_BEFORE_INODE = 3 }; /* after the addresses */
+
+/* Not on the stack, which may be small. */
+static SPARSE_TABLE char text[LONGEST_MAPS_LINE];
+
+static long open_file(const char *path)
+{
+    return syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+static const char *without_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path), mark_length = sizeof mark - 1;
+    if (length > mark_length && strcmp(path + length - mark_length, mark) == 0)
+        path[length - mark_length] = '\0';
+    return path;
+}
+
+static const char *path_of_executable(void)
+{
+    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text, sizeof text - 1);
+    if (length <= 0)
+        return NULL;
+    text[length] = '\0';
+    return without_deleted_mark(text);
+}
+
+/* Also moves past the character after the number. */
+static uint64_t take_number(const char **cursor, unsigned base)
+{
+    uint64_t value = scan_number(cursor, base);
+    *cursor += **cursor != '\0';
+    return value;
+}
+
+/* start-end permissions offset device inode path */
+static bool parse_mapping(char *line, struct file_mapping *mapping)
+{
+    const char *cursor = line;
+    mapping->start = take_number(&cursor, 16);
+    mapping->end = take_number(&cursor, 16);
+    for (int field = 0; field < FIELDS_BEFORE_INODE; field++) {
+        cursor += strcspn(cursor, " ");
+        cursor += strspn(cursor, " ");
+    }
+    mapping->inode = take_number(&cursor, 10);
+    mapping->path = line + (cursor - line) + strspn(cursor, " ");
+    return mapping->inode != 0;
+}
+
+bool pfa_scan_file_mappings(char *buffer, mapping_filter *matches, const void *context,
+                            struct file_mapping *mapping)
+{
+    /* Not /proc/self, which is empty once the main thread has exited. */
+    long file = open_file("/proc/thread-self/maps");
+    if (file < 0)
+        return false;
+    bool is_found = false;
+    for (size_t kept = 0; !is_found;) {
+        long count =
+            TEMP_FAILURE_RETRY(syscall(SYS_read, file, buffer + kept, LONGEST_MAPS_LINE - kept));
+        if (count <= 0)
+            break;
+        char *line = buffer, *end = buffer + kept + count;
+        for (char *newline; !is_found && (newline = memchr(line, '\n', (size_t)(end - line)));) {
+            *newline = '\0';
+            is_found = parse_mapping(line, mapping) && matches(mapping, context);
+            line = newline + 1;
+        }
+        kept = is_found ? 0 : (size_t)(end - line);
+        memmove(buffer, line, kept);
+    }
+    syscall(SYS_close, file);
+    return is_found;
+}
+
+static bool holds_start(const struct file_mapping *mapping, const void *context)
+{
+    const struct loaded_object *object = context;
+    return mapping->start <= object->start && object->start < mapping->end;
+}
+
+/* Right unless the program has changed its folder since. */
+static const char *path_from_working_folder(const char *name)
+{
+    if (name[0] == '/' || syscall(SYS_getcwd, text, sizeof text) <= 0)
+        return name;
+    size_t folder_length = strlen(text), name_size = strlen(name) + 1;
+    if (folder_length + 1 + name_size > sizeof text)
+        return name;
+    text[folder_length] = '/';
+    memcpy(text + folder_length + 1, name, name_size);
+    return text;
+}
+
+/* As in `ld.so ./program`, where the kernel takes the loader for the program. */
+static bool was_started_by_loader(const struct loaded_object *program)
+{
+    for (size_t i = 0; i < program->header_count; i++) {
+        if (program->headers[i].p_type == PT_INTERP)
+            return getauxval(AT_BASE) == 0;
+    }
+    return false;
+}
+
+const char *pfa_object_path(const struct loaded_object *object)
+{
+    const char *name = object->name, *path = NULL;
+    if (name[0] == '/' || object->start == getauxval(AT_SYSINFO_EHDR))
+        return name;
+    if (object->is_main_program) {
+        name = (const char *)getauxval(AT_EXECFN);
+        if (!was_started_by_loader(object))
+            path = path_of_executable();
+    }
+    struct file_mapping mapping;
+    if (!path && pfa_scan_file_mappings(text, holds_start, object, &mapping))
+        path = without_deleted_mark(mapping.path);
+    return path ? path : path_from_working_folder(name ? name : "");
+}
+
+static bool read_at(long file, void *buffer, size_t size, uint64_t offset)
+{
+    return syscall(SYS_pread64, file, buffer, size, offset) == (long)size;
+}
+
+static uintptr_t find_eh_frame_section(long file)
+{
+    static const char wanted[] = ".eh_frame";
+    Elf64_Ehdr header;
+    Elf64_Shdr names, section;
+    if (!read_at(file, &header, sizeof header, 0) ||
+        !read_at(file, &names, sizeof names, header.e_shoff + header.e_shstrndx * sizeof names))
+        return 0;
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        char name[sizeof wanted];
+        if (read_at(file, &section, sizeof section, header.e_shoff + i * sizeof section) &&
+            read_at(file, name, sizeof name, names.sh_offset + section.sh_name) &&
+            memcmp(name, wanted, sizeof name) == 0)
+            return section.sh_addr;
+    }
+    return 0;
+}
+
+uintptr_t pfa_file_eh_frame_address(const char *path)
+{
+    long file = open_file(path);
+    if (file < 0)
+        return 0;
+    uintptr_t address = find_eh_frame_section(file);
+    syscall(SYS_close, file);
+    return address;
+}

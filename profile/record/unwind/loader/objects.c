@@ -1,0 +1,148 @@
+/* Finds loaded objects: in a list of those that came with the program, then through the loader. */
+#include "profile/record/unwind/loader/objects.h"
+
+#include "alloc/base/metadata.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+struct permanent_object {
+    struct loaded_object object;
+    const struct permanent_object *next;
+};
+
+/* Written by the library's constructor. */
+static const struct permanent_object *_Atomic permanent_objects;
+
+static struct loaded_object describe(const struct dl_phdr_info *info)
+{
+    struct loaded_object object = {
+        .start = UINTPTR_MAX,
+        .bias = info->dlpi_addr,
+        .name = info->dlpi_name,
+        .headers = info->dlpi_phdr,
+        .header_count = info->dlpi_phnum,
+    };
+    for (size_t i = 0; i < object.header_count; i++) {
+        const Elf64_Phdr *header = &object.headers[i];
+        if (header->p_type == PT_LOAD) {
+            object.start = LESSER(object.start, object.bias + header->p_vaddr);
+            object.end = GREATER(object.end, object.bias + header->p_vaddr + header->p_memsz);
+        }
+    }
+    return object;
+}
+
+static bool holds(const struct loaded_object *object, uintptr_t address)
+{
+    return object->start <= address && address < object->end;
+}
+
+/* From the kernel, because a static program calls malloc before its loader's tables are ready. */
+static struct loaded_object describe_main_program(void)
+{
+    struct dl_phdr_info info = {
+        .dlpi_name = "",
+        .dlpi_phdr = (const Elf64_Phdr *)getauxval(AT_PHDR),
+        .dlpi_phnum = (Elf64_Half)getauxval(AT_PHNUM),
+    };
+    /* Only static programs lack PT_PHDR. Their headers are in the first page of the file. */
+    for (size_t i = 0; i < info.dlpi_phnum; i++) {
+        const Elf64_Phdr *header = &info.dlpi_phdr[i];
+        if (header->p_type == PT_PHDR) {
+            info.dlpi_addr = (uintptr_t)info.dlpi_phdr - header->p_vaddr;
+            break;
+        }
+        if (header->p_type == PT_LOAD && header->p_offset == 0)
+            info.dlpi_addr =
+                align_down((uintptr_t)info.dlpi_phdr, getauxval(AT_PAGESZ)) - header->p_vaddr;
+    }
+    struct loaded_object object = describe(&info);
+    object.is_main_program = object.is_permanent = true;
+    return object;
+}
+
+static int add_permanent(struct dl_phdr_info *info, size_t size, void *may_be_late)
+{
+    (void)size;
+    struct permanent_object *entry = pfa_metadata_allocate(sizeof *entry, sizeof(void *));
+    if (!entry)
+        return true;
+    *entry = (struct permanent_object){ describe(info), permanent_objects };
+    entry->object.is_permanent = true;
+    permanent_objects = entry;
+    /* Whatever dlopen has added comes after the loader itself. */
+    return *(const bool *)may_be_late && info->dlpi_addr == getauxval(AT_BASE);
+}
+
+void pfa_objects_start(bool may_be_late)
+{
+    dl_iterate_phdr(add_permanent, &may_be_late);
+}
+
+#if __GLIBC_PREREQ(2, 35) && !defined(PFA_WITHOUT_DL_FIND_OBJECT)
+
+bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object = (struct loaded_object){
+        .start = (uintptr_t)found.dlfo_map_start,
+        .end = (uintptr_t)found.dlfo_map_end,
+        .bias = found.dlfo_link_map->l_addr,
+        .name = found.dlfo_link_map->l_name,
+    };
+    return true;
+}
+
+bool pfa_object_is_at(uintptr_t start, uintptr_t end)
+{
+    struct dl_find_object found;
+    return _dl_find_object((void *)start, &found) == 0 &&
+           (uintptr_t)found.dlfo_map_start == start && (uintptr_t)found.dlfo_map_end == end;
+}
+
+#else
+
+struct search {
+    uintptr_t address;
+    struct loaded_object *object;
+};
+
+static int visit(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    *search->object = describe(info);
+    return holds(search->object, search->address);
+}
+
+/* This takes the lock on the loader's list; docs/unwinding.md says what follows from that. */
+bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
+{
+    return dl_iterate_phdr(visit, &(struct search){ address, object });
+}
+
+bool pfa_object_is_at(uintptr_t start, uintptr_t end)
+{
+    struct loaded_object object;
+    return pfa_object_find_plugin(start, &object) && object.start == start && object.end == end;
+}
+
+#endif
+
+bool pfa_object_find(uintptr_t address, struct loaded_object *object)
+{
+    *object = describe_main_program();
+    if (holds(object, address))
+        return true;
+    for (const struct permanent_object *entry = permanent_objects; entry; entry = entry->next) {
+        if (holds(&entry->object, address)) {
+            *object = entry->object;
+            return true;
+        }
+    }
+    return pfa_object_find_plugin(address, object);
+}

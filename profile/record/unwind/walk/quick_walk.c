@@ -1,0 +1,144 @@
+/* Walks the stack by cached rules. */
+#include "profile/record/unwind/walk/rules.h"
+#include "profile/record/unwind/walk/trail.h"
+
+/* Recognising a plugin costs as much as several frames, so a walk remembers the last few. */
+enum { REMEMBERED_PLUGINS = 4 };
+
+/* The state that the loop seldom needs. */
+struct surroundings {
+    struct window window;
+    const struct module_record *plugins[REMEMBERED_PLUGINS];
+    unsigned plugin_count;
+    struct rule spare_rule;
+};
+
+struct cursor {
+    uintptr_t pc, sp, fp;
+    uintptr_t pc_slot; /* where pc was read from; 0 at the origin */
+    uintptr_t fp_slot; /* unless 0, fp is there: most code uses that register for other things */
+};
+
+/* NULL if the module cannot be recorded. */
+SLOW_PATH static const struct rule *find_rule(struct surroundings *around, uintptr_t pc,
+                                              uintptr_t pc_slot, struct trail *trail)
+{
+    for (unsigned i = 0; i < LESSER(around->plugin_count, REMEMBERED_PLUGINS); i++) {
+        const struct module_record *plugin = around->plugins[i];
+        if (plugin->module.start < pc && pc <= plugin->module.end)
+            return pfa_rule_find(plugin, pc, &around->spare_rule);
+    }
+    bool has_failed = false;
+    const struct module_record *record = pfa_module_at(pc - 1, &has_failed);
+    if (has_failed)
+        return NULL;
+    if (record && record->is_plugin)
+        around->plugins[around->plugin_count++ % REMEMBERED_PLUGINS] = record;
+    if (trail && (!record || record->is_plugin))
+        trail_add(trail, pc_slot, CHECK_PLUGIN, record ? record->module.id : 0);
+    return pfa_rule_find(record, pc, &around->spare_rule);
+}
+
+FAST_PATH bool read_stack_address(struct window *window, uintptr_t slot, uintptr_t *address,
+                                  struct trail *trail)
+{
+    if (!window_read(window, slot, address))
+        return false;
+    if (trail)
+        trail_add(trail, slot, CHECK_STACK_ADDRESS, *address - trail->base);
+    return true;
+}
+
+FAST_PATH uintptr_t displace(uintptr_t address, int32_t offset)
+{
+    return address + (uintptr_t)(intptr_t)offset;
+}
+
+/* Moves to the caller's frame. */
+FAST_PATH bool step(struct cursor *at, const struct rule *rule, struct window *window,
+                    struct trail *trail)
+{
+    uintptr_t cfa = displace(at->sp, rule->cfa_offset);
+    if (rule->kind != RULE_FROM_SP) {
+        if (at->fp_slot && !read_stack_address(window, at->fp_slot, &at->fp, trail))
+            return false;
+        at->fp_slot = 0;
+        cfa = displace(at->fp, rule->cfa_offset);
+        if (rule->kind == RULE_REALIGNED) {
+            at->fp_slot = at->fp;
+            if (!read_stack_address(window, cfa, &cfa, trail))
+                return false;
+        }
+    }
+    at->fp_slot = rule->fp_offset ? displace(cfa, rule->fp_offset) : at->fp_slot;
+    at->pc_slot = displace(cfa, rule->return_offset);
+    if (cfa == at->sp || !window_read(window, at->pc_slot, &at->pc))
+        return false;
+    at->sp = cfa;
+    at->pc = strip_code_address(at->pc);
+    if (trail)
+        trail_add(trail, at->pc_slot, CHECK_RETURN_ADDRESS, at->pc);
+    return true;
+}
+
+/* Does what the loop below would, for as long as the frames are of the commonest kind. */
+FAST_PATH void run_through_plain_frames(struct cursor *at, struct trace *trace,
+                                        const struct window *window, struct trail *trail)
+{
+    if (at->sp % sizeof at->pc != 0 || !window_holds(window, at->sp))
+        return;
+    const uintptr_t high = window->high, rules = hash_table_slots(&pfa_rules);
+    uint64_t *next = trace->frames + trace->depth, *end = trace->frames + trace->capacity;
+    for (; rules && next < end && can_key_rule(at->pc); next++) {
+        const struct rule *rule = hash_slots_get(rules, at->pc);
+        if (!rule || rule->kind != RULE_FROM_SP)
+            break;
+        uintptr_t cfa = displace(at->sp, rule->cfa_offset);
+        if (cfa > high)
+            break;
+        at->sp = cfa;
+        at->fp_slot = rule->fp_offset ? displace(cfa, rule->fp_offset) : at->fp_slot;
+        at->pc_slot = displace(cfa, rule->return_offset);
+        at->pc = strip_code_address(*(const uintptr_t *)at->pc_slot);
+        *next = rule->frame;
+        if (trail)
+            trail_add(trail, at->pc_slot, CHECK_RETURN_ADDRESS, at->pc);
+    }
+    trace->depth = (unsigned)(next - trace->frames);
+}
+
+FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trace,
+                                 struct trail *trail)
+{
+    struct surroundings around = { .window = window_open(origin->sp) };
+    /* As if the origin were a return address. */
+    struct cursor at = { .pc = origin->pc + 1, .sp = origin->sp, .fp = origin->fp };
+    do {
+        const struct rule *rule = permanent_rule_at(at.pc);
+        if (UNLIKELY(!rule) && !(rule = find_rule(&around, at.pc, at.pc_slot, trail)))
+            return WALK_BROKEN;
+        if (!trace_add(trace, at.pc, rule->frame))
+            return WALK_CUT;
+        if (UNLIKELY(rule->kind > RULE_REALIGNED)) {
+            if (rule->kind == RULE_OUTERMOST)
+                return WALK_COMPLETE;
+            return rule->kind == RULE_NO_TABLES ? WALK_CUT : WALK_IRREGULAR;
+        }
+        if (!step(&at, rule, &around.window, trail))
+            return WALK_BROKEN;
+        if (trace->depth != 0)
+            run_through_plain_frames(&at, trace, &around.window, trail);
+    } while (at.pc != 0);
+    return WALK_COMPLETE;
+}
+
+enum walk_outcome pfa_walk_quickly(const struct origin *origin, struct trace *trace,
+                                   struct trail *trail)
+{
+    /* A copy can stay in registers, and the loop without a trail is compiled by itself. */
+    struct trace copy = *trace;
+    copy.depth = copy.inner_count = 0;
+    enum walk_outcome outcome = trail ? walk(origin, &copy, trail) : walk(origin, &copy, NULL);
+    trace->depth = copy.depth;
+    return outcome;
+}

@@ -1,0 +1,48 @@
+/* Two ways to walk the calling thread's stack, which give the same frames. */
+#pragma once
+
+#include "profile/record/unwind/readable.h"
+#include "profile/record/unwind/stack_depot.h"
+
+/* The frames between the walk and `caller` are the library's own, and few. */
+enum { MOST_INNER_FRAMES = 32 };
+
+struct trace {
+    uintptr_t caller; /* the return address that is frame #0 */
+    uint64_t *frames;
+    unsigned capacity, depth;
+    unsigned inner_count;
+};
+
+enum walk_outcome {
+    WALK_COMPLETE,
+    WALK_CUT,       /* at the capacity, or at code without tables */
+    WALK_BROKEN,    /* cut by something that may not recur, such as unreadable memory */
+    WALK_IRREGULAR, /* only the full walk can go on */
+};
+
+/* The registers of a function that stays on the stack during the walk. */
+struct origin {
+    uintptr_t pc, sp, fp;
+};
+
+struct trail;
+
+/* Follows cached rules, with the stack and frame pointers alone. Unless `trail` is NULL, notes
+ * there all that the outcome depends on. */
+enum walk_outcome pfa_walk_quickly(const struct origin *origin, struct trace *trace,
+                                   struct trail *trail);
+
+/* Interprets the tables afresh at each frame, with every register. */
+enum walk_outcome pfa_walk_fully(struct trace *trace);
+
+/* Drops the frames inside `caller`. Returns false if there is no room. */
+FAST_PATH bool trace_add(struct trace *trace, uintptr_t pc, uint64_t frame)
+{
+    if (trace->depth == 0 && pc != trace->caller)
+        return ++trace->inner_count < MOST_INNER_FRAMES;
+    if (trace->depth == trace->capacity)
+        return false;
+    trace->frames[trace->depth++] = frame;
+    return true;
+}

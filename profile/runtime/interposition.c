@@ -1,0 +1,45 @@
+/* Asks the loader. libc comes first when only a shared library of the program links this one. */
+#include "profile/runtime/interposition.h"
+
+#include "alloc/pages/slab_map.h"
+#include "profile/support/complain.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const char *pfa_other_malloc;
+
+void pfa_interposition_start(void)
+{
+    Dl_info own, winner;
+    const ElfW(Sym) *symbol = NULL;
+    if (!dladdr((void *)pfa_interposition_start, &own) ||
+        !dladdr1((void *)malloc, &winner, (void **)&symbol, RTLD_DL_SYMENT))
+        return;
+    /* A program that is not position-independent lends its address to a function it only calls. */
+    bool is_definition = symbol && symbol->st_shndx != SHN_UNDEF;
+    if (is_definition && winner.dli_fbase != own.dli_fbase)
+        pfa_other_malloc = winner.dli_fname;
+}
+
+void *pfa_wrapped_function(const char *name)
+{
+    void *next = dlsym(RTLD_NEXT, name);
+    return next ? next : dlsym(RTLD_DEFAULT, name);
+}
+
+void pfa_explain_if_bypassed(void)
+{
+    static atomic_flag has_looked = ATOMIC_FLAG_INIT;
+    if (!pfa_other_malloc || atomic_flag_test_and_set(&has_looked))
+        return;
+    /* The other one may only wrap ours. */
+    void *volatile probe = malloc(1);
+    if (probe && !slab_of(probe))
+        COMPLAIN(STDERR_FILENO, "malloc comes from ", pfa_other_malloc,
+                 ", so its blocks are in no profile: link the program itself with -lprofalloc, or "
+                 "preload it");
+    free(probe);
+}

@@ -1,0 +1,62 @@
+/* The start of the process, the ends of threads, and the span of a report. */
+#include "alloc/heap/registry.h"
+#include "profile/inspect/snapshot/snapshot.h"
+#include "profile/record/peak.h"
+#include "profile/record/sampler.h"
+#include "profile/record/threads.h"
+#include "profile/record/timeline.h"
+#include "profile/record/unwind/capture.h"
+#include "profile/runtime/fork.h"
+#include "profile/runtime/interposition.h"
+#include "profile/runtime/options/options.h"
+#include "profile/runtime/triggers/triggers.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+void pfa_profiler_thread_ends(void)
+{
+    pfa_thread_end();
+}
+
+struct report_guard pfa_report_begin(void)
+{
+    struct report_guard guard = { .errno_before = errno };
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
+    pfa_pause_depth++;
+    return guard;
+}
+
+void pfa_report_end(struct report_guard guard)
+{
+    pfa_pause_depth--;
+    pthread_setcancelstate(guard.cancel_state, NULL);
+    errno = guard.errno_before;
+}
+
+static void start(int argument_count, char **arguments, char **environment)
+{
+    (void)argument_count, (void)arguments;
+    struct report_guard guard = pfa_report_begin();
+    pfa_time_origin();
+    pfa_peak_enter_process();
+    pfa_options_load(environment);
+    pfa_allows_huge_pages = pfa_options.uses_huge_pages;
+    pfa_interposition_start();
+    pfa_registry_start();
+    pfa_capture_start();
+    pfa_thread_create_start();
+    current_thread();
+    pfa_sampler_start();
+    pfa_fork_start();
+    pfa_triggers_start(environment);
+    pfa_report_end(guard);
+}
+
+/* Before every other constructor, by -z initfirst in the shared library. */
+#ifdef PFA_ARCHIVE
+#define START_SECTION ".preinit_array"
+#else
+#define START_SECTION ".init_array"
+#endif
+__attribute__((used, section(START_SECTION))) static __typeof__(start) *const start_entry = start;

@@ -1,0 +1,35 @@
+/* The table of settings, which the library reads from variables and the command from flags. */
+#pragma once
+
+#include "profile/runtime/options/options.h"
+
+#include <limits.h>
+
+enum setting_id {
+    SETTING_OUTPUT,
+    SETTING_SAMPLE_RATE,
+    SETTING_SIGNAL,
+    SETTING_INTERVAL,
+    SETTING_PEAK_OUTPUT,
+    SETTING_STACK_DEPTH,
+    SETTING_SEED,
+    SETTING_SYMBOLIZER,
+    SETTING_HUGE_PAGES,
+    PUBLIC_SETTING_COUNT,
+    SETTING_RUN_LOG = PUBLIC_SETTING_COUNT,
+    SETTING_COUNT,
+};
+
+enum { VALUE_CAPACITY = PATH_MAX };
+
+struct setting {
+    const char *variable;
+    const char *accepted; /* completes "expected ..." */
+    /* Takes trimmed text, and may keep it. On failure it leaves `options` alone. */
+    bool (*parse)(const char *text, struct options *options);
+};
+
+extern INTERNAL const struct setting pfa_settings[SETTING_COUNT];
+
+/* Returns the first entry of `environment` that sets `variable`, or NULL. */
+char **pfa_environment_find(char **environment, const char *variable);

@@ -1,0 +1,22 @@
+# The same plugin as users' builds leave it: stripped, split, rebuilt, and without a build id.
+SYMBOLS := $(BUILD)/test/profile/inspect/symbols
+OBJCOPY = $(shell $(CC) -print-prog-name=objcopy)
+TABLE_BUILDS := $(addprefix $(SYMBOLS)/variants/,table.so other.so table_no_id.so other_no_id.so)
+TABLE_SPLITS := $(addprefix $(SYMBOLS)/variants/,table.split table_no_id.split other.split \
+    other_no_id.split)
+
+$(TABLE_BUILDS): test/profile/inspect/symbols/plugins/table.c $(SETTINGS)
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_FLAGS) -shared -fPIC $(if $(filter other%,$(@F)),-DLOADER=other_name) \
+	    -Wl,--build-id=$(if $(findstring no_id,$(@F)),none,sha1) $< -o $@
+
+$(TABLE_SPLITS): %.split: %.so
+	$(OBJCOPY) --only-keep-debug $< $*.debug
+	$(OBJCOPY) --strip-all --add-gnu-debuglink=$*.debug $< $@
+
+$(SYMBOLS)/symbolize_test $(SYMBOLS)/elf_test: | $(TABLE_BUILDS) $(TABLE_SPLITS)
+FUZZ_SEEDS_elf_symbols := $(TABLE_BUILDS) $(TABLE_SPLITS)
+CI_PACKAGES += llvm
+
+# addr2line 2.40 misses inlined frames in clang's DWARF 5; see docs/symbols.md.
+$(SYMBOLS)/plugins/containers.so: EXTRA_FLAGS += $(if $(findstring clang,$(CXX)),-gdwarf-4)
