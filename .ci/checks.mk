@@ -3,7 +3,7 @@
 CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
     g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
 
-.PHONY: ci-deps ci-extras format lint lint-format lint-shell test-clang test-debug test-ubsan \
+.PHONY: ci-deps ci-extras format lint lint-format lint-layers lint-shell test-clang test-debug test-ubsan \
     test-tsan test-aarch64 fuzz
 
 ci-deps:
@@ -22,13 +22,16 @@ TIDY_FLAGS += $(LAYOUT_FLAGS) $(SUPPORT_FLAGS)
 format:
 	@clang-format -i $(CODE)
 
-lint: lint-format lint-shell $(TIDY_TARGETS) $(LINT_TARGETS)
+lint: lint-format lint-layers lint-shell $(TIDY_TARGETS) $(LINT_TARGETS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(CODE)
 
+lint-layers:
+	@.ci/layers.sh
+
 lint-shell:
-	shellcheck .ci/run $(call find,$(CODE_FOLDERS),%.sh)
+	shellcheck .ci/run .ci/layers.sh $(call find,$(CODE_FOLDERS),%.sh)
 
 $(TIDY_TARGETS): tidy/%: %
 	@clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) \

@@ -21,7 +21,7 @@ static void offer_for_sampling(struct heap *heap, struct slab *slab, size_t inde
     if (LIKELY(!countdown_expires(&heap->countdown, usable)))
         return;
     struct allocation allocation = { LOAD(slab->start) + index * usable, size, usable, caller };
-    pfa_header_sample(heap, slab, index, &allocation, heap->countdown.rate);
+    pfa_header_sample(heap_lock(heap), slab, index, &allocation, heap->countdown.rate);
 }
 
 static void *try_allocate(size_t size, size_t alignment, bool is_zeroed, const void *caller)
@@ -127,11 +127,11 @@ static SLOW_PATH void free_unbatched(void *chunk, struct slab *slab)
 
     if (slab_is_large(slab)) {
         if (is_sampled)
-            pfa_header_vacate(heap, slab, index);
+            pfa_header_vacate(slab, index);
         pfa_large_free(heap, slab);
     } else if (LOAD(slab->owner) == &pfa_orphanage && pfa_heap_adopt(heap, slab)) {
         if (is_sampled)
-            pfa_header_vacate(heap, slab, index);
+            pfa_header_vacate(slab, index);
         SET_BITS(slab->free[index / CHUNKS_PER_WORD], chunk_bit(index));
         count_free(slab);
     } else {
@@ -148,7 +148,7 @@ SLOW_PATH void pfa_free_diverted(void *chunk, struct slab *slab)
     }
     size_t index = index_or_abort(slab, chunk, "free");
     pfa_header_retire(slab, index, chunk, "free");
-    pfa_header_vacate(pfa_heap, slab, index);
+    pfa_header_vacate(slab, index);
     count_free(slab);
 }
 
@@ -232,7 +232,7 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
 
     if (UNLIKELY(is_sampled)) {
         pfa_header_retire(slab, index, chunk, "realloc");
-        pfa_header_withdraw(pfa_heap, slab, index);
+        pfa_header_withdraw(heap_lock(pfa_heap), slab, index);
     }
     offer_for_sampling(pfa_heap, slab, index, size, caller);
     return slab_is_large(slab) ? LOAD(slab->start) : chunk;

@@ -17,7 +17,7 @@ struct heap {
     uint64_t ageing_seen; /* the last period in which it delivered its remote frees */
     size_t filled_bytes;  /* of the new memory that it took on filling a slab */
     _Atomic size_t earned_cache;
-    struct pool_cache spare_slabs, spare_rows, spare_groups;
+    struct spare_records spares;
     struct chunk_set remote_frees[REMOTE_BATCHES];
 
     /* Under heap_lock, which lets any thread tidy the slabs of one that idles. */
@@ -56,6 +56,7 @@ static inline struct lock *heap_lock(const struct heap *heap)
 static inline void set_thread_heap(struct heap *heap)
 {
     pfa_heap = heap;
+    pfa_spares = heap ? &heap->spares : NULL;
     pfa_tlabs_offset = heap ? (uintptr_t)heap->tlabs - (uintptr_t)pfa_class_lookup.empty_tlabs : 0;
 }
 

@@ -41,9 +41,9 @@ static struct heap *detach(struct heap *heap)
 static void dispose_of(struct heap *heap)
 {
     pfa_heap_vacate(heap);
-    pfa_pool_flush(&pfa_slab_pool, &heap->spare_slabs);
-    pfa_pool_flush(&pfa_header_row_pool, &heap->spare_rows);
-    pfa_pool_flush(&pfa_header_group_pool, &heap->spare_groups);
+    pfa_pool_flush(&pfa_slab_pool, &heap->spares.slabs);
+    pfa_pool_flush(&pfa_header_row_pool, &heap->spares.rows);
+    pfa_pool_flush(&pfa_header_group_pool, &heap->spares.groups);
     pfa_pool_give(&pfa_heap_pool, heap);
 }
 

@@ -56,7 +56,7 @@ static void *take_sample(struct heap *heap, struct tlab *tlab, struct finding fo
     tlab->ends_at_sample = false;
     tlab->countdown.epoch = 0;
     size_t index = (size_t)LOAD(tlab->region.word) * CHUNKS_PER_WORD + lowest_bit(found.chunks);
-    pfa_header_sample(heap, slab, index, &allocation, tlab->countdown.rate);
+    pfa_header_sample(heap_lock(heap), slab, index, &allocation, tlab->countdown.rate);
     return allocation.chunk;
 }
 

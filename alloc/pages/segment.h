@@ -5,7 +5,7 @@
 #include "alloc/base/bitmap.h"
 #include "alloc/base/lock.h"
 #include "alloc/base/os.h"
-#include "alloc/slab/size_class.h"
+#include "alloc/pages/unit.h"
 
 #define LARGEST_SEGMENT (128 * MIB)
 

@@ -4,7 +4,7 @@
  * a single load. A tree covers the rest. */
 #pragma once
 
-#include "alloc/slab/size_class.h"
+#include "alloc/pages/unit.h"
 
 /* 8 GiB of addresses, for 4 MiB of table that costs nothing until it is touched. */
 enum { WINDOW_UNITS = 1 << 19 };

@@ -1,8 +1,6 @@
 /* The header table: a row for each bitmap word, and in it a group for every four chunks. */
 #include "alloc/slab/chunk_header.h"
 
-#include "alloc/heap/heap.h"
-
 enum { HEADERS_PER_GROUP = 4, GROUPS_PER_ROW = CHUNKS_PER_WORD / HEADERS_PER_GROUP };
 
 struct header_group {
@@ -32,11 +30,11 @@ struct chunk_header *pfa_header_find(const struct slab *slab, size_t index)
     return group ? &group->headers[index % HEADERS_PER_GROUP] : NULL;
 }
 
-static struct chunk_header *header_make(struct heap *heap, struct slab *slab, size_t index)
+static struct chunk_header *header_make(struct slab *slab, size_t index)
 {
     struct header_row *row = LOAD(slab->header_table[index / CHUNKS_PER_WORD]);
     if (!row) {
-        row = pfa_pool_take_cached(&pfa_header_row_pool, &heap->spare_rows);
+        row = pfa_pool_take_cached(&pfa_header_row_pool, &pfa_spares->rows);
         if (!row)
             return NULL;
         STORE(row->groups[0], NULL); /* A page that could not be purged still has its links. */
@@ -44,7 +42,7 @@ static struct chunk_header *header_make(struct heap *heap, struct slab *slab, si
     }
     struct header_group *group = LOAD(row->groups[group_of(index)]);
     if (!group) {
-        group = pfa_pool_take_cached(&pfa_header_group_pool, &heap->spare_groups);
+        group = pfa_pool_take_cached(&pfa_header_group_pool, &pfa_spares->groups);
         if (!group)
             return NULL;
         for (size_t i = 0; i < HEADERS_PER_GROUP; i++)
@@ -56,7 +54,7 @@ static struct chunk_header *header_make(struct heap *heap, struct slab *slab, si
     return &group->headers[index % HEADERS_PER_GROUP];
 }
 
-void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
+void pfa_header_sample(struct lock *owners_lock, struct slab *slab, size_t index,
                        const struct allocation *allocation, float rate)
 {
     if (!allocation->caller || rate == 0)
@@ -64,8 +62,8 @@ void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
     size_t word = index / CHUNKS_PER_WORD;
     SET_BITS(slab->sampled[word], chunk_bit(index));
     SET_BITS(slab->free[word], chunk_bit(index));
-    if (!pfa_profiler_chunk_sampled(allocation, rate, header_make(heap, slab, index)))
-        pfa_header_withdraw(heap, slab, index);
+    if (!pfa_profiler_chunk_sampled(allocation, rate, header_make(slab, index)))
+        pfa_header_withdraw(owners_lock, slab, index);
 }
 
 void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation)
@@ -86,7 +84,7 @@ static bool is_empty(const struct header_row *row)
     return any == 0;
 }
 
-void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index)
+void pfa_header_vacate(struct slab *slab, size_t index)
 {
     size_t word = index / CHUNKS_PER_WORD;
     CLEAR_BITS(slab->sampled[word], chunk_bit(index));
@@ -97,7 +95,7 @@ void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index)
                           << group_of(index) * HEADERS_PER_GROUP;
     /* Where every chunk is sampled the group is soon needed again, and until then it can name the
      * stack of a chunk that is freed twice. */
-    if (!group || (LOAD(slab->sampled[word]) & neighbours) || !heap ||
+    if (!group || (LOAD(slab->sampled[word]) & neighbours) || !pfa_spares ||
         LOAD(group->headers[index % HEADERS_PER_GROUP].weight) == 1)
         return;
     STORE(row->groups[group_of(index)], NULL);
@@ -106,18 +104,18 @@ void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index)
         STORE(slab->header_table[word], NULL);
     /* Pairs with the walker's acquire. */
     STORE_RELEASE(slab->generation, LOAD(slab->generation) + 2);
-    pfa_pool_give_cached(&pfa_header_group_pool, &heap->spare_groups, group);
+    pfa_pool_give_cached(&pfa_header_group_pool, &pfa_spares->groups, group);
     if (frees_row)
-        pfa_pool_give_cached(&pfa_header_row_pool, &heap->spare_rows, row);
+        pfa_pool_give_cached(&pfa_header_row_pool, &pfa_spares->rows, row);
 }
 
-void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index)
+void pfa_header_withdraw(struct lock *owners_lock, struct slab *slab, size_t index)
 {
     /* One who purges an idle slab must not see the old free bit beside the new sampled bit. */
-    lock_acquire(heap_lock(heap));
+    lock_acquire(owners_lock);
     CLEAR_BITS(slab->free[index / CHUNKS_PER_WORD], chunk_bit(index));
-    pfa_header_vacate(heap, slab, index);
-    lock_release(heap_lock(heap));
+    pfa_header_vacate(slab, index);
+    lock_release(owners_lock);
 }
 
 void pfa_header_table_prefetch(const struct slab *slab)
@@ -134,9 +132,8 @@ void pfa_header_table_prefetch(const struct slab *slab)
 
 void pfa_header_table_free(struct slab *slab, size_t words)
 {
-    struct pool_cache own_rows = { 0 }, *rows = pfa_heap ? &pfa_heap->spare_rows : &own_rows;
-    struct pool_cache own_groups = { 0 },
-                      *groups = pfa_heap ? &pfa_heap->spare_groups : &own_groups;
+    struct pool_cache own_rows = { 0 }, *rows = pfa_spares ? &pfa_spares->rows : &own_rows;
+    struct pool_cache own_groups = { 0 }, *groups = pfa_spares ? &pfa_spares->groups : &own_groups;
     for (size_t word = 0; word < words; word++) {
         struct header_row *row = LOAD(slab->header_table[word]);
         if (!row)

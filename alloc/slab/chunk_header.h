@@ -52,17 +52,17 @@ static inline struct sample header_copy(const struct chunk_header *header)
 struct chunk_header *pfa_header_find(const struct slab *slab, size_t index);
 
 /* Offers a chunk that was just taken to the profiler. By the slab's holder. */
-void pfa_header_sample(struct heap *heap, struct slab *slab, size_t index,
+void pfa_header_sample(struct lock *owners_lock, struct slab *slab, size_t index,
                        const struct allocation *allocation, float rate);
 
 /* Ends the sample of a chunk whose free bit is set. If it has none, this is a double free. */
 void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation);
 
 /* Clears a retired chunk's sampled bit. By the slab's holder, which need not have a heap. */
-void pfa_header_vacate(struct heap *heap, struct slab *slab, size_t index);
+void pfa_header_vacate(struct slab *slab, size_t index);
 
 /* The same for a chunk that stays live. By the slab's holder, which has a heap. */
-void pfa_header_withdraw(struct heap *heap, struct slab *slab, size_t index);
+void pfa_header_withdraw(struct lock *owners_lock, struct slab *slab, size_t index);
 
 /* For a walker that is about to read every header. The slab may be gone. */
 void pfa_header_table_prefetch(const struct slab *slab);

@@ -1,11 +1,7 @@
 /* Size classes: steps of 16 bytes up to 256, then four to each doubling. */
 #pragma once
 
-#include "alloc/base/base.h"
-
-/* Slabs and large chunks are made of whole units, and aligned to one. */
-#define UNIT_SHIFT 14
-#define UNIT_SIZE ((size_t)1 << UNIT_SHIFT)
+#include "alloc/pages/unit.h"
 
 /* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
 #define USUAL_SLAB_SIZE (64 * KIB)

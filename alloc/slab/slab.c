@@ -1,12 +1,13 @@
 /* Makes and unmakes slabs, and takes in what other threads have freed. */
 #include "alloc/slab/slab.h"
 
-#include "alloc/heap/heap.h"
 #include "alloc/slab/chunk_header.h"
 
 struct pool pfa_slab_pool = { .record_size = sizeof(struct slab),
                               .link_offset = offsetof(struct slab, next),
                               .returns_memory = true };
+
+THREAD_LOCAL struct spare_records *pfa_spares;
 
 /* A descriptor that turned to zeros must not repeat a generation that a walker has just seen. */
 static uint32_t next_generation(uint32_t last)
@@ -33,17 +34,17 @@ static size_t entered_units(const struct slab *slab)
 
 /* A thread keeps those that it gave up, so that threads which replace large chunks share one lock
  * fewer. It stocks none ahead, which a crowd of threads would pay for. */
-static struct slab *take_descriptor(struct heap *heap)
+static struct slab *take_descriptor(void)
 {
-    return heap && heap->spare_slabs.first
-               ? pfa_pool_take_cached(&pfa_slab_pool, &heap->spare_slabs)
+    return pfa_spares && pfa_spares->slabs.first
+               ? pfa_pool_take_cached(&pfa_slab_pool, &pfa_spares->slabs)
                : pfa_pool_take(&pfa_slab_pool);
 }
 
-static void give_descriptor(struct heap *heap, struct slab *slab)
+static void give_descriptor(struct slab *slab)
 {
-    if (heap)
-        pfa_pool_give_cached(&pfa_slab_pool, &heap->spare_slabs, slab);
+    if (pfa_spares)
+        pfa_pool_give_cached(&pfa_slab_pool, &pfa_spares->slabs, slab);
     else
         pfa_pool_give(&pfa_slab_pool, slab);
 }
@@ -52,7 +53,7 @@ static void give_descriptor(struct heap *heap, struct slab *slab)
 struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class,
                              struct heap *owner)
 {
-    struct slab *slab = take_descriptor(pfa_heap);
+    struct slab *slab = take_descriptor();
     if (!slab)
         return NULL;
     enum slab_state state = size_class < SMALL_CLASSES ? SLAB_CURRENT : SLAB_LARGE;
@@ -99,7 +100,7 @@ void pfa_slab_destroy(struct slab *slab)
     pfa_slab_map_set(start, entered_units(slab), NULL);
     STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
     pfa_header_table_free(slab, words_in_reach(slab));
-    give_descriptor(pfa_heap, slab);
+    give_descriptor(slab);
     if (segment)
         pfa_span_give(segment, start, units);
     else
@@ -120,6 +121,6 @@ void pfa_slab_collect(struct slab *slab)
         SET_BITS(slab->free[word], remote);
         uint64_t sampled = remote & LOAD(slab->sampled[word]);
         for (; sampled; sampled &= sampled - 1)
-            pfa_header_vacate(pfa_heap, slab, word * CHUNKS_PER_WORD + lowest_bit(sampled));
+            pfa_header_vacate(slab, word * CHUNKS_PER_WORD + lowest_bit(sampled));
     }
 }

@@ -5,6 +5,7 @@
 #include "alloc/base/pool.h"
 #include "alloc/pages/slab_map.h"
 #include "alloc/pages/spans.h"
+#include "alloc/slab/size_class.h"
 
 enum slab_state {
     SLAB_CURRENT, /* feeds its owner's bump region */
@@ -56,6 +57,14 @@ struct slab {
 _Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE, "see padding");
 
 extern INTERNAL struct pool pfa_slab_pool;
+
+/* The descriptors and header storage that one thread keeps for reuse. */
+struct spare_records {
+    struct pool_cache slabs, rows, groups;
+};
+
+/* Those of the calling thread's heap, or NULL while it has none. */
+extern INTERNAL THREAD_LOCAL struct spare_records *pfa_spares;
 
 /* Where a chunk's bits are. */
 struct position {

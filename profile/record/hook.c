@@ -1,8 +1,9 @@
 /* Keeps the hook and its context together, without a lock for those who call it. */
 #include "profile/record/hook.h"
 
-#include "alloc/base/profiler_hooks.h"
-#include "profile/inspect/snapshot/snapshot.h"
+#include "profile/record/account.h"
+#include "profile/record/guard.h"
+#include "profile/record/tags.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */
 struct lock pfa_hook_lock;
@@ -45,4 +46,14 @@ void pfa_hook_call(const struct profalloc_chunk *chunk)
     hook(chunk, context);
     is_in_hook = false;
     pfa_report_end(guard);
+}
+
+void pfa_chunk_add_header(struct profalloc_chunk *chunk, const struct sample *sample, uint64_t now)
+{
+    chunk->stack_id = sample->stack_id;
+    chunk->requested_size = sample->requested_size;
+    chunk->weight = sample->weight;
+    chunk->age = (double)(GREATER(now, sample->birth) - sample->birth) / NANOSECONDS_PER_SECOND;
+    chunk->type = pfa_tag_name(account_key(sample->account).tag);
+    chunk->thread = LOAD(sample->account->thread_number);
 }

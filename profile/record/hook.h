@@ -1,7 +1,7 @@
 /* The program's own function, called with each sample and its free. */
 #pragma once
 
-#include "alloc/base/lock.h"
+#include "alloc/slab/chunk_header.h"
 #include "profalloc.h"
 
 typedef void hook_function(const struct profalloc_chunk *chunk, void *context);
@@ -15,3 +15,6 @@ static inline bool hook_is_set(void)
 }
 
 void pfa_hook_call(const struct profalloc_chunk *chunk);
+
+/* Fills in what the hook and the public walker show of a header. */
+void pfa_chunk_add_header(struct profalloc_chunk *chunk, const struct sample *sample, uint64_t now);

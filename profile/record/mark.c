@@ -2,9 +2,9 @@
 #include "profile/record/mark.h"
 
 #include "alloc/heap/chunk_walker.h"
-#include "profile/inspect/snapshot/snapshot.h"
-#include "profile/inspect/snapshot/tally.h"
+#include "profile/record/amount.h"
 #include "profile/record/clock.h"
+#include "profile/record/guard.h"
 #include "profile/record/threads.h"
 #include "profile/support/collections.h"
 
@@ -68,7 +68,7 @@ static bool set_mark(struct marking *marking)
         for (struct account *account = marking->first_accounts.items[i]; account;
              account = account->next) {
             account->baseline = next++;
-            account->baseline->allocated = pfa_amount_allocated(account);
+            account->baseline->allocated = amount_allocated(account);
         }
     }
     pfa_walk_slabs(WALK_SAMPLES, add_live_samples, NULL);

@@ -3,8 +3,8 @@
 
 #include "alloc/heap/heap.h"
 #include "profalloc.h"
-#include "profile/runtime/options/options.h"
 #include "profile/support/math.h"
+#include "profile/support/options.h"
 
 #include <unistd.h>
 

@@ -8,8 +8,7 @@
 #include "profile/record/timeline.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
-#include "profile/runtime/chunks.h"
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 
 static struct account *account_for(const struct allocation *allocation)
 {

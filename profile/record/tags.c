@@ -1,13 +1,9 @@
-/* The per-thread tag, typed allocation, and the table of names. */
+/* The per-thread tag, and the table of names. */
 #include "profile/record/tags.h"
 
 #include "alloc/base/metadata.h"
-#include "alloc/entry/allocator.h"
 #include "profalloc.h"
-#include "profile/runtime/interposition.h"
 
-#include <errno.h>
-#include <malloc.h>
 #include <string.h>
 
 enum { OVERFLOW_TAG = 1, CHAIN_BITS = 10 };
@@ -25,7 +21,7 @@ static SPARSE_TABLE const struct tag *_Atomic chains[1 << CHAIN_BITS];
 static SPARSE_TABLE const struct tag *_Atomic by_id[MOST_TAGS];
 static _Atomic uint16_t next_id = OVERFLOW_TAG + 1;
 
-static THREAD_LOCAL const char *current;
+THREAD_LOCAL const char *pfa_thread_tag;
 
 static const struct tag *find(const struct tag *tag, const char *name, size_t length)
 {
@@ -51,7 +47,7 @@ static const struct tag *add(const struct tag *_Atomic *chain, const char *name,
 
 uint16_t pfa_current_tag(void)
 {
-    const char *name = current;
+    const char *name = pfa_thread_tag;
     if (!name || !*name)
         return NO_TAG;
     /* By content, since a buffer may hold one name now and another later. */
@@ -78,26 +74,7 @@ const char *pfa_tag_name(uint16_t id)
 
 const char *profalloc_set_tag(const char *tag)
 {
-    const char *previous = current;
-    current = tag;
+    const char *previous = pfa_thread_tag;
+    pfa_thread_tag = tag;
     return previous;
-}
-
-void *profalloc_calloc_typed(size_t count, size_t size, size_t alignment, const char *type)
-{
-    if (!is_power_of_two(alignment)) {
-        errno = EINVAL;
-        return NULL;
-    }
-    size_t total = saturating_product(count, size);
-    /* The caller will give it to that module's free. */
-    if (pfa_other_malloc) {
-        void *block = memalign(alignment, total);
-        return block ? memset(block, 0, total) : NULL;
-    }
-    const char *outer = current;
-    current = type ? type : outer;
-    void *chunk = pfa_allocate_zeroed(total, alignment, __builtin_return_address(0));
-    current = outer;
-    return chunk;
 }

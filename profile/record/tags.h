@@ -6,6 +6,7 @@
 enum { NO_TAG = 0, MOST_TAGS = 16384, LONGEST_TAG = 255 };
 
 extern INTERNAL struct lock pfa_tags_lock;
+extern INTERNAL THREAD_LOCAL const char *pfa_thread_tag;
 
 /* The id of the calling thread's tag. Names that cannot be kept share one id. */
 uint16_t pfa_current_tag(void);

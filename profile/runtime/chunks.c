@@ -1,23 +1,10 @@
 /* The public chunk walker, and the description of one address. */
-#include "profile/runtime/chunks.h"
-
 #include "alloc/heap/chunk_walker.h"
-#include "profile/record/account.h"
-#include "profile/record/tags.h"
+#include "profile/record/hook.h"
 #include "profile/record/unwind/modules.h"
 #include "profile/record/unwind/stack_depot.h"
 
 #include <string.h>
-
-void pfa_chunk_add_header(struct profalloc_chunk *chunk, const struct sample *sample, uint64_t now)
-{
-    chunk->stack_id = sample->stack_id;
-    chunk->requested_size = sample->requested_size;
-    chunk->weight = sample->weight;
-    chunk->age = (double)(GREATER(now, sample->birth) - sample->birth) / NANOSECONDS_PER_SECOND;
-    chunk->type = pfa_tag_name(account_key(sample->account).tag);
-    chunk->thread = LOAD(sample->account->thread_number);
-}
 
 static struct profalloc_chunk chunk_at(const struct slab_view *view, size_t index, uint64_t now)
 {

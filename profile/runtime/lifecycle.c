@@ -1,6 +1,6 @@
-/* The start of the process, the ends of threads, and the span of a report. */
+/* The start of the process, and the ends of threads. */
 #include "alloc/heap/registry.h"
-#include "profile/inspect/snapshot/snapshot.h"
+#include "profile/record/guard.h"
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
@@ -8,30 +8,12 @@
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/fork.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/options/options.h"
+#include "profile/runtime/options/load.h"
 #include "profile/runtime/triggers/triggers.h"
-
-#include <errno.h>
-#include <pthread.h>
 
 void pfa_profiler_thread_ends(void)
 {
     pfa_thread_end();
-}
-
-struct report_guard pfa_report_begin(void)
-{
-    struct report_guard guard = { .errno_before = errno };
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
-    pfa_pause_depth++;
-    return guard;
-}
-
-void pfa_report_end(struct report_guard guard)
-{
-    pfa_pause_depth--;
-    pthread_setcancelstate(guard.cancel_state, NULL);
-    errno = guard.errno_before;
 }
 
 static void start(int argument_count, char **arguments, char **environment)

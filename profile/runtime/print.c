@@ -1,10 +1,10 @@
 /* The public functions that print to stderr. */
-#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"
 #include "profile/report/text/whole_lines.h"
+#include "profile/runtime/own_snapshot.h"
 
 #include <unistd.h>
 
@@ -31,7 +31,7 @@ static bool begin_printing(struct printing *printing)
 
 static bool take_snapshot(struct printing *printing, enum snapshot_scope scope)
 {
-    printing->snapshot = pfa_snapshot_take(scope);
+    printing->snapshot = pfa_own_snapshot(scope);
     printing->has_failed =
         !printing->snapshot || !pfa_open_report(&printing->report, &printing->lines.out,
                                                 printing->snapshot, &printing->scratch);

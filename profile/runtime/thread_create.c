@@ -3,7 +3,7 @@
 #include "profile/record/threads.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 
 #include <errno.h>
 #include <pthread.h>

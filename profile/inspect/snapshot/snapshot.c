@@ -4,9 +4,7 @@
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
-#include "profile/runtime/interposition.h"
 
-#include <errno.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -81,7 +79,6 @@ const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope)
                             pfa_draft_add_history, name_stacks, publish_rows },
         [SNAPSHOT_LIVE] = { pfa_draft_sum_live_sites, describe_process, name_stacks, publish_rows },
     };
-    pfa_explain_if_bypassed();
     struct arena arena = { 0 };
     struct draft *draft = ARENA_NEW(&arena, struct draft, 1);
     if (!draft)
@@ -93,16 +90,6 @@ const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope)
         return &draft->snapshot;
     pfa_arena_free(&draft->arena);
     return NULL;
-}
-
-const struct profalloc_snapshot *profalloc_take_snapshot(void)
-{
-    struct report_guard guard = pfa_report_begin();
-    const struct profalloc_snapshot *snapshot = pfa_snapshot_take(SNAPSHOT_FULL);
-    pfa_report_end(guard);
-    if (!snapshot)
-        errno = ENOMEM;
-    return snapshot;
 }
 
 void profalloc_free_snapshot(const struct profalloc_snapshot *snapshot)

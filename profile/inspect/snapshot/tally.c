@@ -7,14 +7,6 @@
 /* 95% of a normal distribution lies within this many standard deviations. */
 #define DEVIATIONS 1.96
 
-struct profalloc_amount pfa_amount_allocated(const struct account *account)
-{
-    struct profalloc_amount amount = amount_of_sum(sum_read(&account->allocated));
-    amount.bytes_margin = account->bytes_variance;
-    amount.count_margin = account->count_variance;
-    return amount;
-}
-
 /* The samples of `whole` that are not in `part`. */
 static struct profalloc_amount without(struct profalloc_amount whole, struct profalloc_amount part)
 {
@@ -61,7 +53,7 @@ void pfa_tally_add_history(struct tally *tally, const struct account *account, u
     tally->freed_count = amount_of_sum(pfa_account_freed(account)).count;
     usage->mean_lifetime =
         (account->own_frees.lifetime + account->other_frees.lifetime) / NANOSECONDS_PER_SECOND;
-    usage->allocated = pfa_amount_allocated(account);
+    usage->allocated = amount_allocated(account);
     if (usage->allocated.samples != 0)
         widen(&usage->smallest_allocated, &usage->largest_allocated, true, account->smallest,
               account->largest);

@@ -3,40 +3,13 @@
 #pragma once
 
 #include "profalloc.h"
-#include "profile/record/account.h"
+#include "profile/record/amount.h"
 
 /* Starts zeroed. */
 struct tally {
     struct profalloc_usage usage;
     double freed_count;
 };
-
-static inline struct profalloc_amount amount_of_sum(struct sum sum)
-{
-    return (struct profalloc_amount){ .bytes = (double)sum.bytes,
-                                      .count = (double)sum.scaled_count / COUNT_SCALE,
-                                      .samples = sum.samples };
-}
-
-static inline struct profalloc_amount amount_of_sample(const struct sample *sample)
-{
-    struct profalloc_amount amount = amount_of_sum(sum_of_sample(sample));
-    double size = (double)sample->requested_size;
-    amount.count_margin = count_variance_of(sample);
-    amount.bytes_margin = amount.count_margin * size * size;
-    return amount;
-}
-
-static inline void amount_add(struct profalloc_amount *total, struct profalloc_amount amount)
-{
-    total->bytes += amount.bytes;
-    total->count += amount.count;
-    total->bytes_margin += amount.bytes_margin;
-    total->count_margin += amount.count_margin;
-    total->samples += amount.samples;
-}
-
-struct profalloc_amount pfa_amount_allocated(const struct account *account);
 
 void pfa_amount_finish(struct profalloc_amount *amount);
 

@@ -4,7 +4,6 @@
 #include "alloc/base/lock.h"
 
 enum {
-    DEFAULT_STACK_DEPTH = 64,
     LARGEST_STACK_DEPTH = 256,
     /* Stands for each stack that could not be kept. It has no frames. 0 means "not sampled". */
     LOST_STACK_ID = 1,

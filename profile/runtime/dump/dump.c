@@ -1,9 +1,9 @@
 /* profalloc_dump and profalloc_dump_fd. */
 #include "profile/runtime/dump/dump.h"
 
-#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/report/formats.h"
 #include "profile/runtime/dump/destination.h"
+#include "profile/runtime/own_snapshot.h"
 #include "profile/support/complain.h"
 
 #include <errno.h>
@@ -55,7 +55,7 @@ static int fail_with(int error)
 static int dump(enum format format, const char *path, int descriptor)
 {
     struct report_guard guard = pfa_report_begin();
-    const struct profalloc_snapshot *snapshot = pfa_snapshot_take(SNAPSHOT_FULL);
+    const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
     int error = ENOMEM;
     if (snapshot && path)
         error = pfa_dump_to_path(snapshot, format, path);

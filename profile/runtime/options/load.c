@@ -1,7 +1,6 @@
 /* Fills in pfa_options from the environment. */
-#include "profile/runtime/options/options.h"
+#include "profile/runtime/options/load.h"
 
-#include "profile/record/unwind/stack_depot.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/settings.h"
 #include "profile/runtime/options/values.h"
@@ -13,8 +12,6 @@
 #define PREFIX "PROFALLOC_"
 
 enum { NAME_CAPACITY = 64, NAME_LIST_CAPACITY = 256 };
-
-struct options pfa_options = { .stack_depth = DEFAULT_STACK_DEPTH, .uses_huge_pages = true };
 
 /* Programs that set their title write over the environment, so options point to these copies. */
 static SPARSE_TABLE char kept_values[SETTING_COUNT][VALUE_CAPACITY];

@@ -133,13 +133,3 @@ const struct setting pfa_settings[SETTING_COUNT] = {
                              parse_huge_pages },
     [SETTING_RUN_LOG] = { "PROFALLOC_RUN_LOG", "only what `profalloc run` sets", parse_run_log },
 };
-
-char **pfa_environment_find(char **environment, const char *variable)
-{
-    size_t length = strlen(variable);
-    for (; environment && *environment; environment++) {
-        if (strncmp(*environment, variable, length) == 0 && (*environment)[length] == '=')
-            return environment;
-    }
-    return NULL;
-}

@@ -1,7 +1,7 @@
 /* The table of settings, which the library reads from variables and the command from flags. */
 #pragma once
 
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 
 #include <limits.h>
 
@@ -30,6 +30,3 @@ struct setting {
 };
 
 extern INTERNAL const struct setting pfa_settings[SETTING_COUNT];
-
-/* Returns the first entry of `environment` that sets `variable`, or NULL. */
-char **pfa_environment_find(char **environment, const char *variable);

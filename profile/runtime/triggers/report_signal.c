@@ -4,9 +4,9 @@
 #include "profile/runtime/triggers/report_signal.h"
 
 #include "alloc/base/os.h"
-#include "profile/runtime/options/options.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
+#include "profile/support/options.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,10 +2,10 @@
 #include "profile/runtime/triggers/reports.h"
 
 #include "alloc/base/lock.h"
-#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/peak.h"
 #include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/settings.h"
+#include "profile/runtime/own_snapshot.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
@@ -134,7 +134,7 @@ static void write_locked(enum occasion occasion)
     bool wants_peak = (occasion == ON_PEAK || occasion == ON_EXIT) && peak_outputs.count != 0 &&
                       peak > LOAD(state.recorded_peak);
     if (wants_ordinary || wants_peak) {
-        const struct profalloc_snapshot *snapshot = pfa_snapshot_take(SNAPSHOT_FULL);
+        const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
         if (wants_ordinary)
             write_all(snapshot, &ordinary_outputs, state.ordinary, occasion);
         if (wants_peak) {

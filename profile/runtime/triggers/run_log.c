@@ -1,11 +1,11 @@
 /* Appends this process's entries to the command's log. */
 #include "profile/runtime/triggers/run_log.h"
 
-#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/peak.h"
 #include "profile/report/formats.h"
-#include "profile/runtime/options/options.h"
 #include "profile/runtime/options/outputs.h"
+#include "profile/runtime/own_snapshot.h"
+#include "profile/support/options.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -80,7 +80,7 @@ void pfa_run_log_exit(void)
         return;
     struct arena scratch = { 0 };
     const struct profalloc_snapshot *snapshot =
-        is_brief_report_wanted() ? pfa_snapshot_take(SNAPSHOT_FULL) : NULL;
+        is_brief_report_wanted() ? pfa_own_snapshot(SNAPSHOT_FULL) : NULL;
     char *text = snapshot ? ARENA_NEW(&scratch, char, BRIEF_REPORT_CAPACITY) : NULL;
     struct writer out = pfa_text_begin(text, BRIEF_REPORT_CAPACITY);
     if (text)

@@ -5,13 +5,13 @@
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/symbols/tools/tool.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/options/options.h"
 #include "profile/runtime/triggers/process_calls.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/runtime/triggers/watcher.h"
 #include "profile/support/complain.h"
+#include "profile/support/options.h"
 
 #include <pthread.h>
 #include <stdlib.h>

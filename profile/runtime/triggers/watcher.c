@@ -6,11 +6,11 @@
 #include "alloc/base/os.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/peak.h"
-#include "profile/runtime/options/options.h"
 #include "profile/runtime/triggers/report_signal.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
+#include "profile/support/options.h"
 
 #include <errno.h>
 #include <linux/capability.h>

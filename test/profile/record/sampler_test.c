@@ -6,7 +6,7 @@
 #include "alloc/heap/heap.h"
 #include "profalloc.h"
 #include "profile/record/sampler.h"
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 #include "test/support/support.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Thread records stay bounded, and folding them away loses no figure. */
 #include "profalloc.h"
 #include "profile/record/threads.h"
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 #include "test/support/support.h"
 
 #include <pthread.h>

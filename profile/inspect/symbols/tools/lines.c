@@ -4,8 +4,8 @@
 
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/tools/tool.h"
-#include "profile/runtime/options/options.h"
 #include "profile/support/complain.h"
+#include "profile/support/options.h"
 #include "profile/support/scan.h"
 
 #include <unistd.h>

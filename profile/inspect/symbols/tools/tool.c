@@ -3,9 +3,8 @@
 #include "profile/inspect/symbols/tools/tool.h"
 
 #include "profile/inspect/symbols/paths.h"
-#include "profile/runtime/options/options.h"
-#include "profile/runtime/options/settings.h"
 #include "profile/support/collections.h"
+#include "profile/support/options.h"
 #include "profile/support/scan.h"
 
 #include <fcntl.h>

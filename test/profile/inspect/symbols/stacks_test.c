@@ -4,6 +4,7 @@
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
+#include "profile/support/options.h"
 
 static __attribute__((noinline)) uint32_t capture(unsigned depth)
 {

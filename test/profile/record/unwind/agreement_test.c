@@ -1,5 +1,6 @@
 /* The unwinder gives the frames that libgcc's does, whichever way it gets them. */
 #include "profile/record/unwind/walk/shortcuts.h"
+#include "profile/support/options.h"
 #include "test/profile/record/unwind/chain.h"
 #include "test/profile/record/unwind/oracle.h"
 #include "test/support/support.h"

@@ -2,6 +2,7 @@
 #include "alloc/base/metadata.h"
 #include "profile/record/unwind/walk/rules.h"
 #include "profile/record/unwind/walk/shortcuts.h"
+#include "profile/support/options.h"
 #include "test/profile/record/unwind/oracle.h"
 #include "test/support/support.h"
 

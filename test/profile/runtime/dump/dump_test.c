@@ -1,7 +1,7 @@
 /* profalloc_dump's files appear whole or not at all, wherever the path leads. */
 #include "profalloc.h"
 #include "profile/runtime/dump/destination.h"
-#include "profile/runtime/options/options.h"
+#include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 /* Preloaded under a real program, checks the stacks of its first mallocs against libgcc's. */
+#include "profile/support/options.h"
 #include "test/profile/record/unwind/oracle.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* Checks its own stacks against libgcc's, from before the first constructor to after main, and
  * prints its path as the module record has it. It is linked in several ways. */
+#include "profile/support/options.h"
 #include "test/profile/record/unwind/chain.h"
 #include "test/profile/record/unwind/oracle.h"
 

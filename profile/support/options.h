@@ -3,6 +3,8 @@
 
 #include "alloc/base/base.h"
 
+enum { DEFAULT_STACK_DEPTH = 64 };
+
 struct options {
     bool has_sample_rate;
     uint64_t sample_rate; /* PROFALLOC_SAMPLE_RATE */
@@ -22,5 +24,5 @@ struct options {
 /* Holds the defaults until pfa_options_load, and is constant after it. */
 extern INTERNAL struct options pfa_options;
 
-/* Runs once, in the library's constructor. That is before libc's own, so getenv is of no use. */
-void pfa_options_load(char **environment);
+/* Returns the first entry of `environment` that sets `variable`, or NULL. */
+char **pfa_environment_find(char **environment, const char *variable);
