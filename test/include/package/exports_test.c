@@ -8,12 +8,15 @@
 #define REPLACED                                                                            \
     "printf '%s\\n' malloc free calloc realloc reallocarray posix_memalign aligned_alloc "  \
     "memalign valloc pvalloc malloc_usable_size free_sized free_aligned_sized malloc_trim " \
-    "mallinfo mallinfo2 malloc_stats malloc_info mallopt pthread_create unshare setns; "    \
+    "mallinfo mallinfo2 malloc_stats malloc_info mallopt pthread_create; "                  \
     "nm -Dj --defined-only $($CXX -print-file-name=libstdc++.so) | grep -oP '^_Z[nd][wal]\\w+'"
 #define ID_CHANGES \
     "setuid setgid seteuid setegid setreuid setregid setresuid setresgid setgroups initgroups"
-#define PROMISED(wrappers) \
-    "{ " DECLARED_IN_HEADER "; " REPLACED "; printf '%s\\n' " wrappers "; } | sort"
+/* Further names of libc's, one per line, in a file for each topic. */
+#define WRAPPED "cat test/include/package/wrapped/*"
+#define PROMISED(wrappers)                                                                        \
+    "{ " DECLARED_IN_HEADER "; " REPLACED "; " WRAPPED "; printf '%s\\n' " wrappers "; } | sort " \
+                                                                                    "-u"
 
 static void the_library_exports_the_interface_and_the_replaced_names_only(void **state)
 {
