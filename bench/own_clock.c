@@ -1,8 +1,11 @@
 /* Preloaded into each contender, so that its clocks stand still while the runner has it stopped.
  * Otherwise an allocator would find its purge delay over after every turn of the others. */
 #include <dlfcn.h>
+#include <elf.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -44,7 +47,7 @@ static int64_t never_backward(int64_t now)
     return seen < now ? now : seen;
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+static int read_own_clock(clockid_t clock, struct timespec *time)
 {
     if (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE && clock != CLOCK_REALTIME)
         return read_clock(clock, time);
@@ -60,4 +63,35 @@ int clock_gettime(clockid_t clock, struct timespec *time)
     time->tv_sec = now / NANOSECONDS_PER_SECOND;
     time->tv_nsec = now % NANOSECONDS_PER_SECOND;
     return 0;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    return read_own_clock(clock, time);
+}
+
+/* profalloc reads the clock in the vDSO, without libc, so this library poses as the vDSO too. */
+#ifdef __aarch64__
+#define VDSO_CLOCK_GETTIME __kernel_clock_gettime
+#else
+#define VDSO_CLOCK_GETTIME __vdso_clock_gettime
+#endif
+
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+unsigned long __getauxval(unsigned long type);
+int VDSO_CLOCK_GETTIME(clockid_t clock, struct timespec *time);
+
+/* Like the kernel's, it returns an error's negated number and leaves errno alone. */
+int VDSO_CLOCK_GETTIME(clockid_t clock, struct timespec *time)
+{
+    int saved_errno = errno;
+    int result = read_own_clock(clock, time) == 0 ? 0 : -errno;
+    errno = saved_errno;
+    return result;
+}
+
+/* An allocator may call this before any constructor has run. */
+unsigned long getauxval(unsigned long type)
+{
+    return type == AT_SYSINFO_EHDR ? (uintptr_t)&__ehdr_start : __getauxval(type);
 }

@@ -1,8 +1,8 @@
-# The benchmarks. docs/performance.md has their targets, settings and method.
+# The benchmarks. docs/performance.md has their settings and method.
 BENCH := $(BUILD)/bench
-BENCH_PROBES := fast-paths growth sample heaptrack threads startup stall print
+BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print
 BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 \
-    lua5.4 jq sqlite3 z3
+    lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools
 BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
 CI_PACKAGES += $(BENCH_PACKAGES) $(BENCH_PROBE_PACKAGES) black flake8 mypy
 CI_TARGETS += bench-smoke
@@ -21,8 +21,9 @@ bench-probe-deps: bench-deps
 BENCH_FLAGS := $(PROJECT_FLAGS) -O2 -g -pthread \
     $(addprefix -fno-builtin-,malloc calloc realloc free)
 BENCH_SHARED := bench/workload.c $(call find,bench,%.h)
-RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers own_clock.so)
-PLAIN_PROBES := $(addprefix $(BENCH)/,operations two_threads trivial)
+RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers server own_clock.so)
+PLAIN_PROBES := $(addprefix $(BENCH)/,footprint pauses operations two_threads \
+    statistics_cost trivial)
 LINKED_PROBES := $(addprefix $(BENCH)/,sample_cost dump_stall print_time)
 
 $(BENCH):
@@ -31,11 +32,14 @@ $(BENCH):
 $(BENCH)/patterns: $(wildcard bench/patterns/*.c) $(BENCH_SHARED) | $(BENCH)
 	$(CC) $(BENCH_FLAGS) $(filter %.c,$^) -o $@
 
-$(BENCH)/containers: bench/patterns/containers.cc | $(BENCH) bench-deps
-	$(CXX) -std=c++17 -O2 -g -Wall -Wextra $(WERROR) $< -o $@
+$(BENCH)/containers: bench/patterns/containers.cc
+$(BENCH)/server: bench/programs/server.cc
+$(BENCH)/containers $(BENCH)/server: | $(BENCH) bench-deps
+	$(CXX) -std=c++17 -O2 -g -pthread -Wall -Wextra $(WERROR) $< -o $@
 
-$(BENCH)/own_clock.so: bench/own_clock.c | $(BENCH)
-	$(CC) $(BENCH_FLAGS) -shared -fPIC -Wl,-z,now $< -o $@
+$(BENCH)/own_clock.so: bench/own_clock.c bench/own_clock.ld | $(BENCH)
+	$(CC) $(BENCH_FLAGS) -shared -fPIC -Wl,-z,now,--hash-style=both -T bench/own_clock.ld \
+	    $< -o $@
 
 $(PLAIN_PROBES) $(LINKED_PROBES): $(BENCH)/%: bench/probes/%.c | $(BENCH)
 	$(CC) $(BENCH_FLAGS) $(filter %.c,$^) $(PROBE_LIBRARIES) -o $@
@@ -48,9 +52,9 @@ $(BENCH)/sample_cost: PROBE_LIBRARIES += -lunwind -lm
 # Only full runs are kept, so that a quick look does not overwrite one.
 RESULTS ?= $(if $(WORKLOADS)$(AGAINST)$(BENCH_OPTIONS),,$(BENCH)/results.json)
 BENCH_RUNNER := /usr/bin/python3 -B bench/runner --build $(BUILD)
-RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --only $(call quoted,$(WORKLOADS)) \
-    --against $(call quoted,$(AGAINST)) $(ROUNDS:%=--rounds %) $(RESULTS:%=--results %) \
-    $(BENCH_OPTIONS)
+RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --shown $(call quoted,$(SHOWN)) \
+    --only $(call quoted,$(WORKLOADS)) --against $(call quoted,$(AGAINST)) \
+    $(ROUNDS:%=--rounds %) $(RESULTS:%=--results %) $(BENCH_OPTIONS)
 
 bench: $(LIBRARY) $(RACE_PROGRAMS) bench-deps
 	@$(RUN_BENCH) races
@@ -70,8 +74,9 @@ bench-docs:
 # Proves that all of it runs and that the checksums agree. Its figures mean nothing.
 SMOKE_BENCH := $(BENCH_RUNNER) --percent 1 --rounds 1 --results $(BENCH)/smoke.json
 bench-smoke:
+	@$(RM) $(BENCH)/smoke.json
 	@cp docs/performance.md $(BENCH)/smoke.md
-	@$(SMOKE_BENCH) races >/dev/null
+	@$(SMOKE_BENCH) --shown copy=$(LIBRARY) races >/dev/null
 	@$(SMOKE_BENCH) --only lua --page $(BENCH)/smoke.md $(BENCH_PROBES) docs >/dev/null
 
 lint-bench:

@@ -3,7 +3,6 @@
 
 #include <err.h>
 #include <errno.h>
-#include <time.h>
 
 uint16_t small_sizes[1 << SIZE_TABLE_BITS];
 
@@ -37,11 +36,16 @@ size_t parse_count(const char *text)
     return (size_t)count;
 }
 
-double seconds_now(void)
+double seconds_on(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double seconds_now(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
 pthread_t start_thread(void *(*run)(void *), void *argument)
@@ -51,6 +55,12 @@ pthread_t start_thread(void *(*run)(void *), void *argument)
     if (errno)
         fail("pthread_create");
     return thread;
+}
+
+void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
 }
 
 struct object **new_objects(uint64_t *state, size_t count)

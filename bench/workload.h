@@ -3,8 +3,11 @@
 #define BENCH_WORKLOAD_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -19,8 +22,10 @@ _Noreturn void fail(const char *what);
 
 /* The argument as a number above 0; anything else ends the process. */
 size_t parse_count(const char *text);
+double seconds_on(clockid_t clock);
 double seconds_now(void);
 pthread_t start_thread(void *(*run)(void *), void *argument);
+void wait_for(sem_t *semaphore);
 
 /* Knuth's MMIX generator, which costs less than the fastest malloc. Any seed will do. */
 static inline uint32_t next_random(uint64_t *state)
@@ -52,6 +57,11 @@ static inline void *checked(void *memory)
     if (!memory)
         fail("allocation");
     return memory;
+}
+
+static inline void *new_filled(size_t size)
+{
+    return memset(checked(malloc(size)), 1, size);
 }
 
 /* The start of a small object. Its last byte is written too. */

@@ -21,6 +21,8 @@ static const struct {
     { "buffers-medium", medium_buffers },
     { "buffers-huge", huge_buffers },
     { "realloc", realloc_growth },
+    { "scratch", scratch_buffers },
+    { "arrays-in-step", arrays_in_step },
 };
 
 int main(int count, char **arguments)

@@ -18,4 +18,7 @@ uint64_t medium_buffers(size_t percent);
 uint64_t huge_buffers(size_t percent);
 uint64_t realloc_growth(size_t percent);
 
+uint64_t scratch_buffers(size_t percent);
+uint64_t arrays_in_step(size_t percent);
+
 #endif

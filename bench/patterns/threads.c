@@ -1,8 +1,6 @@
 /* Patterns of small objects on several threads. No checksum depends on the scheduling. */
 #include "bench/patterns/patterns.h"
 
-#include <semaphore.h>
-
 /* A set of objects, and the work that a thread is to do on it. */
 struct share {
     struct object **objects;
@@ -61,12 +59,6 @@ struct queue {
     size_t parcel_count;
     struct object **parcels[QUEUE_PARCELS];
 };
-
-static void wait_for(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0)
-        continue;
-}
 
 static void *produce(void *argument)
 {

@@ -27,7 +27,7 @@ static size_t mixed_size(uint64_t *state)
 
 static void *allocate_filled(void *size)
 {
-    return memset(checked(malloc(*(size_t *)size)), 1, *(size_t *)size);
+    return new_filled(*(size_t *)size);
 }
 
 static void fill_heap(size_t bytes)

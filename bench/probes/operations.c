@@ -1,13 +1,12 @@
-/* Work for callgrind to count, in phases that each end with a call of end_phase.
- *   operations STEPS                       phases: set-up, mallocs, frees
- *   operations STEPS CHUNKS THREADS SITES  phases: set-up, random replacement
+/* Work for callgrind to count, in two phases that each end with a call of end_phase: the set-up,
+ * then random replacement. Usage: operations STEPS CHUNKS THREADS SITES.
  * STEPS is for all threads together, and CHUNKS is what each keeps live. */
 #include "bench/probes/call_paths.h"
 #include "bench/workload.h"
 
 #include <err.h>
 
-enum { PATH_DEPTH = 10, OBJECT_BYTES = 32 };
+enum { PATH_DEPTH = 10 };
 
 static size_t steps_each, chunks_each, site_count;
 static pthread_barrier_t barrier;
@@ -24,19 +23,6 @@ static void reach_steady_rate(void)
 {
     for (size_t total = 0; total < 1024 * MIB; total += 64 * KIB)
         free(checked(malloc(64 * KIB)));
-}
-
-static void allocate_then_free(size_t count)
-{
-    void **chunks = checked(calloc(count, sizeof *chunks));
-    end_phase();
-    for (size_t index = 0; index < count; index++)
-        chunks[index] = checked(malloc(OBJECT_BYTES));
-    end_phase();
-    for (size_t index = 0; index < count; index++)
-        free(chunks[index]);
-    end_phase();
-    free(chunks);
 }
 
 static void *make_object(void *state)
@@ -92,14 +78,10 @@ static void replace_on_threads(size_t thread_count)
 
 int main(int count, char **arguments)
 {
-    if (count != 2 && count != 5)
-        errx(EXIT_FAILURE, "usage: operations STEPS [CHUNKS THREADS SITES]");
+    if (count != 5)
+        errx(EXIT_FAILURE, "usage: operations STEPS CHUNKS THREADS SITES");
     size_t steps = parse_count(arguments[1]);
     reach_steady_rate();
-    if (count == 2) {
-        allocate_then_free(steps);
-        return 0;
-    }
     size_t thread_count = parse_count(arguments[3]);
     steps_each = steps / thread_count;
     chunks_each = parse_count(arguments[2]);

@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 
 from bench_setup import Setup
-from contenders import OURS, BenchError, Contender, all_contenders
+from comparisons import COMPARISONS
+from contenders import OURS, BenchError, all_contenders
 from page import update_page
 from probes import PROBES
 from results import Results
-from tables import race_tables, row_table
-from targets import target_rows
+from summary import summary_rows
+from tables import comparison_table, race_tables, row_table
 from workloads import all_workloads
 
 
@@ -25,10 +26,11 @@ def positive(text: str) -> int:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     add = parser.add_argument
-    add("tasks", nargs="+", choices=["races", *PROBES, "docs"])
+    add("tasks", nargs="+", choices=["races", *COMPARISONS, *PROBES, "docs"])
     add("--build", type=Path, default=Path("build"), help="the build directory")
     add("--library", type=Path, help="another build of profalloc to test")
     add("--peers", default="", help="more contenders: 'NAME=LIBRARY[,VARIABLE=VALUE...] ...'")
+    add("--shown", default="", help="the same, for contenders that do not count as peers")
     add("--only", default="", help="workloads, by the start of their name or kind")
     add("--against", default="", help="the contenders to run beside profalloc")
     add("--rounds", type=positive, default=3)
@@ -51,30 +53,33 @@ def choose(wanted: str, names: list[str]) -> list[str]:
     return [name for name in names if name in chosen or not chosen]
 
 
-def run_races(setup: Setup, contenders: list[Contender], results: Results) -> None:
-    for contender in contenders:
-        contender.check()
-    results.contenders = [contender.name for contender in contenders]
-    results.races = {each.name: setup.race(each, contenders) for each in setup.workloads}
-    print(race_tables(results), row_table(target_rows(results)), sep="\n\n", end="\n\n")
+def run_races(setup: Setup, results: Results) -> None:
+    results.contenders = [each.name for each in setup.contenders]
+    results.peers = [each.name for each in setup.contenders if each.is_peer]
+    results.races = {each.name: setup.race(each, setup.contenders) for each in setup.workloads}
+    print(race_tables(results), row_table(summary_rows(results)), sep="\n\n", end="\n\n")
 
 
 def measure(task: str, options: argparse.Namespace, scratch: Path) -> Results:
     built = options.build.resolve() / "bench"
     library = options.library or options.build / "libprofalloc.so"
-    contenders = all_contenders(library, options.peers.split())
+    contenders = all_contenders(library, options.peers.split(), options.shown.split())
     workloads = all_workloads(built, scratch, options.percent)
     kinds = sorted({each.kind for each in workloads})
     chosen = choose(options.only, [each.name for each in workloads] + kinds)
     workloads = [each for each in workloads if each.name in chosen or each.kind in chosen]
     ours, sliced = contenders.pop(OURS), not options.unsliced
-    setup = Setup(built, scratch, ours, workloads, options.rounds, options.percent, sliced)
+    rivals = [contenders[name] for name in choose(options.against, list(contenders))]
+    setup = Setup(built, scratch, ours, rivals, workloads, options.rounds, options.percent, sliced)
+    for contender in [ours] if task in PROBES else setup.contenders:
+        contender.check()
     results = Results()
     if task == "races":
-        rivals = [contenders[name] for name in choose(options.against, list(contenders))]
-        run_races(setup, [ours, *rivals], results)
+        run_races(setup, results)
+    elif task in COMPARISONS:
+        results.comparisons[task] = COMPARISONS[task](setup)
+        print(comparison_table(results.comparisons[task]), end="\n\n")
     else:
-        ours.check()
         results.probes[task] = PROBES[task](setup)
         print(row_table(results.probes[task]), end="\n\n")
     return results
@@ -85,6 +90,8 @@ def main() -> None:
     # Unwinding kills the contenders, which would otherwise stay stopped for ever.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit("bench: interrupted"))
+    if options.results and options.results.exists():
+        Results.load(options.results)  # a file that cannot be added to is refused before the work
     for task in options.tasks:
         if task == "docs":
             if not options.results or not options.results.exists():

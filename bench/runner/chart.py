@@ -3,9 +3,10 @@
 import math
 from html import escape
 
-from contenders import OURS, UNSAMPLED
+from contenders import OURS
 from results import Results
 from tables import TIME_CAPTION
+from workloads import PATTERNS, PROGRAMS
 
 WIDTH, LEFT, RIGHT, ROW_HEIGHT, LINE_HEIGHT = 820, 150, 740, 26, 22
 LEGEND_COLUMNS, LEGEND_WIDTH = 7, 112
@@ -50,7 +51,7 @@ def mark(names: list[str], name: str, x: float, y: float) -> str:
 
 
 def chart(results: Results) -> str:
-    names = [name for name in results.contenders if name != UNSAMPLED]
+    names = [OURS, *results.peers]
     times = [race.relative_time(name) for race in results.races.values() for name in names]
     least = min(-1, math.floor(math.log2(min(times))))
     most = max(1, math.ceil(math.log2(min(max(times), SLOWEST_SHOWN))))
@@ -71,7 +72,8 @@ def chart(results: Results) -> str:
         label = f"{2**power:g}" + (" or more" if power == most and max(times) > 2**most else "")
         parts.append(line(x_tick, top, x_tick, bottom, "rule" if power else "base"))
         parts.append(text(x_tick, bottom + 12, label, "middle"))
-    for index, (workload, race) in enumerate(results.races.items()):
+    races = results.races_of(PROGRAMS) | results.races_of(PATTERNS)
+    for index, (workload, race) in enumerate(races.items()):
         y = top + index * ROW_HEIGHT + ROW_HEIGHT // 2
         parts += [text(LEFT - 12, y, workload, "end"), line(LEFT, y, RIGHT, y)]
         parts += [mark(names, name, position(race.relative_time(name)), y) for name in names[::-1]]

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from chart import chart
+from comparisons import COMPARISONS
 from contenders import OURS, BenchError
 from probes import PROBES
 from results import Results
-from tables import race_tables, row_table
-from targets import target_rows
+from summary import summary_rows
+from tables import comparison_table, race_tables, row_table
 
 BEGIN = "<!-- make bench-docs writes from here -->"
 END = "<!-- to here -->"
@@ -26,9 +27,11 @@ def update_page(page: Path, results: Results) -> None:
     sections = [
         f"Machine: {results.machine}. Rounds: {rounds}.",
         f"![Each allocator's time on each workload, as in the table below]({picture.name})",
-        row_table(target_rows(results)),
+        row_table(summary_rows(results)),
         race_tables(results),
     ]
+    measured = (results.comparisons[name] for name in COMPARISONS if name in results.comparisons)
+    sections += map(comparison_table, measured)
     if rows := [row for name in PROBES for row in results.probes.get(name, [])]:
         sections += ["Single costs.", row_table(rows)]
     page.write_text("\n\n".join([before + BEGIN, *sections, END + after]))

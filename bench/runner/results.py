@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import median
 
-from contenders import DEBIAN_PEERS
+from contenders import BenchError
 
 Rounds = dict[str, list[float]]  # by contender, one figure a round
 
@@ -18,37 +18,31 @@ def ratio(rounds: Rounds, name: str, base: str) -> float:
     return median(one / other for one, other in zip(rounds[name], rounds[base]))
 
 
+def fastest(seconds: Rounds, names: list[str]) -> str:
+    return min(names, key=lambda name: ratio(seconds, name, names[0]))
+
+
 @dataclass
 class Race:
     kind: str
     seconds: Rounds
     peak_mib: Rounds
-
-    def fastest_peer(self) -> str:
-        """The fastest of Debian's allocators or, if none ran, of all."""
-        peers = [name for name in DEBIAN_PEERS if name in self.seconds] or list(self.seconds)
-        return min(peers, key=lambda name: median(self.seconds[name]))
+    fastest_peer: str
 
     def relative_time(self, name: str) -> float:
-        return ratio(self.seconds, name, self.fastest_peer())
+        return ratio(self.seconds, name, self.fastest_peer)
 
 
 @dataclass
 class Row:
-    """One figure. With a target, it says whether that is met."""
-
     subject: str
     measured: str
-    target: str = ""
-    is_met: bool = True
-
-    def cells(self) -> list[str]:
-        verdict = "" if not self.target else "met" if self.is_met else "missed"
-        return [self.subject, self.measured, self.target, verdict]
 
 
-def at_most(subject: str, value: float, limit: float, style: str) -> Row:
-    return Row(subject, style.format(value), f"at most {style.format(limit)}", value <= limit)
+@dataclass
+class Comparison:
+    caption: str
+    lines: list[list[str]]  # the first is the heading
 
 
 def describe_machine() -> str:
@@ -67,24 +61,35 @@ def describe_machine() -> str:
 class Results:
     machine: str = field(default_factory=describe_machine)
     contenders: list[str] = field(default_factory=list)
+    peers: list[str] = field(default_factory=list)
     races: dict[str, Race] = field(default_factory=dict)  # by workload
     probes: dict[str, list[Row]] = field(default_factory=dict)
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+
+    def races_of(self, kind: str) -> dict[str, Race]:
+        return {name: race for name, race in self.races.items() if race.kind == kind}
 
     @staticmethod
     def load(path: Path) -> "Results":
         saved = json.loads(path.read_text())
-        return Results(
-            saved["machine"],
-            saved["contenders"],
-            {name: Race(**race) for name, race in saved["races"].items()},
-            {name: [Row(**row) for row in rows] for name, rows in saved["probes"].items()},
-        )
+        try:
+            return Results(
+                saved["machine"],
+                saved["contenders"],
+                saved["peers"],
+                {name: Race(**race) for name, race in saved["races"].items()},
+                {name: [Row(**row) for row in rows] for name, rows in saved["probes"].items()},
+                {name: Comparison(**each) for name, each in saved["comparisons"].items()},
+            )
+        except (KeyError, TypeError) as error:
+            raise BenchError(f"{path} is not in this runner's format: remove it") from error
 
     def add_to(self, path: Path) -> None:
-        """Replaces the file's races, if there are new ones, and the probes that were run."""
+        """Replaces the file's races, if there are new ones, and whatever else was measured."""
         saved = Results.load(path) if path.exists() else self
         if self.races:
-            saved.contenders, saved.races = self.contenders, self.races
+            saved.contenders, saved.peers, saved.races = self.contenders, self.peers, self.races
         saved.machine = self.machine
         saved.probes |= self.probes
+        saved.comparisons |= self.comparisons
         path.write_text(json.dumps(asdict(saved), indent=1))

@@ -2,10 +2,10 @@
 
 from statistics import geometric_mean, median
 
-from results import Race, Results, Row, ratio
+from results import Comparison, Race, Results, Row, ratio
 from workloads import PATTERNS, PROGRAMS
 
-TIME_CAPTION = "Time, relative to the fastest Debian peer on each workload. Lower is better."
+TIME_CAPTION = "Time, relative to the fastest peer on each workload. Lower is better."
 
 
 def table(lines: list[list[str]], text_columns: int = 1) -> str:
@@ -25,8 +25,8 @@ def table(lines: list[list[str]], text_columns: int = 1) -> str:
 def ratio_table(results: Results, unit: str, figures: dict[str, list[float]]) -> str:
     """Each workload's figures are its base, in `unit`, and then a ratio for each contender."""
     lines = [["Workload", f"1.00 is ({unit})", *results.contenders]]
-    for kind in (PATTERNS, PROGRAMS):
-        names = [name for name, race in results.races.items() if race.kind == kind]
+    for kind in (PROGRAMS, PATTERNS):
+        names = list(results.races_of(kind))
         lines += [[name, *(f"{figure:.2f}" for figure in figures[name])] for name in names]
         if len(names) > 1:
             columns = zip(*(figures[name][1:] for name in names))
@@ -40,7 +40,7 @@ def race_tables(results: Results) -> str:
     base = "jemalloc" if "jemalloc" in names else names[0]
 
     def times(race: Race) -> list[float]:
-        return [median(race.seconds[race.fastest_peer()]), *map(race.relative_time, names)]
+        return [median(race.seconds[race.fastest_peer]), *map(race.relative_time, names)]
 
     def peaks(race: Race) -> list[float]:
         return [median(race.peak_mib[base]), *(ratio(race.peak_mib, name, base) for name in names)]
@@ -57,4 +57,8 @@ def race_tables(results: Results) -> str:
 
 
 def row_table(rows: list[Row]) -> str:
-    return table([["Figure", "Measured", "Target", "Result"], *(row.cells() for row in rows)], 4)
+    return table([["Figure", "Measured"], *([row.subject, row.measured] for row in rows)], 2)
+
+
+def comparison_table(comparison: Comparison) -> str:
+    return f"{comparison.caption}\n\n{table(comparison.lines)}"

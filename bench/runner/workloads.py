@@ -1,10 +1,12 @@
 """The commands that are timed. Each does fixed work, and its output is its checksum."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Callable
 
 from contenders import output_of
+from redis_requests import write_requests
 
 PATTERNS = "patterns"
 PROGRAMS = "programs"
@@ -21,6 +23,8 @@ C_PATTERNS = [
     "buffers-medium",
     "buffers-huge",
     "realloc",
+    "scratch",
+    "arrays-in-step",
 ]
 
 
@@ -29,6 +33,9 @@ class Workload:
     name: str
     kind: str
     command: list[str]
+    # Is given the command as its last arguments, and runs under no contender itself.
+    driver: list[str] = field(default_factory=list)
+    prepare: Callable[[], None] = lambda: None
 
 
 def scheduling_problems(count: int) -> str:
@@ -62,6 +69,24 @@ def compiler_command(percent: int) -> list[str]:
     return [compiler, "-quiet", *system, "-O1", "-frandom-seed=1", *source, "-o", "-"]
 
 
+def redis(scratch: Path, percent: int) -> Workload:
+    """An empty server takes about 1 MiB of its limit."""
+    requests = scratch / "requests.resp"
+    command = ["redis-server", "--save", "", "--maxmemory-policy", "allkeys-lru"]
+    command += ["--maxmemory", f"{1200 + 320 * percent}kb"]
+    driver = [str(INPUTS / "redis.sh"), str(requests)]
+    return Workload("redis", PROGRAMS, command, driver, lambda: write_requests(requests, percent))
+
+
+def rocksdb(percent: int) -> Workload:
+    """The write buffer and the block cache are both smaller than the data."""
+    command = ["db_bench", "--db=database", "--seed=1", "--disable_wal"]
+    command += ["--benchmarks=fillrandom,compact,readrandom,seekrandom", "--seek_nexts=10"]
+    command += [f"--num={1500 * percent}", f"--reads={400 * percent}", "--value_size=200"]
+    command += [f"--write_buffer_size={8 << 20}", f"--cache_size={16 << 20}"]
+    return Workload("rocksdb", PROGRAMS, command, [str(INPUTS / "rocksdb.sh")])
+
+
 def all_workloads(built: Path, scratch: Path, percent: int) -> list[Workload]:
     size = str(percent)
     problems = scratch / "scheduling.smt2"
@@ -72,14 +97,18 @@ def all_workloads(built: Path, scratch: Path, percent: int) -> list[Workload]:
     programs = {
         "lua": ["lua5.4", str(INPUTS / "trees.lua"), size],
         "python": ["python3", "-s", str(INPUTS / "orders.py"), size],
+        "perl": ["perl", str(INPUTS / "visits.pl"), size],
+        # Without -n, PHP opens extensions with RTLD_DEEPBIND, which most allocators do not survive.
+        "php": ["php", "-n", "-d", "memory_limit=-1", str(INPUTS / "sessions.php"), size],
         "jq": ["jq", "-n", "--argjson", "percent", size, "-f", str(INPUTS / "events.jq")],
         "sqlite3": ["sqlite3", "-init", "/dev/null", ":memory:", scale]
         + [f'.read "{INPUTS / "shop.sql"}"'],
         "z3": ["z3", str(problems)],
         "g++": compiler_command(percent),
+        "server": [str(built / "server"), size],
     }
     return [
         Workload(name, kind, command)
         for kind, commands in ((PATTERNS, patterns), (PROGRAMS, programs))
         for name, command in commands.items()
-    ]
+    ] + [redis(scratch, percent), rocksdb(percent)]
