@@ -1,27 +1,11 @@
 /* The output buffer, and its sink for descriptors. */
 #include "profile/support/writer.h"
 
+#include "profile/support/stream.h"
+
 #include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <unistd.h>
-
-static int write_fully(int descriptor, const char *bytes, size_t size)
-{
-    while (size != 0) {
-        ssize_t written = write(descriptor, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){ .fd = descriptor, .events = POLLOUT }, 1, -1);
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
-}
 
 static int send_to_descriptor(struct writer *writer, const char *bytes, size_t size)
 {
@@ -37,7 +21,7 @@ static int send_to_descriptor(struct writer *writer, const char *bytes, size_t s
     if (!sigisemptyset(&pending_before))
         sigpending(&pending_before);
 
-    int error = write_fully(writer->descriptor, bytes, size);
+    int error = pfa_stream_write(writer->descriptor, bytes, size);
 
     /* Swallow the signal that this write raised, but not one that the host has yet to take. */
     int raised = error == EPIPE ? SIGPIPE : error == EFBIG ? SIGXFSZ : 0;

@@ -16,7 +16,8 @@ struct writer {
     void *context;  /* for any other */
 };
 
-/* Its writes raise no SIGPIPE or SIGXFSZ, wait out EAGAIN, keep errno and cancel no thread. */
+/* Its writes raise no SIGPIPE or SIGXFSZ, wait as stream.h says, keep errno and cancel no thread.
+ */
 struct writer pfa_writer_to_descriptor(int descriptor, char *buffer, size_t capacity);
 
 /* Returns the writer's error. */

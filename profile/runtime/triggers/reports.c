@@ -9,6 +9,7 @@
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
+#include "profile/support/stream.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -76,6 +77,8 @@ void pfa_reports_prepare(char **environment)
 void pfa_reports_after_fork_in_child(void)
 {
     memset(&state, 0, sizeof state);
+    pfa_is_exiting = false;
+    pfa_stream_renew_patience();
     state.process_id = getpid();
     STORE(state.recorded_peak, pfa_peak_bytes());
 }
@@ -154,8 +157,12 @@ void pfa_reports_write(enum occasion occasion)
     /* _Fork and clone run no fork handlers. */
     if (state.process_id != getpid())
         pfa_reports_after_fork_in_child();
+    pfa_stream_limit_waits();
+    if (occasion == ON_EXIT)
+        pfa_is_exiting = true;
     lock_acquire(&state.lock);
-    if (!state.has_exited)
+    if (!state.has_exited && (occasion == ON_EXIT || !pfa_is_exiting))
         write_locked(occasion);
+    pfa_stream_renew_patience();
     lock_release(&state.lock);
 }

@@ -12,6 +12,7 @@
 #include "profile/runtime/triggers/watcher.h"
 #include "profile/support/complain.h"
 #include "profile/support/options.h"
+#include "profile/support/stream.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ static void report_at_exit(int status, void *unused)
     if (is_report_overdue)
         return;
     struct report_guard guard = pfa_report_begin();
+    pfa_stream_limit_waits();
     pfa_stderr_recover();
     if (pfa_locks_held == 0) {
         pfa_reports_write(ON_EXIT);

@@ -11,6 +11,7 @@
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
 #include "profile/support/options.h"
+#include "profile/support/stream.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -168,6 +169,7 @@ static void *watch(void *unused)
     struct report_guard guard = pfa_report_begin();
     struct schedule *schedule = &watcher.schedule;
     watcher.thread.id = pfa_os_thread_id();
+    pfa_stream_limit_waits();
     prctl(PR_SET_NAME, "profalloc");
     /* At least one round, so that frequent pauses cannot starve the reports. */
     do {
