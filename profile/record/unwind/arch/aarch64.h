@@ -4,6 +4,7 @@
 #include "alloc/base/base.h"
 
 #include <signal.h>
+#include <sys/auxv.h>
 #include <ucontext.h>
 
 enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_COUNT = 32 };
@@ -47,6 +48,18 @@ static inline uintptr_t strip_code_address(uintptr_t address)
     register uintptr_t link __asm__("x30") = address;
     __asm__("hint #7" : "+r"(link));
     return link;
+}
+
+static inline bool read_constant_register(uint64_t number, uintptr_t *value)
+{
+    /* SVE's vector length in words, by which a frame that holds vectors gives its size. */
+    enum { REGISTER_VG = 46 };
+    if (number != REGISTER_VG || !(getauxval(AT_HWCAP) & HWCAP_SVE))
+        return false;
+    register uintptr_t length __asm__("x0");
+    __asm__ volatile(".inst 0x04e0e3e0" : "=r"(length)); /* cntd x0, for any assembler */
+    *value = length;
+    return true;
 }
 
 static inline size_t signal_register_offset(unsigned number)

@@ -4,6 +4,7 @@
  *   SIGNAL_RETURN_CODE      the instructions that a signal handler returns to
  *   read_registers          stores the caller's preserved registers, and returns where it did so
  *   read_stack_registers    the same, for the stack and frame pointers alone
+ *   read_constant_register  one beyond REGISTER_COUNT that is the same in every frame, if any
  *   strip_code_address      removes pointer authentication
  *   signal_register_offset  where the kernel saved a register, from that code's stack pointer
  *   SIGNAL_PC_OFFSET        likewise, the interrupted instruction */

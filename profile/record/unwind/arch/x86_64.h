@@ -44,6 +44,13 @@ static inline uintptr_t strip_code_address(uintptr_t address)
     return address;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): aarch64's writes to it */
+static inline bool read_constant_register(uint64_t number, uintptr_t *value)
+{
+    (void)number, (void)value;
+    return false;
+}
+
 static inline size_t signal_register_offset(unsigned number)
 {
     static const uint8_t places[REGISTER_COUNT] = {

@@ -71,9 +71,12 @@ static uint64_t peek(struct machine *machine, unsigned depth)
 
 static uint64_t offset_register(struct machine *machine, uint64_t number)
 {
-    if (!register_is_known(machine->registers, number))
+    uintptr_t value;
+    if (register_is_known(machine->registers, number))
+        value = machine->registers->values[number];
+    else if (!read_constant_register(number, &value))
         return reader_fail(&machine->code);
-    return machine->registers->values[number] + pfa_read_sleb128(&machine->code);
+    return value + pfa_read_sleb128(&machine->code);
 }
 
 static uint64_t dereference(struct machine *machine, uintptr_t address)
