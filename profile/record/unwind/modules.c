@@ -100,6 +100,8 @@ static struct module_record *add(struct loaded_object *object)
     };
     if (!record->module.path || (record->is_plugin && !keep_identity(record, object)))
         return NULL;
+    if (record->is_plugin && pfa_has_relative_name(object))
+        record->module.relative_name = record->loader_name;
     keep_build_id(&record->module, pfa_image_build_id(object));
     record->tables = pfa_image_unwind_tables(object, record->module.path);
     pfa_id_table_put(&modules.by_id, id, record);
@@ -158,6 +160,9 @@ void pfa_modules_start(void)
 {
     /* dlopen calls malloc, which would have made a record. */
     pfa_objects_start(modules.count != 0);
+    lock_acquire(&pfa_modules_lock);
+    pfa_note_first_folder();
+    lock_release(&pfa_modules_lock);
     /* This record reads /proc, which the program may yet hide or forbid. */
     bool has_failed = false;
     pfa_module_at(getauxval(AT_ENTRY), &has_failed);
@@ -167,6 +172,15 @@ const struct module *pfa_module_by_id(uint32_t id)
 {
     const struct module_record *record = pfa_id_table_get(&modules.by_id, id);
     return record ? &record->module : NULL;
+}
+
+void pfa_module_settle_path(const struct module *module, const char *path)
+{
+    struct module_record *record = pfa_id_table_get(&modules.by_id, module->id);
+    const char *copy =
+        atomic_exchange(&record->module.relative_name, NULL) ? keep_text(path) : NULL;
+    if (copy)
+        record->module.path = copy;
 }
 
 /* Has the kernel do the reading, because the plugin may be unmapped at any moment. */

@@ -6,12 +6,13 @@
 
 enum { BUILD_ID_CAPACITY = 32, FRAME_OFFSET_BITS = 48 };
 
-/* Immutable once published, and never freed. */
+/* Never freed, and immutable once published but for pfa_module_settle_path. */
 struct module {
     uint32_t id; /* from 1 */
     uintptr_t start, end;
-    uintptr_t bias;       /* address in memory minus address in the file */
-    const char *path;     /* absolute where the module is a file */
+    uintptr_t bias;                    /* address in memory minus address in the file */
+    const char *_Atomic path;          /* absolute where the module is a file */
+    const char *_Atomic relative_name; /* what dlopen was given, while the path is only a guess */
     uint64_t recorded_at; /* CLOCK_REALTIME_COARSE in nanoseconds, as files' times are */
     bool is_main_program;
     uint8_t build_id_size;
@@ -39,6 +40,9 @@ static inline uint64_t frame_at(const struct module *module, uintptr_t address)
 
 /* NULL for 0 and for an id that was never given out. */
 const struct module *pfa_module_by_id(uint32_t id);
+
+/* Replaces a guessed path, once. Finding the true one takes calls that malloc may not make. */
+void pfa_module_settle_path(const struct module *module, const char *path);
 
 /* Safe while another thread unloads it. */
 bool pfa_module_is_loaded(const struct module *module);

@@ -6,6 +6,9 @@
 #include "profile/support/crc32.h"
 #include "profile/support/scan.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define CHECKSUM_READ (64 * KIB)
 
@@ -55,8 +58,35 @@ static struct elf_file *open_if_of(struct arena *arena, const char *path,
     return NULL;
 }
 
+static bool leads_to(struct arena *arena, const char *path, const struct module *module)
+{
+    struct elf_file *file = open_if_of(arena, path, module);
+    pfa_elf_close(file);
+    return file != NULL;
+}
+
+/* The kernel knows where a loaded plugin came from. For an unloaded one there is one more guess. */
+static void settle_path(struct arena *arena, const struct module *module, const char *name)
+{
+    struct file_mapping mapping;
+    if (pfa_find_file_mapping(arena, holds_module, module, &mapping) &&
+        pfa_module_is_loaded(module)) {
+        pfa_module_settle_path(module, mapping.path);
+        return;
+    }
+    char *folder = ARENA_NEW(arena, char, PATH_MAX);
+    if (!folder || leads_to(arena, module->path, module) || !getcwd(folder, PATH_MAX))
+        return;
+    const char *path = JOINED(arena, folder, "/", name + (starts_with(name, "./") ? 2 : 0));
+    if (leads_to(arena, path, module))
+        pfa_module_settle_path(module, path);
+}
+
 struct elf_file *pfa_open_module_file(struct arena *arena, const struct module *module)
 {
+    const char *relative_name = module->relative_name;
+    if (relative_name)
+        settle_path(arena, module, relative_name);
     struct elf_file *file = module->path[0] == '/' ? open_if_of(arena, module->path, module) : NULL;
     if (!file && module->is_main_program)
         file = open_if_of(arena, "/proc/thread-self/exe", module);

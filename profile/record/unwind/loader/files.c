@@ -1,6 +1,7 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
 #include "profile/record/unwind/loader/files.h"
 
+#include "alloc/base/metadata.h"
 #include "profile/support/scan.h"
 
 #include <errno.h>
@@ -14,13 +15,14 @@ enum { FIELDS_BEFORE_INODE = 3 }; /* after the addresses */
 
 /* Not on the stack, which may be small. */
 static SPARSE_TABLE char text[LONGEST_MAPS_LINE];
+static const char *first_folder;
 
 static long open_file(const char *path)
 {
     return syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
 }
 
-static const char *without_deleted_mark(char *path)
+static char *without_deleted_mark(char *path)
 {
     static const char mark[] = " (deleted)";
     size_t length = strlen(path), mark_length = sizeof mark - 1;
@@ -57,7 +59,7 @@ static bool parse_mapping(char *line, struct file_mapping *mapping)
         cursor += strspn(cursor, " ");
     }
     mapping->inode = take_number(&cursor, 10);
-    mapping->path = line + (cursor - line) + strspn(cursor, " ");
+    mapping->path = without_deleted_mark(line + (cursor - line) + strspn(cursor, " "));
     return mapping->inode != 0;
 }
 
@@ -93,16 +95,20 @@ static bool holds_start(const struct file_mapping *mapping, const void *context)
     return mapping->start <= object->start && object->start < mapping->end;
 }
 
-/* Right unless the program has changed its folder since. */
-static const char *path_from_working_folder(const char *name)
+void pfa_note_first_folder(void)
 {
-    if (name[0] == '/' || syscall(SYS_getcwd, text, sizeof text) <= 0)
+    long size = syscall(SYS_getcwd, text, sizeof text);
+    char *copy = size > 0 && text[0] == '/' ? pfa_metadata_allocate((size_t)size, 1) : NULL;
+    first_folder = copy ? memcpy(copy, text, (size_t)size) : NULL;
+}
+
+static const char *path_from_first_folder(const char *name)
+{
+    if (name[0] == '/' || !first_folder || strlen(first_folder) + 1 + strlen(name) >= sizeof text)
         return name;
-    size_t folder_length = strlen(text), name_size = strlen(name) + 1;
-    if (folder_length + 1 + name_size > sizeof text)
-        return name;
-    text[folder_length] = '/';
-    memcpy(text + folder_length + 1, name, name_size);
+    while (starts_with(name, "./"))
+        name += strlen("./");
+    stpcpy(stpcpy(stpcpy(text, first_folder), first_folder[1] ? "/" : ""), name);
     return text;
 }
 
@@ -116,20 +122,22 @@ static bool was_started_by_loader(const struct loaded_object *program)
     return false;
 }
 
+bool pfa_has_relative_name(const struct loaded_object *object)
+{
+    return !object->is_main_program && object->name[0] != '/' &&
+           object->start != getauxval(AT_SYSINFO_EHDR);
+}
+
 const char *pfa_object_path(const struct loaded_object *object)
 {
-    const char *name = object->name, *path = NULL;
-    if (name[0] == '/' || object->start == getauxval(AT_SYSINFO_EHDR))
-        return name;
-    if (object->is_main_program) {
-        name = (const char *)getauxval(AT_EXECFN);
-        if (!was_started_by_loader(object))
-            path = path_of_executable();
-    }
+    if (!object->is_main_program)
+        return pfa_has_relative_name(object) ? path_from_first_folder(object->name) : object->name;
+    const char *path = was_started_by_loader(object) ? NULL : path_of_executable();
     struct file_mapping mapping;
     if (!path && pfa_scan_file_mappings(text, holds_start, object, &mapping))
-        path = without_deleted_mark(mapping.path);
-    return path ? path : path_from_working_folder(name ? name : "");
+        path = mapping.path;
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    return path ? path : path_from_first_folder(name ? name : "");
 }
 
 static bool read_at(long file, void *buffer, size_t size, uint64_t offset)

@@ -20,7 +20,13 @@ typedef bool mapping_filter(const struct file_mapping *mapping, const void *cont
 bool pfa_scan_file_mappings(char *buffer, mapping_filter *matches, const void *context,
                             struct file_mapping *mapping);
 
-/* Absolute where the object is a file. Needs pfa_modules_lock, and lasts until the next call. */
+/* Remembers the working folder at start. Needs pfa_modules_lock. */
+void pfa_note_first_folder(void);
+
+bool pfa_has_relative_name(const struct loaded_object *object);
+
+/* Absolute where the object is a file. Needs pfa_modules_lock, and lasts until the next call. For a
+ * library it makes no system call, so a relative name is taken to be from the first folder. */
 const char *pfa_object_path(const struct loaded_object *object);
 
 /* The address of .eh_frame in the file, from its section headers, or 0. */

@@ -1,5 +1,6 @@
 /* A frame names the library that was loaded when it was captured. */
 #include "alloc/base/metadata.h"
+#include "profile/inspect/symbols/elf/locate.h"
 #include "profile/record/unwind/walk/rules.h"
 #include "profile/record/unwind/walk/shortcuts.h"
 #include "profile/support/options.h"
@@ -120,6 +121,31 @@ static void reloading_a_plugin_grows_nothing(void **state)
     assert_in_range(pfa_rules.count + pfa_branches.count - entries, 0, (RELOADS - WARM_UP) / 4);
 }
 
+static const char *path_in_a_report(const struct module *module)
+{
+    struct arena arena = { 0 };
+    struct elf_file *file = pfa_open_module_file(&arena, module);
+    assert_non_null(file);
+    pfa_elf_close(file);
+    pfa_arena_free(&arena);
+    return module->path;
+}
+
+static void an_unloaded_plugin_is_sought_in_the_first_folder_and_the_present_one(void **state)
+{
+    char first[PATH_MAX], expected[PATH_MAX];
+    assert_non_null(getcwd(first, sizeof first));
+    const char *name = RUN_OK(.shell = "printf ./; realpath -z --relative-to=. \"$1\"",
+                              .arguments = { PLUGINS "/relay.wide.so" })
+                           .output;
+    const struct module *from_first = visit(name);
+    assert_non_null(realpath(install("relay.so", "gone.so"), expected));
+    assert_int_equal(chdir(scratch_directory()), 0);
+    assert_string_equal(path_in_a_report(visit("./gone.so")), expected);
+    assert_contains(path_in_a_report(from_first), "/relay.wide.so");
+    assert_int_equal(chdir(first), 0);
+}
+
 static void a_relative_path_survives_a_change_of_folder(void **state)
 {
     char expected[PATH_MAX];
@@ -131,7 +157,7 @@ static void a_relative_path_survives_a_change_of_folder(void **state)
     close(home);
 
     const struct module *module = capture_through(plugin);
-    assert_string_equal(module->path, expected);
+    assert_string_equal(path_in_a_report(module), expected);
     assert_false(module->is_main_program);
     assert_int_equal(dup(STDERR_FILENO), home); /* no descriptor was kept */
     dlclose(plugin);
@@ -209,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_rebuilt_plugin_gets_its_own_record),
         cmocka_unit_test(a_rebuilt_plugin_without_a_build_id_gets_its_own_record),
         cmocka_unit_test(reloading_a_plugin_grows_nothing),
+        cmocka_unit_test(an_unloaded_plugin_is_sought_in_the_first_folder_and_the_present_one),
         cmocka_unit_test(a_relative_path_survives_a_change_of_folder),
         cmocka_unit_test(the_build_id_is_the_one_in_the_file),
         cmocka_unit_test(ids_that_were_never_given_out_have_no_record),
