@@ -1,6 +1,9 @@
 /* Asks the loader. libc comes first when only a shared library of the program links this one. */
 #include "profile/runtime/interposition.h"
 
+#include "alloc/entry/exports.h"
+#include "alloc/entry/libc_names.h"
+#include "alloc/entry/libc_symbols.h"
 #include "alloc/pages/slab_map.h"
 #include "profile/support/complain.h"
 
@@ -11,8 +14,19 @@
 
 const char *pfa_other_malloc;
 
+/* Whether the module that defines malloc hands the work to our __libc_malloc. */
+static bool wraps_ours(const void *own_base)
+{
+    Dl_info inner, outer;
+    struct link_map *module;
+    return dladdr1((void *)malloc, &outer, (void **)&module, RTLD_DL_LINKMAP) &&
+           pfa_imports((struct dynamic_module){ module->l_addr, module->l_ld }, "__libc_malloc") &&
+           dladdr((void *)__libc_malloc, &inner) && inner.dli_fbase == own_base;
+}
+
 void pfa_interposition_start(void)
 {
+    pfa_redirect_libc_symbols();
     Dl_info own, winner;
     const ElfW(Sym) *symbol = NULL;
     if (!dladdr((void *)pfa_interposition_start, &own) ||
@@ -20,7 +34,7 @@ void pfa_interposition_start(void)
         return;
     /* A program that is not position-independent lends its address to a function it only calls. */
     bool is_definition = symbol && symbol->st_shndx != SHN_UNDEF;
-    if (is_definition && winner.dli_fbase != own.dli_fbase)
+    if (is_definition && winner.dli_fbase != own.dli_fbase && !wraps_ours(own.dli_fbase))
         pfa_other_malloc = winner.dli_fname;
 }
 

@@ -1,5 +1,7 @@
 /* Runs every scenario of every safety program as a test, with default sampling and at rate 1.
- * An argument such as 'fork*' or '*rate 1' picks tests by name. */
+ * An argument such as 'fork*' or '*rate 1' picks tests by name. Two more name another build's
+ * folder to take the programs from, and the library to preload. A fourth picks tests to leave out.
+ */
 #include "test/support/support.h"
 
 #include <fnmatch.h>
@@ -7,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TESTS = 1000, SKIPPED_STATUS = 77, ABORTED_STATUS = 128 + SIGABRT };
+enum { MOST_TESTS = 2000, SKIPPED_STATUS = 77, ABORTED_STATUS = 128 + SIGABRT };
 
 static struct CMUnitTest tests[MOST_TESTS];
 static struct command commands[MOST_TESTS];
 static size_t test_count;
+static const char *build = BUILD_DIRECTORY, *other_library;
 
 /* A misuse scenario has printed the start of the line that it expects, as a pattern, and then any
  * text that must follow it. */
@@ -45,9 +48,12 @@ static void run_scenario(void **command)
 
 static void add_scenarios(const char *program, const char *mode, const char *setting)
 {
-    struct command command = { .program = formatted(BUILT("test/safety/%s"), program),
+    struct command command = { .program = formatted("%s/test/safety/%s", build, program),
                                .environment = { "PROFALLOC_SYMBOLIZER=none", setting },
-                               .preload = !strstr(program, ".static") };
+                               .preload =
+                                   !strstr(program, ".static") && !strstr(program, ".linked") };
+    if (command.preload && other_library)
+        command.environment[setting ? 2 : 1] = formatted("LD_PRELOAD=%s", other_library);
     char *names = strdup(run_command_ok(&command).output), *rest;
     for (char *name = strtok_r(names, "\n", &rest); name; name = strtok_r(NULL, "\n", &rest)) {
         assert_true(test_count < MOST_TESTS);
@@ -82,8 +88,14 @@ int main(int count, char **arguments)
     const struct CMUnitTest listing[] = {
         cmocka_unit_test(every_program_starts_and_lists_its_scenarios),
     };
+    if (count > 3) {
+        build = arguments[2];
+        other_library = arguments[3];
+    }
     if (cmocka_run_group_tests(listing, NULL, NULL) != 0)
         return 1;
+    if (count > 4)
+        cmocka_set_skip_filter(arguments[4]);
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return _cmocka_run_group_tests("safety", tests, test_count, NULL, NULL) != 0;

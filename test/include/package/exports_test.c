@@ -16,7 +16,7 @@
 #define WRAPPED "cat test/include/package/wrapped/*"
 #define PROMISED(wrappers)                                                                        \
     "{ " DECLARED_IN_HEADER "; " REPLACED "; " WRAPPED "; printf '%s\\n' " wrappers "; } | sort " \
-                                                                                    "-u"
+    "-u"
 
 static void the_library_exports_the_interface_and_the_replaced_names_only(void **state)
 {
