@@ -11,9 +11,11 @@ endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
     $(WERROR)
-PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude $(WARNINGS)
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -include alloc/base/older_glibc.h $(WARNINGS)
 LIBRARY_FLAGS := $(PROJECT_FLAGS) -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables \
-    -fdata-sections
+    -fdata-sections -DPFA_IN_LIBRARY
+# Parts of glibc that are libraries of their own before 2.34, and empty since.
+LIBC_PARTS := -lpthread -ldl
 
 # $(call find,FOLDERS,PATTERNS) lists the paths at any depth that match a pattern such as %.c.
 find = $(sort $(foreach path,$(wildcard $(1:=/*)),$(filter $2,$(path)) $(call find,$(path),$2)))
@@ -74,7 +76,8 @@ $(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 # nodelete: chunks and thread destructors outlive a dlclose. For the sort, see SPARSE_TABLE.
 $(LIBRARY): $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
-	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) -o $@
+	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) \
+	    $(LIBC_PARTS) -o $@
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 # Two members. Any reference brings in the whole allocator, so that none of libc's is mixed in.
@@ -91,7 +94,7 @@ $(PARTS): $(ARCHIVE_OBJECTS)
 
 # With libc first, the command keeps libc's malloc and so does not profile itself.
 $(COMMAND): $(COMMAND_OBJECTS) $(PARTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) -lc $(PARTS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) -lc $(PARTS) $(LIBC_PARTS) -o $@
 
 USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) \
     -Wl,--push-state,--no-as-needed -lprofalloc -Wl,--pop-state
@@ -107,7 +110,7 @@ clean:
 
 include include/package/install.mk test/test.mk
 include $(call find,alloc profile test bench docs,%/rules.mk)
-include .ci/checks.mk
+include .ci/other_glibcs.mk .ci/checks.mk
 -include $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
 
 # $(call record,FILE,VARIABLES) keeps their values in the file, as make would read them. The file

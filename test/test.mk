@@ -43,7 +43,7 @@ $$(BUILD)/test/%.o: test/%.$1 $$(SETTINGS)
 
 $$(call built,$$(filter %.$1,$$(TEST_SOURCES))): $$(BUILD)/%: $$(BUILD)/%.o $$(SUPPORT) $$(PARTS)
 	$$($2) $$(CFLAGS) $$(LDFLAGS) $$(EXTRA_FLAGS) -pthread $$(filter %.o,$$^) $$(PARTS) \
-	    $$(EXTRA_LIBRARIES) -lcmocka -lm -o $$@
+	    $$(EXTRA_LIBRARIES) $$(LIBC_PARTS) -lcmocka -lm -o $$@
 
 $$(call built,$$(filter %.$1,$$(PROGRAM_SOURCES))): $$(BUILD)/%: %.$1 $$(SETTINGS)
 	@mkdir -p $$(@D)

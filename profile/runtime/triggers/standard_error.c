@@ -6,9 +6,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/close_range.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -75,13 +73,13 @@ void pfa_stderr_recover(void)
         spare = open(ancestors_spare, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
-/* Before Linux 5.9 this fails, and the table stays shared. */
+/* Before Linux 5.9 or glibc 2.34 this fails, and the table stays shared. */
 void pfa_stderr_isolate_thread(void)
 {
     int last_kept = GREATER(spare, STDERR_FILENO);
-    if (syscall(SYS_close_range, last_kept + 1, UINT_MAX, CLOSE_RANGE_UNSHARE) != 0)
+    if (close_range((unsigned)last_kept + 1, UINT_MAX, CLOSE_RANGE_UNSHARE) != 0)
         return;
-    syscall(SYS_close_range, FIRST_UNRESERVED, last_kept - 1, 0);
+    (void)close_range(FIRST_UNRESERVED, (unsigned)last_kept - 1, 0);
     if (last_kept != STDERR_FILENO && !has_spare())
         close(last_kept);
 }

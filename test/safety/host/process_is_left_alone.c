@@ -38,7 +38,8 @@ SCENARIO(no_descriptor_is_kept)
 {
     enum { STANDARD_STREAMS = 3, FOR_THE_LISTING = 1 };
     if (!scenario_argument) {
-        closefrom(STANDARD_STREAMS);
+        for (int descriptor = STANDARD_STREAMS; descriptor < FD_SETSIZE; descriptor++)
+            close(descriptor);
         if (!is_emulated())
             restart("with nothing inherited");
     }

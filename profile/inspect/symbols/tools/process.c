@@ -69,7 +69,7 @@ static void keep_own_descriptors(const struct process *process)
     move_descriptor(process->file, FILE_DESCRIPTOR);
     move_descriptor(process->input, STDIN_FILENO);
     move_descriptor(process->output, STDOUT_FILENO);
-    if (syscall(SYS_close_range, FIRST_UNUSED_DESCRIPTOR, ~0U, 0) != 0) {
+    if (close_range(FIRST_UNUSED_DESCRIPTOR, ~0U, 0) != 0) {
         for (int number = FIRST_UNUSED_DESCRIPTOR; number < MOST_DESCRIPTORS_CLOSED_SINGLY;
              number++)
             syscall(SYS_close, number);

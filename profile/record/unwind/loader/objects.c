@@ -5,7 +5,12 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/auxv.h>
+#include <time.h>
+
+/* About as long as a search of the loader's list takes. */
+enum { FORK_NAP_NANOSECONDS = 10000 };
 
 struct permanent_object {
     struct loaded_object object;
@@ -76,35 +81,35 @@ static int add_permanent(struct dl_phdr_info *info, size_t size, void *may_be_la
     return *(const bool *)may_be_late && info->dlpi_addr == getauxval(AT_BASE);
 }
 
+/* Before glibc 2.35, plugins are found under the lock on the loader's list, which fork does not
+ * reset. So a fork waits for the searches in progress, and none starts until it is done. */
+static atomic_int searches, forks;
+static THREAD_LOCAL volatile int own_searches;
+
+static void before_fork(void)
+{
+    forks++;
+    while (searches > own_searches)
+        nanosleep(&(struct timespec){ .tv_nsec = FORK_NAP_NANOSECONDS }, NULL);
+}
+
+static void after_fork_in_parent(void)
+{
+    forks--;
+}
+
+static void after_fork_in_child(void)
+{
+    forks = 0;
+    searches = own_searches;
+}
+
 void pfa_objects_start(bool may_be_late)
 {
     dl_iterate_phdr(add_permanent, &may_be_late);
+    if (!HAS_DL_FIND_OBJECT)
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
-
-#if __GLIBC_PREREQ(2, 35) && !defined(PFA_WITHOUT_DL_FIND_OBJECT)
-
-bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
-{
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return false;
-    *object = (struct loaded_object){
-        .start = (uintptr_t)found.dlfo_map_start,
-        .end = (uintptr_t)found.dlfo_map_end,
-        .bias = found.dlfo_link_map->l_addr,
-        .name = found.dlfo_link_map->l_name,
-    };
-    return true;
-}
-
-bool pfa_object_is_at(uintptr_t start, uintptr_t end)
-{
-    struct dl_find_object found;
-    return _dl_find_object((void *)start, &found) == 0 &&
-           (uintptr_t)found.dlfo_map_start == start && (uintptr_t)found.dlfo_map_end == end;
-}
-
-#else
 
 struct search {
     uintptr_t address;
@@ -119,19 +124,42 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
     return holds(search->object, search->address);
 }
 
-/* This takes the lock on the loader's list; docs/unwinding.md says what follows from that. */
+static bool search_under_loader_lock(uintptr_t address, struct loaded_object *object)
+{
+    own_searches++;
+    searches++;
+    bool is_found = forks == 0 && dl_iterate_phdr(visit, &(struct search){ address, object });
+    searches--;
+    own_searches--;
+    return is_found;
+}
+
 bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object)
 {
-    return dl_iterate_phdr(visit, &(struct search){ address, object });
+    if (!HAS_DL_FIND_OBJECT)
+        return search_under_loader_lock(address, object);
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *object = (struct loaded_object){
+        .start = (uintptr_t)found.dlfo_map_start,
+        .end = (uintptr_t)found.dlfo_map_end,
+        .bias = found.dlfo_link_map->l_addr,
+        .name = found.dlfo_link_map->l_name,
+    };
+    return true;
 }
 
 bool pfa_object_is_at(uintptr_t start, uintptr_t end)
 {
     struct loaded_object object;
-    return pfa_object_find_plugin(start, &object) && object.start == start && object.end == end;
+    if (!HAS_DL_FIND_OBJECT)
+        return search_under_loader_lock(start, &object) && object.start == start &&
+               object.end == end;
+    struct dl_find_object found;
+    return _dl_find_object((void *)start, &found) == 0 &&
+           (uintptr_t)found.dlfo_map_start == start && (uintptr_t)found.dlfo_map_end == end;
 }
-
-#endif
 
 bool pfa_object_find(uintptr_t address, struct loaded_object *object)
 {

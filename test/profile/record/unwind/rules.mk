@@ -40,13 +40,6 @@ $(RELAY_VARIANTS): test/profile/record/unwind/plugins/relay.c $(SETTINGS)
 	$(CC) $(PROGRAM_FLAGS) -shared -fPIC $($(@F)) $< -o $@
 $(UNWIND_TESTS)/modules_test: | $(RELAY_VARIANTS)
 
-# What is built for a glibc older than 2.35.
-CI_TARGETS += test-old-glibc
-.PHONY: test-old-glibc
-test-old-glibc:
-	$(MAKE) BUILD=$(BUILD)/old-glibc CPPFLAGS=-DPFA_WITHOUT_DL_FIND_OBJECT test \
-	    ONLY=test/profile/record/unwind/modules_test
-
 # Seeds are .eh_frame_hdr and .eh_frame, as they lie in memory.
 FUZZ_SEEDS_eh_frame := $(addprefix $(UNWIND_TESTS)/,chain.tables odd_frames.tables)
 $(FUZZ_SEEDS_eh_frame): $(BUILD)/%.tables: %.c

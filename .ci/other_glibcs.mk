@@ -1,0 +1,29 @@
+# Builds with conda-forge's compiler for each other glibc, and runs the safety tests on that glibc.
+GLIBCS ?= 2.28 2.39
+CI_TARGETS += test-other-glibcs
+GLIBC_BUILDS := $(abspath $(BUILD))/glibc
+CONDA_TARGET := x86_64-conda-linux-gnu
+SAFETY_DRIVER := $(SAFETY)/safety_test
+
+.PHONY: test-other-glibcs test-glibc-upgrade $(GLIBCS:%=build-glibc/%) $(GLIBCS:%=test-glibc/%)
+test-other-glibcs: $(GLIBCS:%=test-glibc/%) test-glibc-upgrade
+
+$(GLIBCS:%=$(GLIBC_BUILDS)/%/toolchain/bin): $(GLIBC_BUILDS)/%/toolchain/bin:
+	flock $(BUILD) micromamba create --quiet --yes --prefix $(@D) --override-channels -c conda-forge \
+	    sysroot_linux-64=$* gxx_impl_linux-64=12
+
+$(GLIBCS:%=build-glibc/%): build-glibc/%: | $(SAFETY_DRIVER) $(GLIBC_BUILDS)/%/toolchain/bin
+	$(MAKE) BUILD=$(GLIBC_BUILDS)/$* all safety-programs \
+	    CC=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-gcc \
+	    CXX=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-g++ \
+	    LOADER_FOLDER=$(GLIBC_BUILDS)/$*/toolchain/$(CONDA_TARGET)/sysroot/lib64
+
+# This 2.28 is RHEL's, whose fork has the limit on handlers that docs/guarantees.md states.
+KNOWN_LIMIT_2.28 := '*many_are_added_while_a_fork_is_under_way*'
+$(GLIBCS:%=test-glibc/%): test-glibc/%: build-glibc/%
+	$(SAFETY_DRIVER) '*' $(GLIBC_BUILDS)/$* $(GLIBC_BUILDS)/$*/libprofalloc.so $(KNOWN_LIMIT_$*)
+
+# The library that was built for the oldest, under programs on the newest.
+test-glibc-upgrade: $(GLIBCS:%=build-glibc/%)
+	$(SAFETY_DRIVER) '*default' $(GLIBC_BUILDS)/$(lastword $(GLIBCS)) \
+	    $(GLIBC_BUILDS)/$(firstword $(GLIBCS))/libprofalloc.so
