@@ -1,7 +1,4 @@
-/* A small mutex that needs no initialisation, keeps errno and is no cancellation point.
- *
- * Order, outermost first: the profiler's locks (see profile/runtime/fork.c), the registry, one
- * thread heap, the orphanage, the segments, one pool, metadata. */
+/* A small mutex that needs no initialisation, keeps errno and is no cancellation point. */
 #pragma once
 
 #include "alloc/base/base.h"
@@ -11,6 +8,41 @@ struct lock {
 };
 
 enum { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
+
+/* The order in which locks may be waited for, outermost first. Two of one rank are never nested. */
+enum lock_rank {
+    RANK_ACCOUNTS,
+    RANK_THREADS,
+    RANK_RECORDS, /* the recorder's small tables: the hook, tags, the timeline, the peak */
+    RANK_SHORTCUTS,
+    RANK_MODULES,
+    RANK_RULES,
+    RANK_STACK_DEPOT,
+    RANK_REGISTRY,
+    RANK_HEAP,
+    RANK_SEGMENTS,
+    RANK_POOL,
+    RANK_METADATA,
+    LOCK_RANKS,
+};
+
+struct ranked_locks {
+    struct lock *first;
+    uint32_t count, stride;
+    enum lock_rank rank;
+};
+
+/* Beside its definition, has fork hold a lock: RANK_LOCK(pfa_tags_lock, RANK_RECORDS); */
+#define RANK_LOCK(lock, rank) RANK_LOCKS(lock, 1, 0, rank)
+#define RANK_LOCKS(first, count, stride, rank)                          \
+    __attribute__((used, section("pfa_ranked_locks"),                   \
+                   aligned(sizeof(void *)))) static struct ranked_locks \
+    NUMBERED(ranked, __LINE__) = { &(first), count, stride, rank }
+#define NUMBERED(name, number) JOIN_TOKENS(name, number)
+#define JOIN_TOKENS(first, second) first##second
+
+void pfa_lock_everything(void);
+void pfa_unlock_everything(void);
 
 /* Set while this thread holds every lock for fork, so that other fork handlers can allocate. */
 extern INTERNAL THREAD_LOCAL bool pfa_holds_every_lock;

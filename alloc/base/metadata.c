@@ -14,6 +14,7 @@ struct block {
 };
 
 struct lock pfa_metadata_lock;
+RANK_LOCK(pfa_metadata_lock, RANK_METADATA);
 /* Written under the lock. */
 static struct block *_Atomic blocks;
 static size_t mapped_bytes;

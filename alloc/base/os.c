@@ -1,22 +1,84 @@
 /* The system calls behind the allocator. */
 #include "alloc/base/os.h"
 
+#include "alloc/base/kernel.h"
+
+#include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <time.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#define KEEPING_ERRNO(call)                \
-    __extension__({                        \
-        int errno_before = errno;          \
-        __typeof__(call) outcome = (call); \
-        errno = errno_before;              \
-        outcome;                           \
-    })
+/* The smallest page. An emulator's host may answer in those, whatever its guest's are. */
+#define SMALLEST_PAGE (4 * KIB)
 
 bool pfa_allows_huge_pages = true;
+static _Atomic int own_process_id;
+
+typedef int clock_function(clockid_t clock, struct timespec *time);
+
+__attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
+{
+    return enter_kernel(number, arguments);
+}
+
+static int clock_by_system_call(clockid_t clock, struct timespec *time)
+{
+    return (int)SYSTEM_CALL(clock_gettime, clock, (long)time);
+}
+
+static const void *dynamic_table(const Elf64_Ehdr *image, int64_t tag)
+{
+    const char *base = (const char *)image;
+    const Elf64_Phdr *headers = (const void *)(base + image->e_phoff);
+    for (size_t i = 0; i < image->e_phnum; i++) {
+        if (headers[i].p_type != PT_DYNAMIC)
+            continue;
+        for (const Elf64_Dyn *entry = (const void *)(base + headers[i].p_vaddr);
+             entry->d_tag != DT_NULL; entry++) {
+            uintptr_t address = entry->d_un.d_ptr;
+            /* The loader has added the base already wherever it could write. */
+            if (entry->d_tag == tag)
+                return address < (uintptr_t)base ? base + address : (const void *)address;
+        }
+    }
+    return NULL;
+}
+
+/* Emulators and Valgrind offer no vDSO. */
+static SLOW_PATH clock_function *find_clock(void)
+{
+    int errno_before = errno;
+    const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    errno = errno_before;
+    const struct {
+        uint32_t bucket_count, symbol_count;
+    } *hash = image ? dynamic_table(image, DT_HASH) : NULL;
+    if (!hash)
+        return clock_by_system_call;
+    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
+    const char *names = dynamic_table(image, DT_STRTAB);
+    for (size_t i = 0; symbols && names && i < hash->symbol_count; i++) {
+        if (strcmp(names + symbols[i].st_name, VDSO_CLOCK_NAME) == 0)
+            return (clock_function *)((uintptr_t)image + symbols[i].st_value);
+    }
+    return clock_by_system_call;
+}
+
+uint64_t pfa_read_clock(clockid_t clock)
+{
+    static clock_function *_Atomic found;
+    if (UNLIKELY(!LOAD(found)))
+        STORE(found, find_clock());
+    struct timespec now = { 0 };
+    LOAD(found)(clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
 
 size_t pfa_os_page_size(void)
 {
@@ -25,9 +87,9 @@ size_t pfa_os_page_size(void)
 
 static char *map_anywhere(size_t size)
 {
-    void *start =
-        KEEPING_ERRNO(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    return start == MAP_FAILED ? NULL : start;
+    long start =
+        SYSTEM_CALL(mmap, 0, (long)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    return start < 0 ? NULL : (char *)start;
 }
 
 void *pfa_os_map(size_t size, size_t alignment)
@@ -49,51 +111,68 @@ void *pfa_os_map(size_t size, size_t alignment)
 void pfa_os_unmap(void *start, size_t size)
 {
     /* Splitting a mapping fails at vm.max_map_count; its pages can still go. */
-    if (size != 0 && KEEPING_ERRNO(munmap(start, size)) != 0)
+    if (size != 0 && SYSTEM_CALL(munmap, (long)start, (long)size) != 0)
         pfa_os_purge(start, size);
 }
 
-bool pfa_os_resize_in_place(void *start, size_t size, size_t new_size)
+void *pfa_os_resize(void *start, size_t size, size_t new_size)
 {
-    return KEEPING_ERRNO(mremap(start, size, new_size, 0)) != MAP_FAILED;
-}
-
-bool pfa_os_move(void *start, size_t size, void *target, size_t new_size)
-{
-    /* A failed mremap may or may not have unmapped the target, and if it has, another thread may
-     * have been given that range. Only a mark that is still there proves that it is ours. */
-    uint64_t mark = hash_word((uintptr_t)target), found = 0;
-    *(uint64_t *)target = mark;
-    if (KEEPING_ERRNO(mremap(start, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, target)) !=
-        MAP_FAILED)
-        return true;
-    struct iovec into = { &found, sizeof found }, from = { target, sizeof found };
-    (void)KEEPING_ERRNO(process_vm_readv(getpid(), &into, 1, &from, 1, 0));
-    if (found == mark)
-        pfa_os_unmap(target, new_size);
-    return false;
+    long moved = SYSTEM_CALL(mremap, (long)start, (long)size, (long)new_size, MREMAP_MAYMOVE);
+    return moved < 0 ? NULL : (void *)moved;
 }
 
 bool pfa_os_purge(void *start, size_t size)
 {
-    return KEEPING_ERRNO(madvise(start, size, MADV_DONTNEED)) == 0;
+    return SYSTEM_CALL(madvise, (long)start, (long)size, MADV_DONTNEED) == 0;
 }
 
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted)
 {
-    (void)KEEPING_ERRNO(madvise(start, size, wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE));
+    SYSTEM_CALL(madvise, (long)start, (long)size,
+                wanted && pfa_allows_huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+/* A requeue of no waiters only compares the word. */
+int pfa_os_compare_word(uintptr_t address, uint32_t value)
+{
+    uint32_t nobody = 0;
+    long result =
+        SYSTEM_CALL(futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)&nobody, value);
+    return result < 0 ? (int)-result : 0;
+}
+
+enum { PAGES_PER_STEP = 128 };
+
+/* Sets the lowest bit of each entry whose page is present. */
+static bool read_page_map(long page_map, uintptr_t start, size_t length, unsigned char *entries)
+{
+    uint64_t words[PAGES_PER_STEP] = { 0 };
+    size_t page = pfa_os_page_size();
+    if (SYSTEM_CALL(pread64, page_map, (long)words, sizeof words,
+                    (long)(start / page * sizeof *words)) < 0)
+        return false;
+    for (size_t i = 0; i * page < length; i++)
+        entries[i] = (unsigned char)(words[i] >> 63);
+    return true;
 }
 
 size_t pfa_os_resident_bytes(const void *start, size_t size)
 {
-    /* Small steps, because mincore holds a lock that other threads' mmap calls need. The array
-     * suits the smallest page, which is what an emulator's host may answer in. */
-    unsigned char is_resident[HUGE_PAGE_SIZE / (4 * KIB)];
-    size_t page = pfa_os_page_size(), resident = 0;
+    /* systemd's filters lack mincore, and a process that has changed its user may not open its own
+     * page map. With neither, memory counts as resident. */
+    bool is_filtered = SYSTEM_CALL(prctl, PR_GET_SECCOMP) > 0;
+    long page_map = is_filtered ? SYSTEM_CALL(openat, AT_FDCWD, (long)"/proc/thread-self/pagemap",
+                                              O_RDONLY | O_CLOEXEC)
+                                : -1;
+    if (is_filtered && page_map < 0)
+        return size;
+    unsigned char is_resident[PAGES_PER_STEP] = { 0 };
+    size_t page = pfa_os_page_size(), resident = 0, stride = PAGES_PER_STEP * SMALLEST_PAGE;
     uintptr_t from = (uintptr_t)start, to = from + size;
-    for (uintptr_t step = align_down(from, page); step < to; step += HUGE_PAGE_SIZE) {
-        size_t length = LESSER(to - step, HUGE_PAGE_SIZE);
-        if (KEEPING_ERRNO(mincore((void *)step, length, is_resident)) != 0)
+    for (uintptr_t step = align_down(from, page); step < to; step += stride) {
+        size_t length = LESSER(to - step, stride);
+        if (is_filtered ? !read_page_map(page_map, step, length, is_resident)
+                        : SYSTEM_CALL(mincore, (long)step, (long)length, (long)is_resident) != 0)
             continue;
         for (size_t i = 0; i * page < length; i++) {
             uintptr_t at = step + i * page;
@@ -101,34 +180,54 @@ size_t pfa_os_resident_bytes(const void *start, size_t size)
                 resident += LESSER(at + page, to) - GREATER(at, from);
         }
     }
+    if (is_filtered)
+        SYSTEM_CALL(close, page_map);
     return resident;
-}
-
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now = { 0 };
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
 uint64_t pfa_os_time(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return pfa_read_clock(CLOCK_MONOTONIC);
 }
 
 uint64_t pfa_os_coarse_time(void)
 {
-    return read_clock(CLOCK_MONOTONIC_COARSE);
+    return pfa_read_clock(CLOCK_MONOTONIC_COARSE);
 }
+
+/* The kernel names a thread's processor clock by the complement of its id, above these bits. */
+enum { CLOCK_KIND_BITS = 3, THREAD_CLOCK_KIND = 6 };
 
 int pfa_os_thread_id(void)
 {
-    return (int)syscall(SYS_gettid);
+    /* Before glibc 2.34 the id is not there until libpthread has started. */
+    clockid_t clock;
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~clock >> CLOCK_KIND_BITS
+                                                              : (int)SYSTEM_CALL(gettid, 0);
+}
+
+int pfa_os_process_id(void)
+{
+    if (LOAD(own_process_id) == 0)
+        STORE(own_process_id, (int)SYSTEM_CALL(getpid, 0));
+    return LOAD(own_process_id);
+}
+
+void pfa_os_after_fork_in_child(void)
+{
+    STORE(own_process_id, pfa_os_thread_id());
+}
+
+/* Only a thread of the calling process has a clock that it can read. */
+static long read_thread_clock(int thread_id)
+{
+    struct timespec unused;
+    clockid_t clock = (clockid_t)(~(unsigned)thread_id << CLOCK_KIND_BITS | THREAD_CLOCK_KIND);
+    return SYSTEM_CALL(clock_gettime, clock, (long)&unused);
 }
 
 bool pfa_os_thread_is_gone(int process_id, int thread_id)
 {
-    /* After a fork that ran no handlers the ids are the parent's, and say nothing. */
-    return process_id == getpid() &&
-           KEEPING_ERRNO(syscall(SYS_tgkill, process_id, thread_id, 0) != 0 && errno == ESRCH);
+    /* In a child of vfork, or of a fork that ran no handlers, the ids are the parent's. */
+    return read_thread_clock(thread_id) == -EINVAL && read_thread_clock(process_id) == 0;
 }

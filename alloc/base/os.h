@@ -1,4 +1,5 @@
-/* The system calls behind the allocator. None changes errno or is a cancellation point. */
+/* The system calls behind the allocator. None changes errno or is a cancellation point.
+ * docs/sandboxes.md lists those that malloc and free may make. */
 #pragma once
 
 #include "alloc/base/base.h"
@@ -13,20 +14,29 @@ size_t pfa_os_page_size(void);
 /* Zeroed memory, or NULL. An alignment of 0 means that of a page. */
 void *pfa_os_map(size_t size, size_t alignment);
 void pfa_os_unmap(void *start, size_t size);
-bool pfa_os_resize_in_place(void *start, size_t size, size_t new_size);
-/* Moves the pages over the mapping at `target`. On failure the source is intact, and the target is
- * no longer the caller's. */
-bool pfa_os_move(void *start, size_t size, void *target, size_t new_size);
+/* Returns where the mapping is now, which is aligned only to a page; or NULL if nothing changed. */
+void *pfa_os_resize(void *start, size_t size, size_t new_size);
 
 /* Returns pages to the system, after which they read as zero. Fails on locked memory. */
 bool pfa_os_purge(void *start, size_t size);
+/* With huge pages not allowed, this always turns them off. */
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted);
-/* Any range is allowed; what is not mapped is not resident. */
+
+/* Has the kernel read a word, so any address is safe. Returns 0 if it equals `value`, EAGAIN if it
+ * does not, and another errno if it cannot be read. */
+int pfa_os_compare_word(uintptr_t address, uint32_t value);
+
+/* For reports only. Any range is allowed; what is not mapped is not resident. */
 size_t pfa_os_resident_bytes(const void *start, size_t size);
 
 /* Monotonic nanoseconds. The coarse clock is cheaper, and moves every few milliseconds. */
 uint64_t pfa_os_time(void);
 uint64_t pfa_os_coarse_time(void);
 
+/* Neither makes a system call once the library has started. A vfork child gets its parent's. */
 int pfa_os_thread_id(void);
+int pfa_os_process_id(void);
+void pfa_os_after_fork_in_child(void);
+
+/* False where it cannot tell. */
 bool pfa_os_thread_is_gone(int process_id, int thread_id);

@@ -18,6 +18,7 @@ enum { MOST_PARTIAL_TO_ADOPT = 4 };
 
 SPARSE_TABLE struct heap pfa_orphanage;
 SPARSE_TABLE struct heap_lock pfa_heap_locks[HEAP_LOCKS + 1];
+RANK_LOCKS(pfa_heap_locks[0].lock, HEAP_LOCKS + 1, sizeof *pfa_heap_locks, RANK_HEAP);
 THREAD_LOCAL struct heap *pfa_heap;
 
 /* The static functions run under the lock of each heap that they are given. */

@@ -103,19 +103,14 @@ static bool resize_huge(struct slab *slab, size_t units)
 {
     char *start = LOAD(slab->start);
     size_t size = units * UNIT_SIZE;
-    if (!pfa_os_resize_in_place(start, slab_bytes(slab), size)) {
-        /* A target of our own keeps the alignment, and is known to fit in the slab map. */
-        char *target = map_huge(size, 0);
-        if (!target)
-            return false;
-        /* The old address may be another thread's as soon as the pages have left it. */
-        pfa_slab_map_set(start, 1, NULL);
-        bool has_moved = pfa_os_move(start, slab_bytes(slab), target, size);
-        STORE(slab->start, has_moved ? target : start);
+    pfa_slab_map_set(start, 1, NULL);
+    char *moved = pfa_os_resize(start, slab_bytes(slab), size);
+    if (moved)
+        STORE(slab->start, moved);
+    if (pfa_slab_map_prepare(LOAD(slab->start), UNIT_SIZE))
         pfa_slab_map_set(LOAD(slab->start), 1, slab);
-        if (!has_moved)
-            return false;
-    }
+    if (!moved)
+        return false;
     STORE(slab->units, units);
     return true;
 }

@@ -1,12 +1,10 @@
 /* The pool of heaps, and the life of a heap with its thread. */
 #include "alloc/heap/registry.h"
 
-#include "alloc/base/metadata.h"
 #include "alloc/slab/chunk_header.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <unistd.h>
 
 /* The thread id of a heap that a fork left behind. */
 enum { ABANDONED = -1 };
@@ -18,12 +16,13 @@ enum { PROBES_PER_NEW_HEAP = 2, HEAPS_BEFORE_PROBING = 16 };
 struct pool pfa_heap_pool = { .record_size = sizeof(struct heap),
                               .link_offset = offsetof(struct heap, pool_link),
                               .returns_memory = true };
+RANK_LOCK(pfa_heap_pool.lock, RANK_POOL);
 
 static struct lock lock;
+RANK_LOCK(lock, RANK_REGISTRY);
 /* Under the lock. */
 static TAILQ_HEAD(, heap) attached = TAILQ_HEAD_INITIALIZER(attached);
 _Atomic size_t pfa_attached_heaps;
-static int process_id;
 static _Atomic bool has_abandoned;
 
 static pthread_key_t end_key;
@@ -72,6 +71,7 @@ void pfa_watch_thread_end(void)
 
 void pfa_registry_start(void)
 {
+    pfa_os_process_id(); /* Its one system call must not come later, in a sandbox. */
     has_end_key = pthread_key_create(&end_key, on_thread_end) == 0;
     pfa_watch_thread_end();
 }
@@ -81,7 +81,8 @@ static struct heap *detach_heap_of_gone_thread(void)
 {
     for (int i = 0; i < PROBES_PER_NEW_HEAP && pfa_attached_heaps >= HEAPS_BEFORE_PROBING; i++) {
         struct heap *heap = TAILQ_FIRST(&attached);
-        if (heap->thread_id == ABANDONED || pfa_os_thread_is_gone(process_id, heap->thread_id))
+        if (heap->thread_id == ABANDONED ||
+            pfa_os_thread_is_gone(pfa_os_process_id(), heap->thread_id))
             return detach(heap);
         TAILQ_REMOVE(&attached, heap, queue);
         TAILQ_INSERT_TAIL(&attached, heap, queue);
@@ -93,8 +94,6 @@ struct heap *pfa_heap_attach(void)
 {
     int thread_id = pfa_os_thread_id();
     lock_acquire(&lock);
-    if (process_id == 0)
-        process_id = getpid();
     struct heap *heap = detach_heap_of_gone_thread();
     if (heap || (heap = pfa_pool_take(&pfa_heap_pool))) {
         heap->thread_id = thread_id;
@@ -135,36 +134,10 @@ void pfa_registry_vacate_abandoned(void)
     }
 }
 
-/* In their order, after the registry's own. */
-static void for_each_inner_lock(void (*apply)(struct lock *))
+void pfa_registry_after_fork_in_child(void)
 {
-    for (size_t i = 0; i < COUNT_OF(pfa_heap_locks); i++)
-        apply(&pfa_heap_locks[i].lock);
-    apply(&pfa_segments.lock);
-    apply(&pfa_heap_pool.lock);
-    apply(&pfa_slab_pool.lock);
-    apply(&pfa_header_row_pool.lock);
-    apply(&pfa_header_group_pool.lock);
-    apply(&pfa_metadata_lock);
-}
-
-void pfa_allocator_before_fork(void)
-{
-    lock_acquire(&lock);
-    for_each_inner_lock(lock_acquire);
-    pfa_holds_every_lock = true;
-}
-
-void pfa_allocator_after_fork(bool is_child)
-{
-    pfa_holds_every_lock = false;
-    for_each_inner_lock(lock_release);
-    if (is_child) {
-        /* Only marked: a child that soon execs should not pay for copying their slabs. */
-        process_id = getpid();
-        for (struct heap *heap = TAILQ_FIRST(&attached); heap; heap = TAILQ_NEXT(heap, queue))
-            heap->thread_id = heap == pfa_heap ? pfa_os_thread_id() : ABANDONED;
-        has_abandoned = true;
-    }
-    lock_release(&lock);
+    /* Only marked: a child that soon execs should not pay for copying their slabs. */
+    for (struct heap *heap = TAILQ_FIRST(&attached); heap; heap = TAILQ_NEXT(heap, queue))
+        heap->thread_id = heap == pfa_heap ? pfa_os_thread_id() : ABANDONED;
+    has_abandoned = true;
 }

@@ -22,5 +22,4 @@ void pfa_watch_thread_end(void);
 /* Vacates the heaps of the threads that a fork left behind. */
 void pfa_registry_vacate_abandoned(void);
 
-void pfa_allocator_before_fork(void);
-void pfa_allocator_after_fork(bool is_child);
+void pfa_registry_after_fork_in_child(void);

@@ -7,6 +7,7 @@
 enum { EXACT_BINS = 8, LONGEST_SEARCH = 8 };
 
 struct segments pfa_segments;
+RANK_LOCK(pfa_segments.lock, RANK_SEGMENTS);
 
 static unsigned bin_of(size_t units)
 {

@@ -14,8 +14,10 @@ struct header_row {
 
 struct pool pfa_header_row_pool = { .record_size = sizeof(struct header_row),
                                     .returns_memory = true };
+RANK_LOCK(pfa_header_row_pool.lock, RANK_POOL);
 struct pool pfa_header_group_pool = { .record_size = sizeof(struct header_group),
                                       .returns_memory = true };
+RANK_LOCK(pfa_header_group_pool.lock, RANK_POOL);
 
 static size_t group_of(size_t index)
 {

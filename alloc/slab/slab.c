@@ -6,6 +6,7 @@
 struct pool pfa_slab_pool = { .record_size = sizeof(struct slab),
                               .link_offset = offsetof(struct slab, next),
                               .returns_memory = true };
+RANK_LOCK(pfa_slab_pool.lock, RANK_POOL);
 
 THREAD_LOCAL struct spare_records *pfa_spares;
 

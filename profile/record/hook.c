@@ -7,6 +7,7 @@
 
 /* Written under the lock. The sequence is odd meanwhile. */
 struct lock pfa_hook_lock;
+RANK_LOCK(pfa_hook_lock, RANK_RECORDS);
 hook_function *_Atomic pfa_hook;
 static void *_Atomic hook_context;
 static _Atomic uint64_t sequence;

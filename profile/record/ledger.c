@@ -10,10 +10,13 @@ enum { LONGEST_UNINDEXED = 8, FIRST_INDEX_BITS = 8 };
 #define INDEX_SIZE(bits) (sizeof(struct account *) << (bits))
 
 struct lock pfa_accounts_lock;
+RANK_LOCK(pfa_accounts_lock, RANK_ACCOUNTS);
 struct pool pfa_account_pool = { .record_size = sizeof(struct account), .returns_memory = true };
+RANK_LOCK(pfa_account_pool.lock, RANK_POOL);
 /* The smallest indexes come from a pool, so that a crowd of threads adds no mappings. */
 struct pool pfa_account_index_pool = { .record_size = INDEX_SIZE(FIRST_INDEX_BITS),
                                        .returns_memory = true };
+RANK_LOCK(pfa_account_index_pool.lock, RANK_POOL);
 _Atomic size_t pfa_account_count;
 
 static struct account **slot_for(const struct ledger *ledger, uint64_t key)

@@ -12,6 +12,7 @@ _Alignas(CACHE_LINE) _Atomic uint64_t pfa_peak;
 /* The live bytes, plus the credits. */
 static _Alignas(CACHE_LINE) _Atomic int64_t claimed;
 _Alignas(CACHE_LINE) struct lock pfa_credit_lock;
+RANK_LOCK(pfa_credit_lock, RANK_RECORDS);
 
 static struct shard {
     _Alignas(CACHE_LINE) _Atomic int64_t credit;

@@ -6,8 +6,6 @@
 #include "profile/support/math.h"
 #include "profile/support/options.h"
 
-#include <unistd.h>
-
 /* Only a rate beyond any heap reaches this, and it keeps the fixed-point sums in range. */
 #define HEAVIEST_WEIGHT 0x1p40
 
@@ -36,7 +34,7 @@ static uint64_t scramble(uint64_t value)
 
 static uint64_t fresh_seed(void)
 {
-    return scramble(pfa_os_time()) + (uint64_t)getpid();
+    return scramble(pfa_os_time()) + (uint64_t)pfa_os_process_id();
 }
 
 void pfa_sampler_seed_thread(uint64_t number)
@@ -137,7 +135,8 @@ void pfa_sampler_after_fork(bool is_child)
         return;
     process_seed = pfa_options.has_seed ? scramble(process_seed) + forks : fresh_seed();
     pfa_sampler_seed_thread(0);
-    redraw();
+    /* The regions are left alone, since the fork may have interrupted malloc. */
+    pfa_sampling_epoch.value += 2;
 }
 
 uint64_t profalloc_get_sample_rate(void)

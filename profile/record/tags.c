@@ -16,6 +16,7 @@ struct tag {
 };
 
 struct lock pfa_tags_lock;
+RANK_LOCK(pfa_tags_lock, RANK_RECORDS);
 /* Written under the lock. */
 static SPARSE_TABLE const struct tag *_Atomic chains[1 << CHAIN_BITS];
 static SPARSE_TABLE const struct tag *_Atomic by_id[MOST_TAGS];

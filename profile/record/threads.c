@@ -15,8 +15,10 @@ enum { CHECKS_PER_THREAD = 3 };
 TAILQ_HEAD(thread_queue, thread_record);
 
 struct lock pfa_threads_lock;
+RANK_LOCK(pfa_threads_lock, RANK_THREADS);
 struct pool pfa_thread_pool = { .record_size = sizeof(struct thread_record),
                                 .returns_memory = true };
+RANK_LOCK(pfa_thread_pool.lock, RANK_POOL);
 THREAD_LOCAL struct thread_record *pfa_thread;
 
 /* Under the lock. */

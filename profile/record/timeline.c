@@ -8,6 +8,7 @@
 enum { FIRST_SPACING = 50000 };
 
 struct lock pfa_timeline_lock;
+RANK_LOCK(pfa_timeline_lock, RANK_RECORDS);
 _Atomic uint64_t pfa_next_point_time;
 static SPARSE_TABLE struct timeline timeline; /* under the lock */
 

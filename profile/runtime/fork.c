@@ -3,17 +3,14 @@
 #include "profile/runtime/fork.h"
 
 #include "alloc/heap/registry.h"
-#include "profile/record/hook.h"
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
-#include "profile/record/tags.h"
 #include "profile/record/threads.h"
-#include "profile/record/timeline.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/runtime/interposition.h"
 
 #include <gnu/libc-version.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,49 +27,79 @@ void lock_streams(void) __asm__("_IO_list_lock");
 void unlock_streams(void) __asm__("_IO_list_unlock");
 void reset_streams_lock(void) __asm__("_IO_list_resetlock");
 
-/* glibc allocates while it adds a handler, under a lock that fork takes again after ours have run.
- * So a fork waits until no handler is being added. */
-static struct lock registration_lock;
+/* glibc allocates in pthread_atfork and in popen, each time under a lock that fork takes after our
+ * handlers have run. So both are wrapped, and a fork waits until no thread is in either. */
+static struct lock allocating_calls_lock;
 
-/* The profiler's locks in their order. The unwinder's follow, and then the allocator's. */
-static struct lock *const locks[] = {
-    &registration_lock,     &pfa_accounts_lock,           &pfa_threads_lock, &pfa_hook_lock,
-    &pfa_tags_lock,         &pfa_timeline_lock,           &pfa_credit_lock,  &pfa_thread_pool.lock,
-    &pfa_account_pool.lock, &pfa_account_index_pool.lock,
-};
+/* From glibc 2.32 on. */
+extern char is_single_threaded __asm__("__libc_single_threaded") EXPORTED __attribute__((weak));
 
+static THREAD_LOCAL bool is_locked_for_fork;
+
+/* A signal handler may fork, and the code that it interrupted cannot release its locks. */
 static void before_fork(void)
 {
+    if (pfa_locks_held != 0 || (&is_single_threaded && is_single_threaded))
+        return;
+    lock_acquire(&allocating_calls_lock);
     lock_streams();
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        lock_acquire(locks[i]);
-    pfa_capture_lock_all();
-    pfa_allocator_before_fork();
+    pfa_lock_everything();
+    is_locked_for_fork = true;
 }
 
-static void after_fork(bool is_child)
+static void unlock_after_fork(void (*free_streams)(void))
 {
-    pfa_allocator_after_fork(is_child);
-    pfa_capture_unlock_all();
-    pfa_sampler_after_fork(is_child);
-    if (is_child) {
-        pfa_threads_after_fork_in_child();
-        pfa_peak_enter_process();
-    }
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        lock_release(locks[i]);
+    if (!is_locked_for_fork)
+        return;
+    is_locked_for_fork = false;
+    pfa_unlock_everything();
+    free_streams();
+    lock_release(&allocating_calls_lock);
 }
 
 static void after_fork_in_parent(void)
 {
-    after_fork(false);
-    unlock_streams();
+    pfa_sampler_after_fork(false);
+    unlock_after_fork(unlock_streams);
 }
 
 static void after_fork_in_child(void)
 {
-    after_fork(true);
-    reset_streams_lock();
+    unlock_after_fork(reset_streams_lock);
+    pfa_os_after_fork_in_child();
+    pfa_sampler_after_fork(true);
+    pfa_peak_enter_process();
+    /* An interrupted holder may be halfway through changing the lists of threads. */
+    if (pfa_locks_held != 0)
+        return;
+    pfa_registry_after_fork_in_child();
+    pfa_threads_after_fork_in_child();
+}
+
+/* An older fork holds glibc's lock throughout, so it would be the one to wait for ever. */
+static bool must_exclude_fork(void)
+{
+    return strverscmp(gnu_get_libc_version(), "2.36") >= 0;
+}
+
+/* libc's second name for popen, in libc.so and in libc.a. */
+#ifdef PFA_ARCHIVE
+FILE *inner_popen(const char *command, const char *mode) __asm__("_IO_popen");
+#endif
+static __typeof__(popen) *real_popen;
+
+EXPORTED __attribute__((weak)) FILE *popen(const char *command, const char *mode)
+{
+    pfa_fork_start();
+    if (!must_exclude_fork())
+        return real_popen(command, mode);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    lock_acquire(&allocating_calls_lock);
+    FILE *stream = real_popen(command, mode);
+    lock_release(&allocating_calls_lock);
+    pthread_setcancelstate(cancel_state, NULL);
+    return stream;
 }
 
 static register_function *real_register;
@@ -81,12 +108,11 @@ static int register_after_ours(fork_handler *prepare, fork_handler *parent, fork
                                void *module)
 {
     pfa_fork_start();
-    /* An older fork holds glibc's lock throughout, so it would be the one to wait for ever. */
-    if (strverscmp(gnu_get_libc_version(), "2.36") < 0)
+    if (!must_exclude_fork())
         return real_register(prepare, parent, child, module);
-    lock_acquire(&registration_lock);
+    lock_acquire(&allocating_calls_lock);
     int error = real_register(prepare, parent, child, module);
-    lock_release(&registration_lock);
+    lock_release(&allocating_calls_lock);
     return error;
 }
 
@@ -99,6 +125,7 @@ static int register_after_ours(fork_handler *prepare, fork_handler *parent, fork
 __attribute__((weak, alias("register_after_ours"))) register_function register_atfork;
 __attribute__((used)) static __typeof__(fork) *const pulls_in_libcs_register = fork;
 #define REAL_REGISTER (register_atfork != register_after_ours ? register_atfork : NEXT_REGISTER)
+#define REAL_POPEN inner_popen
 
 int pthread_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child)
 {
@@ -107,12 +134,14 @@ int pthread_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *ch
 #else
 __attribute__((alias("register_after_ours"))) register_function register_atfork;
 #define REAL_REGISTER NEXT_REGISTER
+#define REAL_POPEN pfa_wrapped_function("popen")
 #endif
 
 void pfa_fork_start(void)
 {
     if (real_register)
         return;
+    real_popen = REAL_POPEN;
     real_register = REAL_REGISTER;
     real_register(before_fork, after_fork_in_parent, after_fork_in_child, NULL);
 }

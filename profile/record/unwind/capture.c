@@ -57,23 +57,3 @@ void pfa_capture_start(void)
 {
     pfa_modules_start();
 }
-
-/* Outermost first. */
-static struct lock *const locks[] = {
-    &pfa_shortcuts_lock,
-    &pfa_modules_lock,
-    &pfa_rules_lock,
-    &pfa_stack_depot_lock,
-};
-
-void pfa_capture_lock_all(void)
-{
-    for (size_t i = 0; i < COUNT_OF(locks); i++)
-        lock_acquire(locks[i]);
-}
-
-void pfa_capture_unlock_all(void)
-{
-    for (size_t i = COUNT_OF(locks); i-- > 0;)
-        lock_release(locks[i]);
-}

@@ -10,7 +10,3 @@ uint32_t pfa_capture_stack(const void *caller, unsigned depth);
 
 /* Runs once, in the library's constructor. Captures may come earlier. */
 void pfa_capture_start(void);
-
-/* Take and release the locks of the depot and the module records, around fork. */
-void pfa_capture_lock_all(void);
-void pfa_capture_unlock_all(void);

@@ -13,6 +13,7 @@
 enum { MODULE_ID_LIMIT = 1 << (64 - FRAME_OFFSET_BITS) };
 
 struct lock pfa_modules_lock;
+RANK_LOCK(pfa_modules_lock, RANK_MODULES);
 
 /* The root of every record. Written under the lock. */
 static struct {

@@ -9,6 +9,7 @@
 _Static_assert((int)STACK_ID_LIMIT == (int)ID_CAPACITY, "the table of ids enforces the cap");
 
 struct lock pfa_stack_depot_lock;
+RANK_LOCK(pfa_stack_depot_lock, RANK_STACK_DEPOT);
 
 /* The root of every record. Written under the lock. */
 static struct {

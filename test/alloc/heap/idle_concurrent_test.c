@@ -1,4 +1,5 @@
 /* Threads doze and wake while another purges their idle slabs. No live byte may be lost. */
+#include "alloc/base/kernel.h"
 #include "alloc/heap/idle.h"
 #include "alloc/pages/purge.h"
 #include "profalloc.h"
@@ -102,14 +103,15 @@ static _Thread_local const char *hold_at;
 static _Atomic bool is_purge_held, has_refilled;
 
 /* Stops the purger between its look at the bitmaps and the purge, and gives the owner time. */
-int madvise(void *start, size_t size, int advice)
+long pfa_system_call(long number, const long arguments[6])
 {
-    if (advice == MADV_DONTNEED && hold_at && (uintptr_t)hold_at - (uintptr_t)start < size) {
+    if (number == SYS_madvise && arguments[2] == MADV_DONTNEED && hold_at &&
+        (uintptr_t)hold_at - (uintptr_t)arguments[0] < (size_t)arguments[1]) {
         is_purge_held = true;
         for (int wait = 0; wait < 200 && !has_refilled; wait++)
             usleep(1000);
     }
-    return (int)syscall(SYS_madvise, start, size, advice);
+    return enter_kernel(number, arguments);
 }
 
 static void *purge_until_held(void *address)

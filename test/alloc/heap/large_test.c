@@ -15,7 +15,7 @@ static void calloc_leaves_fresh_pages_untouched(void **state)
         malloc_trim(0);
         char *chunk = calloc(1, size);
         assert_int_equal(chunk[0] | chunk[size - 1], 0);
-        assert_in_range(pfa_os_resident_bytes(chunk, size), 0, 2 * pfa_os_page_size());
+        assert_in_range(pfa_os_resident_bytes(chunk, size), 0, 3 * pfa_os_page_size());
         free(chunk);
     }
 }

@@ -1,5 +1,6 @@
 /* Growing buffers in small alternating steps keeps their contents, and copies bytes in proportion
  * to their size, not to its square. */
+#include "alloc/base/kernel.h"
 #include "test/safety/support.h"
 
 /* Growth by an eighth at a time would copy each byte nine times. */
@@ -8,13 +9,10 @@ enum { MOST_BUFFERS = 64, MOST_COPIES_PER_BYTE = 16 };
 static bool was_remapped;
 
 /* A block that the kernel moves is not copied. */
-void *mremap(void *start, size_t size, size_t new_size, int flags, ...)
+long pfa_system_call(long number, const long arguments[6])
 {
-    va_list rest;
-    va_start(rest, flags);
-    void *result = real_mremap(start, size, new_size, flags, rest);
-    va_end(rest);
-    was_remapped |= result != MAP_FAILED;
+    long result = enter_kernel(number, arguments);
+    was_remapped |= number == SYS_mremap && result > 0;
     return result;
 }
 

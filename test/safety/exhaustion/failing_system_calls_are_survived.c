@@ -1,10 +1,10 @@
 /* Each call of mmap, mremap, munmap and madvise fails in turn, alone or with all that follow.
  * Allocations then succeed or give ENOMEM, the heap stays intact, and the profile owns up to what
  * it lost. */
+#include "alloc/base/kernel.h"
 #include "test/safety/support.h"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 enum { NEVER = -1, PATH_DEPTH = 12, SMALL_BLOCKS = 200, MOST_BLOCKS = 300 };
 
@@ -45,34 +45,14 @@ static bool must_fail(void)
         return false;
     if (has_failed)
         *has_failed = true;
-    errno = ENOMEM;
     return true;
 }
 
-void *mmap(void *start, size_t size, int protection, int flags, int descriptor, off_t offset)
+long pfa_system_call(long number, const long arguments[6])
 {
-    if (must_fail())
-        return MAP_FAILED;
-    return (void *)syscall(SYS_mmap, start, size, protection, flags, descriptor, offset);
-}
-
-void *mremap(void *start, size_t size, size_t new_size, int flags, ...)
-{
-    va_list rest;
-    va_start(rest, flags);
-    void *result = must_fail() ? MAP_FAILED : real_mremap(start, size, new_size, flags, rest);
-    va_end(rest);
-    return result;
-}
-
-int munmap(void *start, size_t size)
-{
-    return must_fail() ? -1 : (int)syscall(SYS_munmap, start, size);
-}
-
-int madvise(void *start, size_t size, int advice)
-{
-    return must_fail() ? -1 : (int)syscall(SYS_madvise, start, size, advice);
+    bool is_about_memory =
+        number == SYS_mmap || number == SYS_mremap || number == SYS_munmap || number == SYS_madvise;
+    return is_about_memory && must_fail() ? -ENOMEM : enter_kernel(number, arguments);
 }
 
 /* Only the ends of a block are written, which keeps the many runs quick. */
@@ -215,8 +195,6 @@ static void run_workload(void)
 
 static void fail_each_call_of(void (*body)(void))
 {
-    if (!is_profiled())
-        skip("glibc's own calls cannot be interposed");
     has_failed = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     workload = body;
     for (int lasting = 0; lasting < 2; lasting++) {

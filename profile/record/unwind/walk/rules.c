@@ -11,6 +11,7 @@ enum { LOADER_ENTRY_SIZE = 256 };
 
 struct hash_table pfa_rules;
 struct lock pfa_rules_lock;
+RANK_LOCK(pfa_rules_lock, RANK_RULES);
 
 static bool is_signal_return(uintptr_t pc)
 {

@@ -10,6 +10,7 @@ enum { MOST_SHORTCUTS_PER_STACK = 16 };
 
 struct hash_table pfa_branches;
 struct lock pfa_shortcuts_lock;
+RANK_LOCK(pfa_shortcuts_lock, RANK_SHORTCUTS);
 
 /* Written under the lock. */
 static SPARSE_TABLE struct trail trail;

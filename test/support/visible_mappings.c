@@ -1,0 +1,23 @@
+/* ThreadSanitizer must see memory being unmapped, or it finds races between its successive users.
+ */
+#include "alloc/base/kernel.h"
+
+#ifdef __SANITIZE_THREAD__
+#include <errno.h>
+#include <sys/mman.h>
+
+__attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
+{
+    if (number != SYS_mmap && number != SYS_munmap)
+        return enter_kernel(number, arguments);
+    int errno_before = errno;
+    void *start = (void *)arguments[0];
+    size_t size = (size_t)arguments[1];
+    long result = number == SYS_munmap
+                      ? munmap(start, size)
+                      : (long)mmap(start, size, (int)arguments[2], (int)arguments[3], -1, 0);
+    result = result == -1 ? -errno : result;
+    errno = errno_before;
+    return result;
+}
+#endif
