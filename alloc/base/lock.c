@@ -36,6 +36,8 @@ void pfa_lock_wake(struct lock *lock)
 extern INTERNAL const struct ranked_locks first_ranked[] __asm__("__start_pfa_ranked_locks");
 extern INTERNAL const struct ranked_locks past_ranked[] __asm__("__stop_pfa_ranked_locks");
 
+__asm__(".hidden __start_pfa_ranked_locks, __stop_pfa_ranked_locks");
+
 static void for_each_lock(void (*apply)(struct lock *))
 {
     for (enum lock_rank rank = 0; rank < LOCK_RANKS; rank++) {
