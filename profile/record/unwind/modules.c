@@ -159,6 +159,7 @@ uint32_t pfa_plugin_id_at(uintptr_t address)
 
 void pfa_modules_start(void)
 {
+    pfa_note_first_thread();
     /* dlopen calls malloc, which would have made a record. */
     pfa_objects_start(modules.count != 0);
     lock_acquire(&pfa_modules_lock);

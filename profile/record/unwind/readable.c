@@ -16,6 +16,8 @@
 THREAD_LOCAL struct window pfa_own_stack;
 /* An unreadable page below the thread's own stack, or 0. */
 static THREAD_LOCAL uintptr_t stack_floor;
+/* The thread on the stack that the kernel made. In a forked child it may be gone. */
+static _Atomic pthread_t first_thread;
 
 /* A requeue of no waiters only compares the word. It needs no descriptor, every sandbox that has
  * threads has futex, and unlike mincore it knows a guard page. Returns 0 or an errno value. */
@@ -40,11 +42,23 @@ bool pfa_word_is(uintptr_t address, uint32_t value)
     return compare_word(address, value) == 0;
 }
 
+static bool has_process_id(void)
+{
+    return pfa_os_thread_id() == getpid();
+}
+
+void pfa_note_first_thread(void)
+{
+    if (has_process_id())
+        first_thread = pthread_self();
+}
+
 /* An address above every frame: the kernel puts its random bytes at the top of the first stack,
  * and glibc puts a thread's descriptor at the top of each other one. */
 static uintptr_t own_stack_top(void)
 {
-    return pfa_os_thread_id() == getpid() ? getauxval(AT_RANDOM) : (uintptr_t)pthread_self();
+    bool is_first = first_thread ? first_thread == pthread_self() : has_process_id();
+    return is_first ? getauxval(AT_RANDOM) : (uintptr_t)pthread_self();
 }
 
 /* Goes upward, because a probe below the first stack would make it grow. */
