@@ -4,11 +4,8 @@
 #include "alloc/base/os.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* A stack pointer further than this below the known stack is taken to be on another one. */
 #define LONGEST_GAP (8 * MIB)
@@ -19,32 +16,20 @@ static THREAD_LOCAL uintptr_t stack_floor;
 /* The thread on the stack that the kernel made. In a forked child it may be gone. */
 static _Atomic pthread_t first_thread;
 
-/* A requeue of no waiters only compares the word. It needs no descriptor, every sandbox that has
- * threads has futex, and unlike mincore it knows a guard page. Returns 0 or an errno value. */
-static int compare_word(uintptr_t address, uint32_t value)
-{
-    int errno_before = errno;
-    uint32_t nobody = 0;
-    long result = syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &nobody, value);
-    int error = result < 0 ? errno : 0;
-    errno = errno_before;
-    return error;
-}
-
 bool pfa_is_readable(uintptr_t address)
 {
-    int error = compare_word(align_down(address, sizeof(uint32_t)), 0);
+    int error = pfa_os_compare_word(align_down(address, sizeof(uint32_t)), 0);
     return error == 0 || error == EAGAIN;
 }
 
 bool pfa_word_is(uintptr_t address, uint32_t value)
 {
-    return compare_word(address, value) == 0;
+    return pfa_os_compare_word(address, value) == 0;
 }
 
 static bool has_process_id(void)
 {
-    return pfa_os_thread_id() == getpid();
+    return pfa_os_thread_id() == pfa_os_process_id();
 }
 
 void pfa_note_first_thread(void)

@@ -19,7 +19,7 @@ extern INTERNAL THREAD_LOCAL struct window pfa_own_stack;
 bool pfa_is_readable(uintptr_t address);
 bool pfa_word_is(uintptr_t address, uint32_t value);
 
-/* Called at start, so that no thread need ask the kernel later which stack is its own. */
+/* Called at start. Ids alone would mislead in the child of another thread's fork. */
 void pfa_note_first_thread(void);
 
 struct window pfa_window_find(uintptr_t sp);

@@ -1,5 +1,5 @@
 /* A frame names the library that was loaded when it was captured. */
-#include "alloc/base/metadata.h"
+#include "alloc/base/lock.h"
 #include "profile/inspect/symbols/elf/locate.h"
 #include "profile/record/unwind/walk/rules.h"
 #include "profile/record/unwind/walk/shortcuts.h"
@@ -214,13 +214,9 @@ static void threads_that_load_and_unload_each_see_their_own_plugin(void **state)
 static void a_thread_that_holds_the_locks_for_fork_can_capture(void **state)
 {
     void *plugin = dlopen(install("relay.so", "forking.so"), RTLD_NOW);
-    pfa_capture_lock_all();
-    lock_acquire(&pfa_metadata_lock);
-    pfa_holds_every_lock = true;
+    pfa_lock_everything();
     const struct module *module = capture_through(plugin);
-    pfa_holds_every_lock = false;
-    lock_release(&pfa_metadata_lock);
-    pfa_capture_unlock_all();
+    pfa_unlock_everything();
     assert_non_null(module);
     assert_ptr_equal(capture_through(plugin), module);
     dlclose(plugin);
