@@ -4,11 +4,14 @@
 # unless all three succeed and print the same. A suite is a script here that runs in an empty folder.
 set -euo pipefail
 
-library=$(realpath "$1")
-shift
 suites=$(dirname "$(realpath "$0")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+# Servers run as another user, who may not be able to reach the original.
+chmod 755 "$scratch"
+library=$scratch/libprofalloc.so
+install -m 644 "$1" "$library"
+shift
 unset "${!PROFALLOC_@}" LD_PRELOAD
 export LC_ALL=C.UTF-8 SOURCE_TREE=$suites/../..
 

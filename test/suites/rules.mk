@@ -1,13 +1,21 @@
 # `make test-suites` runs other people's programs on the library; SUITES="redis git" picks some.
 # `make soak` runs a mixed load for SOAK_SECONDS, with default sampling or at SOAK_RATE.
-SUITES ?= sqlite git gcc redis stress_ng cpython
+SUITES ?= sqlite git gcc redis php nginx postgresql stress_ng cpython
 SOAK_SECONDS ?= 600
 CI_PACKAGES += python3 libpython3.11-testsuite stress-ng redis-server redis-tools sqlite3 git
-CI_TARGETS += test-suites
+CI_PACKAGES += php-cli nginx postgresql curl systemd libseccomp-dev
+CI_TARGETS += test-service-filter test-suites
 
-.PHONY: test-suites soak
-test-suites: $(LIBRARY)
-	test/suites/compare.sh $(LIBRARY) $(SUITES)
+CONFINE := $(BUILD)/test/suites/confine
+$(CONFINE): $(CONFINE).o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lseccomp -o $@
+
+.PHONY: test-suites test-service-filter soak
+test-suites: $(LIBRARY) $(CONFINE)
+	CONFINE=$(abspath $(CONFINE)) test/suites/compare.sh $(LIBRARY) $(SUITES)
+
+test-service-filter: all $(CONFINE)
+	CONFINE=$(abspath $(CONFINE)) test/suites/service_filter.sh $(COMMAND)
 
 SOAK := $(BUILD)/test/suites/soak
 $(SOAK).o: private EXTRA_FLAGS = -fno-builtin
