@@ -34,6 +34,10 @@ static const struct option flags[] = {
 
 static const char help[] =
     "Usage: profalloc run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "  or:  profalloc report FILE.json [-o FILE]... [--since OLD.json]\n"
+    "  or:  profalloc check FILE.json [--in FUNCTION] [--max-live SIZE] [--max-peak SIZE]\n"
+    "report and check read a saved profile, and each has its own --help.\n"
+    "\n"
     "Run COMMAND on profalloc's malloc, and report which call stacks hold its memory.\n"
     "Without -o, a short report goes to stderr at the end.\n"
     "\n"
@@ -60,7 +64,7 @@ static const char help[] =
     "Signals are passed on. The exit status is COMMAND's, or 125 if profalloc itself\n"
     "fails, 126 if COMMAND cannot be run, and 127 if it is not found. See profalloc(1).\n";
 
-static _Noreturn void print_and_exit(const char *text)
+void print_and_exit(const char *text)
 {
     if (fputs(text, stdout) == EOF || fflush(stdout) == EOF)
         FAIL("cannot write to stdout: ", strerror(errno));
@@ -137,6 +141,8 @@ struct request read_arguments(int count, char **arguments)
         FAIL("nothing to do: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
     if (strcmp(*action, "help") == 0)
         print_and_exit(help);
+    if (strcmp(*action, "report") == 0 || strcmp(*action, "check") == 0)
+        FAIL("options go after the action: use profalloc ", *action, " [OPTION]...");
     if (strcmp(*action, "run") != 0)
         FAIL("unknown action \"", *action, "\": to profile it, use profalloc run -- ", *action);
     request.command = read_flags(count - (int)(action - arguments), action, &request);

@@ -1,10 +1,13 @@
-/* The profalloc command: runs a program with the library preloaded, and says what came of it. */
+/* The profalloc command: picks the action. `run` preloads the library, and says what came of it. */
 #include "profile/command/arguments.h"
 #include "profile/command/child.h"
 #include "profile/command/diagnosis.h"
+#include "profile/command/inspect/inspect.h"
 #include "profile/command/summary.h"
 
-int main(int count, char **arguments)
+#include <string.h>
+
+static _Noreturn void run_action(int count, char **arguments)
 {
     struct request request = read_arguments(count, arguments);
     struct workspace workspace = create_workspace();
@@ -18,4 +21,20 @@ int main(int count, char **arguments)
         explain_missing_profile(request.command[0], &ending, &log);
     }
     end_as_child_did(&ending);
+}
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        int (*perform)(int count, char **arguments);
+    } actions[] = { { "report", report_action }, { "check", check_action } };
+    for (size_t i = 0; count > 1 && i < COUNT_OF(actions); i++) {
+        if (strcasecmp(arguments[1], actions[i].name) == 0)
+            return actions[i].perform(count - 1, arguments + 1);
+        if (count > 2 && strcmp(arguments[1], "help") == 0 &&
+            strcasecmp(arguments[2], actions[i].name) == 0)
+            return actions[i].perform(2, (char *[]){ arguments[2], "--help", NULL });
+    }
+    run_action(count, arguments);
 }

@@ -1,0 +1,72 @@
+/* The range in which the true figure lies. docs/inspecting.md has the reasoning. */
+#include "profile/command/inspect/budget.h"
+
+#include "profile/command/growth/figures.h"
+#include "profile/support/math.h"
+
+enum {
+    /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
+    UNSEEN_INTERVALS = 3,
+    /* In standard deviations. A sampled peak is the highest of many noisy readings. */
+    PEAK_SHORTFALL = 2,
+    PEAK_EXCESS = 5,
+};
+
+const struct profalloc_amount *measured(const struct profalloc_usage *usage, enum measure measure)
+{
+    return measure == MEASURE_LIVE ? &usage->live : &usage->at_peak;
+}
+
+/* The rate may have been higher earlier, which shows as variance for each byte allocated. */
+static double widest_rate(const struct profalloc_snapshot *snapshot)
+{
+    const struct profalloc_amount *allocated = &snapshot->total->allocated;
+    double deviation = allocated->bytes_margin / 2;
+    double past = allocated->bytes >= 1 ? deviation * deviation / allocated->bytes : 0;
+    double present = snapshot->sample_rate > 1 ? (double)snapshot->sample_rate : 0;
+    return snapshot->is_exact ? 0 : GREATER(past, present);
+}
+
+static struct judgement range_of(struct profalloc_amount amount, enum measure measure, double rate)
+{
+    double below = amount.bytes_margin, above = amount.bytes_margin;
+    if (measure == MEASURE_PEAK) {
+        /* Whatever the sizes, an estimate's variance is at most its bytes times the rate. */
+        double deviation = square_root(amount.bytes * rate);
+        below = PEAK_EXCESS * deviation;
+        above = PEAK_SHORTFALL * deviation;
+    }
+    return (struct judgement){ .bytes = amount.bytes,
+                               .least = GREATER(amount.bytes - below, 0),
+                               .most = amount.bytes + above + UNSEEN_INTERVALS * rate };
+}
+
+struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is_chosen,
+                       enum measure measure, uint64_t limit)
+{
+    struct profalloc_amount sum = { 0 }, cut = { 0 };
+    if (!is_chosen)
+        sum = *measured(snapshot->total, measure);
+    for (size_t i = 0; is_chosen && i < snapshot->site_count; i++) {
+        const struct profalloc_site *site = snapshot->sites[i];
+        if (is_chosen[i])
+            add_estimate(&sum, measured(site->usage, measure));
+        else if (site->stack->is_truncated || site->stack->frame_count == 0)
+            add_estimate(&cut, measured(site->usage, measure));
+    }
+    struct judgement result = range_of(sum, measure, widest_rate(snapshot));
+    double budget = (double)limit;
+    if (snapshot->has_gaps || snapshot->sample_rate == 0)
+        result.doubt = "sampling was off for a time; profile with it on throughout";
+    else if (snapshot->lost_samples != 0)
+        result.doubt = "samples were lost for want of memory; profile with more memory";
+    else if (result.most > budget)
+        result.doubt =
+            "the margin straddles the limit; profile with a lower rate, such as --rate 1";
+    else if (result.most + cut.bytes + cut.bytes_margin > budget)
+        result.doubt =
+            "stacks that were cut short may hide the function; profile with a larger --stack-depth";
+    result.most += cut.bytes + cut.bytes_margin;
+    result.verdict = result.least > budget ? OVER : result.doubt ? UNDECIDED : WITHIN;
+    return result;
+}

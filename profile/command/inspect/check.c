@@ -1,0 +1,154 @@
+/* profalloc check: memory budgets, as an exit status. */
+#include "profile/command/inspect/budget.h"
+#include "profile/command/inspect/inspect.h"
+#include "profile/command/inspect/selection.h"
+#include "profile/report/text/names.h"
+#include "profile/report/text/ranking.h"
+#include "profile/runtime/options/values.h"
+
+#include <errno.h>
+
+static const char help[] =
+    "Usage: profalloc check FILE.json [--in FUNCTION] [--max-live SIZE] [--max-peak SIZE]\n"
+    "Check a saved profile against a memory budget. Give one limit or both.\n"
+    "\n"
+    "      --max-live SIZE  the most that may be live, such as 0, 512k or 1.5GiB;\n"
+    "                       in a profile written at exit, that is the leaks\n"
+    "      --max-peak SIZE  the most that may be live at the heap's peak\n"
+    "      --in FUNCTION    count only the sites with FUNCTION anywhere in their stack\n"
+    "  -h, --help           print this help\n"
+    "\n"
+    "Example:\n"
+    "  profalloc run --rate 1 -o heap.json -- ./import big.csv\n"
+    "  profalloc check heap.json --in load_table --max-peak 200M --max-live 0\n"
+    "\n"
+    "The exit status is 0 within the budget, 1 over it, and 2 if that cannot be told:\n"
+    "no such function, a margin that straddles the limit, or an unreadable profile.\n"
+    "See profalloc(1).\n";
+
+enum { IN_FLAG = 256, FIRST_LIMIT_FLAG, SHOWN_SITES = 10 };
+
+static const struct option flags[] = {
+    [MEASURE_LIVE] = { "max-live", required_argument, NULL, FIRST_LIMIT_FLAG + MEASURE_LIVE },
+    [MEASURE_PEAK] = { "max-peak", required_argument, NULL, FIRST_LIMIT_FLAG + MEASURE_PEAK },
+    { "in", required_argument, NULL, IN_FLAG },
+    { "help", no_argument, NULL, 'h' },
+    { NULL, 0, NULL, 0 },
+};
+
+struct budget {
+    const char *function, *given[MEASURE_COUNT];
+    uint64_t limits[MEASURE_COUNT];
+};
+
+static void take_flag(int flag, const char *argument, void *context)
+{
+    struct budget *budget = context;
+    const char *value = pfa_trim(checked(strdup(argument)));
+    if (flag == IN_FLAG) {
+        if (!*value)
+            GIVE_UP("--in needs the name of a function");
+        set_once(&budget->function, "--in", value);
+        return;
+    }
+    int measure = flag - FIRST_LIMIT_FLAG;
+    set_once(&budget->given[measure], "the limit", value);
+    if (!pfa_parse_size(value, &budget->limits[measure]))
+        GIVE_UP("bad --", flags[measure].name, " \"", argument,
+                "\": expected a size such as 0, 4096, 512k or 1.5GiB");
+}
+
+static void write_judgement(struct writer *out, const struct budget *budget, enum measure measure,
+                            const struct judgement *judgement)
+{
+    static const char *const verdicts[] = {
+        [WITHIN] = "Within budget", [UNDECIDED] = "Cannot tell", [OVER] = "Over budget"
+    };
+    uint64_t limit = budget->limits[measure];
+    SAY(out, verdicts[judgement->verdict], ": ", WHOLE(judgement->bytes), " bytes (",
+        HUMAN_SIZE(judgement->bytes), measure == MEASURE_LIVE ? ") live" : ") at the heap's peak");
+    if (budget->function) {
+        write_text(out, " in ");
+        pfa_write_name(out, budget->function);
+    }
+    SAY(out, "; the limit is ", UNSIGNED(limit), " bytes (", HUMAN_SIZE((double)limit), ")\n");
+    if (judgement->least != judgement->most)
+        SAY(out, "The true figure is likely from ", HUMAN_SIZE(judgement->least), " to ",
+            HUMAN_SIZE(judgement->most), ".\n");
+    if (judgement->verdict == UNDECIDED)
+        SAY(out, "Why: ", judgement->doubt, ".\n");
+}
+
+static void write_sites(struct report *report, const bool *is_chosen, enum measure measure)
+{
+    struct ranking ranking = { 0 };
+    for (size_t i = 0; i < report->snapshot->site_count; i++) {
+        const struct profalloc_site *site = report->snapshot->sites[i];
+        if (!is_chosen || is_chosen[i])
+            pfa_rank(report, &ranking, site, pfa_score_amount(measured(site->usage, measure)));
+    }
+    size_t shown = pfa_sort_ranking(report, &ranking);
+    if (shown == 0)
+        return;
+    enum column_kind kind = measure == MEASURE_LIVE ? COLUMN_AMOUNT : COLUMN_HELD;
+    struct table table = { .report = report };
+    pfa_add_amount_headings(&table, kind, measure == MEASURE_LIVE ? "Live bytes" : "At peak");
+    pfa_end_row(&table, "Site");
+    for (size_t i = 0; i < shown; i++) {
+        const struct profalloc_site *site = pfa_ranked_item(&ranking, i);
+        pfa_add_amount(&table, kind, measured(site->usage, measure));
+        pfa_write_site_name(report, &report->draft, site);
+        pfa_end_row(&table, "");
+    }
+    pfa_write_table(&table);
+    pfa_write_left_out(report, shown, ranking.entries.count, "site(s)");
+}
+
+/* Returns NULL for the whole heap. */
+static const bool *sites_in(const struct profalloc_snapshot *snapshot, const char *function,
+                            struct arena *arena)
+{
+    if (!function)
+        return NULL;
+    bool *is_chosen = checked(ARENA_NEW(arena, bool, snapshot->site_count));
+    if (choose_sites(snapshot, function, is_chosen) == 0)
+        GIVE_UP("cannot tell: no site has \"", function,
+                "\" in its stack; check the name, and that the program has symbols",
+                snapshot->is_exact ? "" : ", or profile with --rate 1 in case it went unsampled");
+    return is_chosen;
+}
+
+int check_action(int count, char **arguments)
+{
+    static const struct syntax syntax = { help, "-:h", flags, take_flag };
+    static const int statuses[] = {
+        [WITHIN] = EXIT_SUCCESS, [UNDECIDED] = EXIT_CANNOT_TELL, [OVER] = EXIT_OVER_BUDGET
+    };
+    struct budget budget = { 0 };
+    struct arena arena = { 0 };
+    const char *source = read_source_and_flags(count, arguments, &syntax, &budget);
+    if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK])
+        GIVE_UP("no budget to check: give --max-live SIZE or --max-peak SIZE");
+    const struct profalloc_snapshot *snapshot = take_source(source, &arena);
+    const bool *is_chosen = sites_in(snapshot, budget.function, &arena);
+
+    char buffer[4 * KIB];
+    struct writer out = pfa_writer_to_descriptor(STDOUT_FILENO, buffer, sizeof buffer);
+    struct report report;
+    if (!pfa_open_report(&report, &out, snapshot, &arena))
+        GIVE_UP("out of memory");
+    report.most_rows = SHOWN_SITES;
+    enum verdict worst = WITHIN;
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (!budget.given[measure])
+            continue;
+        struct judgement judgement = judge(snapshot, is_chosen, measure, budget.limits[measure]);
+        write_judgement(&out, &budget, measure, &judgement);
+        write_sites(&report, is_chosen, measure);
+        worst = GREATER(worst, judgement.verdict);
+    }
+    /* The status is the answer, whether or not its explanation could be written. */
+    if (pfa_writer_flush(&out) != 0 && out.error != EPIPE)
+        TELL("cannot write to stdout: ", strerror(out.error));
+    return statuses[worst];
+}

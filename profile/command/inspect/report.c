@@ -1,0 +1,81 @@
+/* profalloc report: a source in any format, with its growth since an earlier profile. */
+#include "profile/command/growth/growth.h"
+#include "profile/command/inspect/inspect.h"
+#include "profile/command/inspect/output.h"
+#include "profile/report/text/figures.h"
+
+static const char help[] =
+    "Usage: profalloc report FILE.json [-o FILE]... [--since OLD.json]\n"
+    "Report on a saved profile, or convert it. FILE.json may be - for stdin.\n"
+    "Without -o, a short report goes to stdout.\n"
+    "\n"
+    "  -o, --output FILE     write the full report to FILE; may be repeated. Its ending\n"
+    "                        picks the format: .txt, .html, .pb.gz (pprof), .folded or\n"
+    "                        .json. %p is the process id. - prints text to stdout\n"
+    "      --since OLD.json  show what grew since this profile, which may be of the\n"
+    "                        same process, another run or another build\n"
+    "  -h, --help            print this help\n"
+    "\n"
+    "Examples:\n"
+    "  profalloc report heap.json -o heap.html -o heap.pb.gz\n"
+    "  profalloc report evening.json --since morning.json\n"
+    "\n"
+    "The exit status is 0, or 2 after a failure. See profalloc(1).\n";
+
+enum { SINCE_FLAG = 256 };
+
+static const struct option flags[] = {
+    { "output", required_argument, NULL, 'o' },
+    { "since", required_argument, NULL, SINCE_FLAG },
+    { "help", no_argument, NULL, 'h' },
+    { NULL, 0, NULL, 0 },
+};
+
+struct wishes {
+    const char *outputs, *since;
+};
+
+static void take_flag(int flag, const char *value, void *context)
+{
+    struct wishes *wishes = context;
+    if (flag == 'o')
+        add_output(&wishes->outputs, value);
+    else
+        set_once(&wishes->since, "--since", value);
+}
+
+/* Says on stderr what the formats have no place for. */
+static const struct profalloc_snapshot *since(const struct profalloc_snapshot *earlier,
+                                              const char *name,
+                                              const struct profalloc_snapshot *later,
+                                              struct arena *arena)
+{
+    struct growth growth = find_growth(earlier, later, arena);
+    if (!growth.snapshot)
+        GIVE_UP(name, " is the later of the two profiles, by ",
+                DURATION(earlier->time - later->time), ": swap them");
+    if (!growth.is_one_process)
+        TELL(name, " is of another run: growth is this run's live heap minus that one's");
+    else if (growth.undecided_bytes >= 1)
+        TELL("\"still live\" since the mark is a lower bound: up to ",
+             HUMAN_SIZE(growth.undecided_bytes), " more may have replaced older allocations");
+    return growth.snapshot;
+}
+
+int report_action(int count, char **arguments)
+{
+    static const struct syntax syntax = { help, "-:ho:", flags, take_flag };
+    struct wishes wishes = { 0 };
+    struct arena arena = { 0 };
+    const char *source = read_source_and_flags(count, arguments, &syntax, &wishes);
+    const struct profalloc_snapshot *earlier =
+        wishes.since ? take_source(wishes.since, &arena) : NULL;
+    const struct profalloc_snapshot *snapshot = take_source(source, &arena);
+    if (earlier)
+        snapshot = since(earlier, wishes.since, snapshot, &arena);
+    if (wishes.outputs)
+        write_outputs(snapshot, wishes.outputs, (const char *[]){ source, wishes.since, NULL });
+    else
+        print_format(snapshot, pfa_format_brief_text, STDOUT_FILENO);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,8 @@
+/* A saved profile as a source of snapshots. */
+#pragma once
+
+#include "profile/command/saved/reader.h"
+
+/* The path may name a pipe, and - is stdin. Returns as read_profile does. */
+const struct profalloc_snapshot *load_saved_profile(const char *path, struct arena *arena,
+                                                    struct problem *problem);

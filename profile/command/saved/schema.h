@@ -1,0 +1,46 @@
+/* Which JSON member fills which field of a snapshot: the inverse of profile/report/json.c. */
+#pragma once
+
+#include "alloc/base/base.h"
+
+enum kind {
+    KIND_FLAG,     /* int */
+    KIND_SMALL,    /* uint32_t */
+    KIND_UNSIGNED, /* uint64_t, as are the next four */
+    KIND_SIZE,     /* of one allocation */
+    KIND_ADDRESS,
+    KIND_THREAD, /* null is PROFALLOC_THREAD_OTHERS */
+    KIND_PARENT, /* null is PROFALLOC_THREAD_UNKNOWN */
+    KIND_ID,     /* int64_t, of a process or a thread */
+    KIND_FIGURE, /* double */
+    KIND_TIME,   /* double, not negative */
+    KIND_TEXT,
+    KIND_INSIDE,  /* a record within its owner */
+    KIND_POINTER, /* to a record of its own */
+    KIND_INDEX,   /* a pointer to a record of a table */
+    KIND_LIST,    /* pointers to records of their own, and a count */
+    KIND_INDEXES, /* pointers to records of a table, and a count */
+    KIND_TABLE,   /* a list that indexes refer to */
+};
+
+enum table_id { NO_TABLE, SITES, TYPES, THREADS, FRAMES, MODULES, TABLE_COUNT };
+
+struct member {
+    const char *name;
+    enum kind kind;
+    size_t offset, count_offset;
+    const struct record *record;
+    bool may_be_null;
+    bool is_optional; /* the first release did not write it, so it reads as 0 if it is absent */
+};
+
+struct record {
+    const char *name;
+    size_t size;
+    const struct member *members;
+    size_t member_count; /* with those of its usage, at most 64 */
+    size_t usage_offset; /* of the pointer to a usage whose members join its own, or 0 */
+    enum table_id table; /* if it has one, the record starts with its index there */
+};
+
+extern const struct record snapshot_record, usage_record;

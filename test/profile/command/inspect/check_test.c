@@ -1,0 +1,91 @@
+/* profalloc check passes only what is surely within its budget. */
+#include "profile/command/inspect/selection.h"
+#include "test/profile/command/inspect/profiles.h"
+
+enum { WITHIN, OVER, CANNOT_TELL };
+
+static void assert_verdict(struct outcome outcome, int status, const char *text)
+{
+    assert_contains(outcome.output, text);
+    assert_int_equal(outcome.status, status);
+}
+
+static void an_exact_profile_is_judged_to_the_byte(void **state)
+{
+    assert_verdict(PROFALLOC("check", "heap.json", "--in", "load_table", "--max-live", "52,000"),
+                   WITHIN, "Within budget: 52000 bytes");
+    assert_verdict(PROFALLOC("check", "--in=load_table", "--max-live=51999", "heap.json"), OVER,
+                   "load_table shop.c:");
+    assert_verdict(PROFALLOC("check", "heap.json", "--in", "main", "--max-live", "52000"), OVER,
+                   "serve");
+    assert_verdict(PROFALLOC("check", "heap.json", "--max-live", " 0.1 mb"), WITHIN, "Within");
+    assert_verdict(PROFALLOC("check", "heap.json", "--max-live", "100k", "--max-peak", "100k"),
+                   OVER, "work shop.c:");
+}
+
+static void what_cannot_be_told_never_passes(void **state)
+{
+    assert_gave_up(PROFALLOC("check", "heap.json", "--in", "load", "--max-live", "1G"),
+                   "no site has \"load\"");
+    assert_gave_up(PROFALLOC("check", "absent.json", "--max-live", "1G"), "No such file");
+    assert_gave_up(PROFALLOC("check", "heap.json"), "no budget");
+    assert_gave_up(PROFALLOC("check", "heap.json", "--max-live", "lots"), "512k");
+    edit("s/\"has_gaps\":false/\"has_gaps\":true/");
+    assert_verdict(PROFALLOC("check", "edited.json", "--max-live", "1G"), CANNOT_TELL,
+                   "sampling was off");
+    assert_verdict(PROFALLOC("check", "edited.json", "--max-live", "1"), OVER, "Over");
+    edit("s/\"is_truncated\":false/\"is_truncated\":true/g");
+    assert_verdict(PROFALLOC("check", "edited.json", "--in", "serve", "--max-live", "20k"),
+                   CANNOT_TELL, "--stack-depth");
+}
+
+static void a_sampled_profile_is_judged_with_its_margin(void **state)
+{
+    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
+    const char *near = formatted("%.0f", load("late.json")->total->live.bytes + 20000);
+    for (int i = 0; i < 2; i++) {
+        const char *flag = i == 0 ? "--max-live" : "--max-peak";
+        assert_verdict(PROFALLOC("check", "late.json", flag, "4M"), WITHIN, "likely from");
+        assert_verdict(PROFALLOC("check", "late.json", flag, near), CANNOT_TELL, "straddles");
+        assert_verdict(PROFALLOC("check", "late.json", flag, "1M"), OVER, "Over");
+    }
+    RUN_SHOP(SHOP, "15", "PROFALLOC_SAMPLE_RATE=1T", "PROFALLOC_SEED=1");
+    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), CANNOT_TELL, ": 0 bytes");
+}
+
+static bool matches(const char *function, const char *typed)
+{
+    const struct profalloc_frame *frame = &(struct profalloc_frame){ .function = function };
+    const struct profalloc_stack stack = { .frames = &frame, .frame_count = 1 };
+    const struct profalloc_site *site = &(struct profalloc_site){ .stack = &stack };
+    const struct profalloc_snapshot snapshot = {
+        .sites = &site, .site_count = 1, .frames = &frame, .frame_count = 1
+    };
+    return choose_sites(&snapshot, typed, &(bool){ false }) != 0;
+}
+
+static void functions_match_as_people_type_them(void **state)
+{
+    assert_true(matches("load.constprop.0", "load"));
+    assert_true(matches("load", "Load"));
+    assert_true(matches("load", "load()"));
+    assert_true(matches("db::Table<int>::load[abi:cxx11](char const*) const", "Table::load"));
+    assert_true(matches("void db::load<int>(int)", "db::load<int>"));
+    assert_true(matches("(anonymous namespace)::load(int)", "load"));
+    assert_true(matches("db::load(int)", "load(int)"));
+    assert_true(matches("Less::operator()(int)", "Less::operator()"));
+    assert_false(matches("db::load(long)", "load(int)"));
+    assert_false(matches("reload", "load"));
+    assert_false(matches("load::other(load)", "load"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_PROFILE(an_exact_profile_is_judged_to_the_byte),
+        WITH_PROFILE(what_cannot_be_told_never_passes),
+        WITH_PROFILE(a_sampled_profile_is_judged_with_its_margin),
+        cmocka_unit_test(functions_match_as_people_type_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
