@@ -259,8 +259,10 @@ static void survey(struct reader *reader)
             *room = LESSER(GREATER(*room, count), MOST_ITEMS);
         }
     }
-    if (version < KNOWN_VERSION || !(has_rate || has_sites))
+    if (!has_rate && !has_sites)
         refuse(scanner, "it is JSON, but no profile; " HOW_TO_SAVE);
+    if (version < KNOWN_VERSION)
+        refuse(scanner, "its \"version\" is missing, or is no number from 1 up; " HOW_TO_SAVE);
     if (version != KNOWN_VERSION)
         refuse(scanner,
                "it is a profile of version %Lg, and this command reads version %d; use a later "

@@ -8,7 +8,7 @@
         .name = #field, .kind = KIND_##its_kind,                         \
         .offset = offsetof(struct profalloc_##owner, field), __VA_ARGS__ \
     }
-#define OF(name) .record = &name##_record
+#define OF(name) .record = (&name##_record)
 #define OR_NULL .may_be_null = true
 #define ADDED .is_optional = true
 #define MANY(owner, field, kind, item)   \

@@ -12,3 +12,7 @@ $(INSPECT_TESTS)/check_test: $(call objects,profile/command/inspect/selection.c)
 
 $(BUILD)/test/fuzz/saved_profile_fuzz: $(SNAPSHOT_OBJECTS)
 FUZZ_SEEDS_saved_profile := test/profile/command/inspect/first_release.json
+
+# The command frees what libc allocated, and the sanitizer should see its buffers.
+$(SNAPSHOT_OBJECTS) $(BUILD)/test/fuzz/saved_profile_fuzz.o: private override CPPFLAGS := \
+    $(subst -include test/support/rename_allocator.h,,$(CPPFLAGS))
