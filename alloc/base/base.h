@@ -9,7 +9,9 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define CACHE_LINE 64
+#define SMALLEST_PAGE (4 * KIB)
 #define NANOSECONDS_PER_SECOND 1000000000
+#define NANOSECONDS_PER_MILLISECOND 1000000
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -36,6 +38,9 @@
 #define STORE(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
 #define LOAD_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
 #define STORE_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
+/* Reads an atomic field that no other thread can be writing. Unlike LOAD, the compiler can fold it
+ * into the instruction that uses it. */
+#define PEEK(field) (*(const __typeof__((void)0, (field)) *)&(field))
 
 /* A word that a fast path reads, on a cache line that no frequent write shares. */
 struct quiet_word {

@@ -1,6 +1,7 @@
 /* The system calls behind the allocator. */
 #include "alloc/base/os.h"
 
+#include "alloc/base/bitmap.h"
 #include "alloc/base/kernel.h"
 
 #include <elf.h>
@@ -13,9 +14,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-/* The smallest page. An emulator's host may answer in those, whatever its guest's are. */
-#define SMALLEST_PAGE (4 * KIB)
 
 bool pfa_allows_huge_pages = true;
 static _Atomic int own_process_id;
@@ -100,6 +98,8 @@ void *pfa_os_map(size_t size, size_t alignment)
         return NULL;
     size = align_up(size, page);
     char *mapping = map_anywhere(size + slack);
+    if (mapping && !pfa_allows_huge_pages)
+        pfa_os_use_huge_pages(mapping, size + slack, false);
     if (!mapping || slack == 0)
         return mapping;
     size_t before = align_up((uintptr_t)mapping, alignment) - (uintptr_t)mapping;
@@ -124,6 +124,18 @@ void *pfa_os_resize(void *start, size_t size, size_t new_size)
 bool pfa_os_purge(void *start, size_t size)
 {
     return SYSTEM_CALL(madvise, (long)start, (long)size, MADV_DONTNEED) == 0;
+}
+
+bool pfa_os_can_purge(void)
+{
+    size_t page = pfa_os_page_size();
+    volatile char *probe = map_anywhere(page);
+    if (!probe)
+        return false;
+    *probe = 1;
+    bool is_cleared = pfa_os_purge((void *)probe, page) && *probe == 0;
+    pfa_os_unmap((void *)probe, page);
+    return is_cleared;
 }
 
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted)
@@ -193,6 +205,13 @@ uint64_t pfa_os_time(void)
 uint64_t pfa_os_coarse_time(void)
 {
     return pfa_read_clock(CLOCK_MONOTONIC_COARSE);
+}
+
+unsigned pfa_os_processors(void)
+{
+    uint64_t allowed[1024 / WORD_BITS] = { 0 };
+    bool is_known = SYSTEM_CALL(sched_getaffinity, 0, sizeof allowed, (long)allowed) > 0;
+    return is_known ? (unsigned)bitmap_count(allowed, 0, 1024) : 1024;
 }
 
 /* The kernel names a thread's processor clock by the complement of its id, above these bits. */

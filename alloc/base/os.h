@@ -19,6 +19,8 @@ void *pfa_os_resize(void *start, size_t size, size_t new_size);
 
 /* Returns pages to the system, after which they read as zero. Fails on locked memory. */
 bool pfa_os_purge(void *start, size_t size);
+/* Tries it on a new page. It fails under mlockall, and some emulators only pretend. */
+bool pfa_os_can_purge(void);
 /* With huge pages not allowed, this always turns them off. */
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted);
 
@@ -32,6 +34,15 @@ size_t pfa_os_resident_bytes(const void *start, size_t size);
 /* Monotonic nanoseconds. The coarse clock is cheaper, and moves every few milliseconds. */
 uint64_t pfa_os_time(void);
 uint64_t pfa_os_coarse_time(void);
+
+/* The coarse clock, for short intervals only: it wraps around. */
+static inline uint32_t coarse_milliseconds(void)
+{
+    return (uint32_t)(pfa_os_coarse_time() / NANOSECONDS_PER_MILLISECOND);
+}
+
+/* For the start of the process only. */
+unsigned pfa_os_processors(void);
 
 /* Neither makes a system call once the library has started. A vfork child gets its parent's. */
 int pfa_os_thread_id(void);

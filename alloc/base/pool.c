@@ -14,8 +14,12 @@ struct pool_page {
     void *free_records;
     _Atomic size_t carved; /* records that have been handed out at least once */
     size_t taken;
-    _Alignas(CACHE_LINE) char records[];
 };
+
+static size_t offset_of_record(const struct pool *pool, size_t index)
+{
+    return GREATER(pool->alignment, CACHE_LINE) + index * pool->record_size;
+}
 
 /* Atomic because a racing reader may still look at a free record. */
 static void *_Atomic *link_of(const struct pool *pool, void *record)
@@ -42,7 +46,7 @@ static void *pop(const struct pool *pool, void **list)
 
 static bool is_full(const struct pool *pool, const struct pool_page *page)
 {
-    return sizeof *page + (page->taken + 1) * pool->record_size > POOL_PAGE_SIZE;
+    return offset_of_record(pool, page->taken + 1) > POOL_PAGE_SIZE;
 }
 
 static void *take_locked(struct pool *pool)
@@ -62,7 +66,7 @@ static void *take_locked(struct pool *pool)
         return pop(pool, &page->free_records);
     size_t index = LOAD(page->carved);
     STORE(page->carved, index + 1);
-    return page->records + index * pool->record_size;
+    return (char *)page + offset_of_record(pool, index);
 }
 
 static void purge_if_empty(struct pool_page *page)
@@ -111,7 +115,7 @@ int pfa_pool_visit(const struct pool *pool, int (*visit)(void *record, void *con
     int outcome = 0;
     for (struct pool_page *page = pool->all; page && outcome == 0; page = page->next) {
         for (size_t i = 0, carved = page->carved; i < carved && outcome == 0; i++)
-            outcome = visit(page->records + i * pool->record_size, context);
+            outcome = visit((char *)page + offset_of_record(pool, i), context);
     }
     return outcome;
 }

@@ -5,6 +5,7 @@
 
 struct pool {
     size_t record_size;
+    size_t alignment; /* of the first record in each page; 0 means a cache line */
     /* While a record is free the pool uses the pointer at this offset, and leaves the rest. */
     size_t link_offset;
     /* Whether free records may also turn to zeros, as their pages go back to the system. */
@@ -25,7 +26,7 @@ void pfa_pool_give(struct pool *pool, void *record);
 int pfa_pool_visit(const struct pool *pool, int (*visit)(void *record, void *context),
                    void *context);
 
-/* One thread's stock of a pool's records, so that it seldom takes the lock. */
+/* One user's stock of a pool's records, so that it seldom takes the lock. */
 struct pool_cache {
     void *first;
     int count;

@@ -22,12 +22,13 @@ FAST_PATH bool is_stale(const struct countdown *countdown)
     return countdown->epoch != (uint32_t)LOAD(pfa_sampling_epoch.value);
 }
 
-void pfa_profiler_draw_gap(struct countdown *countdown);
+/* `doublings` asks for a wider rate, which it gets only where the user has set none. */
+void pfa_profiler_draw_gap(struct countdown *countdown, unsigned doublings);
 
 struct allocation {
     void *chunk;
     size_t requested_size, usable_size;
-    const void *caller; /* NULL keeps it from being sampled */
+    const void *caller;
 };
 
 /* Publishes the header and returns true, or declines. `header` is NULL for want of memory. */

@@ -3,62 +3,48 @@
 #pragma once
 
 #include "alloc/heap/heap.h"
-#include "alloc/slab/arch/arch.h"
 
 void *pfa_allocate(size_t size, const void *caller);
 /* `alignment` is a power of two. */
 void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller);
 void *pfa_allocate_zeroed(size_t size, size_t alignment, const void *caller);
 void *pfa_reallocate(void *chunk, size_t size, const void *caller);
+/* Takes any address, and NULL. */
+void pfa_free(void *chunk);
 
-void pfa_free_outside_window(void *chunk);
-/* `slab` is what the slab map has for the chunk. */
-void pfa_free_unowned(void *chunk, struct slab *slab);
-void pfa_free_diverted(void *chunk, struct slab *slab);
-
-/* NULL if the region is empty. */
-FAST_PATH void *bump(size_t small_size)
+/* NULL leaves it to a slow path. */
+FAST_PATH void *allocate_small(size_t size)
 {
-    struct tlab *tlab = tlab_for(small_size);
-    uint64_t mask = LOAD(tlab->region.mask);
-    if (UNLIKELY(mask == 0))
+    if (UNLIKELY(size >= pfa_own.small_size_limit))
         return NULL;
-    char *chunk = tlab->next;
-    tlab_set_mask(tlab, mask & (mask - 1));
-    ASSUME(chunk != NULL);
-    return chunk;
+    return tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size)));
 }
 
 FAST_PATH void *allocate_or(size_t size, void *(*slow)(size_t size, const void *caller))
 {
-    void *chunk = LIKELY(size <= LARGEST_SMALL_SIZE) ? bump(size) : NULL;
+    void *chunk = allocate_small(size);
     return LIKELY(chunk) ? chunk : slow(size, __builtin_return_address(0));
 }
 
-/* The last step of an owner's free. From this store on, the slab may be destroyed. */
-FAST_PATH void count_free(struct slab *slab)
+/* Whether the address is a live small chunk that has no header, as far as is cheap to tell. */
+FAST_PATH bool is_plain_chunk(const struct slab *slab, void *_Atomic *top, const void *address)
 {
-    uint32_t used = LOAD(slab->used) - 1;
-    STORE_RELEASE(slab->used, used); /* Pairs with the acquire in slab_outstanding. */
-    if (UNLIKELY(is_now_due(used, slab)))
-        pfa_heap_reconsider(slab);
-}
-
-FAST_PATH void free_into(void *chunk, struct slab *slab)
-{
-    if (UNLIKELY(LOAD(slab->owner) != pfa_heap))
-        pfa_free_unowned(chunk, slab);
-    else if (LIKELY(mark_free(slab, chunk)))
-        count_free(slab);
-    else
-        pfa_free_diverted(chunk, slab);
+    struct position position = position_in(slab, address);
+    return LIKELY(position.is_chunk_start) && LIKELY(!is_diverted(slab, position.index)) &&
+           !was_just_freed(top, address);
 }
 
 FAST_PATH void deallocate(void *chunk)
 {
-    struct slab *slab = slab_in_window(window_unit_quickly(chunk));
-    if (LIKELY(slab))
-        free_into(chunk, slab);
-    else if (chunk)
-        pfa_free_outside_window(chunk);
+    size_t unit = ((uintptr_t)chunk - pfa_own.window_start) >> UNIT_SHIFT;
+    if (LIKELY(unit < pfa_own.window_units)) {
+        struct tlab *tlab = tlab_at(pfa_heap, PEEK(pfa_window.tlab_offsets[unit]));
+        void *_Atomic *top = PEEK(tlab->top);
+        if (LIKELY(!is_full(top)) && is_plain_chunk(PEEK(pfa_window.slabs[unit]), top, chunk)) {
+            tlab_push(tlab, top, chunk);
+            return;
+        }
+    }
+    if (chunk)
+        pfa_free(chunk);
 }

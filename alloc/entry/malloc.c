@@ -39,7 +39,7 @@ EXPORTED void free_aligned_sized(void *chunk, size_t alignment, size_t size)
 EXPORTED void *calloc(size_t count, size_t size)
 {
     size_t total = saturating_product(count, size);
-    void *chunk = total <= LARGEST_SMALL_SIZE ? bump(total) : NULL;
+    void *chunk = allocate_small(total);
     return chunk ? memset(chunk, 0, total) : pfa_allocate_zeroed(total, 1, CALLER);
 }
 

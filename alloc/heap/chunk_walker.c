@@ -2,10 +2,8 @@
  * holder, so a copy that overlaps a change of the slab also sees the generation change. */
 #include "alloc/heap/chunk_walker.h"
 
+#include "alloc/base/bitmap.h"
 #include "alloc/heap/registry.h"
-
-/* A set that keeps changing belongs to a busy thread, for which nothing exact is promised. */
-enum { SET_READ_ATTEMPTS = 4 };
 
 /* Free chunks that some thread held when the walk began. They were not live for the whole walk,
  * so it is right to leave them out however they change later. */
@@ -26,39 +24,59 @@ struct walk {
 
 typedef void held_visitor(struct held_chunks held, void *context);
 
-static void read_set(const struct chunk_set *set, held_visitor *visit, void *context)
-{
-    for (int attempt = 0; attempt < SET_READ_ATTEMPTS && LOAD(set->mask) != 0; attempt++) {
-        uint32_t sequence = LOAD_ACQUIRE(set->sequence);
-        struct held_chunks held = { .slab = LOAD_ACQUIRE(set->slab) };
-        held.word = LOAD_ACQUIRE(set->word);
-        held.mask = LOAD_ACQUIRE(set->mask);
-        if (held.mask != 0 && LOAD_ACQUIRE(set->sequence) == sequence) {
-            visit(held, context);
-            return;
-        }
-    }
-}
-
 struct held_search {
     held_visitor *visit;
     void *context;
 };
 
-static int read_sets(void *record, void *context)
+/* If the slab has since been replaced, the new one's chunks were not live for the whole walk. */
+static void report_held(const struct held_search *search, const void *chunk)
+{
+    const struct slab *slab = slab_of(chunk);
+    if (!slab)
+        return;
+    size_t size = slab_chunk_size(slab);
+    size_t index = ((uintptr_t)chunk - (uintptr_t)LOAD(slab->start)) / GREATER(size, 1);
+    if (index < MOST_CHUNKS_PER_SLAB)
+        search->visit((struct held_chunks){ slab, index / CHUNKS_PER_WORD, chunk_bit(index) },
+                      search->context);
+}
+
+/* Whatever its thread does meanwhile, each slot below the top holds a chunk that was free at some
+ * time since the top was read. */
+static void read_recent(const struct held_search *search, const struct tlab *tlab)
+{
+    void *_Atomic *top = LOAD_ACQUIRE(tlab->top);
+    for (void *chunk; top && !is_full(--top) && (chunk = LOAD(*top));)
+        report_held(search, chunk);
+}
+
+/* A region that is being replaced belongs to a busy thread, for which nothing exact is promised. */
+static void read_region(const struct held_search *search, const struct tlab *tlab, size_t size)
+{
+    uint32_t sequence = LOAD_ACQUIRE(tlab->sequence);
+    const char *next = LOAD_ACQUIRE(tlab->next), *end = LOAD_ACQUIRE(tlab->end);
+    if (sequence % 2 == 1 || LOAD_ACQUIRE(tlab->sequence) != sequence ||
+        (uintptr_t)end - (uintptr_t)next > CHUNKS_PER_WORD * size)
+        return;
+    for (; next < end; next += size)
+        report_held(search, next);
+}
+
+/* A large chunk in a tlab has its free bit set. */
+static int read_tlabs(void *record, void *search)
 {
     const struct heap *heap = record;
-    const struct held_search *search = context;
-    for (size_t i = 0; i < SMALL_CLASSES; i++)
-        read_set(&heap->tlabs[i].region, search->visit, search->context);
-    for (size_t i = 0; i < REMOTE_BATCHES; i++)
-        read_set(&heap->remote_frees[i], search->visit, search->context);
+    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++) {
+        read_recent(search, &heap->tlabs[size_class]);
+        read_region(search, &heap->tlabs[size_class], chunk_size_of(size_class));
+    }
     return 0;
 }
 
 static void for_each_held(held_visitor *visit, void *context)
 {
-    pfa_pool_visit(&pfa_heap_pool, read_sets, &(struct held_search){ visit, context });
+    pfa_pool_visit(&pfa_heap_pool, read_tlabs, &(struct held_search){ visit, context });
 }
 
 static void leave_out(struct held_chunks held, void *context)
@@ -68,10 +86,14 @@ static void leave_out(struct held_chunks held, void *context)
         view->live[held.word] &= ~held.mask;
 }
 
-static struct held_chunks *probe(const struct walk *walk, const struct slab *slab, size_t step)
+/* The word's entry, or else an empty one. */
+static struct held_chunks *find_held(const struct walk *walk, const struct slab *slab, size_t word)
 {
-    size_t home = hash_word((uintptr_t)slab) >> (64 - walk->capacity_bits);
-    return &walk->held[(home + step) & (((size_t)1 << walk->capacity_bits) - 1)];
+    size_t slot = hash_word((uintptr_t)slab + word) >> (64 - walk->capacity_bits);
+    while (walk->held[slot].mask != 0 &&
+           (walk->held[slot].slab != slab || walk->held[slot].word != word))
+        slot = (slot + 1) & (((size_t)1 << walk->capacity_bits) - 1);
+    return &walk->held[slot];
 }
 
 static void count_held(struct held_chunks held, void *context)
@@ -83,22 +105,21 @@ static void count_held(struct held_chunks held, void *context)
 static void remember_held(struct held_chunks held, void *context)
 {
     struct walk *walk = context;
-    if (++walk->held_count >> walk->capacity_bits != 0)
+    struct held_chunks *entry = find_held(walk, held.slab, held.word);
+    if (entry->mask == 0 && ++walk->held_count >> walk->capacity_bits != 0)
         return; /* Threads have taken more since they were counted, so they are not idle. */
-    size_t step = 0;
-    while (probe(walk, held.slab, step)->mask != 0)
-        step++;
-    *probe(walk, held.slab, step) = held;
+    held.mask |= entry->mask;
+    *entry = held;
 }
 
 static void copy_geometry(const struct slab *slab, struct slab_view *view)
 {
     *view = (struct slab_view){ .slab = slab, .start = LOAD_ACQUIRE(slab->start), .capacity = 1 };
-    view->chunk_size = view->bytes = LOAD_ACQUIRE(slab->units) * UNIT_SIZE;
+    view->chunk_size = view->bytes = LOAD_ACQUIRE(slab->chunk_size);
     view->size_class = LOAD_ACQUIRE(slab->size_class);
     view->is_huge = LOAD_ACQUIRE(slab->segment) == NULL;
     if (view->size_class < SMALL_CLASSES) {
-        view->chunk_size = pfa_size_classes[view->size_class].chunk_size;
+        view->bytes = pfa_size_classes[view->size_class].units * UNIT_SIZE;
         view->capacity = pfa_size_classes[view->size_class].capacity;
     }
 }
@@ -109,7 +130,7 @@ static bool copy_slab(const struct slab *slab, struct slab_view *view)
         copy_geometry(slab, view);
         for (size_t first = 0; first < view->capacity; first += CHUNKS_PER_WORD) {
             size_t word = first / CHUNKS_PER_WORD;
-            uint64_t kept = bitmap_span(first, view->capacity) & ~LOAD_ACQUIRE(slab->remote[word]);
+            uint64_t kept = bitmap_span(first, view->capacity);
             view->sampled[word] = LOAD_ACQUIRE(slab->sampled[word]) & kept;
             view->live[word] = (~LOAD_ACQUIRE(slab->free[word]) & kept) | view->sampled[word];
         }
@@ -126,8 +147,8 @@ static int visit_slab(void *slab, void *context)
     if (!copy_slab(slab, &view))
         return 0;
     if (walk->held) {
-        for (size_t step = 0; probe(walk, slab, step)->mask != 0; step++)
-            leave_out(*probe(walk, slab, step), &view);
+        for (size_t word = 0; word * CHUNKS_PER_WORD < view.capacity; word++)
+            leave_out(*find_held(walk, slab, word), &view);
     } else if (walk->scope == WALK_ALL_CHUNKS) {
         for_each_held(leave_out, &view);
     }
@@ -162,7 +183,8 @@ static int holds_address(void *record, void *context)
 {
     const struct slab *slab = record;
     const struct search *search = context;
-    return search->address - (uintptr_t)LOAD(slab->start) < slab_bytes(slab) &&
+    return search->address - (uintptr_t)LOAD(slab->start) <
+               GREATER(slab_chunk_size(slab), LARGEST_SMALL_SLAB) &&
            copy_slab(slab, search->view) &&
            search->address - (uintptr_t)search->view->start <
                search->view->capacity * search->view->chunk_size;
@@ -186,7 +208,7 @@ struct sample pfa_view_header(const struct slab_view *view, size_t index)
     const struct slab *slab = view->slab;
     for (uint32_t generation; (generation = LOAD_ACQUIRE(slab->generation)) & 1;) {
         if (LOAD_ACQUIRE(slab->start) != view->start ||
-            LOAD_ACQUIRE(slab->size_class) != view->size_class)
+            LOAD_ACQUIRE(slab->chunk_size) != view->chunk_size)
             break;
         const struct chunk_header *header = pfa_header_find(slab, index);
         struct sample sample = header ? header_copy(header) : (struct sample){ 0 };
@@ -201,7 +223,8 @@ static int had_chunk_at(void *slab, void *address)
     struct slab_view view;
     copy_geometry(slab, &view);
     size_t offset = (uintptr_t)address - (uintptr_t)view.start;
-    return view.start && offset < view.capacity * view.chunk_size && offset % view.chunk_size == 0;
+    return view.chunk_size != 0 && offset < view.capacity * view.chunk_size &&
+           offset % view.chunk_size == 0;
 }
 
 bool pfa_was_chunk(const void *address)

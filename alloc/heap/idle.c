@@ -1,100 +1,59 @@
-/* Marks slabs, and purges those that are still marked a period later. */
+/* A slab is away while its pages are purged: chunks may come back to it meanwhile, but none leaves.
+ * So what was free at the start stays free, and no lock is held across a system call. */
 #include "alloc/heap/idle.h"
 
-#include "alloc/heap/registry.h"
 #include "alloc/pages/purge.h"
 
-/* Bounds the pause of the thread that does the work. The rest waits for the next period. */
-#define MOST_BYTES_PER_PERIOD (256 * MIB)
+#define LEAST_WORTHWHILE (4 * MIB)
 
-/* Visits a slab under its owner's lock. */
-struct sweep {
-    void (*visit)(struct slab *slab, size_t *bytes);
-    size_t bytes;
-};
-
-static int sweep_heap(void *record, void *context)
+bool pfa_idle_purging_is_worthwhile(void)
 {
-    struct heap *heap = record;
-    struct sweep *sweep = context;
-    lock_acquire(heap_lock(heap));
-    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++) {
-        /* Pairs with the release in chunk_set_move. */
-        struct slab *slab = LOAD_ACQUIRE(heap->tlabs[size_class].region.slab);
-        if (slab)
-            sweep->visit(slab, &sweep->bytes);
-        /* Partial slabs of the usual size are many, and seldom have a page without a survivor. */
-        if (pfa_size_classes[size_class].units * UNIT_SIZE <= USUAL_SLAB_SIZE)
-            continue;
-        struct slab *first = heap->partial[size_class];
-        for (slab = first; slab; slab = slab->next == first ? NULL : slab->next)
-            sweep->visit(slab, &sweep->bytes);
-    }
-    lock_release(heap_lock(heap));
-    return 0;
+    size_t unused = 0;
+    for (unsigned i = 0, count = LOAD(pfa_racks_in_use); i < count; i++)
+        unused += LOAD(pfa_racks[i].slab_bytes) - LOAD(pfa_racks[i].small_out_bytes);
+    return (ptrdiff_t)unused > 0 && unused > GREATER(LEAST_WORTHWHILE, LOAD(pfa_kept_bytes));
 }
 
-static size_t sweep_heaps(struct sweep sweep)
-{
-    pfa_pool_visit(&pfa_heap_pool, sweep_heap, &sweep);
-    sweep_heap(&pfa_orphanage, &sweep);
-    return sweep.bytes;
-}
-
-static void add_idle_bytes(struct slab *slab, size_t *total)
+static void purge_chunks(const struct slab *slab, const uint64_t *chunks)
 {
     const struct size_class *class = slab_class(slab);
-    size_t outstanding = slab_outstanding(slab);
-    if (LOAD(slab->idle_since) != 0 && outstanding < class->capacity)
-        *total += (class->capacity - outstanding) * class->chunk_size;
-}
-
-static void purge_free_chunks(struct slab *slab)
-{
-    const struct size_class *class = slab_class(slab);
-    uint64_t unused[WORDS_PER_SLAB] = { 0 };
-    for (size_t word = 0; word < class->words; word++) {
-        /* The reverse of the order in which pfa_header_sample sets them. */
-        uint64_t free = LOAD_ACQUIRE(slab->free[word]);
-        unused[word] = (free & ~LOAD_ACQUIRE(slab->sampled[word])) | slab->remote[word];
-    }
     for (size_t from = 0, to, end = class->capacity;
-         (from = bitmap_find(unused, from, end, true)) < end; from = to) {
-        to = bitmap_find(unused, from, end, false);
+         (from = bitmap_find(chunks, from, end, true)) < end; from = to) {
+        to = bitmap_find(chunks, from, end, false);
+        size_t limit = to == end ? slab_bytes(slab) : to * class->chunk_size;
         pfa_purge_within_span(slab->segment, slab->start + from * class->chunk_size,
-                              (to - from) * class->chunk_size);
+                              limit - from * class->chunk_size);
     }
 }
 
-static void age(struct slab *slab, size_t *budget)
+/* The first slab is the one being drawn from, and the rest are in the order of their sweeps. */
+static struct slab *find_undrawn(struct slab *first, uint32_t sweeps)
 {
-    if (LOAD(slab->idle_since) == 0) {
-        /* The wait counts from when the mark can be seen. */
-        slab->idle_since = 1;
-        slab->idle_since = pfa_os_coarse_time() | 1;
-        slab->purged_with = UINT32_MAX;
-        return;
+    uint32_t now = (uint32_t)LOAD(pfa_sweep_number.value);
+    if (!first || now - first->last_sweep >= sweeps)
+        return first;
+    return now - first->next->last_sweep >= sweeps ? first->next : NULL;
+}
+
+bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
+{
+    lock_acquire(&rack->lock);
+    struct slab *slab = find_undrawn(rack->shelves[size_class].partial, sweeps), *emptied = NULL;
+    if (!slab) {
+        lock_release(&rack->lock);
+        return false;
     }
-    uint32_t outstanding = slab_outstanding(slab);
-    if (*budget < slab_bytes(slab) || outstanding >= slab->purged_with ||
-        pfa_os_coarse_time() < LOAD(slab->idle_since) + AGEING_PERIOD / 2)
-        return;
-    slab->purged_with = outstanding;
-    *budget -= slab_bytes(slab);
-    purge_free_chunks(slab);
-}
-
-void pfa_idle_slabs_purge(void)
-{
-    /* A few slabs are not worth the huge pages that purging them would split. */
-    bool is_worthwhile = pfa_purge_is_worthwhile(sweep_heaps((struct sweep){ add_idle_bytes, 0 }));
-    sweep_heaps((struct sweep){ age, is_worthwhile ? MOST_BYTES_PER_PERIOD : 0 });
-}
-
-SLOW_PATH void *pfa_idle_slab_wake(struct slab *slab, void *chunk)
-{
-    lock_acquire(heap_lock(pfa_heap));
-    STORE(slab->idle_since, 0);
-    lock_release(heap_lock(pfa_heap));
-    return chunk;
+    pfa_rack_take_away(rack, slab);
+    int used = slab->used;
+    if (used != 0 && used <= slab_class(slab)->capacity / 2) {
+        uint64_t available[WORDS_PER_SLAB] = { 0 };
+        for (size_t word = 0; word < slab_class(slab)->words; word++)
+            available[word] = available_in(slab, word);
+        lock_release(&rack->lock);
+        purge_chunks(slab, available);
+        lock_acquire(&rack->lock);
+    }
+    pfa_rack_file(rack, slab, slab->used == used ? SLAB_IDLE : SLAB_PARTIAL, &emptied);
+    pfa_rack_unlock_and_destroy(rack, emptied);
+    return true;
 }

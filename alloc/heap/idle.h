@@ -1,21 +1,11 @@
-/* Returns the free pages of slabs that are in use, but that nothing is drawn from any more.
- *
- * A refill takes no lock and has no fence. So a slab is first marked, and purged only a good while
- * later, under its heap's lock. A refill clears its chunks' bits and then looks for the mark.
- * Either it sees the mark and waits for the lock, or it came before the mark, and then its stores
- * have long been visible. */
+/* Returns the free pages of slabs that have survivors, but that nothing is drawn from any more. */
 #pragma once
 
-#include "alloc/heap/heap.h"
+#include "alloc/heap/rack.h"
 
-/* Call once an ageing period. */
-void pfa_idle_slabs_purge(void);
+/* Whether partial slabs have enough free memory to be worth the huge pages that this splits. */
+bool pfa_idle_purging_is_worthwhile(void);
 
-void *pfa_idle_slab_wake(struct slab *slab, void *chunk);
-
-/* For a refill, once it has taken its chunks. Returns `chunk`, which makes it a tail call. */
-FAST_PATH void *wake_if_idle(struct slab *slab, void *chunk)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    return UNLIKELY(LOAD(slab->idle_since) != 0) ? pfa_idle_slab_wake(slab, chunk) : chunk;
-}
+/* Makes one of the class's partial slabs idle, and purges it if it is mostly free. Returns false if
+ * none has gone undrawn for `sweeps`. */
+bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps);

@@ -1,4 +1,4 @@
-/* The invariants of heaps, slabs and segments. */
+/* The invariants of tlabs, racks, slabs and segments. */
 #include "alloc/heap/invariants.h"
 
 #include "alloc/slab/chunk_header.h"
@@ -13,43 +13,37 @@
             return #condition; \
     } while (0)
 
-/* `in_region` is how many of its chunks the heap's bump region holds. */
-static const char *check_slab(const struct heap *heap, struct slab *slab, enum slab_state state,
-                              size_t in_region)
+static const char *check_slab(const struct rack *rack, struct slab *slab, enum slab_state state)
 {
-    REQUIRE(slab->generation % 2 == 1);
-    REQUIRE(slab_of(slab->start) == slab);
+    REQUIRE(slab->generation % 2 == 1 && slab_of(slab->start) == slab);
+    REQUIRE(slab->rack == rack_number(rack) && slab->state == state);
     if (slab_is_large(slab)) {
-        REQUIRE(state == SLAB_CACHED && !slab->owner && slab->free[0] & ~slab->sampled[0] & 1);
+        REQUIRE(state == SLAB_CACHED && available_in(slab, 0) == 1);
         return NULL;
     }
-    REQUIRE(slab->owner == heap && slab->state == state);
-    /* Read first: a remote free sets its bits before it counts them. */
-    size_t outstanding = slab_outstanding(slab), capacity = slab_class(slab)->capacity, taken = 0;
-    for (size_t first = 0; first < capacity; first += CHUNKS_PER_WORD) {
-        size_t word = first / CHUNKS_PER_WORD;
-        uint64_t chunks = bitmap_span(first, capacity), sampled = slab->sampled[word] & chunks;
-        taken += count_bits((~slab->free[word] | sampled) & ~slab->remote[word] & chunks);
-        /* A fork may have cut a sample short, which leaves its chunk taken for good. */
-        for (uint64_t rest = chunks & ~sampled; rest && slab->header_table[word];
-             rest &= rest - 1) {
-            const struct chunk_header *header = pfa_header_find(slab, first + lowest_bit(rest));
+    size_t capacity = slab_class(slab)->capacity, available = 0;
+    for (size_t word = 0; word < slab_class(slab)->words; word++) {
+        available += count_bits(available_in(slab, word));
+        REQUIRE((slab->sampled[word] & ~slab->free[word]) == 0);
+        uint64_t unmarked = bitmap_span(word * CHUNKS_PER_WORD, capacity) & ~slab->sampled[word];
+        for (; unmarked && slab->header_table[word]; unmarked &= unmarked - 1) {
+            const struct chunk_header *header =
+                pfa_header_find(slab, word * CHUNKS_PER_WORD + lowest_bit(unmarked));
             REQUIRE(!header || header->birth == 0);
         }
     }
-    REQUIRE(in_region <= taken && taken <= outstanding && outstanding <= capacity + 1);
-    REQUIRE(state != SLAB_CACHED || outstanding == 0);
-    REQUIRE(state != SLAB_PARTIAL || outstanding <= slab_class(slab)->reusable);
+    REQUIRE(available != 0 && (size_t)slab->used + available == capacity);
+    REQUIRE(state != SLAB_CACHED || slab->used == 0);
     return NULL;
 }
 
 /* Adds the slabs' number to `count` and their size to `bytes`. */
-static const char *check_list(const struct heap *heap, struct slab *first, enum slab_state state,
+static const char *check_list(const struct rack *rack, struct slab *first, enum slab_state state,
                               size_t *count, size_t *bytes)
 {
     for (struct slab *slab = first; slab; slab = slab->next == first ? NULL : slab->next) {
         REQUIRE(slab->next->previous == slab);
-        const char *broken = check_slab(heap, slab, state, 0);
+        const char *broken = check_slab(rack, slab, state);
         if (broken)
             return broken;
         *count += 1;
@@ -58,30 +52,55 @@ static const char *check_list(const struct heap *heap, struct slab *first, enum 
     return NULL;
 }
 
-static const char *check_locked_heap(struct heap *heap)
+static const char *check_locked_rack(const struct rack *rack)
 {
-    size_t count = 0, bytes = 0, cached_bytes = 0;
-    const char *broken = check_list(heap, heap->full, SLAB_FULL, &count, &bytes);
-    for (size_t i = 0; i < CLASSES && !broken; i++)
-        broken = check_list(heap, heap->cached[i], SLAB_CACHED, &count, &cached_bytes);
-    REQUIRE(broken || cached_bytes == heap->cached_bytes);
-    for (size_t i = 0; i < SMALL_CLASSES && !broken; i++) {
-        const struct chunk_set *region = &heap->tlabs[i].region;
-        count = 0;
-        broken = check_list(heap, heap->partial[i], SLAB_PARTIAL, &count, &bytes);
-        REQUIRE(broken || count == heap->partial_count[i]);
-        REQUIRE(region->slab || region->mask == 0);
-        if (!broken && region->slab)
-            broken = check_slab(heap, region->slab, SLAB_CURRENT, count_bits(region->mask));
+    size_t cached_bytes = 0, ignored = 0;
+    for (const struct shelf *shelf = rack->shelves; shelf < rack->shelves + CLASSES; shelf++) {
+        size_t with_room = 0;
+        const char *broken = check_list(rack, shelf->partial, SLAB_PARTIAL, &with_room, &ignored);
+        if (broken || (broken = check_list(rack, shelf->idle, SLAB_IDLE, &with_room, &ignored)) ||
+            (broken = check_list(rack, shelf->cached, SLAB_CACHED, &ignored, &cached_bytes)))
+            return broken;
+        REQUIRE(with_room == shelf->with_room);
     }
+    REQUIRE(cached_bytes == rack->cached_bytes);
+    return NULL;
+}
+
+static const char *check_held(const struct tlab *tlab, const void *chunk)
+{
+    const struct slab *slab = slab_of(chunk);
+    REQUIRE(slab && slab->size_class == tlab->size_class);
+    if (slab_is_large(slab)) {
+        REQUIRE(chunk == slab->start && available_in(slab, 0) == 1);
+        return NULL;
+    }
+    struct position position = position_in(slab, chunk);
+    REQUIRE(position.is_chunk_start);
+    REQUIRE(tlab->is_recording || !is_diverted(slab, position.index));
+    return NULL;
+}
+
+static const char *check_tlab(const struct tlab *tlab)
+{
+    const char *broken = NULL;
+    size_t count = tlab_recent_count(tlab);
+    REQUIRE(count <= tlab->capacity && !*(tlab->top - count - 1));
+    REQUIRE(tlab->grants >= 0 && (tlab->grants == 0 || !tlab->is_recording));
+    for (size_t i = 1; i <= count && !broken; i++)
+        broken = check_held(tlab, *(tlab->top - i));
+    for (const char *chunk = tlab->next; chunk != tlab->end && !broken; chunk += tlab->chunk_size)
+        broken = check_held(tlab, chunk);
     return broken;
 }
 
 const char *pfa_check_heap(struct heap *heap)
 {
-    lock_acquire(heap_lock(heap));
-    const char *broken = check_locked_heap(heap);
-    lock_release(heap_lock(heap));
+    lock_acquire(&heap->rack->lock);
+    const char *broken = check_locked_rack(heap->rack);
+    lock_release(&heap->rack->lock);
+    for (size_t i = 0; i < CLASSES && !broken; i++)
+        broken = check_tlab(&heap->tlabs[i]);
     return broken;
 }
 
@@ -128,7 +147,7 @@ void pfa_check_or_abort(struct heap *heap)
 {
     /* Rarer as the heap grows, which keeps the total cost in proportion to the work done. */
     static THREAD_LOCAL size_t calls;
-    if (++calls * MIB < heap->filled_bytes)
+    if (++calls * MIB < LOAD(pfa_segments.used_units) * UNIT_SIZE)
         return;
     calls = 0;
     const char *broken = pfa_check_heap(heap);

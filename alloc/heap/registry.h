@@ -19,7 +19,7 @@ struct heap *pfa_heap_attach_for_free(void);
 /* Has pfa_profiler_thread_ends called even if this thread never allocates. May call malloc. */
 void pfa_watch_thread_end(void);
 
-/* Vacates the heaps of the threads that a fork left behind. */
-void pfa_registry_vacate_abandoned(void);
+/* Empties the heap of one thread that a fork left behind. Returns false if there is none. */
+bool pfa_registry_dispose_of_one_abandoned(void);
 
 void pfa_registry_after_fork_in_child(void);

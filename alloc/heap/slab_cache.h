@@ -1,52 +1,61 @@
-/* A heap's few empty slabs, kept so that it can reuse them without the segments' lock. */
+/* A rack's few empty slabs, kept so that it can reuse them without the segments' lock. The inline
+ * functions run under the rack's lock. */
 #pragma once
 
-#include "alloc/heap/registry.h"
+#include "alloc/heap/rack.h"
 
 #define USUAL_SLAB_CACHE (2 * MIB)
 #define LARGEST_SLAB_CACHE (16 * MIB)
 
-/* A thread may idle for good after any free. So the caches of a crowd are small, but for threads
- * that have had to fetch again what theirs refused. In a big heap they share a sixteenth of it. */
-static inline bool slab_cache_holds(const struct heap *heap, size_t bytes)
+/* The process may idle for good after any free. So where racks are many their caches are small, but
+ * for those that have had to fetch again what they refused. In a big heap they share a sixteenth.
+ */
+static inline bool slab_cache_holds(const struct rack *rack, size_t bytes)
 {
-    if (bytes <= LOAD(heap->earned_cache))
+    if (bytes <= rack->earned_cache)
         return true;
-    size_t together = bytes * LOAD(pfa_attached_heaps);
+    size_t together = bytes * LOAD(pfa_racks_in_use);
     return (bytes <= USUAL_SLAB_CACHE && together <= 4 * USUAL_SLAB_CACHE) ||
            (bytes <= LARGEST_SLAB_CACHE &&
             together <= LOAD(pfa_segments.used_units) * UNIT_SIZE / 16);
 }
 
-/* These two run under the heap's lock. */
-static inline bool slab_cache_put(struct heap *heap, struct slab *slab)
+static inline bool slab_cache_put(struct rack *rack, struct slab *slab)
 {
-    size_t bytes = LOAD(heap->cached_bytes) + slab_bytes(slab);
+    size_t bytes = LOAD(rack->cached_bytes) + slab_bytes(slab);
     unsigned size_class = LOAD(slab->size_class);
-    if (size_class == NO_CLASS || heap == &pfa_orphanage)
+    if (size_class == NO_CLASS)
         return false;
-    if (!slab_cache_holds(heap, bytes)) {
-        STORE(heap->has_refused_slab, true);
+    if (!slab_cache_holds(rack, bytes)) {
+        rack->has_refused_slab = true;
         return false;
     }
-    STORE(heap->cached_bytes, bytes);
-    slab_list_append(&heap->cached[size_class], slab);
-    heap->cached_classes |= (uint64_t)1 << size_class;
+    STORE(rack->cached_bytes, bytes);
+    slab->state = SLAB_CACHED;
+    slab_list_append(&rack->shelves[size_class].cached, slab);
     return true;
 }
 
-static inline struct slab *slab_cache_take(struct heap *heap, unsigned size_class)
+static inline struct slab *slab_cache_take(struct rack *rack, unsigned size_class)
 {
-    if (!heap->cached[size_class])
+    struct slab **list = &rack->shelves[size_class].cached;
+    if (!*list)
         return NULL;
-    struct slab *newest = heap->cached[size_class]->previous;
-    slab_list_remove(&heap->cached[size_class], newest);
-    STORE(heap->cached_bytes, LOAD(heap->cached_bytes) - slab_bytes(newest));
+    struct slab *newest = (*list)->previous;
+    slab_list_remove(list, newest);
+    newest->state = SLAB_AWAY;
+    add_to(&rack->cached_bytes, -slab_bytes(newest));
     return newest;
 }
 
-/* Any thread may flush any heap's cache. Returns whether it held anything. */
-bool pfa_slab_cache_flush(struct heap *heap);
+static inline void slab_cache_note_miss(struct rack *rack, size_t bytes)
+{
+    if (rack->has_refused_slab)
+        rack->earned_cache = LESSER(rack->earned_cache + bytes, USUAL_SLAB_CACHE);
+}
 
-/* Memory that is already resident, if need be from the heap's slabs of other classes. */
-struct span pfa_slab_cache_reuse_span(struct heap *heap, size_t units, size_t alignment);
+/* Gives the segments a few of the slabs. Returns false if there was none. */
+bool pfa_slab_cache_shed(struct rack *rack);
+
+/* Memory that is already resident, if need be from the rack's slabs of other classes. */
+struct span pfa_slab_cache_reuse_span(struct rack *rack, size_t units, size_t alignment);

@@ -1,118 +1,260 @@
-/* Refills bump regions, and cuts them where a sample falls. */
+/* Renews a tlab's grants, refills and empties it, and sizes it by its use. */
 #include "alloc/heap/tlab.h"
 
-#include "alloc/heap/refill.h"
-#include "alloc/slab/chunk_header.h"
+#include "alloc/heap/large.h"
+#include "alloc/heap/registry.h"
+#include "alloc/heap/upkeep.h"
 
-/* An empty slab comes into play a word at a time, so that a small heap stays small enough
- * for the processor's caches. A big one would gain nothing. */
-#define SMALL_HEAP (4 * MIB)
-enum { REUSABLE_PER_WORD = CHUNKS_PER_WORD * 13 / 16 };
+/* A class's room in one thread. A crowd shares the first figure, within the other two. */
+#define ROOM_OF_ALL_THREADS (2 * MIB)
+#define LEAST_SHARE (4 * KIB)
+#define MOST_ROOM (64 * KIB)
 
-THREAD_LOCAL uintptr_t pfa_tlabs_offset;
+enum {
+    /* Room grows after this many misses in this many milliseconds. */
+    MISSES_TO_GROW = 16,
+    MISS_WINDOW = 16,
+    MISSES_TO_OUTGROW_SHARE = UINT8_MAX,
+    FIRST_CAPACITY = 8,
+    LARGE_CAPACITY = 4,
+};
 
-/* Whether the words in play have enough free chunks for another pass. */
-static bool is_worth_another_pass(const struct tlab *tlab, const struct slab *slab)
+struct pool pfa_stack_pool = { .record_size = sizeof(struct recent_stack),
+                               .alignment = sizeof(struct recent_stack),
+                               .returns_memory = true };
+RANK_LOCK(pfa_stack_pool.lock, RANK_POOL);
+
+/* Both full and empty. */
+static const _Alignas(sizeof(struct recent_stack)) struct recent_stack no_stack;
+#define NO_ROOM ((void *_Atomic *)no_stack.slots + STACK_SLOTS)
+
+void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
 {
-    const struct size_class *class = slab_class(slab);
-    return slab_outstanding(slab) <=
-           (tlab->words < class->words ? tlab->words * REUSABLE_PER_WORD : class->reusable);
+    STORE_RELEASE(tlab->top, NO_ROOM);
+    tlab->size_class = (uint8_t)size_class;
+    tlab->chunk_size = (uint32_t)chunk_size_of(size_class);
+    tlab->grants = 0;
+    tlab->countdown = (struct countdown){ 0 };
+    tlab->misses = tlab->capacity = 0;
+    tlab->ends_at_sample = tlab->is_recording = tlab->is_draining = tlab->was_used = false;
 }
 
-/* At the end of the words in play: starts over, brings more into play, or takes another slab. */
-static struct finding wrap_around(struct heap *heap, unsigned size_class)
+static void revoke_grants(struct tlab *tlab)
 {
-    const struct size_class *class = &pfa_size_classes[size_class];
-    struct tlab *tlab = &heap->tlabs[size_class];
-    struct slab *slab = LOAD(tlab->region.slab);
-    if (slab && is_worth_another_pass(tlab, slab)) {
-        if (LOAD(slab->wake_at) != slab->collected_at) {
-            lock_acquire(heap_lock(heap));
-            pfa_slab_collect(slab);
-            lock_release(heap_lock(heap));
-        }
-        return advance(tlab, slab, 0);
+    if (tlab->grants > 0) {
+        tlab->countdown.bytes_until_sample += (uint64_t)tlab->grants * tlab->chunk_size;
+        tlab->ends_at_sample = false;
     }
-    if (slab && tlab->words < class->words) {
-        size_t first_new = tlab->words;
-        tlab->words = (uint8_t)(first_new + 1);
-        return advance(tlab, slab, first_new);
-    }
-    bool is_first = !slab || heap->filled_bytes < SMALL_HEAP;
-    slab = pfa_heap_replace_slab(heap, size_class);
-    if (!slab)
-        return (struct finding){ 0 };
-    tlab->chunk_size = class->chunk_size;
-    tlab->capacity = class->region_capacity;
-    tlab->words = is_first && slab_is_wholly_free(slab) ? 1 : class->words;
-    return advance(tlab, slab, 0);
+    tlab->grants = 0;
 }
 
-static void *take_sample(struct heap *heap, struct tlab *tlab, struct finding found, size_t size,
-                         const void *caller)
+bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab)
 {
-    struct slab *slab = LOAD(tlab->region.slab);
-    struct allocation allocation = { claim(tlab, slab, found, 1), size, tlab->chunk_size, caller };
-    tlab->ends_at_sample = false;
-    tlab->countdown.epoch = 0;
-    size_t index = (size_t)LOAD(tlab->region.word) * CHUNKS_PER_WORD + lowest_bit(found.chunks);
-    pfa_header_sample(heap_lock(heap), slab, index, &allocation, tlab->countdown.rate);
-    return allocation.chunk;
-}
-
-void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const void *caller)
-{
-    upkeep_tick(heap);
-    struct tlab *tlab = &heap->tlabs[size_class];
-    struct slab *slab = LOAD(tlab->region.slab);
-    struct finding found = slab ? find_in_slab(tlab, slab) : (struct finding){ 0 };
-    if (found.count == 0 && (found = wrap_around(heap, size_class)).count == 0)
-        return NULL;
-
-    /* A sample that is already due stands even if the rate has changed: to drop it is a bias. */
     struct countdown *countdown = &tlab->countdown;
-    if (!tlab->ends_at_sample && is_stale(countdown))
-        pfa_profiler_draw_gap(countdown);
-    if (countdown->bytes_until_sample < tlab->chunk_size)
-        return take_sample(heap, tlab, found, size, caller);
-    size_t count = LESSER(region_length(tlab, found), GREATER(heap->pace, 1));
-    if (count * tlab->chunk_size > countdown->bytes_until_sample) {
-        count = (uint32_t)countdown->bytes_until_sample / tlab->chunk_size;
+    size_t size = tlab->chunk_size, count = GREATER(LESSER(heap->pace, MOST_GRANTS), 1);
+    revoke_grants(tlab);
+    /* A sample that is already due stands even if the rate has changed: to drop it is a bias. */
+    if (!tlab->ends_at_sample && is_stale(countdown)) {
+        const struct scratch_watch *watch = scratch_watch_of(heap, tlab->size_class);
+        pfa_profiler_draw_gap(countdown, watch ? watch->doublings : 0);
+    }
+    tlab->was_used = true;
+    tlab->is_draining = tlab->ends_at_sample = false;
+    if (countdown->bytes_until_sample < size) {
+        countdown->epoch = 0;
+        tlab->is_recording |= countdown->rate == 1 && tlab->size_class < SMALL_CLASSES;
+        return true;
+    }
+    /* The fast path must not hand out marked chunks. */
+    if (UNLIKELY(tlab->is_recording)) {
+        pfa_tlab_empty(heap, tlab);
+        tlab->is_recording = false;
+    }
+    if (count * size > countdown->bytes_until_sample) {
+        count = (uint32_t)countdown->bytes_until_sample / (uint32_t)size;
         tlab->ends_at_sample = true;
     }
-    countdown->bytes_until_sample -= count * tlab->chunk_size;
-    return claim(tlab, LOAD(tlab->region.slab), found, count);
+    countdown->bytes_until_sample -= count * size;
+    tlab->grants = (int32_t)count - 1;
+    return false;
 }
 
-static void give_back(struct tlab *tlab)
+/* Moves the oldest chunks to the array. They are in neither place meanwhile, so that a fork or a
+ * walker never finds one twice. */
+static void take_oldest(struct tlab *tlab, void **chunks, size_t count)
 {
-    uint64_t mask = chunk_set_take(&tlab->region);
-    if (mask == 0)
+    size_t held = tlab_recent_count(tlab);
+    void *_Atomic *bottom = LOAD(tlab->top) - held;
+    STORE_RELEASE(tlab->top, bottom);
+    for (size_t i = 0; i < count; i++)
+        chunks[i] = LOAD(bottom[i]);
+    for (size_t i = count; i < held; i++)
+        STORE(bottom[i - count], LOAD(bottom[i]));
+    STORE_RELEASE(tlab->top, bottom + held - count);
+}
+
+static void set_region(struct tlab *tlab, char *next, char *end)
+{
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);
+    STORE_RELEASE(tlab->next, next);
+    STORE_RELEASE(tlab->end, end);
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
+}
+
+static void return_recent(struct heap *heap, struct tlab *tlab, size_t count)
+{
+    void *chunks[STACK_SLOTS];
+    take_oldest(tlab, chunks, count);
+    if (tlab->size_class < SMALL_CLASSES) {
+        pfa_rack_return(chunks, count);
         return;
-    struct slab *slab = LOAD(tlab->region.slab);
-    size_t word = LOAD(tlab->region.word);
-    uint64_t twice = mask & LOAD(slab->free[word]);
-    if (twice)
-        pfa_profiler_report_misuse("free",
-                                   tlab->base + (size_t)lowest_bit(twice) * tlab->chunk_size, true);
-    SET_BITS(slab->free[word], mask);
-    STORE_RELEASE(slab->used, LOAD(slab->used) - count_bits(mask));
-    tlab->countdown.bytes_until_sample += (uint64_t)count_bits(mask) * tlab->chunk_size;
-    tlab->ends_at_sample = false;
-    tlab->left_some = true;
+    }
+    heap->recent_large_bytes -= count * tlab->chunk_size;
+    for (size_t i = 0; i < count; i++)
+        pfa_large_release(heap->rack, slab_of(chunks[i]));
 }
 
-void pfa_tlab_empty_all(struct heap *heap)
+static void return_region(struct tlab *tlab)
 {
-    for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + SMALL_CLASSES; tlab++)
-        give_back(tlab);
+    void *chunks[CHUNKS_PER_WORD];
+    size_t count = 0;
+    /* A fork may have stopped the tlab's thread between the two ends. */
+    if (LOAD(tlab->sequence) % 2 == 0) {
+        for (char *chunk = LOAD(tlab->next); chunk != LOAD(tlab->end); chunk += tlab->chunk_size)
+            chunks[count++] = chunk;
+    }
+    set_region(tlab, NULL, NULL);
+    pfa_rack_return(chunks, count);
+}
+
+void pfa_tlab_empty(struct heap *heap, struct tlab *tlab)
+{
+    if (LOAD(LOAD(tlab->top)[-1]))
+        return_recent(heap, tlab, tlab_recent_count(tlab));
+    if (LOAD(tlab->next) != LOAD(tlab->end))
+        return_region(tlab);
+}
+
+static struct recent_stack *stack_of(const struct tlab *tlab)
+{
+    return (void *)align_down((uintptr_t)LOAD(tlab->top) - 1, sizeof(struct recent_stack));
+}
+
+void pfa_tlab_close(struct heap *heap, struct tlab *tlab)
+{
+    pfa_tlab_empty(heap, tlab);
+    struct recent_stack *stack = stack_of(tlab);
+    STORE_RELEASE(tlab->top, NO_ROOM);
+    tlab->capacity = 0;
+    if (stack != &no_stack)
+        pfa_pool_give(&pfa_stack_pool, stack);
+}
+
+static void grow(struct heap *heap, struct tlab *tlab, size_t capacity)
+{
+    struct recent_stack *stack = stack_of(tlab);
+    if (stack == &no_stack && !(stack = pfa_pool_take(&pfa_stack_pool)))
+        return;
+    if (LOAD(LOAD(tlab->top)[-1]))
+        return_recent(heap, tlab, tlab_recent_count(tlab));
+    /* A walker reads down to the first NULL, and must meet no chunk from long ago. */
+    for (size_t i = 0; i < STACK_SLOTS; i++)
+        STORE(stack->slots[i], NULL);
+    STORE_RELEASE(tlab->top, stack->slots + STACK_SLOTS - capacity);
+    tlab->capacity = (uint8_t)capacity;
+}
+
+static size_t capacity_within(const struct tlab *tlab, size_t room)
+{
+    if (tlab->size_class >= SMALL_CLASSES)
+        return LARGE_CAPACITY;
+    /* A few chunks are worth twice the room, since with one or none every other call misses. */
+    size_t few = LESSER(2 * room / tlab->chunk_size, LARGE_CAPACITY);
+    return LESSER(GREATER(room / tlab->chunk_size, few), MOST_RECENT);
+}
+
+static SLOW_PATH void consider_growing(struct heap *heap, struct tlab *tlab)
+{
+    uint32_t now = coarse_milliseconds();
+    size_t most = capacity_within(tlab, MOST_ROOM);
+    if (tlab->misses == MISSES_TO_GROW) {
+        size_t share = ROOM_OF_ALL_THREADS / GREATER(LOAD(pfa_attached_heaps), 1);
+        most = LESSER(most, capacity_within(tlab, GREATER(share, LEAST_SHARE)));
+    }
+    bool is_fast = now - tlab->first_miss_time < MISS_WINDOW;
+    if (is_fast && tlab->capacity < most)
+        grow(heap, tlab, LESSER(GREATER((size_t)tlab->capacity * 4, FIRST_CAPACITY), most));
+    else if (is_fast && tlab->misses == MISSES_TO_GROW)
+        return;
+    tlab->misses = 0;
+    tlab->first_miss_time = now;
+}
+
+void pfa_tlab_note_miss(struct heap *heap, struct tlab *tlab)
+{
+    struct scratch_watch *watch = scratch_watch_of(heap, tlab->size_class);
+    if (watch && watch->doublings != 0 && pfa_scratch_note_miss(watch, coarse_milliseconds())) {
+        revoke_grants(tlab);
+        tlab->countdown.epoch = 0;
+    }
+    tlab->was_used = true;
+    if (tlab->capacity != MOST_RECENT &&
+        (++tlab->misses == MISSES_TO_GROW || tlab->misses == MISSES_TO_OUTGROW_SHARE))
+        consider_growing(heap, tlab);
+}
+
+void *pfa_tlab_refill(struct heap *heap, struct tlab *tlab)
+{
+    pfa_tlab_note_miss(heap, tlab);
+    struct draw draw;
+    draw.size_class = tlab->size_class;
+    draw.marks = tlab->is_recording;
+    draw.longest_run = tlab->capacity == MOST_RECENT ? CHUNKS_PER_WORD : GREATER(tlab->capacity, 1);
+    /* The rest of the stack is for the frees to come. */
+    draw.most_scattered = GREATER(tlab->capacity * 3U / 4, 1);
+    size_t count = pfa_rack_draw(heap->rack, &draw);
+    if (draw.run) {
+        set_region(tlab, draw.run + tlab->chunk_size, draw.run + count * tlab->chunk_size);
+        return draw.run;
+    }
+    if (count == 0)
+        return NULL;
+    void *_Atomic *top = LOAD(tlab->top);
+    for (size_t i = count - 1; i > 0; i--)
+        STORE(*top++, draw.scattered[i]);
+    STORE_RELEASE(tlab->top, top);
+    return draw.scattered[0];
+}
+
+void pfa_tlab_put(struct heap *heap, struct tlab *tlab, void *chunk)
+{
+    if (is_full(LOAD(tlab->top))) {
+        upkeep_note_overflow(heap);
+        pfa_tlab_note_miss(heap, tlab);
+    }
+    if (tlab->capacity == 0) {
+        pfa_rack_return(&chunk, 1);
+        return;
+    }
+    if (is_full(LOAD(tlab->top))) {
+        /* The newer half stays for the mallocs to come, unless none came last time. */
+        return_recent(heap, tlab, tlab->is_draining ? tlab->capacity : (tlab->capacity + 1U) / 2);
+        tlab->is_draining = true;
+    }
+    tlab_push(tlab, LOAD(tlab->top), chunk);
+}
+
+void pfa_tlab_revoke_all(struct heap *heap)
+{
+    for (size_t i = 0; i < CLASSES; i++)
+        revoke_grants(&heap->tlabs[i]);
 }
 
 void pfa_tlab_reset_all(struct heap *heap)
 {
-    for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + SMALL_CLASSES; tlab++) {
-        give_back(tlab);
-        tlab->ends_at_sample = tlab->left_some = false;
+    for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + CLASSES; tlab++) {
+        tlab->grants = 0;
+        tlab->ends_at_sample = false;
         tlab->countdown.epoch = 0;
     }
     heap->countdown.epoch = 0;

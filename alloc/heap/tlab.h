@@ -1,71 +1,133 @@
-/* A thread's bump region (tlab) for one size class: free chunks of one bitmap word, handed out in
- * address order. The whole region is debited from the bytes-until-sample counter when it is
- * filled, and it is cut short before the chunk that will be sampled. So malloc only tests whether
- * it is empty, and sampling costs the fast path nothing. */
+/* A thread's allocation buffer (tlab) for one size class. It has three parts:
+ *
+ *   the recent chunks   a stack of those that the thread freed last, which are still in its cache
+ *   the bump region     a run of neighbours, handed out in address order when the stack is empty
+ *   the countdown       of bytes until the next sample
+ *
+ * malloc does not count bytes. It spends grants, each of which was debited from the countdown as
+ * one chunk. They stop short of the chunk that will be sampled. */
 #pragma once
 
 #include "alloc/base/profiler_hooks.h"
-#include "alloc/heap/chunk_set.h"
-#include "alloc/slab/arch/arch.h"
+#include "alloc/slab/slab.h"
 
-/* Written by its thread alone. */
-struct tlab {
-    _Alignas(CACHE_LINE) struct chunk_set region; /* its slab is the current one, or NULL */
-    char *base;                                   /* the word's first chunk */
-    char *next; /* the mask's lowest chunk, worked out ahead so that malloc returns a mere load */
-    uint32_t chunk_size;
-    uint8_t words;    /* of the slab that are in play; the rest are wholly free */
-    uint8_t capacity; /* of a region */
-    bool ends_at_sample;
-    bool left_some; /* the word had more free chunks than the region took */
-    struct countdown countdown;
+enum {
+    STACK_SLOTS = 64,
+    /* The slots below the bottom of a stack hold NULL, and free looks at two. */
+    MOST_RECENT = STACK_SLOTS - 2,
+    /* profalloc.h promises that a thread sees a new rate within this many allocations. */
+    MOST_GRANTS = 64,
 };
 
-_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see pfa_class_lookup");
+/* Aligned to its size, and filled towards its end: so it is full when its top is aligned. */
+struct recent_stack {
+    void *_Atomic slots[STACK_SLOTS];
+};
 
-/* The thread's regions are at this offset from the empty ones. So a thread with no heap needs no
- * test, even while the loader has yet to give thread-local variables their first values. */
-extern INTERNAL THREAD_LOCAL uintptr_t pfa_tlabs_offset;
+/* Written by its thread alone. Walkers read the atomic fields. */
+struct tlab {
+    _Alignas(CACHE_LINE) void *_Atomic *_Atomic top; /* just past the newest recent chunk */
+    char *_Atomic next, *_Atomic end;                /* of the bump region */
+    int32_t grants;
+    uint32_t chunk_size;
+    struct countdown countdown;
+    _Atomic uint32_t sequence; /* odd while the region is being replaced */
 
-FAST_PATH struct tlab *tlab_for(size_t small_size)
+    /* A class earns room by how fast it misses, so that a thread which seldom uses it holds none.
+     */
+    uint32_t first_miss_time; /* in milliseconds */
+    uint8_t misses;
+    uint8_t capacity; /* of the stack; a refill takes about as many */
+    uint8_t size_class;
+    bool ends_at_sample; /* the grants do */
+    bool is_recording;   /* every chunk is sampled, so they stay marked while they are here */
+    bool is_draining;    /* the stack has overflowed, and no slow malloc has come since */
+    bool was_used;       /* since the last ageing */
+};
+
+_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see TLAB_OFFSET");
+
+extern INTERNAL struct pool pfa_stack_pool;
+
+FAST_PATH bool is_full(void *_Atomic *top)
 {
-    const struct class_lookup *lookup = &pfa_class_lookup;
-    COMPUTE_ONCE(lookup);
-    size_t scaled_class = scaled_class_in(lookup, small_size);
-    /* In this order the address needs no second register. */
-    __asm__("" : "+r"(scaled_class), "+r"(lookup));
-    uintptr_t tlabs = (uintptr_t)lookup->empty_tlabs + pfa_tlabs_offset;
-    COMPUTE_ONCE(tlabs);
-    struct tlab *tlab = (void *)(tlabs + scaled_class);
-    COMPUTE_ONCE(tlab);
-    return tlab;
+    return (uintptr_t)top % sizeof(struct recent_stack) == 0;
 }
 
-FAST_PATH void tlab_set_mask(struct tlab *tlab, uint64_t mask)
+/* Freeing one of the last two chunks again would give it to two callers at once. */
+FAST_PATH bool was_just_freed(void *_Atomic *top, const void *chunk)
 {
-    tlab->next = tlab->base + (uint32_t)(lowest_bit_or_any(mask) * tlab->chunk_size);
-    __builtin_prefetch(tlab->next, true);
-    STORE_RELEASE(tlab->region.mask, mask); /* Pairs with the walker's acquire. */
+    return UNLIKELY(PEEK(top[-1]) == chunk) || UNLIKELY(PEEK(top[-2]) == chunk);
 }
 
-/* Fills the empty region and returns its first chunk, or NULL for want of memory. */
-void *pfa_tlab_refill(struct heap *heap, unsigned size_class, size_t size, const void *caller);
+/* Every release on a tlab pairs with the walker's acquire. */
+FAST_PATH void tlab_push(struct tlab *tlab, void *_Atomic *top, void *chunk)
+{
+    STORE(*top, chunk);
+    STORE_RELEASE(tlab->top, top + 1);
+}
 
-/* Returns every region's chunks to their slabs. The samples still fall where they would have. */
-void pfa_tlab_empty_all(struct heap *heap);
+/* NULL if the tlab is empty. */
+FAST_PATH void *tlab_take(struct tlab *tlab)
+{
+    void *_Atomic *top = PEEK(tlab->top);
+    char *chunk = PEEK(top[-1]);
+    if (LIKELY(chunk)) {
+        STORE_RELEASE(tlab->top, top - 1);
+        return chunk;
+    }
+    chunk = PEEK(tlab->next);
+    if (UNLIKELY(chunk == PEEK(tlab->end)))
+        return NULL;
+    char *next = chunk + tlab->chunk_size;
+    STORE_RELEASE(tlab->next, next);
+    __builtin_prefetch(next, true);
+    ASSUME(chunk != NULL);
+    return chunk;
+}
+
+/* The same for a chunk that is not to be sampled: NULL also if no grant is left. */
+FAST_PATH void *tlab_take_granted(struct tlab *tlab)
+{
+    void *chunk;
+    if (LIKELY(--tlab->grants >= 0) && LIKELY(chunk = tlab_take(tlab)))
+        return chunk;
+    /* Keeps the compiler from holding the old count in a register. */
+    atomic_signal_fence(memory_order_seq_cst);
+    tlab->grants++;
+    return NULL;
+}
+
+static inline size_t tlab_recent_count(const struct tlab *tlab)
+{
+    uintptr_t top = (uintptr_t)PEEK(tlab->top);
+    return tlab->capacity - (align_up(top, sizeof(struct recent_stack)) - top) / sizeof(void *);
+}
+
+struct heap;
+
+/* Makes it empty, with no room and no gap drawn. */
+void pfa_tlab_open(struct tlab *tlab, unsigned size_class);
+
+/* Debits one allocation, and returns whether it is to be sampled. Otherwise it renews the grants.
+ */
+bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab);
+
+/* Counts an operation that needed a rack, and gives the tlab more room if those come fast. */
+void pfa_tlab_note_miss(struct heap *heap, struct tlab *tlab);
+
+/* Fills an empty tlab of a small class. Returns the first chunk, or NULL. */
+void *pfa_tlab_refill(struct heap *heap, struct tlab *tlab);
+
+/* Takes a small chunk whatever the state of the stack. */
+void pfa_tlab_put(struct heap *heap, struct tlab *tlab, void *chunk);
+
+/* Returns its chunks to their slabs. The second also gives up its room. */
+void pfa_tlab_empty(struct heap *heap, struct tlab *tlab);
+void pfa_tlab_close(struct heap *heap, struct tlab *tlab);
+
+/* Sends each class's next malloc to the slow path. The samples still fall where they would have. */
+void pfa_tlab_revoke_all(struct heap *heap);
 
 /* The same, but forgets the gaps that were drawn. */
 void pfa_tlab_reset_all(struct heap *heap);
-
-/* Debits one chunk that comes from no region, and returns whether it is to be sampled. */
-static inline bool countdown_expires(struct countdown *countdown, size_t size)
-{
-    if (is_stale(countdown))
-        pfa_profiler_draw_gap(countdown);
-    if (size <= countdown->bytes_until_sample) {
-        countdown->bytes_until_sample -= size;
-        return false;
-    }
-    countdown->epoch = 0;
-    return true;
-}

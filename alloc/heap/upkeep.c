@@ -1,71 +1,167 @@
-/* Ages the caches and the free runs. */
+/* Sweeps the racks and the segments under a budget of time, and ages each thread's tlabs. */
 #include "alloc/heap/upkeep.h"
 
 #include "alloc/heap/idle.h"
+#include "alloc/heap/invariants.h"
 #include "alloc/heap/registry.h"
-#include "alloc/heap/remote_free.h"
 #include "alloc/heap/slab_cache.h"
 #include "alloc/pages/purge.h"
 
-static _Atomic uint64_t next_ageing;
+enum {
+    SWEEPS_PER_AGEING = 2,
+    SWEEP_PERIOD = AGEING_PERIOD / SWEEPS_PER_AGEING,
+    /* A slab that goes undrawn for this many sweeps is idle: half a second at least. */
+    IDLE_SWEEPS = 3,
+    /* A sweep earns a quarter of the time that passes, and can save up this much. So a program that
+     * allocates in rare bursts gets several steps from each. */
+    TIME_PER_CREDIT = 4,
+    MOST_CREDIT = 3 * LONGEST_STEP,
+    /* A thread whose upkeeps are further apart than this is quiet. */
+    LONGEST_BUSY_GAP = 16 * NANOSECONDS_PER_MILLISECOND,
+};
 
-static int flush_cache(void *heap, void *unused)
+enum stage { STAGE_DONE, STAGE_HEAPS, STAGE_CACHES, STAGE_SLABS, STAGE_SEGMENTS };
+
+/* Nobody waits for the lock, so fork may take it first of the allocator's. */
+static struct {
+    struct lock lock;
+    _Atomic uint64_t began_at;
+    _Atomic enum stage stage;
+    _Atomic uint64_t resume_at; /* by the coarse clock */
+    unsigned position;          /* within the stage */
+    uint64_t last_step;
+    int64_t credit;
+} sweep;
+RANK_LOCK(sweep.lock, RANK_UPKEEP);
+
+/* Also true if the clock has stepped back. */
+static bool has_passed(uint64_t now, uint64_t since, uint64_t duration)
 {
-    (void)unused;
-    pfa_slab_cache_flush(heap);
-    return 0;
+    return now - since >= duration;
 }
 
-static void flush_every_cache(void)
+/* Does one bounded piece of the stage, and returns false if nothing is left of it. */
+static bool advance(enum stage stage, uint64_t deadline)
 {
-    pfa_registry_vacate_abandoned();
-    pfa_pool_visit(&pfa_heap_pool, flush_cache, NULL);
+    unsigned racks = LOAD(pfa_racks_in_use);
+    switch (stage) {
+    case STAGE_HEAPS:
+        return pfa_registry_dispose_of_one_abandoned();
+    case STAGE_CACHES:
+        /* A busy rack refills its cache, so each gets a fixed number of turns. */
+        pfa_slab_cache_shed(&pfa_racks[sweep.position % racks]);
+        return ++sweep.position < racks * (LARGEST_SLAB_CACHE / USUAL_SLAB_CACHE);
+    case STAGE_SLABS:
+        if (sweep.position == 0 && !pfa_idle_purging_is_worthwhile())
+            return false;
+        sweep.position += !pfa_idle_purge_one(&pfa_racks[sweep.position / SMALL_CLASSES],
+                                              sweep.position % SMALL_CLASSES, IDLE_SWEEPS);
+        return sweep.position < racks * SMALL_CLASSES;
+    default:
+        return !pfa_purge_aged(deadline);
+    }
 }
 
-/* A thread that seldom allocates would miss whole periods. So it gets short regions and looks at
- * the clock at each refill, until it shows that it is busy. */
+static void enter_next_stage(void)
+{
+    enum stage stage = LOAD(sweep.stage) == STAGE_SEGMENTS ? STAGE_DONE : LOAD(sweep.stage) + 1;
+    if (stage == STAGE_SEGMENTS && LOAD(pfa_sweep_number.value) % SWEEPS_PER_AGEING == 0)
+        pfa_purge_start_ageing();
+    sweep.position = 0;
+    STORE(sweep.stage, stage);
+}
+
+static void take_step(uint64_t coarse_now)
+{
+    uint64_t start = pfa_os_time(), now = start;
+    sweep.credit += (int64_t)LESSER((start - sweep.last_step) / TIME_PER_CREDIT, MOST_CREDIT);
+    sweep.credit = LESSER(sweep.credit, MOST_CREDIT);
+    if (LOAD(sweep.stage) == STAGE_DONE) {
+        if (!has_passed(coarse_now, LOAD(sweep.began_at), SWEEP_PERIOD))
+            return;
+        STORE(sweep.began_at, coarse_now);
+        STORE(pfa_sweep_number.value, LOAD(pfa_sweep_number.value) + 1);
+        enter_next_stage();
+    }
+    while (LOAD(sweep.stage) != STAGE_DONE && !has_passed(now, start, LONGEST_STEP)) {
+        if (!advance(LOAD(sweep.stage), start + LONGEST_STEP))
+            enter_next_stage();
+        now = pfa_os_time();
+    }
+    sweep.credit -= (int64_t)LESSER(now - start, MOST_CREDIT);
+    sweep.last_step = now;
+    uint64_t owed = (uint64_t)GREATER(LONGEST_STEP / 2 - sweep.credit, 0);
+    STORE(sweep.resume_at, owed != 0 ? pfa_os_coarse_time() + owed * TIME_PER_CREDIT : 0);
+}
+
+static bool is_step_due(uint64_t now)
+{
+    if (LOAD(sweep.stage) == STAGE_DONE)
+        return has_passed(now, LOAD(sweep.began_at), SWEEP_PERIOD);
+    /* No wait is as long as a period, so a longer one means that it is over. */
+    return LOAD(sweep.resume_at) - now - 1 >= SWEEP_PERIOD;
+}
+
+/* Gives up the room of the classes that went unused for a period, one class a call. */
+static bool age_one_tlab(struct heap *heap, uint64_t now)
+{
+    if (heap->next_to_age == CLASSES && has_passed(now, heap->last_ageing, AGEING_PERIOD)) {
+        heap->last_ageing = now;
+        heap->next_to_age = 0;
+    }
+    while (heap->next_to_age < CLASSES) {
+        struct tlab *tlab = &heap->tlabs[heap->next_to_age++];
+        bool is_disused = !tlab->was_used && tlab->capacity != 0;
+        tlab->was_used = false;
+        if (is_disused) {
+            pfa_tlab_close(heap, tlab);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A thread that seldom allocates would miss whole periods. So it gets few grants and looks at the
+ * clock each time that they run out, until it shows that it is busy. */
 static void set_pace(struct heap *heap, uint64_t now)
 {
-    bool is_busy = heap->pace != 0 && now - heap->last_upkeep < AGEING_PERIOD / 16;
+    bool is_busy = heap->pace != 0 && !has_passed(now, heap->last_upkeep, LONGEST_BUSY_GAP);
+    if (!is_busy && heap->pace > 1)
+        pfa_tlab_revoke_all(heap);
     heap->pace =
-        is_busy ? LESSER(heap->pace + 1 + heap->pace / 8, TICKS_PER_UPKEEP * CHUNKS_PER_WORD) : 1;
-    heap->ticks_until_upkeep = (int)(heap->pace / CHUNKS_PER_WORD);
+        is_busy ? LESSER(heap->pace + 1 + heap->pace / 8, TICKS_PER_UPKEEP * MOST_GRANTS) : 1;
+    bool has_backlog = LOAD(sweep.stage) != STAGE_DONE ||
+                       LOAD(pfa_segments.dirty_units) * UNIT_SIZE > HUGE_PAGE_SIZE;
+    heap->ticks_until_upkeep = (int)(heap->pace / MOST_GRANTS / (has_backlog ? 8 : 1));
     heap->last_upkeep = now;
-}
-
-void pfa_upkeep_note_frees(struct heap *heap)
-{
-    /* Only a burst runs up such a debt with no refill between. The thread may now go quiet. */
-    const int debt_of_burst = -TICKS_PER_UPKEEP;
-    if (!heap || heap->pace == 0 || --heap->ticks_until_upkeep > debt_of_burst)
-        return;
-    heap->pace = 0;
-    pfa_tlab_empty_all(heap);
 }
 
 void pfa_upkeep(struct heap *heap)
 {
-    uint64_t now = pfa_os_coarse_time(), due = LOAD(next_ageing);
+    uint64_t now = pfa_os_coarse_time();
     set_pace(heap, now);
-    if (heap->ageing_seen != due) {
-        heap->ageing_seen = due;
-        pfa_remote_flush(heap);
+    debug_check(heap);
+    if (is_step_due(now) && lock_try(&sweep.lock)) {
+        take_step(now);
+        lock_release(&sweep.lock);
+    } else if (age_one_tlab(heap, now)) {
+        heap->ticks_until_upkeep = 0;
     }
-    if (now < due || !atomic_compare_exchange_strong(&next_ageing, &due, now + AGEING_PERIOD))
-        return;
-    /* The first allocation of all only starts the clock. */
-    if (due == 0)
-        return;
-    pfa_purge_aged();
-    flush_every_cache();
-    pfa_idle_slabs_purge();
 }
 
 bool pfa_return_memory(void)
 {
-    size_t mapped_before = pfa_segment_totals(false).mapped;
-    if (pfa_heap)
-        pfa_heap_put_away_slabs(pfa_heap);
-    flush_every_cache();
-    return pfa_purge_everything() || pfa_segment_totals(false).mapped < mapped_before;
+    for (size_t i = 0; pfa_heap && i < CLASSES; i++)
+        pfa_tlab_empty(pfa_heap, &pfa_heap->tlabs[i]);
+    while (pfa_registry_dispose_of_one_abandoned())
+        continue;
+    /* A new sweep number tells the slabs that are partial now from those that become so later. */
+    pfa_sweep_number.value++;
+    for (struct rack *rack = pfa_racks; rack < pfa_racks + pfa_racks_in_use; rack++) {
+        for (unsigned size_class = 0; size_class < SMALL_CLASSES;)
+            size_class += !pfa_idle_purge_one(rack, size_class, 1);
+        for (size_t turn = 0; turn < LARGEST_SLAB_CACHE / UNIT_SIZE && pfa_slab_cache_shed(rack);)
+            turn++;
+    }
+    return pfa_purge_everything();
 }

@@ -1,25 +1,29 @@
-/* Periodic work, done by whichever thread passes through a slow path when it is due. */
+/* Periodic work, done a step at a time by whichever threads pass through a slow path. */
 #pragma once
 
 #include "alloc/heap/heap.h"
-#include "alloc/pages/purge.h"
 
+/* A busy thread looks at the clock once in this many slow paths. */
+enum { TICKS_PER_UPKEEP = 32 };
+
+/* May empty the thread's tlabs. */
 void pfa_upkeep(struct heap *heap);
 
-/* Counts a refill, or a large allocation. */
-FAST_PATH bool upkeep_is_due(struct heap *heap)
+FAST_PATH void upkeep_tick(struct heap *heap)
 {
-    return (heap->ticks_until_upkeep -= (int)LOAD(pfa_ticks_per_refill.value)) <= 0;
-}
-
-static inline void upkeep_tick(struct heap *heap)
-{
-    if (UNLIKELY(upkeep_is_due(heap)))
+    if (UNLIKELY(--heap->ticks_until_upkeep <= 0))
         pfa_upkeep(heap);
 }
 
-/* Counts a slab that the thread's frees have moved on. The heap may be NULL. */
-void pfa_upkeep_note_frees(struct heap *heap);
+/* Only a burst of frees overflows this often with no slow malloc between. The thread may then go
+ * quiet, so its next malloc must look at the clock. */
+static inline void upkeep_note_overflow(struct heap *heap)
+{
+    if (heap->pace != 0 && --heap->ticks_until_upkeep <= -TICKS_PER_UPKEEP) {
+        heap->pace = 0;
+        pfa_tlab_revoke_all(heap);
+    }
+}
 
 /* Returns to the system all that it can, now, and says whether there was any. */
 bool pfa_return_memory(void);

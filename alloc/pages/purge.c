@@ -1,13 +1,26 @@
-/* Decides which dirty units to purge, and purges them outside the lock. */
+/* Decides which dirty units to purge, and purges them outside the lock, a huge page at a time. */
 #include "alloc/pages/purge.h"
 
-enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE };
+enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE, MOST_RUNS_SEARCHED = 16 };
 
-struct quiet_word pfa_ticks_per_refill = { 1 };
+_Atomic size_t pfa_kept_bytes;
 
-/* In units, under the segments' lock. */
-static size_t learned_allowance, recently_purged;
-static uint64_t last_free_time;
+/* In units. Written under the segments' lock. */
+static _Atomic size_t learned_allowance;
+static size_t recently_purged;
+
+/* How far the ageing has come. Under the segments' lock. */
+static struct {
+    struct segment *segment; /* NULL once it is through */
+    size_t unit;
+    bool spares_young;
+} sweep;
+
+/* One call's work. */
+struct purging {
+    enum { UNTRIED, WORKS, FAILS } madvise;
+    size_t purged_units;
+};
 
 /* Otherwise the kernel would in time fill the hole again, to restore the huge page. */
 static void prepare_for_hole(struct segment *segment)
@@ -18,57 +31,67 @@ static void prepare_for_hole(struct segment *segment)
     }
 }
 
-/* Drops the lock meanwhile. The units count as in use then, which also keeps the segment mapped.
- * Returns how many dirty units went. */
-static size_t purge_units(struct segment *segment, size_t from, size_t to)
+/* Drops the lock meanwhile. The units count as in use then, which also keeps the segment mapped. */
+static bool purge_units(struct purging *work, struct segment *segment, size_t from, size_t to)
 {
     size_t units_per_page = GREATER(pfa_os_page_size() / UNIT_SIZE, 1);
     from = align_up(from, units_per_page);
     to = align_down(to, units_per_page);
-    if (from >= to || bitmap_find(segment->dirty, from, to, true) == to)
-        return 0;
+    if (work->madvise == FAILS || from >= to || bitmap_find(segment->dirty, from, to, true) == to)
+        return false;
     if ((from | to) % UNITS_PER_HUGE_PAGE != 0)
         prepare_for_hole(segment);
     size_t dirty = pfa_run_take(segment, from, to);
     lock_release(&pfa_segments.lock);
-    bool is_purged = pfa_os_purge(segment->start + from * UNIT_SIZE, (to - from) * UNIT_SIZE);
+    /* calloc relies on clean units being zeros. */
+    if (work->madvise == UNTRIED)
+        work->madvise = pfa_os_can_purge() ? WORKS : FAILS;
+    bool is_purged = work->madvise == WORKS &&
+                     pfa_os_purge(segment->start + from * UNIT_SIZE, (to - from) * UNIT_SIZE);
     lock_acquire(&pfa_segments.lock);
     pfa_run_give(segment, from, to, !is_purged);
-    return is_purged ? dirty : 0;
+    bitmap_fill(segment->young, from, to, false);
+    work->purged_units += is_purged ? dirty : 0;
+    return is_purged;
 }
 
-/* A program that is taking memory again has probably not gone quiet. */
-static void set_urgency(bool is_taking)
+static bool is_unused(const struct segment *segment)
 {
-    uint64_t ticks = is_taking ? TICKS_PER_UPKEEP / 8 : TICKS_PER_UPKEEP;
-    if (LOAD(pfa_segments.dirty_units) <= LEAST_ALLOWANCE / 2)
-        ticks = 1;
-    if (LOAD(pfa_ticks_per_refill.value) != ticks)
-        STORE(pfa_ticks_per_refill.value, ticks);
+    return bitmap_get(segment->free, 0) && segment->runs[0].units == segment->units;
+}
+
+/* Drops the lock meanwhile. */
+static void unmap_unused(struct purging *work, struct segment *segment)
+{
+    if (sweep.segment == segment) {
+        sweep.segment = segment->next;
+        sweep.unit = 0;
+    }
+    work->purged_units += GREATER(segment->runs[0].dirty_units, 1);
+    pfa_segment_remove(segment);
+    lock_release(&pfa_segments.lock);
+    pfa_segment_unmap(segment);
+    lock_acquire(&pfa_segments.lock);
 }
 
 void pfa_purge_note_taking(size_t clean_units)
 {
-    set_urgency(true);
     size_t regretted = LESSER(clean_units, recently_purged);
     recently_purged -= regretted;
-    learned_allowance += 2 * regretted;
+    STORE(learned_allowance, LOAD(learned_allowance) + 2 * regretted);
 }
 
-static size_t usual_allowance(void)
+static size_t dirty_units_over(size_t allowance)
 {
-    return LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4;
+    allowance = GREATER(allowance, LOAD(pfa_kept_bytes) / UNIT_SIZE);
+    size_t dirty = LOAD(pfa_segments.dirty_units);
+    return GREATER(dirty, allowance) - allowance;
 }
 
 static size_t excess_units(void)
 {
-    size_t allowance = usual_allowance() + learned_allowance;
-    return GREATER(LOAD(pfa_segments.dirty_units), allowance) - allowance;
-}
-
-bool pfa_purge_is_worthwhile(size_t bytes)
-{
-    return bytes / UNIT_SIZE > usual_allowance();
+    return dirty_units_over(LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4 +
+                            LOAD(learned_allowance));
 }
 
 void pfa_purge_within_span(struct segment *segment, char *start, size_t size)
@@ -84,111 +107,147 @@ void pfa_purge_within_span(struct segment *segment, char *start, size_t size)
     pfa_os_purge((void *)from, to - from);
 }
 
-/* The allowance falls with the memory in use, so what was freed earlier must go too. A quiet
- * program may not reach upkeep for many seconds. Longest runs first, for few system calls. */
-static void purge_longest_runs(void)
+struct piece {
+    struct segment *segment; /* NULL if there is none */
+    size_t from, to;
+};
+
+/* The run's last dirty huge page. With a `grain` below a huge page, it may be part of one. */
+static struct piece last_piece(const struct run *run, size_t grain)
 {
-    while (excess_units() != 0) {
-        unsigned bin = highest_bit(pfa_segments.filled_bins[RUN_DIRTY]);
-        const struct run *run = pfa_segments.bins[RUN_DIRTY][bin];
-        size_t first = (size_t)(run - run->segment->runs);
-        size_t purged = purge_units(run->segment, first, first + run->units);
-        if (purged == 0)
-            return;
-        recently_purged += purged;
-    }
+    size_t first = (size_t)(run - run->segment->runs);
+    size_t from = align_up(first, grain), to = align_down(first + run->units, grain);
+    size_t end = from < to ? bitmap_find_end(run->segment->dirty, from, to, true) : from;
+    if (end == from)
+        return (struct piece){ 0 };
+    return (struct piece){ run->segment, GREATER(from, align_down(end - 1, UNITS_PER_HUGE_PAGE)),
+                           LESSER(to, align_up(end, UNITS_PER_HUGE_PAGE)) };
 }
 
-void pfa_purge_excess(struct segment *segment, size_t from, size_t to)
+/* Among the longest dirty runs, for few system calls. */
+static struct piece find_piece(size_t grain, bool needs_unused_segment)
 {
-    last_free_time = pfa_os_coarse_time();
-    set_urgency(false);
-    size_t excess = align_up(excess_units(), UNITS_PER_HUGE_PAGE);
-    if (excess == 0)
-        return;
-    if (excess > LEAST_ALLOWANCE) {
-        purge_longest_runs();
-        return;
+    int searched = 0;
+    for (uint64_t bins = pfa_segments.filled_bins[RUN_DIRTY]; bins;
+         bins ^= (uint64_t)1 << highest_bit(bins)) {
+        for (const struct run *run = pfa_segments.bins[RUN_DIRTY][highest_bit(bins)]; run;
+             run = run->next) {
+            struct piece piece = last_piece(run, grain);
+            if (piece.segment && (!needs_unused_segment || is_unused(piece.segment)))
+                return piece;
+            if (++searched == MOST_RUNS_SEARCHED)
+                return (struct piece){ 0 };
+        }
     }
-    /* Whole huge pages only: few system calls, and none is split. */
-    size_t low = align_down(from, UNITS_PER_HUGE_PAGE), high = align_up(to, UNITS_PER_HUGE_PAGE);
-    low = align_up(bitmap_find_end(segment->free, low, from, false), UNITS_PER_HUGE_PAGE);
-    high = align_down(bitmap_find(segment->free, to, high, false), UNITS_PER_HUGE_PAGE);
-    if (low < high) {
-        size_t purged = purge_units(segment, high - LESSER(high - low, excess), high);
-        recently_purged += purged;
-    }
+    return (struct piece){ 0 };
+}
+
+/* Returns whether it is worth going on. */
+static bool purge_one_piece(struct purging *work)
+{
+    struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
+    /* Only a large excess is worth splitting huge pages for. */
+    if (!piece.segment && excess_units() > LEAST_ALLOWANCE)
+        piece = find_piece(GREATER(pfa_os_page_size() / UNIT_SIZE, 1), false);
+    if (!piece.segment)
+        return false;
+    if (purge_units(work, piece.segment, piece.from, piece.to))
+        return true;
+    piece = find_piece(UNITS_PER_HUGE_PAGE, true);
+    if (piece.segment)
+        unmap_unused(work, piece.segment);
+    return piece.segment != NULL;
+}
+
+void pfa_purge_excess(size_t freed_bytes)
+{
+    if (excess_units() == 0)
+        return;
+    struct purging work = { 0 };
+    uint64_t deadline = pfa_os_time() + LONGEST_STEP;
+    lock_acquire(&pfa_segments.lock);
+    while (excess_units() != 0 && purge_one_piece(&work) &&
+           (work.purged_units * UNIT_SIZE < freed_bytes || pfa_os_time() < deadline))
+        continue;
+    recently_purged += work.purged_units;
+    lock_release(&pfa_segments.lock);
 }
 
 /* Clean neighbours go too, since a huge page may have made them resident. */
-static size_t purge_old_stretches(struct segment *segment)
+static void sweep_one_piece(struct purging *work)
 {
-    size_t purged = 0, end = segment->units;
-    for (size_t from = 0; (from = bitmap_find(segment->free, from, end, true)) < end;) {
-        size_t to = bitmap_find(segment->free, from, end, false);
-        from = bitmap_find(segment->young, from, to, false);
-        to = bitmap_find(segment->young, from, to, true);
-        purged += purge_units(segment, from, to);
-        from = to;
+    struct segment *segment = sweep.segment;
+    size_t end = segment->units, dirty = bitmap_find(segment->dirty, sweep.unit, end, true);
+    if (dirty == end) {
+        bool has_young = sweep.spares_young && bitmap_find(segment->young, 0, end, true) < end;
+        bitmap_fill(segment->young, 0, end, false);
+        sweep.segment = segment->next;
+        sweep.unit = 0;
+        if (!has_young && is_unused(segment))
+            unmap_unused(work, segment);
+        return;
     }
-    return purged;
-}
-
-static void forget_youth(struct segment *segment)
-{
-    bitmap_fill(segment->young, 0, segment->units, false);
-}
-
-/* Returns those that it removed, as a list. */
-static struct segment *remove_unused_segments(void)
-{
-    struct segment *removed = NULL;
-    for (struct segment **link = &pfa_segments.all, *segment; (segment = *link);) {
-        const struct run *first = &segment->runs[0];
-        if (bitmap_get(segment->free, 0) && first->units == segment->units &&
-            first->dirty_units == 0) {
-            pfa_segment_remove(link);
-            segment->next = removed;
-            removed = segment;
-        } else {
-            link = &segment->next;
-        }
+    size_t low = align_down(dirty, UNITS_PER_HUGE_PAGE), high = low + UNITS_PER_HUGE_PAGE;
+    size_t from = bitmap_find_end(segment->free, low, dirty, false);
+    size_t to = bitmap_find(segment->free, dirty, high, false);
+    if (sweep.spares_young && bitmap_get(segment->young, dirty)) {
+        sweep.unit = bitmap_find(segment->young, dirty, end, false);
+        return;
     }
-    return removed;
+    if (sweep.spares_young) {
+        from = bitmap_find_end(segment->young, from, dirty, true);
+        to = bitmap_find(segment->young, dirty, to, true);
+    }
+    sweep.unit = to;
+    purge_units(work, segment, from, to);
 }
 
-static bool purge(bool spares_young)
+static void start_sweep(bool spares_young)
 {
-    size_t purged = 0;
+    sweep.segment = pfa_segments.all;
+    sweep.unit = 0;
+    sweep.spares_young = spares_young;
+}
+
+void pfa_purge_start_ageing(void)
+{
     lock_acquire(&pfa_segments.lock);
-    spares_young = spares_young && pfa_os_coarse_time() - last_free_time < AGEING_PERIOD;
-    for (struct segment *segment = pfa_segments.all; segment; segment = segment->next) {
-        if (bitmap_find(segment->dirty, 0, segment->units, true) == segment->units)
-            continue;
-        if (!spares_young)
-            forget_youth(segment);
-        purged += purge_old_stretches(segment);
-        forget_youth(segment);
-    }
-    learned_allowance -= LESSER(learned_allowance, 2 * purged + learned_allowance / 16);
+    /* A malloc_trim under way goes on as it is. */
+    if (!sweep.segment)
+        start_sweep(true);
+    STORE(learned_allowance, LOAD(learned_allowance) - LOAD(learned_allowance) / 16);
     recently_purged /= 2;
-    set_urgency(false);
-    struct segment *unused = remove_unused_segments();
     lock_release(&pfa_segments.lock);
-
-    for (struct segment *next; unused; unused = next) {
-        next = unused->next;
-        pfa_segment_unmap(unused);
-    }
-    return purged != 0;
 }
 
-void pfa_purge_aged(void)
+static void unlock_after_sweeping(const struct purging *work)
 {
-    purge(true);
+    size_t learned = LOAD(learned_allowance);
+    STORE(learned_allowance, learned - LESSER(learned, 2 * work->purged_units));
+    lock_release(&pfa_segments.lock);
+}
+
+bool pfa_purge_aged(uint64_t deadline)
+{
+    struct purging work = { 0 };
+    lock_acquire(&pfa_segments.lock);
+    while (sweep.segment && pfa_os_time() < deadline) {
+        if (LOAD(pfa_kept_bytes) != 0 && dirty_units_over(0) == 0 && sweep.spares_young)
+            sweep.segment = NULL;
+        else
+            sweep_one_piece(&work);
+    }
+    bool is_through = !sweep.segment;
+    unlock_after_sweeping(&work);
+    return is_through;
 }
 
 bool pfa_purge_everything(void)
 {
-    return purge(false);
+    struct purging work = { 0 };
+    lock_acquire(&pfa_segments.lock);
+    for (start_sweep(false); sweep.segment;)
+        sweep_one_piece(&work);
+    unlock_after_sweeping(&work);
+    return work.purged_units != 0;
 }

@@ -1,4 +1,4 @@
-/* Returns free memory to the system, without a thread of its own.
+/* Returns free units to the system, without a thread of its own.
  *
  * What exceeds an allowance goes as it is freed, so a burst leaves even a program that then idles.
  * The allowance grows when such memory is soon needed again. The rest goes once it has aged. */
@@ -9,23 +9,25 @@
 /* Memory is purged between one and two periods after it was freed. */
 #define AGEING_PERIOD (NANOSECONDS_PER_SECOND / 2)
 
-/* A thread looks at the clock at least once in this many ticks. A refill is one tick, or all of
- * them while there is much to return, in case the program has gone quiet. */
-enum { TICKS_PER_UPKEEP = 32 };
-extern INTERNAL struct quiet_word pfa_ticks_per_refill;
+/* Housekeeping starts no new piece of work after this long in one call. A piece is at most one huge
+ * page, which takes less than this again. */
+#define LONGEST_STEP (NANOSECONDS_PER_MILLISECOND * 2 / 5)
 
-/* These two run under the segments' lock. The second may drop it for a time. */
+/* Free memory up to this much stays, whatever the allowance. Set by mallopt. */
+extern INTERNAL _Atomic size_t pfa_kept_bytes;
+
+/* Under the segments' lock. */
 void pfa_purge_note_taking(size_t clean_units);
-void pfa_purge_excess(struct segment *segment, size_t from, size_t to);
 
-/* Whether that much unused memory is over the allowance. */
-bool pfa_purge_is_worthwhile(size_t bytes);
+/* Purges what is over the allowance, for one step or until `freed_bytes` have gone. */
+void pfa_purge_excess(size_t freed_bytes);
 
 /* Purges the whole pages of a range in a span that is in use. */
 void pfa_purge_within_span(struct segment *segment, char *start, size_t size);
 
-/* Call once a period. */
-void pfa_purge_aged(void);
+/* Call the first once a period, and then the second until it returns true. */
+void pfa_purge_start_ageing(void);
+bool pfa_purge_aged(uint64_t deadline);
 
-/* Returns whether there was anything to purge. */
+/* Takes as long as it takes. Returns whether any memory or address space went. */
 bool pfa_purge_everything(void);

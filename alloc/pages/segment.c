@@ -14,7 +14,7 @@ static unsigned bin_of(size_t units)
     if (units < EXACT_BINS)
         return (unsigned)units;
     unsigned doubling = highest_bit(units);
-    return 4 * (doubling - 2) + (unsigned)(units >> (doubling - 2));
+    return LESSER(4 * (doubling - 2) + (unsigned)(units >> (doubling - 2)), RUN_BINS - 1);
 }
 
 static enum run_kind kind_of(const struct run *run)
@@ -107,7 +107,8 @@ void pfa_run_give(struct segment *segment, size_t from, size_t to, bool is_dirty
 
 size_t pfa_segment_header_size(size_t units)
 {
-    return sizeof(struct segment) + units * sizeof(struct run);
+    return sizeof(struct segment) + units * sizeof(struct run) +
+           3 * (units / WORD_BITS) * sizeof(uint64_t);
 }
 
 static size_t mapping_size(size_t units)
@@ -119,7 +120,8 @@ struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_k
 {
     /* Near an address space limit a smaller segment may still fit. */
     size_t least = align_up(units, UNITS_PER_HUGE_PAGE);
-    units = GREATER(least, align_down(LESSER(preferred_units, MOST_UNITS), UNITS_PER_HUGE_PAGE));
+    units = GREATER(least, align_down(LESSER(preferred_units, LARGEST_SEGMENT / UNIT_SIZE),
+                                      UNITS_PER_HUGE_PAGE));
     char *start;
     while (!(start = pfa_os_map(mapping_size(units), HUGE_PAGE_SIZE))) {
         if (units == least)
@@ -135,6 +137,9 @@ struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_k
     segment->start = start;
     segment->units = units;
     segment->kind = kind;
+    segment->free = (uint64_t *)(segment->runs + units);
+    segment->dirty = segment->free + units / WORD_BITS;
+    segment->young = segment->dirty + units / WORD_BITS;
     return segment;
 }
 
@@ -147,9 +152,11 @@ void pfa_segment_add(struct segment *segment)
     pfa_run_give(segment, 0, segment->units, false);
 }
 
-void pfa_segment_remove(struct segment **link)
+void pfa_segment_remove(struct segment *segment)
 {
-    struct segment *segment = *link;
+    struct segment **link = &pfa_segments.all;
+    while (*link != segment)
+        link = &(*link)->next;
     *link = segment->next;
     pfa_segments.mapped_units[segment->kind] -= segment->units;
     pfa_run_take(segment, 0, segment->units);

@@ -7,10 +7,10 @@
 #include "alloc/base/os.h"
 #include "alloc/pages/unit.h"
 
+/* Only a single chunk that needs more gets a larger one. */
 #define LARGEST_SEGMENT (128 * MIB)
 
 enum {
-    MOST_UNITS = LARGEST_SEGMENT / UNIT_SIZE,
     UNITS_PER_HUGE_PAGE = HUGE_PAGE_SIZE / UNIT_SIZE,
     RUN_BINS = 64,
 };
@@ -36,9 +36,10 @@ struct segment {
     size_t units;
     enum run_kind kind;
     bool uses_huge_pages;
-    uint64_t free[MOST_UNITS / WORD_BITS];
-    uint64_t dirty[MOST_UNITS / WORD_BITS]; /* free, and used since it was last purged */
-    uint64_t young[MOST_UNITS / WORD_BITS]; /* dirty, and freed since the last ageing */
+    /* Bitmaps of the units, after the runs. */
+    uint64_t *free;
+    uint64_t *dirty; /* free, and used since it was last purged */
+    uint64_t *young; /* dirty, and freed since the last ageing */
     struct run runs[];
 };
 
@@ -47,7 +48,7 @@ struct segments {
     struct segment *all;
     struct run *bins[RUN_KINDS][RUN_BINS];
     uint64_t filled_bins[RUN_KINDS];
-    size_t mapped_units[RUN_DIRTY];
+    _Atomic size_t mapped_units[RUN_DIRTY];
     _Atomic size_t used_units, dirty_units;
 };
 
@@ -58,7 +59,7 @@ struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_k
 void pfa_segment_add(struct segment *segment);
 
 /* Takes a wholly free segment out, after which it can be unmapped without the lock. */
-void pfa_segment_remove(struct segment **link);
+void pfa_segment_remove(struct segment *segment);
 void pfa_segment_unmap(struct segment *segment);
 size_t pfa_segment_header_size(size_t units);
 

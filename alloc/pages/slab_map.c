@@ -10,8 +10,9 @@ enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16, LEAF_UNITS = 1 << (LEAF_SHIFT - UN
 #define WINDOW_BELOW (WINDOW_UNITS / 8 * 7 * UNIT_SIZE)
 
 struct quiet_word pfa_window_start;
-SPARSE_TABLE slab_map_entry pfa_window[WINDOW_UNITS];
+SPARSE_TABLE struct slab_window pfa_window;
 static SPARSE_TABLE slab_map_entry *_Atomic leaves[LEAF_COUNT]; /* never freed */
+static void *_Atomic spare_leaf;
 
 static slab_map_entry *tree_entry(const void *address)
 {
@@ -26,35 +27,65 @@ struct slab *pfa_slab_in_tree(const void *address)
     return entry ? LOAD(*entry) : NULL;
 }
 
+void *pfa_slab_map_reserve(void)
+{
+    void *leaf = atomic_exchange(&spare_leaf, NULL);
+    return leaf ? leaf : pfa_metadata_allocate(LEAF_UNITS * sizeof(slab_map_entry), CACHE_LINE);
+}
+
+static void install_leaf(void *leaf, size_t index)
+{
+    slab_map_entry *absent = NULL;
+    /* A spare that this overwrites wastes only untouched address space. */
+    if (!atomic_compare_exchange_strong(&leaves[index], &absent, leaf))
+        spare_leaf = leaf;
+}
+
+void pfa_slab_map_prepare_with(void *reserved, const char *start)
+{
+    if (window_unit(start) < WINDOW_UNITS)
+        spare_leaf = reserved;
+    else
+        install_leaf(reserved, (uintptr_t)start >> LEAF_SHIFT);
+}
+
 static bool make_leaf(size_t index)
 {
-    if (index >= LEAF_COUNT)
-        return false;
-    slab_map_entry *absent = NULL;
-    /* Losing this race wastes only untouched address space. */
-    if (!leaves[index])
-        atomic_compare_exchange_strong(
-            &leaves[index], &absent,
-            pfa_metadata_allocate(LEAF_UNITS * sizeof *absent, CACHE_LINE));
-    return leaves[index] != NULL;
+    if (index < LEAF_COUNT && !leaves[index])
+        install_leaf(pfa_slab_map_reserve(), index);
+    return index < LEAF_COUNT && leaves[index];
+}
+
+uintptr_t pfa_slab_map_place(const void *mapping)
+{
+    uintptr_t unset = 0;
+    atomic_compare_exchange_strong(
+        &pfa_window_start.value, &unset,
+        GREATER(align_down((uintptr_t)mapping, UNIT_SIZE), WINDOW_BELOW + UNIT_SIZE) -
+            WINDOW_BELOW);
+    return pfa_window_start.value;
 }
 
 bool pfa_slab_map_prepare(const char *start, size_t size)
 {
-    uintptr_t unset = 0;
-    atomic_compare_exchange_strong(&pfa_window_start.value, &unset,
-                                   GREATER((uintptr_t)start, WINDOW_BELOW + UNIT_SIZE) -
-                                       WINDOW_BELOW);
+    pfa_slab_map_place(start);
     const char *last = start + size - 1;
-    /* No range here is as long as a leaf. */
-    return (window_unit(start) < WINDOW_UNITS && window_unit(last) < WINDOW_UNITS) ||
-           (make_leaf((uintptr_t)start >> LEAF_SHIFT) && make_leaf((uintptr_t)last >> LEAF_SHIFT));
+    if (window_unit(start) < WINDOW_UNITS && window_unit(last) < WINDOW_UNITS)
+        return true;
+    for (size_t leaf = (uintptr_t)start >> LEAF_SHIFT; leaf <= (uintptr_t)last >> LEAF_SHIFT;
+         leaf++) {
+        if (!make_leaf(leaf))
+            return false;
+    }
+    return true;
 }
 
-void pfa_slab_map_set(const char *start, size_t units, struct slab *slab)
+void pfa_slab_map_set(const char *start, size_t units, struct slab *slab, size_t tlab_offset)
 {
     for (; units != 0; units--, start += UNIT_SIZE) {
         size_t unit = window_unit(start);
-        STORE(*(unit < WINDOW_UNITS ? &pfa_window[unit] : tree_entry(start)), slab);
+        if (unit < WINDOW_UNITS)
+            STORE(pfa_window.tlab_offsets[unit], (uint16_t)tlab_offset);
+        STORE(*(unit < WINDOW_UNITS ? &pfa_window.slabs[unit] : tree_entry(start)), slab);
     }
 }

@@ -41,10 +41,14 @@ static struct span cut(const struct run *run, size_t units, size_t alignment)
 /* Drops the lock while it maps. */
 static struct run *grow(size_t units, enum run_kind kind)
 {
-    /* Doubling keeps the mappings few, and leaves a small program small under mlockall. */
-    size_t preferred = GREATER(pfa_segments.mapped_units[kind], FIRST_SEGMENT_UNITS);
+    /* Doubling keeps the mappings few. */
+    size_t mapped = pfa_segments.mapped_units[kind];
+    size_t preferred = GREATER(GREATER(mapped, FIRST_SEGMENT_UNITS), 4 * units);
     lock_release(&pfa_segments.lock);
-    struct segment *segment = pfa_segment_map(units, GREATER(preferred, 4 * units), kind);
+    /* Locked memory is resident as soon as it is mapped, and leaves only as whole segments. */
+    if (!pfa_os_can_purge())
+        preferred = LESSER(mapped / 256, FIRST_SEGMENT_UNITS);
+    struct segment *segment = pfa_segment_map(units, preferred, kind);
     lock_acquire(&pfa_segments.lock);
     if (segment) {
         pfa_segment_add(segment);
@@ -75,7 +79,6 @@ void pfa_span_give(struct segment *segment, const char *start, size_t units)
     size_t from = unit_at(segment, start);
     lock_acquire(&pfa_segments.lock);
     pfa_run_give(segment, from, from + units, true);
-    pfa_purge_excess(segment, from, from + units);
     lock_release(&pfa_segments.lock);
 }
 
@@ -105,12 +108,14 @@ static const struct segment *segment_after(const char *address)
 struct segment_totals pfa_segment_totals(bool with_residency)
 {
     struct segment_totals totals = { .dirty = pfa_segments.dirty_units * UNIT_SIZE };
-    lock_acquire(&pfa_segments.lock);
     for (enum run_kind kind = 0; kind < RUN_DIRTY; kind++)
         totals.mapped += pfa_segments.mapped_units[kind] * UNIT_SIZE;
+    if (!with_residency)
+        return totals;
+    lock_acquire(&pfa_segments.lock);
     /* In address order, because the list may change whenever the lock is dropped. */
     const char *start = NULL;
-    for (const struct segment *segment; with_residency && (segment = segment_after(start));) {
+    for (const struct segment *segment; (segment = segment_after(start));) {
         size_t units = segment->units;
         start = segment->start;
         lock_release(&pfa_segments.lock);

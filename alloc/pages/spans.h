@@ -11,6 +11,7 @@ struct span {
 
 /* `alignment` is in units. RUN_DIRTY only reuses memory; the other kinds map more if need be. */
 struct span pfa_span_take(size_t units, size_t alignment, enum run_kind kind);
+/* Call pfa_purge_excess once the last span of a batch is back. */
 void pfa_span_give(struct segment *segment, const char *start, size_t units);
 
 /* Takes the `units` that begin at `end`, if they are free. */

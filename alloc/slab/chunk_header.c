@@ -32,11 +32,12 @@ struct chunk_header *pfa_header_find(const struct slab *slab, size_t index)
     return group ? &group->headers[index % HEADERS_PER_GROUP] : NULL;
 }
 
-static struct chunk_header *header_make(struct slab *slab, size_t index)
+static struct chunk_header *header_make(struct spare_headers *spares, struct slab *slab,
+                                        size_t index)
 {
     struct header_row *row = LOAD(slab->header_table[index / CHUNKS_PER_WORD]);
     if (!row) {
-        row = pfa_pool_take_cached(&pfa_header_row_pool, &pfa_spares->rows);
+        row = pfa_pool_take_cached(&pfa_header_row_pool, &spares->rows);
         if (!row)
             return NULL;
         STORE(row->groups[0], NULL); /* A page that could not be purged still has its links. */
@@ -44,7 +45,7 @@ static struct chunk_header *header_make(struct slab *slab, size_t index)
     }
     struct header_group *group = LOAD(row->groups[group_of(index)]);
     if (!group) {
-        group = pfa_pool_take_cached(&pfa_header_group_pool, &pfa_spares->groups);
+        group = pfa_pool_take_cached(&pfa_header_group_pool, &spares->groups);
         if (!group)
             return NULL;
         for (size_t i = 0; i < HEADERS_PER_GROUP; i++)
@@ -56,19 +57,15 @@ static struct chunk_header *header_make(struct slab *slab, size_t index)
     return &group->headers[index % HEADERS_PER_GROUP];
 }
 
-void pfa_header_sample(struct lock *owners_lock, struct slab *slab, size_t index,
-                       const struct allocation *allocation, float rate)
+struct chunk_header *pfa_header_mark(struct spare_headers *spares, struct slab *slab, size_t index)
 {
-    if (!allocation->caller || rate == 0)
-        return;
     size_t word = index / CHUNKS_PER_WORD;
     SET_BITS(slab->sampled[word], chunk_bit(index));
     SET_BITS(slab->free[word], chunk_bit(index));
-    if (!pfa_profiler_chunk_sampled(allocation, rate, header_make(slab, index)))
-        pfa_header_withdraw(owners_lock, slab, index);
+    return header_make(spares, slab, index);
 }
 
-void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation)
+float pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation)
 {
     struct chunk_header *header = pfa_header_find(slab, index);
     struct sample sample = header ? header_copy(header) : (struct sample){ 0 };
@@ -76,6 +73,7 @@ void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char 
     if (UNLIKELY(sample.birth == 0 || atomic_exchange(&header->birth, 0) == 0))
         pfa_profiler_report_misuse(operation, chunk, false);
     pfa_profiler_sample_freed(chunk, slab_chunk_size(slab), &sample);
+    return sample.weight;
 }
 
 static bool is_empty(const struct header_row *row)
@@ -86,7 +84,7 @@ static bool is_empty(const struct header_row *row)
     return any == 0;
 }
 
-void pfa_header_vacate(struct slab *slab, size_t index)
+void pfa_header_unmark_as_free(struct spare_headers *spares, struct slab *slab, size_t index)
 {
     size_t word = index / CHUNKS_PER_WORD;
     CLEAR_BITS(slab->sampled[word], chunk_bit(index));
@@ -97,7 +95,7 @@ void pfa_header_vacate(struct slab *slab, size_t index)
                           << group_of(index) * HEADERS_PER_GROUP;
     /* Where every chunk is sampled the group is soon needed again, and until then it can name the
      * stack of a chunk that is freed twice. */
-    if (!group || (LOAD(slab->sampled[word]) & neighbours) || !pfa_spares ||
+    if (!group || (LOAD(slab->sampled[word]) & neighbours) ||
         LOAD(group->headers[index % HEADERS_PER_GROUP].weight) == 1)
         return;
     STORE(row->groups[group_of(index)], NULL);
@@ -106,18 +104,15 @@ void pfa_header_vacate(struct slab *slab, size_t index)
         STORE(slab->header_table[word], NULL);
     /* Pairs with the walker's acquire. */
     STORE_RELEASE(slab->generation, LOAD(slab->generation) + 2);
-    pfa_pool_give_cached(&pfa_header_group_pool, &pfa_spares->groups, group);
+    pfa_pool_give_cached(&pfa_header_group_pool, &spares->groups, group);
     if (frees_row)
-        pfa_pool_give_cached(&pfa_header_row_pool, &pfa_spares->rows, row);
+        pfa_pool_give_cached(&pfa_header_row_pool, &spares->rows, row);
 }
 
-void pfa_header_withdraw(struct lock *owners_lock, struct slab *slab, size_t index)
+void pfa_header_unmark(struct spare_headers *spares, struct slab *slab, size_t index)
 {
-    /* One who purges an idle slab must not see the old free bit beside the new sampled bit. */
-    lock_acquire(owners_lock);
     CLEAR_BITS(slab->free[index / CHUNKS_PER_WORD], chunk_bit(index));
-    pfa_header_vacate(slab, index);
-    lock_release(owners_lock);
+    pfa_header_unmark_as_free(spares, slab, index);
 }
 
 void pfa_header_table_prefetch(const struct slab *slab)
@@ -134,8 +129,7 @@ void pfa_header_table_prefetch(const struct slab *slab)
 
 void pfa_header_table_free(struct slab *slab, size_t words)
 {
-    struct pool_cache own_rows = { 0 }, *rows = pfa_spares ? &pfa_spares->rows : &own_rows;
-    struct pool_cache own_groups = { 0 }, *groups = pfa_spares ? &pfa_spares->groups : &own_groups;
+    struct pool_cache rows = { 0 }, groups = { 0 };
     for (size_t word = 0; word < words; word++) {
         struct header_row *row = LOAD(slab->header_table[word]);
         if (!row)
@@ -146,10 +140,10 @@ void pfa_header_table_free(struct slab *slab, size_t words)
             struct header_group *group = LOAD(row->groups[i]);
             STORE_RELEASE(row->groups[i], NULL);
             if (group)
-                pfa_pool_give_cached(&pfa_header_group_pool, groups, group);
+                pfa_pool_give_cached(&pfa_header_group_pool, &groups, group);
         }
-        pfa_pool_give_cached(&pfa_header_row_pool, rows, row);
+        pfa_pool_give_cached(&pfa_header_row_pool, &rows, row);
     }
-    pfa_pool_flush(&pfa_header_group_pool, &own_groups);
-    pfa_pool_flush(&pfa_header_row_pool, &own_rows);
+    pfa_pool_flush(&pfa_header_group_pool, &groups);
+    pfa_pool_flush(&pfa_header_row_pool, &rows);
 }

@@ -14,7 +14,8 @@ struct sample {
     uint64_t birth; /* never 0, and different each time one header is published */
 };
 
-/* Published by the slab's holder. Whichever thread frees the chunk sets `birth` to 0. */
+/* Published by the thread that allocates the chunk. Whichever thread frees the chunk sets `birth`
+ * to 0. */
 struct chunk_header {
     struct account *_Atomic account;
     _Atomic uint32_t stack_id;
@@ -51,18 +52,19 @@ static inline struct sample header_copy(const struct chunk_header *header)
 /* NULL if it has no storage. Anyone but the chunk's holder must then check the generation. */
 struct chunk_header *pfa_header_find(const struct slab *slab, size_t index);
 
-/* Offers a chunk that was just taken to the profiler. By the slab's holder. */
-void pfa_header_sample(struct lock *owners_lock, struct slab *slab, size_t index,
-                       const struct allocation *allocation, float rate);
+/* These three run under the lock of the slab's rack, whose spares they use. */
 
-/* Ends the sample of a chunk whose free bit is set. If it has none, this is a double free. */
-void pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation);
+/* Diverts the free of a chunk that is out or about to be, and returns its header; which is NULL for
+ * want of memory. */
+struct chunk_header *pfa_header_mark(struct spare_headers *spares, struct slab *slab, size_t index);
+/* Leaves a marked chunk that has no live sample free. */
+void pfa_header_unmark_as_free(struct spare_headers *spares, struct slab *slab, size_t index);
+/* Leaves it out. */
+void pfa_header_unmark(struct spare_headers *spares, struct slab *slab, size_t index);
 
-/* Clears a retired chunk's sampled bit. By the slab's holder, which need not have a heap. */
-void pfa_header_vacate(struct slab *slab, size_t index);
-
-/* The same for a chunk that stays live. By the slab's holder, which has a heap. */
-void pfa_header_withdraw(struct lock *owners_lock, struct slab *slab, size_t index);
+/* Ends the sample of a diverted chunk, which stays marked. If it has none, this is a double free.
+ * Returns the sample's weight. */
+float pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation);
 
 /* For a walker that is about to read every header. The slab may be gone. */
 void pfa_header_table_prefetch(const struct slab *slab);

@@ -5,19 +5,24 @@
 
 /* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
 #define USUAL_SLAB_SIZE (64 * KIB)
+#define LARGEST_SMALL_SLAB (512 * KIB)
 
 #define MINIMUM_ALIGNMENT ((size_t)16)
 /* Up to here chunks share slabs. Above it each chunk is "large" and has a slab to itself. */
 #define LARGEST_SMALL_SIZE (64 * KIB)
-/* Up to here large chunks are rounded to a class, so that a thread can cache them. */
-#define LARGEST_CLASS_SIZE (1 * MIB)
+/* A large chunk starts somewhere in the first page of its span. See heap/large.c. */
+#define LARGE_LEAD SMALLEST_PAGE
+/* So a span of one unit more than a size of the series holds this much more than that size. */
+#define LARGE_SURPLUS (UNIT_SIZE - LARGE_LEAD)
+/* Up to here large chunks are rounded to a class, so that they can be cached. */
+#define LARGEST_CLASS_SIZE (1 * MIB + LARGE_SURPLUS)
 /* Above this a chunk is "huge" and has a mapping to itself. */
 #define LARGEST_SEGMENT_CHUNK (32 * MIB)
 
 enum {
     LINEAR_CLASSES = 16,
     SMALL_CLASSES = 48,
-    CLASSES = 64,
+    CLASSES = SMALL_CLASSES + 17,
     NO_CLASS = CLASSES,
     CHUNKS_PER_WORD = 64,
     WORDS_PER_SLAB = 16,
@@ -30,30 +35,27 @@ struct size_class {
     uint16_t reusable; /* a slab with more chunks out than this counts as full */
     uint8_t units;     /* of a slab */
     uint8_t words;     /* of a slab's bitmaps */
-    uint8_t region_capacity;
 };
 
 extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
 
-/* In one struct, so that malloc needs only one address for the two. */
-extern INTERNAL const struct class_lookup {
-    /* Zeros, which pass for the bump regions of a thread that has no heap. */
-    _Alignas(CACHE_LINE) char empty_tlabs[SMALL_CLASSES][CACHE_LINE];
-    /* For each 16 bytes of size, its class times the size of a bump region, which saves a shift. */
-    uint16_t scaled_classes[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
-} pfa_class_lookup;
+/* A heap starts with its tlabs, of a cache line each: one that stands for no class, then these. */
+#define TLAB_OFFSET(class) (((class) + 1) * CACHE_LINE)
 
-FAST_PATH size_t scaled_class_in(const struct class_lookup *lookup, size_t size)
+/* For each 16 bytes of size. Giving the offset and not the class saves malloc a shift. */
+extern INTERNAL const uint16_t pfa_tlab_offsets[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
+
+FAST_PATH size_t tlab_offset_for(size_t small_size)
 {
-    return lookup->scaled_classes[(size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
+    return pfa_tlab_offsets[(small_size + MINIMUM_ALIGNMENT - 1) / MINIMUM_ALIGNMENT];
 }
 
 FAST_PATH unsigned small_class_of(size_t size)
 {
-    return (unsigned)(scaled_class_in(&pfa_class_lookup, size) / CACHE_LINE);
+    return (unsigned)(tlab_offset_for(size) / CACHE_LINE) - 1;
 }
 
-/* The series goes on past CLASSES, for any size up to PTRDIFF_MAX. */
+/* The series goes on past the small classes, for any size up to PTRDIFF_MAX. */
 static inline unsigned class_of(size_t size)
 {
     if (size <= LARGEST_SMALL_SIZE)
@@ -65,3 +67,16 @@ static inline unsigned class_of(size_t size)
 #define SIZE_OF_CLASS(class)                                              \
     ((class) < LINEAR_CLASSES ? ((size_t)(class) + 1) * MINIMUM_ALIGNMENT \
                               : (size_t)(5 + (class) % 4) << ((class) / 4 + 2))
+
+/* For a size above LARGEST_SMALL_SIZE, up to LARGEST_CLASS_SIZE. */
+FAST_PATH unsigned large_class_of(size_t size)
+{
+    return size <= LARGEST_SMALL_SIZE + LARGE_SURPLUS ? SMALL_CLASSES
+                                                      : class_of(size - LARGE_SURPLUS) + 1;
+}
+
+static inline size_t chunk_size_of(unsigned size_class)
+{
+    return size_class < SMALL_CLASSES ? pfa_size_classes[size_class].chunk_size
+                                      : SIZE_OF_CLASS(size_class - 1) + LARGE_SURPLUS;
+}

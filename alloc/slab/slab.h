@@ -7,64 +7,54 @@
 #include "alloc/pages/spans.h"
 #include "alloc/slab/size_class.h"
 
+/* Which of its rack's lists a slab is on. heap/rack.h has the transitions. */
 enum slab_state {
-    SLAB_CURRENT, /* feeds its owner's bump region */
-    SLAB_FULL,    /* too few free chunks to be worth reusing */
+    SLAB_AWAY, /* none: one thread is making, moving or purging it, or it is a large chunk */
+    SLAB_FULL, /* none: too few free chunks to be worth reusing */
     SLAB_PARTIAL,
+    SLAB_IDLE,   /* partial, and not drawn from for so long that its free pages may have gone */
     SLAB_CACHED, /* empty */
-    SLAB_LARGE,  /* cached or not; it has no owner */
 };
 
-/* "The holder" is the owner's thread; of a large chunk, whoever has the chunk; of an empty slab,
- * whoever took it off its list. Walkers read without a lock and check the generation.
+/* Written under the lock of its rack, except that the bits and the size of a large chunk are for
+ * whoever holds that chunk. Walkers read without a lock and check the generation.
  *
  *   free  sampled
  *    1      0      free
- *    0      0      live, or in a bump region
- *    1      1      live and sampled, so that free's one test diverts it like a double free
- *
- * Whatever those say, a chunk is free if its remote bit is set. */
+ *    0      0      out: live, or in a thread's tlab
+ *    1      1      out and marked for a header, so that free's one test diverts it like a double
+ * free
+ */
 struct slab {
-    struct heap *_Atomic owner; /* written under the owner's lock */
-    /* Read only by those who hold one of its chunks. */
-    uint64_t reciprocal; /* of the chunk size */
-    uint32_t start_low_half;
+    /* What free reads comes first. */
+    _Atomic uint64_t reciprocal; /* of the chunk size; 0 if it is large */
+    char *_Atomic start;         /* of the first chunk */
+    int16_t used;                /* chunks that are out */
+    int16_t wake_at;             /* when `used` falls to this, the state is due to change */
+    _Atomic uint8_t rack;        /* changes under the lock of the rack that it leaves */
+    _Atomic uint8_t size_class;
+    uint8_t state;
+    _Atomic uint64_t free[WORDS_PER_SLAB];
+    _Atomic uint64_t sampled[WORDS_PER_SLAB];
+    struct header_row *_Atomic header_table[WORDS_PER_SLAB];
 
-    /* Chunks taken minus those that the holder freed. Written by the holder. */
-    _Atomic uint32_t used;
-    /* Chunks that other threads freed, plus a level for the state. When `used` falls to it the
-     * state is due to change. Anyone adds to it. Both wrap around. */
-    _Atomic uint32_t wake_at;
-    uint32_t collected_at; /* wake_at when the holder last collected the remote bits */
-    _Atomic uint64_t free[WORDS_PER_SLAB];    /* written by the holder */
-    _Atomic uint64_t sampled[WORDS_PER_SLAB]; /* written by the holder */
-    _Atomic uint64_t remote[WORDS_PER_SLAB];  /* set by anyone, collected by the holder */
-    struct header_row *_Atomic header_table[WORDS_PER_SLAB]; /* written by the holder */
-
-    char *_Atomic start;
-    _Atomic uint64_t idle_since;     /* or 0; see heap/idle.h; written under the owner's lock */
-    struct slab *next, *previous;    /* under the lock of the heap whose list it is in */
+    struct slab *next, *previous;
     struct segment *_Atomic segment; /* NULL for a huge chunk */
-    _Atomic size_t units;
+    _Atomic size_t chunk_size;
     /* Odd while the slab exists. Also changes when part of the header table is taken away. */
     _Atomic uint32_t generation;
-    _Atomic uint8_t size_class;
-    _Atomic uint8_t state; /* written under the owner's lock */
-    uint32_t purged_with;  /* chunks out when it was last purged as idle; under the owner's lock */
-    char padding[100];     /* to an odd number of cache lines, which spreads over all cache sets */
+    uint32_t last_sweep; /* the sweep during which it was last drawn from, or became partial */
 };
 
-_Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE, "see padding");
+_Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE,
+               "an odd number of cache lines spreads the descriptors over all cache sets");
 
 extern INTERNAL struct pool pfa_slab_pool;
 
-/* The descriptors and header storage that one thread keeps for reuse. */
-struct spare_records {
-    struct pool_cache slabs, rows, groups;
+/* The header storage that one rack keeps for reuse. */
+struct spare_headers {
+    struct pool_cache rows, groups;
 };
-
-/* Those of the calling thread's heap, or NULL while it has none. */
-extern INTERNAL THREAD_LOCAL struct spare_records *pfa_spares;
 
 /* Where a chunk's bits are. */
 struct position {
@@ -72,12 +62,14 @@ struct position {
     bool is_chunk_start;
 };
 
-/* For a small slab. One multiplication gives the quotient and tells if there is a remainder. */
-FAST_PATH struct position position_in(struct slab *slab, const void *address)
+/* For the holder of a chunk in a small slab. One multiplication gives the quotient and tells if
+ * there is a remainder. No address passes as the start of a large chunk. */
+FAST_PATH struct position position_in(const struct slab *slab, const void *address)
 {
-    uint32_t offset = (uint32_t)(uintptr_t)address - slab->start_low_half;
-    __uint128_t product = (__uint128_t)offset * slab->reciprocal;
-    return (struct position){ (size_t)(product >> 64), (uint64_t)product < slab->reciprocal };
+    uint64_t reciprocal = PEEK(slab->reciprocal);
+    __uint128_t product =
+        (__uint128_t)((uintptr_t)address - (uintptr_t)PEEK(slab->start)) * reciprocal;
+    return (struct position){ (size_t)(product >> 64), (uint64_t)product < reciprocal };
 }
 
 FAST_PATH uint64_t chunk_bit(size_t index)
@@ -85,16 +77,22 @@ FAST_PATH uint64_t chunk_bit(size_t index)
     return (uint64_t)1 << index % CHUNKS_PER_WORD;
 }
 
-FAST_PATH bool is_due(uint32_t used, uint32_t wake_at)
+/* Whether free must leave its fast path: the chunk is marked for a header, or already free. */
+FAST_PATH bool is_diverted(const struct slab *slab, size_t index)
 {
-    return (int32_t)(wake_at - used) >= 0;
+    size_t word = index / CHUNKS_PER_WORD;
+    COMPUTE_ONCE(word);
+    return LOAD(slab->free[word]) >> index % CHUNKS_PER_WORD & 1;
 }
 
-/* For a word with one writer. Pairs with the walker's acquire, and keeps the holder's stores in
- * an order that a fork can interrupt anywhere at the cost of a leak, never of a chunk given twice.
- */
+/* For a word with one writer at a time. Pairs with the walker's acquire. */
 #define SET_BITS(word, bits) STORE_RELEASE(word, LOAD(word) | (bits))
 #define CLEAR_BITS(word, bits) STORE_RELEASE(word, LOAD(word) & ~(bits))
+
+FAST_PATH uint64_t available_in(const struct slab *slab, size_t word)
+{
+    return LOAD(slab->free[word]) & ~LOAD(slab->sampled[word]);
+}
 
 static inline bool slab_is_large(const struct slab *slab)
 {
@@ -106,55 +104,29 @@ static inline const struct size_class *slab_class(const struct slab *slab)
     return &pfa_size_classes[LOAD(slab->size_class)];
 }
 
-static inline size_t slab_bytes(const struct slab *slab)
-{
-    return LOAD(slab->units) * UNIT_SIZE;
-}
-
 static inline size_t slab_chunk_size(const struct slab *slab)
 {
-    return slab_is_large(slab) ? slab_bytes(slab) : slab_class(slab)->chunk_size;
+    return LOAD(slab->chunk_size);
 }
 
-static inline uint32_t wake_level(const struct slab *slab, enum slab_state state)
+static inline char *slab_span(const struct slab *slab)
 {
-    const uint32_t never = (uint32_t)(INT32_MIN / 2);
-    return state == SLAB_FULL ? slab_class(slab)->reusable : state == SLAB_PARTIAL ? 0 : never;
+    return (char *)align_down((uintptr_t)LOAD(slab->start), LARGE_LEAD);
 }
 
-/* Chunks whose free has not finished. To anyone but the holder it may read high, never low, so at
- * 0 nobody is still writing to the slab. For the holder, or under the owner's lock. */
-static inline uint32_t slab_outstanding(const struct slab *slab)
+static inline size_t slab_bytes(const struct slab *slab)
 {
-    /* Pairs with the release in free. */
-    return LOAD_ACQUIRE(slab->used) - (slab->wake_at - wake_level(slab, LOAD(slab->state)));
+    return slab_is_large(slab) ? slab_chunk_size(slab) + LARGE_LEAD
+                               : slab_class(slab)->units * UNIT_SIZE;
 }
 
-/* By its own free bits, which remote frees join only when they are collected. For the holder. */
-static inline bool slab_is_wholly_free(const struct slab *slab)
-{
-    return slab_outstanding(slab) == 0 && slab->wake_at == slab->collected_at;
-}
+/* Makes a slab of free chunks, the first at `start`; or returns NULL. It starts as SLAB_AWAY. */
+struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_size,
+                             unsigned size_class, unsigned rack);
 
-/* Under the owner's lock. */
-static inline void slab_set_state(struct slab *slab, enum slab_state state)
-{
-    uint32_t change = wake_level(slab, state) - wake_level(slab, LOAD(slab->state));
-    slab->wake_at += change;
-    slab->collected_at += change;
-    STORE(slab->state, (uint8_t)state);
-}
-
-/* Makes a slab of free chunks over the span, or returns NULL. A small one starts as current. */
-struct slab *pfa_slab_create(struct span span, size_t units, unsigned size_class,
-                             struct heap *owner);
-
-/* Gives the memory of an empty slab back. */
-void pfa_slab_destroy(struct slab *slab);
-
-/* Turns remote bits into free ones. By the holder under the owner's lock, since a fork halfway
- * would leave the counts and the bits at odds. */
-void pfa_slab_collect(struct slab *slab);
+/* Gives back the memory of an empty slab that is on no list, and returns how many bytes went to the
+ * segments. */
+size_t pfa_slab_destroy(struct slab *slab);
 
 /* Circular lists, named by their first slab. */
 static inline void slab_list_append(struct slab **list, struct slab *slab)

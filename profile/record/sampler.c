@@ -66,7 +66,7 @@ static void set_once(_Atomic bool *flag)
         *flag = true;
 }
 
-void pfa_profiler_draw_gap(struct countdown *countdown)
+void pfa_profiler_draw_gap(struct countdown *countdown, unsigned doublings)
 {
     if (pfa_pause_depth != 0) {
         /* One chunk at a time and never a sample, so that no region outlasts the pause. */
@@ -74,7 +74,11 @@ void pfa_profiler_draw_gap(struct countdown *countdown)
         return;
     }
     countdown->epoch = (uint32_t)pfa_sampling_epoch.value;
-    float rate = countdown->rate = LOAD(is_disabled) ? 0 : (float)current_rate();
+    uint64_t bytes = LOAD(is_disabled) ? 0 : current_rate();
+    /* The doublings depend on the clock, and a seed must repeat a run. */
+    if (bytes == WIDEST_DEFAULT_RATE && LOAD(is_widening) && !pfa_options.has_seed)
+        bytes <<= doublings;
+    float rate = countdown->rate = (float)bytes;
     if (rate == 1) {
         countdown->bytes_until_sample = 0;
     } else if (rate == 0) {

@@ -5,13 +5,14 @@
 
 static inline long enter_kernel(long number, const long arguments[6])
 {
-    register long fourth __asm__("r10") = arguments[3];
-    register long fifth __asm__("r8") = arguments[4];
-    register long sixth __asm__("r9") = arguments[5];
-    __asm__ volatile("syscall"
+    /* Not register variables, which a sanitizer's calls would overwrite. */
+    __asm__ volatile("mov 24(%[arguments]), %%r10\n"
+                     "mov 32(%[arguments]), %%r8\n"
+                     "mov 40(%[arguments]), %%r9\n"
+                     "syscall"
                      : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
-                       "r"(fifth), "r"(sixth)
-                     : "rcx", "r11", "memory");
+                     : "D"(arguments[0]), "S"(arguments[1]),
+                       "d"(arguments[2]), [arguments] "r"(arguments)
+                     : "rcx", "r8", "r9", "r10", "r11", "memory");
     return number;
 }

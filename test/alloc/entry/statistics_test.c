@@ -19,7 +19,7 @@ static void mallinfo2_counts_each_chunk_at_its_usable_size(void **state)
     void *huge = malloc(64 * MIB);
     struct mallinfo2 during = mallinfo2();
     assert_int_equal(during.uordblks - before.uordblks, COUNT * SIZE);
-    assert_int_equal(during.hblkhd - before.hblkhd, 64 * MIB);
+    assert_int_equal(during.hblkhd - before.hblkhd, malloc_usable_size(huge));
     assert_int_equal(during.hblks - before.hblks, 1);
     assert_int_equal(during.arena, during.uordblks + during.fordblks);
     free(huge);
@@ -48,9 +48,13 @@ static void print_with_a_huge_chunk(void)
 
 static void malloc_stats_and_malloc_info_print_the_figures(void **state)
 {
+    void *twin = malloc(64 * MIB);
+    size_t usable = malloc_usable_size(twin);
+    free(twin);
     struct outcome outcome = RUN_OK(.function = print_with_a_huge_chunk);
-    assert_contains(outcome.errors, "mmap bytes       =   67108864\n");
-    assert_contains(outcome.output, "<total type=\"mmap\" count=\"1\" size=\"67108864\"/>\n");
+    assert_contains(outcome.errors, formatted("mmap bytes       =   %zu\n", usable));
+    assert_contains(outcome.output,
+                    formatted("<total type=\"mmap\" count=\"1\" size=\"%zu\"/>\n", usable));
     assert_contains(outcome.output, "</malloc>\n");
 }
 

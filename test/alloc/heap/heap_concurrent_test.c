@@ -13,16 +13,45 @@
 enum { WORKERS = 4, GENERATIONS = 5, OPERATIONS = 6000, MAILBOXES = 2048 };
 enum { ANCHORS = 500, ANCHOR_SIZE = 77 };
 
-static size_t *_Atomic mailboxes[MAILBOXES];
 /* Live throughout, in slabs that the workers share. */
 static void *anchors[ANCHORS];
 static _Atomic size_t mistakes, reports;
 static _Atomic bool is_done;
 
-static size_t *stamped(size_t *chunk, size_t words)
+/* Each allocation gets a number of its own, which travels beside the pointer. A chunk that is given
+ * to two threads then has the wrong number for one of them. */
+struct letter {
+    size_t *chunk;
+    size_t words, number;
+};
+
+static struct mailbox {
+    pthread_mutex_t lock;
+    struct letter letter;
+} mailboxes[MAILBOXES];
+
+static struct letter write_letter(size_t words)
 {
-    chunk[0] = chunk[words - 1] = words;
-    return chunk;
+    static _Atomic size_t last_number;
+    struct letter letter = { malloc(words * sizeof(size_t)), words, ++last_number };
+    letter.chunk[0] = letter.chunk[words - 1] = letter.number;
+    return letter;
+}
+
+static struct letter exchange(struct mailbox *mailbox, struct letter letter)
+{
+    pthread_mutex_lock(&mailbox->lock);
+    struct letter found = mailbox->letter;
+    mailbox->letter = letter;
+    pthread_mutex_unlock(&mailbox->lock);
+    return found;
+}
+
+static void read_and_free(struct letter letter)
+{
+    mistakes += letter.chunk && (letter.chunk[0] != letter.number ||
+                                 letter.chunk[letter.words - 1] != letter.number);
+    free(letter.chunk);
 }
 
 static void *work(void *seed_bits)
@@ -32,12 +61,11 @@ static void *work(void *seed_bits)
     for (int i = 0; i < OPERATIONS; i++) {
         uint64_t kind = next_random(&seed) % 100;
         size_t words = 1 + next_random(&seed) % (kind < 90 ? 20 : kind < 99 ? 2000 : 200000);
-        size_t *chunk = stamped(malloc(words * sizeof *chunk), words);
-        chunk = atomic_exchange(&mailboxes[next_random(&seed) % MAILBOXES], chunk);
-        if (chunk && kind % 8 == 0)
-            chunk = realloc(chunk, (chunk[0] + words) * sizeof *chunk);
-        mistakes += chunk && chunk[chunk[0] - 1] != chunk[0];
-        free(chunk);
+        struct letter letter =
+            exchange(&mailboxes[next_random(&seed) % MAILBOXES], write_letter(words));
+        if (letter.chunk && kind % 8 == 0)
+            letter.chunk = realloc(letter.chunk, (letter.words + words) * sizeof(size_t));
+        read_and_free(letter);
     }
     mistakes += pfa_check_heap(pfa_heap) != NULL;
     return NULL;
@@ -71,7 +99,8 @@ static void *report(void *unused)
         mistakes += walked != ANCHORS;
         mistakes += usage_of("anchor").live.bytes != ANCHORS * ANCHOR_SIZE;
         mistakes += profalloc_mark() != 0 || profalloc_dump_fd(nowhere, "txt") != 0;
-        profalloc_describe(mailboxes[reports % MAILBOXES], &chunk, sizeof chunk);
+        profalloc_describe((char *)anchors[reports % ANCHORS] + reports * ANCHOR_SIZE, &chunk,
+                           sizeof chunk);
         malloc_trim(0);
     }
     close(nowhere);
@@ -92,6 +121,7 @@ static void run_at(uint64_t rate)
     pthread_create(&reporter, NULL, drop_anchors, NULL);
     pthread_join(reporter, NULL);
     profalloc_set_sample_rate(rate);
+    uint64_t samples_before = usage_of("worker").allocated.samples;
     is_done = false;
     reports = 0;
     pthread_create(&reporter, NULL, report, NULL);
@@ -105,13 +135,13 @@ static void run_at(uint64_t rate)
     pthread_join(reporter, NULL);
 
     for (size_t i = 0; i < MAILBOXES; i++)
-        free(atomic_exchange(&mailboxes[i], NULL));
+        read_and_free(exchange(&mailboxes[i], (struct letter){ 0 }));
     for (size_t i = 0; i < ANCHORS; i++)
         free(anchors[i]);
     assert_int_equal(mistakes, 0);
     assert_null(pfa_check_segments());
     struct profalloc_usage usage = usage_of("worker");
-    assert_true(usage.allocated.count > 0);
+    assert_true(usage.allocated.samples > samples_before);
     assert_true(usage.live.count == 0);
 }
 

@@ -1,5 +1,5 @@
 /* Large and huge chunks. */
-#include "alloc/base/os.h"
+#include "alloc/heap/chunk_walker.h"
 #include "profalloc.h"
 #include "test/support/support.h"
 
@@ -90,7 +90,7 @@ static void a_large_chunk_shrinks_and_grows_back_in_place(void **state)
     uintptr_t address = (uintptr_t)chunk;
     chunk = realloc(chunk, MIB);
     assert_int_equal((uintptr_t)chunk, address);
-    assert_int_equal(malloc_usable_size(chunk), MIB);
+    assert_in_range(malloc_usable_size(chunk), MIB, MIB + UNIT_SIZE);
     chunk = realloc(chunk, 8 * MIB);
     assert_int_equal((uintptr_t)chunk, address);
     free(chunk);
@@ -106,6 +106,35 @@ static void a_huge_chunk_grows_without_being_copied(void **state)
     free(chunk);
 }
 
+static void equal_arrays_start_in_different_cache_sets(void **state)
+{
+    enum { ARRAYS = 16 };
+    for (size_t size = 100 * KIB; size <= 100 * MIB; size *= 10) {
+        void *arrays[ARRAYS];
+        uint64_t sets = 0;
+        malloc_trim(0);
+        for (size_t i = 0; i < ARRAYS; i++)
+            sets |= (uint64_t)1 << (uintptr_t)(arrays[i] = malloc(size)) / CACHE_LINE % 64;
+        assert_int_equal(count_bits(sets), ARRAYS);
+        for (size_t i = 0; i < ARRAYS; i++)
+            free(arrays[i]);
+    }
+}
+
+static void a_view_from_before_a_resize_does_not_get_the_new_header(void **state)
+{
+    struct slab_view view;
+    size_t index;
+    profalloc_set_sample_rate(1);
+    char *chunk = realloc(malloc(8 * MIB), 2 * MIB);
+    assert_true(pfa_view_address(chunk, &view, &index));
+    assert_int_equal(pfa_view_header(&view, index).requested_size, 2 * MIB);
+    chunk = realloc(chunk, 8 * MIB);
+    assert_ptr_equal(chunk, view.start);
+    assert_int_equal(pfa_view_header(&view, index).birth, 0);
+    free(chunk);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +145,8 @@ int main(void)
         cmocka_unit_test(a_shrink_succeeds_when_memory_is_exhausted),
         cmocka_unit_test(a_large_chunk_shrinks_and_grows_back_in_place),
         cmocka_unit_test(a_huge_chunk_grows_without_being_copied),
+        cmocka_unit_test(equal_arrays_start_in_different_cache_sets),
+        cmocka_unit_test(a_view_from_before_a_resize_does_not_get_the_new_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,51 +7,49 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Enough that a new thread looks for a heap to take over. */
-enum { THREADS = 20, SIZE = 48 };
+enum { THREADS = 4, SIZE = 48, WARM_UP = 10000 };
 
 static pthread_barrier_t barrier;
-static char stale_memory[CHUNKS_PER_WORD * SIZE];
+static void *recent_chunks[THREADS];
 
-/* Waits as if between moving its region to a word and setting the region's base. */
-static void *stop_mid_refill(void *unused)
+/* Waits as if between setting the two ends of its region. */
+static void *stop_mid_refill(void *recent)
 {
-    free(malloc(SIZE));
-    pfa_tlab_reset_all(pfa_heap);
-    struct tlab *tlab = tlab_for(SIZE);
-    char *base = tlab->base;
-    tlab->base = stale_memory;
+    for (int i = 0; i < WARM_UP; i++)
+        free(*(void **)recent = malloc(SIZE));
+    struct tlab *tlab = &pfa_heap->tlabs[small_class_of(SIZE)];
+    char *next = tlab->next;
+    tlab->sequence++;
+    tlab->next = (char *)&barrier;
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
-    tlab->base = base;
-    return unused;
+    tlab->next = next;
+    tlab->sequence++;
+    return NULL;
 }
 
-static void *allocate_one(void *unused)
+static void dispose_of_the_heaps(void)
 {
-    return malloc(SIZE);
+    int disposed = 0;
+    while (pfa_registry_dispose_of_one_abandoned())
+        disposed++;
+    for (size_t i = 0; i < THREADS; i++) {
+        const struct slab *slab = slab_of(recent_chunks[i]);
+        if (slab && !is_diverted(slab, position_in(slab, recent_chunks[i]).index))
+            _exit(2);
+    }
+    _exit(disposed != THREADS);
 }
 
-static void allocate_in_a_new_thread(void)
+static void the_child_takes_back_their_chunks_but_trusts_no_half_set_region(void **state)
 {
-    pthread_t thread;
-    void *chunk = NULL;
-    pthread_create(&thread, NULL, allocate_one, NULL);
-    pthread_join(thread, &chunk);
-    _exit(slab_of(chunk) == NULL);
-}
-
-static void a_thread_in_the_child_trusts_no_region_of_the_heap_it_takes_over(void **state)
-{
-    if (is_emulated())
-        skip(); /* qemu cannot start a thread after forking with several. */
     pthread_t threads[THREADS];
     profalloc_set_sample_rate(0);
     pthread_barrier_init(&barrier, NULL, THREADS + 1);
     for (size_t i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, stop_mid_refill, NULL);
+        pthread_create(&threads[i], NULL, stop_mid_refill, &recent_chunks[i]);
     pthread_barrier_wait(&barrier);
-    RUN_OK(.function = allocate_in_a_new_thread);
+    RUN_OK(.function = dispose_of_the_heaps);
     pthread_barrier_wait(&barrier);
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
@@ -60,7 +58,7 @@ static void a_thread_in_the_child_trusts_no_region_of_the_heap_it_takes_over(voi
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_thread_in_the_child_trusts_no_region_of_the_heap_it_takes_over),
+        cmocka_unit_test(the_child_takes_back_their_chunks_but_trusts_no_half_set_region),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

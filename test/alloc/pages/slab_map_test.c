@@ -12,12 +12,12 @@ static void entries_are_found_across_the_windows_edge(void **state)
     free(malloc(1));
     const char *edge = (const char *)(pfa_window_start.value + WINDOW_UNITS * UNIT_SIZE);
     assert_true(pfa_slab_map_prepare(edge - UNIT_SIZE, 2 * UNIT_SIZE));
-    pfa_slab_map_set(edge - UNIT_SIZE, 2, &slab);
+    pfa_slab_map_set(edge - UNIT_SIZE, 2, &slab, 0);
     assert_ptr_equal(slab_of(edge - 1), &slab);
     assert_ptr_equal(slab_of(edge), &slab);
     assert_null(slab_of(edge + UNIT_SIZE));
     assert_null(slab_of((const void *)((uintptr_t)edge | (uintptr_t)1 << 50)));
-    pfa_slab_map_set(edge - UNIT_SIZE, 2, NULL);
+    pfa_slab_map_set(edge - UNIT_SIZE, 2, NULL, 0);
 }
 
 static void chunks_outside_the_window_work_like_any_other(void **state)

@@ -63,12 +63,16 @@ static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void 
         struct span span = pfa_span_take(units, 1, RUN_DIRTY);
         span = span.start ? span : pfa_span_take(units, 1, RUN_HUGE_PAGES);
         pfa_span_give(span.segment, span.start, units);
+        pfa_purge_excess(units * UNIT_SIZE);
         kept[round] = dirty_bytes();
     }
     assert_in_range(kept[0], 0, 8 * MIB);
     assert_in_range(kept[1], 32 * MIB, 40 * MIB);
-    pfa_purge_aged();
-    pfa_purge_aged();
+    for (int period = 0; period < 2; period++) {
+        assert_true(dirty_bytes() >= 32 * MIB);
+        pfa_purge_start_ageing();
+        assert_true(pfa_purge_aged(UINT64_MAX));
+    }
     assert_in_range(dirty_bytes(), 0, MIB);
 }
 
@@ -76,9 +80,9 @@ static void a_wholly_free_segment_is_unmapped(void **state)
 {
     pfa_purge_everything();
     size_t before = pfa_segment_totals(false).mapped;
-    struct span span = pfa_span_take(MOST_UNITS / 4, 1, RUN_HUGE_PAGES);
+    struct span span = pfa_span_take(LARGEST_SEGMENT_CHUNK / UNIT_SIZE, 1, RUN_HUGE_PAGES);
     assert_true(pfa_segment_totals(false).mapped > before);
-    pfa_span_give(span.segment, span.start, MOST_UNITS / 4);
+    pfa_span_give(span.segment, span.start, LARGEST_SEGMENT_CHUNK / UNIT_SIZE);
     pfa_purge_everything();
     assert_int_equal(pfa_segment_totals(false).mapped, before);
 }

@@ -1,5 +1,5 @@
 /* The size class tables, and the arithmetic that rests on them. */
-#include "alloc/slab/arch/arch.h"
+#include "alloc/slab/slab.h"
 #include "test/support/support.h"
 
 static void each_size_gets_the_smallest_class_that_holds_it(void **state)
@@ -10,7 +10,11 @@ static void each_size_gets_the_smallest_class_that_holds_it(void **state)
         assert_true(class == 0 || SIZE_OF_CLASS(class - 1) < size);
     }
     assert_int_equal(SIZE_OF_CLASS(SMALL_CLASSES - 1), LARGEST_SMALL_SIZE);
-    assert_int_equal(SIZE_OF_CLASS(CLASSES - 1), LARGEST_CLASS_SIZE);
+    assert_int_equal(chunk_size_of(CLASSES - 1), LARGEST_CLASS_SIZE);
+    for (size_t size = LARGEST_SMALL_SIZE + 1; size <= LARGEST_CLASS_SIZE; size++) {
+        unsigned class = large_class_of(size);
+        assert_in_range(size, chunk_size_of(class - 1) + 1, chunk_size_of(class));
+    }
 }
 
 static void a_multiple_of_an_alignment_gets_a_class_that_is_one_too(void **state)
@@ -28,6 +32,7 @@ static void chunks_fit_their_slab_and_waste_under_a_tenth(void **state)
         size_t bytes = class->units * UNIT_SIZE;
         assert_in_range(class->capacity * class->chunk_size, bytes - bytes / 10, bytes);
         assert_in_range(class->capacity, class->reusable + 1, class->words * CHUNKS_PER_WORD);
+        assert_true(bytes <= LARGEST_SMALL_SLAB);
         assert_in_range(class->words, 1, WORDS_PER_SLAB);
     }
 }
@@ -46,23 +51,6 @@ static void the_reciprocal_divides_every_offset_exactly(void **state)
     }
 }
 
-static void this_architectures_mark_free_agrees_with_the_portable_one(void **state)
-{
-    uint64_t seed = 1;
-    for (unsigned i = 0; i < SMALL_CLASSES; i++) {
-        const struct size_class *class = &pfa_size_classes[i];
-        struct slab ours = { .reciprocal = UINT64_MAX / class->chunk_size + 1,
-                             .start_low_half = (uint32_t)-UNIT_SIZE };
-        struct slab portable = ours;
-        for (int round = 0; round < 2000; round++) {
-            size_t offset = next_random(&seed) % class->capacity * class->chunk_size;
-            const void *address = (void *)(ours.start_low_half + offset + (round % 5 == 0));
-            assert_int_equal(mark_free(&ours, address), mark_free_portably(&portable, address));
-        }
-        assert_memory_equal(ours.free, portable.free, sizeof ours.free);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -70,7 +58,6 @@ int main(void)
         cmocka_unit_test(a_multiple_of_an_alignment_gets_a_class_that_is_one_too),
         cmocka_unit_test(chunks_fit_their_slab_and_waste_under_a_tenth),
         cmocka_unit_test(the_reciprocal_divides_every_offset_exactly),
-        cmocka_unit_test(this_architectures_mark_free_agrees_with_the_portable_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -206,7 +206,7 @@ static double estimate_mixed_sizes(const char *tag, int between_interruptions)
     profalloc_set_sample_rate(5000);
     for (int i = 1; i < 20000; i++) {
         if (i % between_interruptions == 0) {
-            pfa_tlab_empty_all(pfa_heap);
+            pfa_tlab_revoke_all(pfa_heap);
             pfa_heap->pace = 1;
         }
         free(tagged(tag, 1 + next_random(&seed) % 300));

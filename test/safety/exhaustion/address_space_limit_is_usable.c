@@ -76,3 +76,18 @@ SCENARIO(a_new_thread_can_free_when_nothing_is_left)
     use_half_of(limit, 6 * MIB);
     report();
 }
+
+SCENARIO(one_block_grows_to_nearly_all_of_it)
+{
+    const size_t limit = 1024 * MIB;
+    limit_address_space(limit);
+    size_t size = 0;
+    char *block = NULL;
+    for (char *grown; (grown = realloc(block, size + 4 * MIB)); size += 4 * MIB) {
+        block = grown;
+        CHECK(size == 0 || block[size - 1] == FILLING);
+        block[size + 4 * MIB - 1] = FILLING;
+    }
+    free(block);
+    CHECK_AT_MOST(limit - size, 40 * MIB);
+}

@@ -125,6 +125,30 @@ SCENARIO(around_medium_survivors_in_every_slab)
         check_filled(blocks[i], block_size, FILLING);
 }
 
+static void free_all_but_a_hundredth(void)
+{
+    for (size_t i = 0; i < block_count; i++) {
+        if (i % 100 != 0)
+            free(blocks[i]);
+    }
+}
+
+SCENARIO(around_small_survivors_in_every_slab)
+{
+    if (page_size() > 4 * KIB)
+        skip("a slab has too few pages");
+    check_burst(500, free_all_but_a_hundredth);
+}
+
+SCENARIO(beside_a_heap_that_is_much_larger)
+{
+    void *heap = NULL;
+    for (size_t total = 0; total < 8 * BURST_BYTES; total += MIB)
+        chain_add(&heap, must_malloc(MIB));
+    check_burst(GREATER(8 * KIB, page_size()), free_all_but_a_tenth);
+    chain_free(&heap);
+}
+
 SCENARIO(of_a_thread_that_has_ended)
 {
     run_in_thread(allocate_burst);

@@ -37,3 +37,14 @@ SCENARIO(small_survivors_with_a_wide_alignment)
 {
     check_survivors(MOST_BLOCKS, 100, 128 * KIB);
 }
+
+SCENARIO(with_huge_blocks_that_were_shrunk_to_fit)
+{
+    enum { COUNT = 1000 };
+    void *chain = NULL;
+    long before = count_mappings();
+    for (int i = 0; i < COUNT; i++)
+        chain_add(&chain, realloc(must_malloc(48 * MIB), 100 * KIB));
+    CHECK_AT_MOST(count_mappings() - before, COUNT / 10);
+    chain_free(&chain);
+}

@@ -1,5 +1,5 @@
 /* A block is freed again after its memory has gone back to the system. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
 static void free_again_after_trim(size_t size)
 {
@@ -15,12 +15,12 @@ static void free_again_after_trim(size_t size)
     free(middle);
 }
 
-SCENARIO_AT_RATE_ONE(of_a_small_block)
+MISUSE(of_a_small_block)
 {
     free_again_after_trim(4000);
 }
 
-SCENARIO_AT_RATE_ONE(of_a_large_block)
+MISUSE(of_a_large_block)
 {
     free_again_after_trim(300 * KIB);
 }

@@ -1,7 +1,7 @@
 /* A block with a mapping to itself is freed twice. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
-SCENARIO(is_diagnosed)
+MISUSE(is_diagnosed)
 {
     void *block = must_malloc(64 * MIB);
     expect_diagnosis("double free", block);

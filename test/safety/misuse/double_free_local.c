@@ -1,23 +1,29 @@
 /* A small block is freed twice by the thread that allocated it. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
-static void free_twice_after(int allocations)
+static void free_twice_around(int others)
 {
-    for (int i = 0; i < allocations; i++)
-        free(must_malloc(48));
-    void *block = must_malloc(48), *neighbour = must_malloc(48);
+    void *chain = NULL;
+    for (int i = 0; i < others; i++)
+        chain_add(&chain, must_malloc(48));
+    void *block = must_malloc(48);
     expect_diagnosis("double free", block);
     free(opaque(block));
-    free(neighbour);
+    chain_free(&chain);
     free(block);
 }
 
-SCENARIO(in_a_new_process)
+MISUSE(in_a_row)
 {
-    free_twice_after(0);
+    free_twice_around(0);
 }
 
-SCENARIO(once_most_blocks_go_unsampled)
+MISUSE(around_one_other)
 {
-    free_twice_after(100000);
+    free_twice_around(1);
+}
+
+MISUSE(around_more_than_a_thread_keeps)
+{
+    free_twice_around(100);
 }

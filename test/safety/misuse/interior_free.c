@@ -1,5 +1,5 @@
 /* A pointer into the middle of a live block is freed. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
 static void free_inside(size_t size, size_t offset)
 {
@@ -8,27 +8,27 @@ static void free_inside(size_t size, size_t offset)
     free(opaque(block + offset));
 }
 
-SCENARIO(by_one_byte)
+MISUSE(by_one_byte)
 {
     free_inside(48, 1);
 }
 
-SCENARIO(of_a_small_block)
+MISUSE(of_a_small_block)
 {
     free_inside(48, 16);
 }
 
-SCENARIO(of_a_large_block)
+MISUSE(of_a_large_block)
 {
     free_inside(300 * KIB, 128 * KIB);
 }
 
-SCENARIO(of_a_huge_block)
+MISUSE(of_a_huge_block)
 {
     free_inside(64 * MIB, 4 * KIB);
 }
 
-SCENARIO(far_into_a_huge_block)
+MISUSE(far_into_a_huge_block)
 {
     free_inside(256 * MIB, 200 * MIB);
 }
@@ -39,7 +39,7 @@ static void *release(void *pointer)
     return NULL;
 }
 
-SCENARIO(by_another_thread)
+MISUSE(by_another_thread)
 {
     char *block = must_malloc(48);
     expect_diagnosis("invalid free", block + 16);

@@ -1,5 +1,5 @@
 /* realloc is given a block that was freed, or something that is no block. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
 static void realloc_freed(size_t size, size_t new_size)
 {
@@ -9,29 +9,29 @@ static void realloc_freed(size_t size, size_t new_size)
     fail("realloc returned %p", realloc(block, new_size));
 }
 
-SCENARIO(of_a_freed_block_to_the_same_size)
+MISUSE(of_a_freed_block_to_the_same_size)
 {
     realloc_freed(48, 48);
 }
 
-SCENARIO(of_a_freed_block_to_a_larger_size)
+MISUSE(of_a_freed_block_to_a_larger_size)
 {
     realloc_freed(48, 5000);
 }
 
-SCENARIO(of_a_freed_large_block)
+MISUSE(of_a_freed_large_block)
 {
     realloc_freed(300 * KIB, 400 * KIB);
 }
 
-SCENARIO(of_an_interior_pointer)
+MISUSE(of_an_interior_pointer)
 {
     char *block = must_malloc(48);
     expect_diagnosis("invalid realloc", block + 16);
     fail("realloc returned %p", realloc(opaque(block + 16), 20));
 }
 
-SCENARIO_AT_RATE_ONE(of_a_local_variable)
+MISUSE(of_a_local_variable)
 {
     _Alignas(16) char local[32] = "";
     expect_diagnosis("invalid realloc", local);

@@ -1,7 +1,7 @@
 /* The address of a local variable is freed. */
-#include "test/safety/support.h"
+#include "test/safety/misuse/misuse.h"
 
-SCENARIO_AT_RATE_ONE(is_diagnosed)
+MISUSE(is_diagnosed)
 {
     _Alignas(16) char local[32] = "";
     expect_diagnosis("invalid free", local);

@@ -1,0 +1,104 @@
+/* realloc of a chunk that exists, to a size above 0. To the profile it is a free and an allocation.
+ */
+#include "alloc/entry/slow_paths.h"
+
+#include "alloc/heap/large.h"
+#include "alloc/heap/registry.h"
+#include "alloc/heap/upkeep.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Whether a small chunk holds `size` without wasting half of itself. */
+static inline bool suits(size_t usable, size_t size)
+{
+    return size <= usable && size + MINIMUM_ALIGNMENT > usable / 2;
+}
+
+static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampled)
+{
+    size_t usable = slab_chunk_size(slab);
+    if (!slab_is_large(slab))
+        return suits(usable, size);
+    if (size <= LARGEST_SMALL_SIZE || size >= LARGEST_REQUEST)
+        return false;
+    /* The slack that growth leaves, at most a quarter, is not worth giving back. */
+    if (size <= usable && size >= usable - usable / 4)
+        return true;
+    /* A watcher must hear of the free before any of the memory goes. */
+    if (is_sampled && pfa_profiler_watches_frees())
+        return false;
+    /* Near an address space limit, a huge chunk has no other way to grow. */
+    return pfa_large_resize(slab, size) || (!LOAD(slab->segment) && size > usable &&
+                                            pfa_return_memory() && pfa_large_resize(slab, size));
+}
+
+/* Sampling comes after the free, so that the peak never counts both chunks. */
+static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, const void *caller)
+{
+    /* A large chunk that grows gets slack, or growth in small steps would take quadratic time. */
+    bool wants_slack = size > usable && size > LARGEST_CLASS_SIZE && size < LARGEST_REQUEST;
+    void *moved = wants_slack ? pfa_obtain(SIZE_OF_CLASS(class_of(size)), 1, false) : NULL;
+    if (!moved && !(moved = pfa_obtain(size, 1, false))) {
+        /* Programs count on a shrink never failing. */
+        if (size <= usable)
+            return chunk;
+        errno = ENOMEM;
+        return NULL;
+    }
+    memcpy(moved, chunk, LESSER(usable, size));
+    deallocate(chunk);
+    pfa_offer(moved, size, caller);
+    return moved;
+}
+
+static SLOW_PATH void *move(void *chunk, size_t usable, size_t size, const void *caller)
+{
+    void *moved = allocate_small(size);
+    if (UNLIKELY(!moved))
+        return move_slowly(chunk, usable, size, caller);
+    memcpy(moved, chunk, LESSER(usable, size));
+    deallocate(chunk);
+    return moved;
+}
+
+static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *caller)
+{
+    struct slab *slab = slab_of(chunk);
+    size_t index = index_or_abort(slab, chunk, "realloc");
+    size_t usable = slab_chunk_size(slab);
+    bool is_sampled = is_diverted(slab, index);
+    if (UNLIKELY(is_sampled)) {
+        const struct chunk_header *header = pfa_header_find(slab, index);
+        if (!header || LOAD(header->birth) == 0)
+            pfa_profiler_report_misuse("realloc", chunk, false);
+    } else if (!slab_is_large(slab)) {
+        refuse_if_just_freed(slab, chunk, "realloc");
+    }
+    if (!(pfa_heap || pfa_heap_attach()) || !resize_without_copying(slab, size, is_sampled))
+        return move(chunk, usable, size, caller);
+
+    if (UNLIKELY(is_sampled))
+        pfa_header_retire(slab, index, chunk, "realloc");
+    chunk = slab_is_large(slab) ? LOAD(slab->start) : chunk;
+    pfa_offer(chunk, size, caller);
+    return chunk;
+}
+
+void *pfa_reallocate(void *chunk, size_t size, const void *caller)
+{
+    struct heap *heap = pfa_heap;
+    size_t unit = window_unit(chunk);
+    size_t offset = LIKELY(unit < WINDOW_UNITS) ? LOAD(pfa_window.tlab_offsets[unit]) : 0;
+    if (UNLIKELY(!heap || offset == 0))
+        return reallocate_any(chunk, size, caller);
+    struct tlab *tlab = tlab_at(heap, offset);
+    if (UNLIKELY(!is_plain_chunk(LOAD(pfa_window.slabs[unit]), LOAD(tlab->top), chunk)))
+        return reallocate_any(chunk, size, caller);
+    if (!suits(tlab->chunk_size, size))
+        return move(chunk, tlab->chunk_size, size, caller);
+    if (UNLIKELY(tlab->grants == 0))
+        return reallocate_any(chunk, size, caller);
+    tlab->grants--;
+    return chunk;
+}

@@ -1,0 +1,40 @@
+/* What the slow paths of malloc, free and realloc share. */
+#pragma once
+
+#include "alloc/entry/allocator.h"
+
+/* No address space is larger, and below it no rounding overflows. */
+#define LARGEST_REQUEST ((size_t)1 << 48)
+
+/* A chunk that no countdown has been debited for, and that may be marked; or NULL. Leaves errno. */
+void *pfa_obtain(size_t size, size_t alignment, bool is_zeroed);
+
+/* Debits such a chunk, and samples it or else leaves it unmarked. The thread has a heap. */
+void pfa_offer(void *chunk, size_t size, const void *caller);
+
+/* Aborts unless the address is the start of a chunk of the slab, which may be NULL. */
+static inline size_t index_or_abort(const struct slab *slab, void *chunk, const char *operation)
+{
+    struct position position = { 0 };
+    if (slab && slab_is_large(slab))
+        position.is_chunk_start = chunk == LOAD(slab->start);
+    else if (slab)
+        position = position_in(slab, chunk);
+    if (UNLIKELY(!position.is_chunk_start))
+        pfa_profiler_report_misuse(operation, chunk, false);
+    return position.index;
+}
+
+/* Aborts if a small chunk is among the calling thread's recent ones. */
+static inline void refuse_if_just_freed(const struct slab *slab, void *chunk, const char *operation)
+{
+    if (pfa_heap && was_just_freed(LOAD(pfa_heap->tlabs[LOAD(slab->size_class)].top), chunk))
+        pfa_profiler_report_misuse(operation, chunk, true);
+}
+
+static inline void unmark(struct slab *slab, size_t index)
+{
+    struct rack *rack = lock_rack_of(slab);
+    pfa_header_unmark(&rack->spares, slab, index);
+    lock_release(&rack->lock);
+}

@@ -1,0 +1,217 @@
+/* Moves chunks out of a rack's slabs and back in, and the slabs between its lists. */
+#include "alloc/heap/rack.h"
+
+#include "alloc/heap/slab_cache.h"
+#include "alloc/heap/supply.h"
+#include "alloc/pages/purge.h"
+
+/* A shorter run is not worth a refill to itself. */
+enum { SHORTEST_RUN = 16 };
+
+SPARSE_TABLE struct rack pfa_racks[MOST_RACKS];
+RANK_LOCKS(pfa_racks[0].lock, MOST_RACKS, sizeof *pfa_racks, RANK_RACK);
+_Atomic unsigned pfa_racks_in_use;
+struct quiet_word pfa_sweep_number;
+
+static struct shelf *shelf_of(struct rack *rack, const struct slab *slab)
+{
+    return &rack->shelves[LOAD(slab->size_class)];
+}
+
+void pfa_rack_take_away(struct rack *rack, struct slab *slab)
+{
+    struct shelf *shelf = shelf_of(rack, slab);
+    if (slab->state != SLAB_FULL) {
+        slab_list_remove(slab->state == SLAB_IDLE ? &shelf->idle : &shelf->partial, slab);
+        shelf->with_room--;
+    }
+    slab->state = SLAB_AWAY;
+    slab->wake_at = -1;
+}
+
+static void enlist(struct rack *rack, struct slab *slab, enum slab_state state)
+{
+    struct shelf *shelf = shelf_of(rack, slab);
+    slab->state = (uint8_t)state;
+    slab->wake_at = (int16_t)(state == SLAB_IDLE ? slab->used * 3 / 4 : 0);
+    slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
+    slab_list_append(state == SLAB_IDLE ? &shelf->idle : &shelf->partial, slab);
+    if (++shelf->with_room > SLABS_NOT_SHARED)
+        supply_note_surplus(rack, LOAD(slab->size_class));
+}
+
+void pfa_rack_file(struct rack *rack, struct slab *slab, enum slab_state state,
+                   struct slab **emptied)
+{
+    /* The last one stays, or a class with one chunk in use would make and unmake it each time. */
+    if (slab->used != 0 || (state == SLAB_PARTIAL && shelf_of(rack, slab)->with_room == 0)) {
+        enlist(rack, slab, state);
+        return;
+    }
+    add_to(&rack->slab_bytes, -slab_bytes(slab));
+    if (!slab_cache_put(rack, slab)) {
+        slab->next = *emptied;
+        *emptied = slab;
+    }
+}
+
+void pfa_rack_unlock_and_destroy(struct rack *rack, struct slab *emptied)
+{
+    lock_release(&rack->lock);
+    size_t freed_bytes = 0;
+    for (struct slab *next; emptied; emptied = next) {
+        next = emptied->next;
+        freed_bytes = pfa_slab_destroy(emptied);
+    }
+    if (freed_bytes != 0)
+        pfa_purge_excess(freed_bytes);
+}
+
+static void claim(struct rack *rack, struct slab *slab, size_t word, uint64_t chunks, bool marks)
+{
+    if (LIKELY(!marks)) {
+        CLEAR_BITS(slab->free[word], chunks);
+        return;
+    }
+    for (; chunks; chunks &= chunks - 1)
+        pfa_header_mark(&rack->spares, slab, word * CHUNKS_PER_WORD + lowest_bit(chunks));
+}
+
+/* Adds to the `count` chunks that the draw has, and returns the new count. The lowest go first,
+ * which keeps a small heap within the processor's caches. */
+static size_t draw_from(struct rack *rack, struct slab *slab, struct draw *draw, size_t count)
+{
+    size_t size = slab_chunk_size(slab), words = slab_class(slab)->words;
+    for (size_t word = 0; word < words && count < draw->most_scattered; word++) {
+        uint64_t available = available_in(slab, word), left = available;
+        if (available == 0)
+            continue;
+        char *base = LOAD(slab->start) + word * CHUNKS_PER_WORD * size;
+        unsigned first = lowest_bit(available);
+        uint64_t gaps = ~(available >> first);
+        size_t length = LESSER(gaps ? lowest_bit(gaps) : CHUNKS_PER_WORD, draw->longest_run);
+        if (count == 0 && length >= LESSER(SHORTEST_RUN, draw->longest_run)) {
+            claim(rack, slab, word, UINT64_MAX >> (CHUNKS_PER_WORD - length) << first, draw->marks);
+            draw->run = base + first * size;
+            return length;
+        }
+        for (; left && count < draw->most_scattered; left &= left - 1)
+            draw->scattered[count++] = base + lowest_bit(left) * size;
+        claim(rack, slab, word, available ^ left, draw->marks);
+    }
+    return count;
+}
+
+/* Makes sure that the shelf has a partial slab. May drop the lock for a time. */
+static SLOW_PATH bool restock(struct rack *rack, unsigned size_class)
+{
+    struct slab *slab = rack->shelves[size_class].idle;
+    if (slab)
+        pfa_rack_take_away(rack, slab);
+    else if (!(slab = pfa_supply_slab(rack, size_class)))
+        return false;
+    enlist(rack, slab, SLAB_PARTIAL);
+    return true;
+}
+
+size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
+{
+    const struct size_class *class = &pfa_size_classes[draw->size_class];
+    struct shelf *shelf = &rack->shelves[draw->size_class];
+    size_t count = 0;
+    draw->run = NULL;
+    lock_acquire(&rack->lock);
+    while (!draw->run && count < draw->most_scattered &&
+           (shelf->partial || (count == 0 && restock(rack, draw->size_class)))) {
+        struct slab *slab = shelf->partial;
+        size_t before = count;
+        count = draw_from(rack, slab, draw, count);
+        slab->used = (int16_t)(slab->used + (int)(count - before));
+        slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
+        if (slab->used == class->capacity) {
+            pfa_rack_take_away(rack, slab);
+            slab->state = SLAB_FULL;
+            slab->wake_at = (int16_t) class->reusable;
+            shelf->has_filled_one = true;
+        }
+    }
+    add_to(&rack->small_out_bytes, count * class->chunk_size);
+    lock_release(&rack->lock);
+    return count;
+}
+
+static _Noreturn void refuse(const void *chunk)
+{
+    pfa_profiler_report_misuse("free", chunk, true);
+}
+
+/* For chunks whose free bits were set already, which is right only if they are marked. */
+static SLOW_PATH void unmark_all(struct rack *rack, struct slab *slab, size_t word, uint64_t chunks)
+{
+    for (; chunks; chunks &= chunks - 1) {
+        size_t index = word * CHUNKS_PER_WORD + lowest_bit(chunks);
+        if (!(LOAD(slab->sampled[word]) & chunk_bit(index)))
+            refuse(LOAD(slab->start) + index * slab_chunk_size(slab));
+        pfa_header_unmark_as_free(&rack->spares, slab, index);
+    }
+}
+
+/* Takes back the first chunk, and those after it that are in the same word. Returns how many. */
+FAST_PATH size_t return_neighbours(struct rack *rack, struct slab *slab, void *const *chunks,
+                                   size_t count)
+{
+    uint64_t reciprocal = LOAD(slab->reciprocal);
+    size_t index = position_in(slab, chunks[0]).index, word = index / CHUNKS_PER_WORD;
+    size_t size = slab_chunk_size(slab), first = word * CHUNKS_PER_WORD, taken = 1;
+    size_t reach = LESSER(slab_class(slab)->capacity - first, CHUNKS_PER_WORD) * size;
+    uintptr_t base = (uintptr_t)LOAD(slab->start) + first * size;
+    uint64_t mask = chunk_bit(index), twice = 0;
+    for (size_t offset; taken < count && (offset = (uintptr_t)chunks[taken] - base) < reach;
+         taken++) {
+        uint64_t bit = chunk_bit((size_t)((__uint128_t)offset * reciprocal >> 64));
+        twice |= mask & bit;
+        mask |= bit;
+    }
+    if (UNLIKELY(twice))
+        refuse((void *)(base + lowest_bit(twice) * size));
+    uint64_t free = LOAD(slab->free[word]);
+    STORE_RELEASE(slab->free[word], free | mask); /* Pairs with the walker's acquire. */
+    if (UNLIKELY(free & mask))
+        unmark_all(rack, slab, word, free & mask);
+    slab->used = (int16_t)(slab->used - (int)taken);
+    return taken;
+}
+
+FAST_PATH struct slab *slab_or_refuse(const void *chunk)
+{
+    struct slab *slab = slab_of(chunk);
+    if (UNLIKELY(!slab || slab_is_large(slab)))
+        refuse(chunk);
+    return slab;
+}
+
+/* One pass for each rack that the chunks belong to. */
+void pfa_rack_return(void **chunks, size_t count)
+{
+    while (count != 0) {
+        struct slab *emptied = NULL, *slab = slab_or_refuse(chunks[0]);
+        struct rack *rack = lock_rack_of(slab);
+        size_t left = 0, size = slab_chunk_size(slab), number = rack_number(rack);
+        for (size_t i = 0; i < count;) {
+            slab = slab_or_refuse(chunks[i]);
+            /* Pairs with the release by which a slab changes racks. */
+            if (LOAD_ACQUIRE(slab->rack) != number) {
+                chunks[left++] = chunks[i++];
+                continue;
+            }
+            i += return_neighbours(rack, slab, chunks + i, count - i);
+            if (UNLIKELY(slab->used <= slab->wake_at)) {
+                pfa_rack_take_away(rack, slab);
+                pfa_rack_file(rack, slab, SLAB_PARTIAL, &emptied);
+            }
+        }
+        add_to(&rack->small_out_bytes, (left - count) * size);
+        pfa_rack_unlock_and_destroy(rack, emptied);
+        count = left;
+    }
+}

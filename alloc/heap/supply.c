@@ -1,0 +1,77 @@
+/* Tries the rack's cache, memory that is already resident, other racks, and then new memory. */
+#include "alloc/heap/supply.h"
+
+#include "alloc/heap/slab_cache.h"
+#include "alloc/pages/density.h"
+
+/* A rack gets huge pages once it has filled this much, so that small programs do not pay for
+ * memory that they never touch. */
+#define HUGE_PAGE_THRESHOLD (1 * MIB)
+/* Up to here, touching a chunk at all touches at least half of its pages. */
+#define LARGEST_DENSE_CHUNK (8 * KIB)
+
+_Atomic uint64_t pfa_racks_with_surplus[SMALL_CLASSES];
+
+static struct slab *take_surplus(struct rack *from, const struct rack *to, unsigned size_class)
+{
+    const struct shelf *shelf = &from->shelves[size_class];
+    struct slab *slab = NULL;
+    lock_acquire(&from->lock);
+    if (shelf->with_room > SLABS_NOT_SHARED) {
+        slab = shelf->idle ? shelf->idle : shelf->partial->next;
+        pfa_rack_take_away(from, slab);
+        /* Pairs with the acquire of whoever returns a chunk to it next. */
+        STORE_RELEASE(slab->rack, (uint8_t)rack_number(to));
+    } else {
+        pfa_racks_with_surplus[size_class] &= ~((uint64_t)1 << rack_number(from));
+    }
+    lock_release(&from->lock);
+    return slab;
+}
+
+static struct slab *take_from_other_racks(const struct rack *rack, unsigned size_class)
+{
+    uint64_t others =
+        LOAD(pfa_racks_with_surplus[size_class]) & ~((uint64_t)1 << rack_number(rack));
+    struct slab *slab = NULL;
+    for (; others && !slab; others &= others - 1)
+        slab = take_surplus(&pfa_racks[lowest_bit(others)], rack, size_class);
+    return slab;
+}
+
+static struct span take_new_span(const struct size_class *class, bool is_filling)
+{
+    if (!is_filling)
+        return pfa_span_take(class->units, 1, RUN_SMALL_PAGES);
+    return class->chunk_size <= LARGEST_DENSE_CHUNK
+               ? pfa_span_take(class->units, 1, RUN_HUGE_PAGES)
+               : pfa_span_take_by_density(class->units, 1, class->chunk_size, 0);
+}
+
+struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
+{
+    const struct size_class *class = &pfa_size_classes[size_class];
+    size_t bytes = class->units * UNIT_SIZE;
+    struct slab *slab = slab_cache_take(rack, size_class);
+    if (slab) {
+        add_to(&rack->slab_bytes, bytes);
+        return slab;
+    }
+    bool has_filled_one = rack->shelves[size_class].has_filled_one;
+    bool is_filling = has_filled_one && rack->filled_bytes >= HUGE_PAGE_THRESHOLD;
+    slab_cache_note_miss(rack, bytes);
+    lock_release(&rack->lock);
+
+    struct span span = pfa_slab_cache_reuse_span(rack, class->units, 1);
+    bool is_new = !span.start && !(slab = take_from_other_racks(rack, size_class));
+    if (is_new)
+        span = take_new_span(class, is_filling);
+    if (span.start && !(slab = pfa_slab_create(span.segment, span.start, class->chunk_size,
+                                               size_class, rack_number(rack))))
+        pfa_span_give(span.segment, span.start, class->units);
+
+    lock_acquire(&rack->lock);
+    rack->filled_bytes += is_new && has_filled_one ? bytes : 0;
+    add_to(&rack->slab_bytes, span.start && slab ? bytes : 0);
+    return slab;
+}

@@ -1,0 +1,107 @@
+/* Housekeeping under a clock of the test's own, on which each purged page takes a fixed time. */
+#include "alloc/base/kernel.h"
+#include "alloc/heap/upkeep.h"
+#include "alloc/pages/purge.h"
+#include "profalloc.h"
+#include "test/support/support.h"
+
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+enum { COUNT = 1 << 16, SIZE = 4096, NANOSECONDS_PER_PAGE = 500, NANOSECONDS_PER_CALL = 2000 };
+
+/* Volatile, because libc declares that malloc calls back into no file. */
+static volatile uint64_t now = (uint64_t)1000 * NANOSECONDS_PER_SECOND, longest_call;
+static volatile size_t purged_bytes;
+static void *blocks[COUNT];
+
+unsigned long __getauxval(unsigned long type);
+
+/* Without a vDSO the library asks for the time by a system call. */
+unsigned long getauxval(unsigned long type)
+{
+    return type == AT_SYSINFO_EHDR ? 0 : __getauxval(type);
+}
+
+long pfa_system_call(long number, const long arguments[6])
+{
+    if (number == SYS_clock_gettime && arguments[0] >= 0) {
+        *(struct timespec *)arguments[1] =
+            (struct timespec){ (time_t)(now / NANOSECONDS_PER_SECOND),
+                               (long)(now % NANOSECONDS_PER_SECOND) };
+        return 0;
+    }
+    if (number == SYS_madvise && arguments[2] == MADV_DONTNEED) {
+        purged_bytes += (size_t)arguments[1];
+        now += NANOSECONDS_PER_CALL + (size_t)arguments[1] / SMALLEST_PAGE * NANOSECONDS_PER_PAGE;
+    }
+    return enter_kernel(number, arguments);
+}
+
+#define TIMED(call)                                        \
+    do {                                                   \
+        uint64_t began = now;                              \
+        call;                                              \
+        longest_call = GREATER(longest_call, now - began); \
+    } while (0)
+
+static void allocate_lightly_for_three_seconds(void)
+{
+    for (int i = 0; i < 3000; i++) {
+        void *block;
+        TIMED(block = malloc(40));
+        TIMED(free(block));
+        now += NANOSECONDS_PER_MILLISECOND;
+    }
+}
+
+/* Frees `freed` of every `period` blocks, and expects nearly all of those bytes to go. */
+static void check_burst(size_t freed, size_t period)
+{
+    profalloc_set_sample_rate(0);
+    for (size_t i = 0; i < COUNT; i++)
+        blocks[i] = malloc(SIZE);
+    longest_call = purged_bytes = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (i % period < freed) {
+            TIMED(free(blocks[i]));
+            blocks[i] = NULL;
+        }
+    }
+    allocate_lightly_for_three_seconds();
+    assert_in_range(longest_call, 1, NANOSECONDS_PER_MILLISECOND);
+    assert_true(purged_bytes >= COUNT / period * freed * SIZE / 10 * 9);
+    for (size_t i = 0; i < COUNT; i++)
+        free(blocks[i]);
+    pfa_return_memory();
+}
+
+static void empty_slabs_go_back_in_steps_of_under_a_millisecond(void **state)
+{
+    check_burst(COUNT / 4, COUNT);
+    check_burst(COUNT, COUNT);
+}
+
+static void so_do_the_pages_between_survivors(void **state)
+{
+    if (pfa_os_page_size() > SIZE)
+        skip();
+    check_burst(1, 2);
+}
+
+static void a_clock_that_steps_back_stalls_nothing(void **state)
+{
+    now -= (uint64_t)500 * NANOSECONDS_PER_SECOND;
+    check_burst(COUNT / 8, COUNT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(empty_slabs_go_back_in_steps_of_under_a_millisecond),
+        cmocka_unit_test(so_do_the_pages_between_survivors),
+        cmocka_unit_test(a_clock_that_steps_back_stalls_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,52 @@
+/* Programs that must not take page faults tell malloc to keep its memory, or lock it. */
+#include "test/safety/support.h"
+
+#include <sys/resource.h>
+
+static long page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
+static void *allocate_burst(size_t bytes, size_t size)
+{
+    void *chain = NULL;
+    for (size_t total = 0; total < bytes; total += size)
+        chain_add(&chain, filled_block(size));
+    return chain;
+}
+
+SCENARIO(a_reserve_of_any_size_stays_and_serves_every_size)
+{
+    const size_t reserve = 200 * MIB;
+    require_true_thread_costs();
+    CHECK(mallopt(M_MMAP_MAX, 0) && mallopt(M_TRIM_THRESHOLD, -1));
+    free(filled_block(reserve));
+    /* This takes all of its two seconds, in which the reserve would age. */
+    CHECK(resident_bytes_after_settling((long)reserve / 2) > (long)reserve);
+    long before = page_faults();
+    for (size_t size = 20 * KIB; size <= reserve / 2; size *= 8) {
+        void *chain = allocate_burst(reserve / 4, size);
+        chain_free(&chain);
+    }
+    CHECK_AT_MOST(page_faults() - before, 300);
+}
+
+SCENARIO(a_burst_leaves_locked_memory)
+{
+    const size_t burst = 64 * MIB;
+    struct rlimit limit;
+    require_true_thread_costs();
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    if ((geteuid() != 0 && limit.rlim_cur < 4 * burst) || mlockall(MCL_CURRENT | MCL_FUTURE) != 0)
+        skip("this much memory may not be locked");
+    long before = resident_bytes();
+    for (size_t size = 4 * KIB; size <= 4 * MIB; size *= 32) {
+        void *chain = allocate_burst(burst, size);
+        chain_free(&chain);
+        long goal = before + (long)burst / 4;
+        CHECK_AT_MOST(resident_bytes_after_settling(goal), goal);
+    }
+}

@@ -1,0 +1,53 @@
+/* A service's memory follows what it holds, and not how many threads it has. */
+#include "test/safety/support.h"
+
+static void *survivors;
+static uint64_t seed;
+
+static void build_and_keep_a_little(void)
+{
+    void *passing = NULL;
+    for (size_t total = 0; total < 4 * MIB; total += 256)
+        chain_add(random_below(&seed, 30) == 0 ? &survivors : &passing, filled_block(256));
+    chain_free(&passing);
+}
+
+SCENARIO(a_thread_fills_the_slabs_that_idle_ones_left)
+{
+    enum { THREADS = 24 };
+    require_true_thread_costs();
+    long before = resident_bytes();
+    for (int i = 0; i < THREADS; i++)
+        run_in_thread_that_stays(build_and_keep_a_little);
+    CHECK_AT_MOST(resident_bytes() - before, THREADS * 4 * MIB / 4);
+}
+
+static void use_every_size_a_little(void)
+{
+    for (size_t size = 16; size <= 512 * KIB; size += size / 4) {
+        for (int i = 0; i < 3; i++)
+            free(filled_block(size));
+    }
+}
+
+SCENARIO(threads_that_seldom_allocate_keep_no_chunks)
+{
+    enum { THREADS = 200 };
+    require_true_thread_costs();
+    long before = resident_bytes();
+    for (int i = 0; i < THREADS; i++)
+        run_in_thread_that_stays(use_every_size_a_little);
+    CHECK_AT_MOST(resident_bytes() - before, THREADS * 256 * KIB);
+}
+
+SCENARIO(one_filled_table_does_not_make_sparse_buffers_resident)
+{
+    void *chain = filled_block(16 * MIB);
+    *(void **)chain = NULL;
+    size_t size = 64 * page_size(), count = 400;
+    long before = resident_bytes();
+    for (size_t i = 0; i < count; i++)
+        chain_add(&chain, must_malloc(size));
+    CHECK_AT_MOST(resident_bytes() - before, count * size / 8);
+    chain_free(&chain);
+}
