@@ -140,7 +140,8 @@ int profalloc_describe(const void *address, struct profalloc_chunk *chunk, size_
 int profalloc_walk(int (*visit)(const struct profalloc_chunk *chunk, void *context), void *context);
 
 /* Copies up to `capacity` of a stack's return addresses, innermost first, and returns how many
- * the stack has. An unknown id has none. */
+ * the stack has. An unknown id has none. An id stays valid while a live chunk has it; after that
+ * its stack may be folded away, and get a new id if it allocates again. May block briefly. */
 size_t profalloc_get_stack(uint32_t stack_id, void **addresses, size_t capacity);
 
 /* Calls `hook` with each sample (is_live is 1) before the allocation returns, and with its free
@@ -208,6 +209,9 @@ struct profalloc_stack {
     size_t frame_count;
     /* The first frame outside the allocator and the standard library; NULL without frames. */
     const struct profalloc_frame *heading;
+    /* It sums freed allocations of many stacks that begin with these frames, which may be none.
+     * It also counts as truncated. */
+    int is_folded;
 };
 
 /* One bar of a size histogram. */
@@ -237,7 +241,7 @@ struct profalloc_type {
 
 /* A thread number: the parent is not known. */
 #define PROFALLOC_THREAD_UNKNOWN UINT64_MAX
-/* A thread number: the sum of long-ended threads that hold nothing. */
+/* A thread number: the history that was folded over threads. It holds nothing. */
 #define PROFALLOC_THREAD_OTHERS (UINT64_MAX - 1)
 
 struct profalloc_thread {
@@ -313,6 +317,9 @@ struct profalloc_snapshot {
     size_t frame_count;
     const struct profalloc_module *const *modules; /* those that the frames name */
     size_t module_count;
+    /* Freed samples that were folded to keep the history small. They are in every total, under the
+     * thread PROFALLOC_THREAD_OTHERS. */
+    uint64_t folded_samples;
 };
 
 /* Blocks and allocates as the reports do. Returns NULL with errno on failure. */

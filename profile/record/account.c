@@ -1,8 +1,13 @@
 /* The sums in one account. */
 #include "profile/record/account.h"
 
-#include "profile/record/mark.h"
+#include "alloc/base/pool.h"
+#include "profile/record/amount.h"
 #include "profile/record/peak.h"
+
+static struct pool baseline_pool = { .record_size = sizeof(struct baseline),
+                                     .returns_memory = true };
+RANK_LOCK(baseline_pool.lock, RANK_POOL);
 
 static void sum_write(struct shared_sum *shared, struct sum sum)
 {
@@ -17,8 +22,14 @@ static struct sum plus(struct sum a, struct sum b)
                          a.samples + b.samples };
 }
 
+static struct sum minus(struct sum a, struct sum b)
+{
+    return (struct sum){ a.bytes - b.bytes, a.scaled_count - b.scaled_count,
+                         a.samples - b.samples };
+}
+
 /* For a sum with one writer. */
-static void sum_add(struct shared_sum *shared, struct sum sum)
+FAST_PATH void sum_add(struct shared_sum *shared, struct sum sum)
 {
     sum_write(shared, plus(sum_read(shared), sum));
 }
@@ -28,32 +39,65 @@ struct sum pfa_account_freed(const struct account *account)
     return plus(sum_read(&account->own_frees.sum), sum_read(&account->other_frees.sum));
 }
 
-static struct sum live_in(const struct account *account)
+static inline struct sum own_balance(const struct account *account)
 {
     /* In this order the difference is never negative. */
-    struct sum freed = pfa_account_freed(account), allocated = sum_read(&account->allocated);
-    return (struct sum){ allocated.bytes - freed.bytes, allocated.scaled_count - freed.scaled_count,
-                         allocated.samples - freed.samples };
+    struct sum freed = sum_read(&account->own_frees.sum);
+    return minus(sum_read(&account->allocated), freed);
 }
 
-/* Until an account first changes after a peak, what it holds is what it held then. */
+/* Until a sum first changes after a peak, it is what it was then. So `current` must be read first:
+ * it counts only if nothing had been saved by the time it was read. */
+static struct sum as_at_peak(struct sum current, const struct saved_sum *saved, uint64_t peak)
+{
+    /* Pairs with the stores that end the two functions below. */
+    return LOAD_ACQUIRE(saved->peak) >= peak ? sum_read(&saved->sum) : current;
+}
+
 struct sum pfa_account_at_peak(const struct account *account, uint64_t peak)
 {
-    return account->saved_for_peak >= peak ? sum_read(&account->at_peak) : live_in(account);
+    struct sum freed =
+        as_at_peak(sum_read(&account->other_frees.sum), &account->other_frees_at_peak, peak);
+    struct sum own = as_at_peak(own_balance(account), &account->own_at_peak, peak);
+    /* A new peak may have come between the two. */
+    bool is_possible = own.samples > freed.samples && own.bytes >= freed.bytes &&
+                       own.scaled_count >= freed.scaled_count;
+    return is_possible ? minus(own, freed) : (struct sum){ 0 };
 }
 
-static inline void save_for_peak(struct account *account)
+static inline void save_own_for_peak(struct account *account)
 {
-    uint64_t peak = pfa_peak_bytes(), saved_for = LOAD(account->saved_for_peak);
-    if (LIKELY(saved_for >= peak))
+    uint64_t peak = pfa_peak_bytes();
+    if (LIKELY(LOAD(account->own_at_peak.peak) >= peak))
         return;
-    struct sum live = live_in(account);
-    if (atomic_compare_exchange_strong(&account->saved_for_peak, &saved_for, peak))
-        sum_write(&account->at_peak, live);
+    sum_write(&account->own_at_peak.sum, own_balance(account));
+    STORE_RELEASE(account->own_at_peak.peak, peak);
 }
 
-static void add_allocations(struct account *account, struct sum sum, double bytes_variance,
-                            double count_variance, uint64_t smallest, uint64_t largest)
+static void raise_to(_Atomic uint64_t *word, uint64_t value)
+{
+    uint64_t old = *word;
+    while (old < value && !atomic_compare_exchange_weak(word, &old, value))
+        continue;
+}
+
+/* Any number of threads may be in here, for different peaks. Frees only add up, so each raises the
+ * saved figures, and one that was delayed cannot undo what another has saved for a later peak. */
+static SLOW_PATH void save_other_frees_for_peak(struct account *account, uint64_t peak)
+{
+    struct saved_sum *saved = &account->other_frees_at_peak;
+    const struct shared_sum *frees = &account->other_frees.sum;
+    struct sum freed = { frees->bytes, frees->scaled_count, frees->samples };
+    if (saved->peak >= peak)
+        return; /* What was just read may hold a free that came after the peak. */
+    raise_to(&saved->sum.bytes, freed.bytes);
+    raise_to(&saved->sum.samples, freed.samples);
+    raise_to(&saved->sum.scaled_count, freed.scaled_count);
+    raise_to(&saved->peak, peak);
+}
+
+FAST_PATH void add_allocations(struct account *account, struct sum sum, double bytes_variance,
+                               double count_variance, uint64_t smallest, uint64_t largest)
 {
     STORE(account->bytes_variance, LOAD(account->bytes_variance) + bytes_variance);
     STORE(account->count_variance, LOAD(account->count_variance) + count_variance);
@@ -70,7 +114,7 @@ static void note_reaching(struct account *account, uint64_t peak, uint64_t time)
 
 void pfa_account_add(struct account *account, const struct sample *sample)
 {
-    save_for_peak(account);
+    save_own_for_peak(account);
     struct sum sum = sum_of_sample(sample);
     double variance = count_variance_of(sample), size = (double)(int64_t)sample->requested_size;
     add_allocations(account, sum, variance * size * size, variance, sample->requested_size,
@@ -83,7 +127,10 @@ void pfa_account_add(struct account *account, const struct sample *sample)
 void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own_thread)
 {
     struct account *account = sample->account;
-    save_for_peak(account);
+    if (LIKELY(is_own_thread))
+        save_own_for_peak(account);
+    else if (account->other_frees_at_peak.peak < pfa_peak_bytes())
+        save_other_frees_for_peak(account, pfa_peak_bytes());
     struct sum sum = sum_of_sample(sample);
     double lifetime = sample->weight * (double)GREATER((int64_t)(now - sample->birth), 0);
     pfa_peak_fall(sum.bytes);
@@ -104,15 +151,36 @@ void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own
 
 bool pfa_account_is_settled(const struct account *account)
 {
-    return live_in(account).scaled_count == 0;
+    /* In this order, a sample is never seen as freed but not as allocated. */
+    uint64_t freed = LOAD_ACQUIRE(account->own_frees.sum.scaled_count);
+    freed += LOAD_ACQUIRE(account->other_frees.sum.scaled_count);
+    return LOAD(account->allocated.scaled_count) == freed;
+}
+
+bool pfa_account_reserve_baseline(struct account *account)
+{
+    if (!account->baseline && (account->baseline = pfa_pool_take(&baseline_pool)))
+        *account->baseline = (struct baseline){ 0 };
+    return account->baseline != NULL;
+}
+
+static void merge_baseline(struct account *into, struct baseline *baseline)
+{
+    if (into->baseline) {
+        amount_add(&into->baseline->allocated, baseline->allocated);
+        amount_add(&into->baseline->live, baseline->live);
+        pfa_pool_give(&baseline_pool, baseline);
+    } else {
+        into->baseline = baseline;
+    }
 }
 
 void pfa_account_merge(struct account *into, struct account *settled)
 {
     uint64_t peak = pfa_peak_bytes();
-    sum_write(&into->at_peak,
+    sum_write(&into->own_at_peak.sum,
               plus(pfa_account_at_peak(into, peak), pfa_account_at_peak(settled, peak)));
-    into->saved_for_peak = peak;
+    STORE_RELEASE(into->own_at_peak.peak, peak);
     if (settled->reached_peak > into->reached_peak ||
         (settled->reached_peak == into->reached_peak && settled->reached_at < into->reached_at))
         note_reaching(into, settled->reached_peak, settled->reached_at);
@@ -121,26 +189,31 @@ void pfa_account_merge(struct account *into, struct account *settled)
     sum_add(&into->own_frees.sum, pfa_account_freed(settled));
     STORE(into->own_frees.lifetime,
           into->own_frees.lifetime + settled->own_frees.lifetime + settled->other_frees.lifetime);
-    pfa_baseline_merge(&into->baseline, settled->baseline);
+    if (settled->baseline)
+        merge_baseline(into, settled->baseline);
 }
 
-void pfa_account_open(struct account *account, uint64_t thread_number, union account_key key)
+void pfa_account_open(struct account *account, uint64_t thread_number, union account_key key,
+                      uint64_t generation)
 {
     /* Field by field, because a walker may still be looking at the record's last use. */
     const struct sum nothing = { 0 };
-    STORE(account->key, key.word);
+    STORE_RELEASE(account->key, key.word); /* Pairs with ledger_find. */
     STORE(account->thread_number, thread_number);
     sum_write(&account->allocated, nothing);
     sum_write(&account->own_frees.sum, nothing);
     sum_write(&account->other_frees.sum, nothing);
-    sum_write(&account->at_peak, nothing);
+    sum_write(&account->own_at_peak.sum, nothing);
+    sum_write(&account->other_frees_at_peak.sum, nothing);
     STORE(account->own_frees.lifetime, 0);
     STORE(account->other_frees.lifetime, 0);
     STORE(account->bytes_variance, 0);
     STORE(account->count_variance, 0);
     STORE(account->smallest, UINT64_MAX);
     STORE(account->largest, 0);
-    STORE(account->saved_for_peak, 0);
+    STORE(account->own_at_peak.peak, 0);
+    STORE(account->other_frees_at_peak.peak, 0);
     note_reaching(account, 0, 0);
     account->baseline = NULL;
+    STORE_RELEASE(account->generation, generation); /* Pairs with reading_sees. */
 }

@@ -3,6 +3,10 @@
 #pragma once
 
 #include "alloc/slab/chunk_header.h"
+#include "profalloc.h"
+#include "profile/record/unwind/stack_depot.h"
+
+#include <sys/queue.h>
 
 /* Counts are kept in whole fractions, so that a free takes off just what its sample added. */
 enum { COUNT_SCALE = 1 << 16 };
@@ -29,28 +33,50 @@ struct frees {
     _Atomic double lifetime; /* in nanoseconds, weighted */
 };
 
-struct account {
-    /* Set when it is opened. The link changes only under pfa_accounts_lock. */
-    _Alignas(CACHE_LINE) struct account *next;
-    _Atomic uint64_t key;
-    _Atomic uint64_t thread_number;
+/* A sum as it stood at a peak. It is saved before it first changes after that peak. */
+struct saved_sum {
+    _Atomic uint64_t peak;
+    struct shared_sum sum;
+};
 
-    /* Written by its thread. */
-    struct shared_sum allocated;
+/* An account's figures at the mark. The margins hold variances. */
+struct baseline {
+    struct profalloc_amount allocated, live;
+};
+
+/* Each group of fields starts a cache line. A sample and its own thread's free use three. */
+struct account {
+    /* Under pfa_history_lock, and seldom written: other threads' searches pass through it. */
+    _Alignas(CACHE_LINE) struct chain_link link;
+    _Atomic uint64_t key;
+    struct ledger *_Atomic ledger;
+    _Atomic uint64_t thread_number;
+    _Atomic uint64_t generation; /* 0 while it is closed, and different each time it is opened */
+    _Atomic bool counts_as_holding;
+
+    /* Written by its thread; a summary's, under pfa_history_lock. */
+    _Alignas(CACHE_LINE) struct shared_sum allocated;
     _Atomic double bytes_variance, count_variance;
     _Atomic uint64_t smallest, largest;
+    _Atomic uint64_t reached_peak; /* the last peak that it reached */
     struct frees own_frees;
-    _Atomic uint64_t reached_peak, reached_at; /* the last peak that it reached, and when first */
+    struct saved_sum own_at_peak; /* allocated, less its own frees */
 
-    /* Written by any thread. */
-    _Atomic uint64_t saved_for_peak; /* the peak that `at_peak` is for */
-    struct shared_sum at_peak;
+    /* Written by any other thread. */
     struct frees other_frees;
+    struct saved_sum other_frees_at_peak;
 
-    /* Under pfa_accounts_lock. */
-    struct baseline *baseline; /* its figures at the mark; NULL if it is newer */
-    void *scratch;             /* for the lock's holder, who leaves it NULL */
+    _Atomic uint64_t reached_at; /* by its thread: when it first reached that peak */
+    /* Under pfa_history_lock. */
+    TAILQ_ENTRY(account) queue;
+    LIST_ENTRY(account) in_ledger;
+    uint64_t samples_at_last_turn;
+    /* A reading's, if it sees the account; otherwise under the lock. NULL if newer than the mark.
+     */
+    struct baseline *baseline;
 };
+
+TAILQ_HEAD(account_queue, account);
 
 static inline union account_key account_key(const struct account *account)
 {
@@ -80,13 +106,17 @@ static inline struct sum sum_read(const struct shared_sum *shared)
     return sum;
 }
 
-void pfa_account_open(struct account *account, uint64_t thread_number, union account_key key);
+void pfa_account_open(struct account *account, uint64_t thread_number, union account_key key,
+                      uint64_t generation);
 void pfa_account_add(struct account *account, const struct sample *sample);
 void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own_thread);
 
 struct sum pfa_account_freed(const struct account *account);
 struct sum pfa_account_at_peak(const struct account *account, uint64_t peak);
 
-/* Whether every sample has been freed. Only then, and under pfa_accounts_lock, can it be merged. */
+/* Whether every sample has been freed. Only then can it be merged, which takes its baseline. */
 bool pfa_account_is_settled(const struct account *account);
 void pfa_account_merge(struct account *into, struct account *settled);
+
+/* Gives it a baseline of zeros, unless it has one. False for want of memory. */
+bool pfa_account_reserve_baseline(struct account *account);

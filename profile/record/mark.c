@@ -5,35 +5,25 @@
 #include "profile/record/amount.h"
 #include "profile/record/clock.h"
 #include "profile/record/guard.h"
-#include "profile/record/threads.h"
-#include "profile/support/collections.h"
+#include "profile/record/history.h"
 
 #include <errno.h>
 
 uint64_t pfa_mark_time;
-static struct arena baselines;
 
-void pfa_baseline_merge(struct baseline **into, struct baseline *baseline)
+static int reserve_baseline(struct account *account, void *unused)
 {
-    if (!*into) {
-        *into = baseline;
-    } else if (baseline) {
-        amount_add(&(*into)->allocated, baseline->allocated);
-        amount_add(&(*into)->live, baseline->live);
-    }
+    (void)unused;
+    return !pfa_account_reserve_baseline(account);
 }
 
-struct marking {
-    struct arena arena;
-    struct list first_accounts;
-};
-
-static void note_ledger(const struct thread_identity *identity, const struct ledger *ledger,
-                        void *context)
+/* An account that has no baseline yet was opened during this call. */
+static int start_baseline(struct account *account, void *unused)
 {
-    struct marking *marking = context;
-    (void)identity;
-    pfa_list_append(&marking->arena, &marking->first_accounts, ledger->first);
+    (void)unused;
+    if (account->baseline)
+        *account->baseline = (struct baseline){ .allocated = amount_allocated(account) };
+    return 0;
 }
 
 static int add_live_samples(const struct slab_view *view, void *unused)
@@ -41,7 +31,8 @@ static int add_live_samples(const struct slab_view *view, void *unused)
     (void)unused;
     for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
         struct sample sample = pfa_view_header(view, i);
-        if (sample.birth != 0 && sample.birth <= pfa_mark_time && sample.account->baseline)
+        if (sample.birth != 0 && sample.birth <= pfa_mark_time && reading_sees(sample.account) &&
+            sample.account->baseline)
             amount_add(&sample.account->baseline->live, amount_of_sample(&sample));
     }
     return 0;
@@ -57,20 +48,12 @@ static uint64_t outwait_clock_error(void)
 }
 
 /* Gets all its memory first, so that a failure leaves the last mark whole. */
-static bool set_mark(struct marking *marking)
+static bool set_mark(void)
 {
-    pfa_threads_visit(note_ledger, marking);
-    struct baseline *next = ARENA_NEW(&marking->arena, struct baseline, pfa_account_count);
-    if (marking->arena.has_failed)
+    if (pfa_reading_visit(reserve_baseline, NULL) != 0)
         return false;
     pfa_mark_time = outwait_clock_error();
-    for (size_t i = 0; i < marking->first_accounts.count; i++) {
-        for (struct account *account = marking->first_accounts.items[i]; account;
-             account = account->next) {
-            account->baseline = next++;
-            account->baseline->allocated = amount_allocated(account);
-        }
-    }
+    pfa_reading_visit(start_baseline, NULL);
     pfa_walk_slabs(WALK_SAMPLES, add_live_samples, NULL);
     outwait_clock_error();
     return true;
@@ -79,13 +62,9 @@ static bool set_mark(struct marking *marking)
 int profalloc_mark(void)
 {
     struct report_guard guard = pfa_report_begin();
-    struct marking marking = { 0 };
-    lock_acquire(&pfa_accounts_lock);
-    bool is_set = set_mark(&marking);
-    pfa_arena_free(is_set ? &baselines : &marking.arena);
-    if (is_set)
-        baselines = marking.arena;
-    lock_release(&pfa_accounts_lock);
+    pfa_reading_begin();
+    bool is_set = set_mark();
+    pfa_reading_end();
     pfa_report_end(guard);
     if (!is_set)
         errno = ENOMEM;

@@ -1,16 +1,7 @@
-/* The mark: a saved copy of each account's figures. All of it is under pfa_accounts_lock. */
+/* The mark: a saved copy of each account's figures, which is the account's baseline. */
 #pragma once
 
 #include "alloc/base/base.h"
-#include "profalloc.h"
 
-/* The margins hold variances. */
-struct baseline {
-    struct profalloc_amount allocated, live;
-};
-
-/* 0 until a mark is set. Samples born later came after it. */
+/* 0 until a mark is set. Samples born later came after it. Used only during a reading. */
 extern INTERNAL uint64_t pfa_mark_time;
-
-/* Either may be NULL. */
-void pfa_baseline_merge(struct baseline **into, struct baseline *baseline);

@@ -1,34 +1,51 @@
 /* Records a sample, and its free. */
 #include "profile/record/clock.h"
+#include "profile/record/history.h"
 #include "profile/record/hook.h"
 #include "profile/record/sampler.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/tags.h"
-#include "profile/record/threads.h"
 #include "profile/record/timeline.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 
-static struct account *account_for(const struct allocation *allocation)
+/* A stack that was just captured may be folded away before its account is opened. */
+enum { CAPTURE_ATTEMPTS = 3 };
+
+/* The account's key stays in use. */
+static inline struct account *use_account(struct ledger *ledger, union account_key key)
 {
-    struct thread_record *thread = current_thread();
-    if (!thread)
-        return NULL;
+    ledger_begin_use(ledger, key);
+    struct account *account = ledger_find(ledger, key);
+    return LIKELY(account) ? account : pfa_history_open(ledger, key);
+}
+
+static SLOW_PATH struct account *try_again(struct ledger *ledger, union account_key key,
+                                           const void *caller)
+{
+    for (int attempt = 1; attempt <= CAPTURE_ATTEMPTS; attempt++) {
+        key.stack_id = attempt < CAPTURE_ATTEMPTS
+                           ? pfa_capture_stack(caller, pfa_options.stack_depth)
+                           : LOST_STACK_ID;
+        struct account *account = use_account(ledger, key);
+        if (account)
+            return account;
+    }
+    ledger_end_use(ledger);
+    return NULL;
+}
+
+static struct account *account_for(struct ledger *ledger, const struct allocation *allocation)
+{
     union account_key key = {
         .stack_id = pfa_capture_stack(allocation->caller, pfa_options.stack_depth),
         .tag = pfa_current_tag(),
         .size_class = (uint8_t)class_of(allocation->requested_size),
         .bucket = (uint8_t)bucket_of(allocation->requested_size),
     };
-    struct account *account = pfa_ledger_account(&thread->ledger, thread->identity.number, key);
-    if (!account) {
-        key.stack_id = LOST_STACK_ID;
-        account = pfa_ledger_account(&thread->ledger, thread->identity.number, key);
-    }
-    if (account && key.stack_id == LOST_STACK_ID)
-        pfa_sampling_history.lost_stacks++;
-    return account;
+    struct account *account = use_account(ledger, key);
+    return LIKELY(account) ? account : try_again(ledger, key, allocation->caller);
 }
 
 /* Later than the thread's last even on a coarse clock, as a header's birth must be. */
@@ -47,12 +64,16 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
     if (sample.weight == 0)
         return false;
     pfa_pause_depth++; /* The host may have replaced a function that is called from here. */
-    sample.account = header ? account_for(allocation) : NULL;
+    struct thread_record *thread = header ? current_thread() : NULL;
+    sample.account = thread ? account_for(&thread->ledger, allocation) : NULL;
     if (sample.account) {
         sample.stack_id = account_key(sample.account).stack_id;
+        if (UNLIKELY(sample.stack_id == LOST_STACK_ID))
+            pfa_sampling_history.lost_stacks++;
         sample.birth = time_of_birth();
         timeline_advance(sample.birth);
         pfa_account_add(sample.account, &sample);
+        ledger_end_use(&thread->ledger);
         header_publish(header, &sample);
     } else {
         pfa_sampling_history.lost_samples++;
@@ -75,6 +96,9 @@ void pfa_profiler_sample_freed(void *address, size_t usable_size, const struct s
         pfa_hook_call(&chunk);
     }
     timeline_advance(now);
-    bool is_own = pfa_thread && pfa_thread->identity.number == LOAD(sample->account->thread_number);
+    struct account *account = sample->account;
+    bool is_own = pfa_thread && pfa_thread->ledger.number == LOAD(account->thread_number);
     pfa_account_subtract(sample, now, is_own);
+    if (LOAD(account->counts_as_holding))
+        pfa_history_note_free(account);
 }

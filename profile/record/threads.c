@@ -1,57 +1,149 @@
-/* Numbers threads, notices their ends, and keeps the records bounded. */
+/* Numbers threads, follows their names, and notices their ends. */
 #include "profile/record/threads.h"
 
 #include "alloc/heap/registry.h"
 #include "profalloc.h"
+#include "profile/record/history.h"
+#include "profile/record/summaries.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
-/* More than the one that each start or end of a thread adds, so that the queues catch up. */
-enum { CHECKS_PER_THREAD = 3 };
+enum {
+    /* Beside more running threads than this, each new one checks that some still run. */
+    UNCHECKED_THREADS = 256,
+    /* More than the one that it adds, so that the checks catch up. */
+    CHECKS_PER_THREAD = 3,
+};
 
 TAILQ_HEAD(thread_queue, thread_record);
 
-struct lock pfa_threads_lock;
-RANK_LOCK(pfa_threads_lock, RANK_THREADS);
-struct pool pfa_thread_pool = { .record_size = sizeof(struct thread_record),
-                                .returns_memory = true };
-RANK_LOCK(pfa_thread_pool.lock, RANK_POOL);
+static struct pool thread_pool = { .record_size = sizeof(struct thread_record),
+                                   .link_offset = offsetof(struct thread_record, queue),
+                                   .returns_memory = true };
+RANK_LOCK(thread_pool.lock, RANK_POOL);
 THREAD_LOCAL struct thread_record *pfa_thread;
+/* What a thread called itself before it had a record. */
+static THREAD_LOCAL char early_name[THREAD_NAME_SIZE];
 
-/* Under the lock. */
+/* Under pfa_history_lock. */
 static struct thread_queue running = TAILQ_HEAD_INITIALIZER(running);
 static struct thread_queue ended = TAILQ_HEAD_INITIALIZER(ended);
-static size_t running_count, ended_count;
+static size_t running_count;
+size_t pfa_ended_thread_count;
+static SPARSE_TABLE struct chain_table by_handle;
 static uint64_t last_number;
-static struct thread_record *_Atomic main_thread; /* never folded */
-static int process_id;
+static struct thread_record *_Atomic main_thread; /* never forgotten */
 
-static struct ledger others; /* under pfa_accounts_lock */
-
-static void read_own_name(char name[THREAD_NAME_SIZE])
+static void write_name(struct thread_record *record, const char *name)
 {
-    int errno_before = errno;
-    prctl(PR_GET_NAME, name);
-    errno = errno_before;
+    uint64_t words[COUNT_OF(record->name)] = { 0 };
+    memcpy(words, name, strnlen(name, THREAD_NAME_SIZE - 1));
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        STORE(record->name[i], words[i]);
+}
+
+static void read_name(const struct thread_record *record, char name[THREAD_NAME_SIZE])
+{
+    uint64_t words[COUNT_OF(record->name)];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = LOAD(record->name[i]);
+    memcpy(name, words, sizeof words);
+}
+
+static struct thread_record *find_by_handle(pthread_t handle)
+{
+    struct chain_link *link = chain_first(&by_handle, chain_hash(handle));
+    for (; link; link = chain_next(link)) {
+        struct thread_record *record =
+            (struct thread_record *)((char *)link - offsetof(struct thread_record, by_handle));
+        if (record->handle == handle)
+            return record;
+    }
+    return NULL;
+}
+
+static void drop_handle(struct thread_record *record)
+{
+    if (record && record->handle) {
+        pfa_chains_remove(&by_handle, &record->by_handle);
+        record->handle = 0;
+    }
+}
+
+static void set_handle(struct thread_record *record, pthread_t handle)
+{
+    if (record->handle || !pfa_chains_prepare(&by_handle))
+        return;
+    drop_handle(find_by_handle(handle)); /* That thread ended without notice. */
+    record->handle = handle;
+    pfa_chains_add(&by_handle, &record->by_handle, chain_hash(handle));
+}
+
+static void leave_running(struct thread_record *record)
+{
+    TAILQ_REMOVE(&running, record, queue);
+    running_count--;
+    drop_handle(record);
+}
+
+static void join_ended(struct thread_record *record)
+{
+    record->state = THREAD_ENDED;
+    TAILQ_INSERT_TAIL(&ended, record, queue);
+    pfa_ended_thread_count++;
+    pfa_stack_change_use(record->creation_stack_id, USE_LIVE, USE_HISTORY);
 }
 
 static void move_to_ended(struct thread_record *record)
 {
-    TAILQ_REMOVE(&running, record, queue);
-    running_count--;
-    TAILQ_INSERT_TAIL(&ended, record, queue);
-    ended_count++;
-    record->identity.has_ended = true;
+    leave_running(record);
+    if (record == main_thread)
+        record->state = THREAD_HOLDING;
+    else
+        join_ended(record);
+}
+
+static void discard(struct thread_record *record, enum stack_use use)
+{
+    record->state = THREAD_FREE;
+    pfa_stack_change_use(record->creation_stack_id, use, USE_NONE);
+    pfa_pool_give(&thread_pool, record);
 }
 
 static bool is_gone(struct thread_record *record)
 {
-    if (!record->is_gone && record->identity.system_id != 0)
-        record->is_gone = pfa_os_thread_is_gone(process_id, record->identity.system_id);
+    if (!record->is_gone && record->system_id != 0)
+        record->is_gone = pfa_os_thread_is_gone(pfa_os_process_id(), record->system_id);
     return record->is_gone;
+}
+
+struct thread_record *pfa_thread_oldest_ended(void)
+{
+    struct thread_record *record = TAILQ_FIRST(&ended);
+    if (!record || is_gone(record))
+        return record;
+    TAILQ_REMOVE(&ended, record, queue);
+    TAILQ_INSERT_TAIL(&ended, record, queue);
+    return NULL;
+}
+
+void pfa_thread_forget(struct thread_record *record)
+{
+    TAILQ_REMOVE(&ended, record, queue);
+    pfa_ended_thread_count--;
+    if (record->ledger.account_count == 0) {
+        discard(record, USE_HISTORY);
+    } else {
+        record->state = THREAD_HOLDING;
+        pfa_stack_change_use(record->creation_stack_id, USE_HISTORY, USE_LIVE);
+    }
+}
+
+void pfa_thread_gains_history(struct ledger *ledger)
+{
+    struct thread_record *record = (struct thread_record *)ledger;
+    if (record->state == THREAD_HOLDING && record != main_thread)
+        join_ended(record);
 }
 
 /* A thread that is first sampled in its last round of key destructors ends without notice. */
@@ -66,52 +158,31 @@ static void check_one_running(void)
     }
 }
 
-static void fold_one_ended(void)
+static struct thread_record *add_record(const struct thread_identity *identity)
 {
-    struct thread_record *record = TAILQ_FIRST(&ended);
-    TAILQ_REMOVE(&ended, record, queue);
-    /* One that still holds samples keeps its whole history, unless there are a great many. */
-    if (record->identity.number != 0 && is_gone(record) &&
-        (ended_count > 2 * (size_t)ENDED_THREADS_KEPT || pfa_ledger_is_settled(&record->ledger)) &&
-        pfa_ledger_fold(&record->ledger, &others, PROFALLOC_THREAD_OTHERS)) {
-        ended_count--;
-        pfa_pool_give(&pfa_thread_pool, record);
-    } else {
-        TAILQ_INSERT_TAIL(&ended, record, queue);
-    }
-}
-
-/* Only tries the outer lock, so it neither inverts the order nor waits for a snapshot. */
-static void make_room(void)
-{
-    static size_t checks_owed;
-    for (int i = 0; i < CHECKS_PER_THREAD && running_count > ENDED_THREADS_KEPT; i++)
-        check_one_running();
-    checks_owed = ended_count > ENDED_THREADS_KEPT ? checks_owed + CHECKS_PER_THREAD : 0;
-    if (checks_owed == 0 || !lock_try(&pfa_accounts_lock))
-        return;
-    for (; checks_owed != 0 && ended_count > ENDED_THREADS_KEPT; checks_owed--)
-        fold_one_ended();
-    lock_release(&pfa_accounts_lock);
-}
-
-static struct thread_record *add_record(struct thread_identity identity)
-{
-    struct thread_record *record = pfa_pool_take(&pfa_thread_pool);
-    if (!record)
+    uint32_t stack_id = identity->creation_stack_id;
+    if (!pfa_stack_change_use(stack_id, USE_NONE, USE_LIVE))
+        stack_id = LOST_STACK_ID;
+    struct thread_record *record = pfa_pool_take(&thread_pool);
+    if (!record) {
+        pfa_stack_change_use(stack_id, USE_LIVE, USE_NONE);
         return NULL;
-    lock_acquire(&pfa_threads_lock);
-    make_room();
-    if (process_id == 0)
-        process_id = getpid();
-    bool is_main = !main_thread && identity.system_id == process_id;
+    }
+    bool is_main = !main_thread && identity->system_id == pfa_os_process_id();
+    *record = (struct thread_record){ .ledger.number = is_main ? 0 : ++last_number,
+                                      .parent_number = identity->parent_number,
+                                      .creation_stack_id = stack_id,
+                                      .system_id = identity->system_id,
+                                      .state = THREAD_RUNNING };
+    write_name(record, identity->name);
+    memcpy(record->parent_name, identity->parent_name, THREAD_NAME_SIZE);
     if (is_main)
         main_thread = record;
-    identity.number = is_main ? 0 : ++last_number;
-    *record = (struct thread_record){ .identity = identity };
+    for (int i = 0; i < CHECKS_PER_THREAD && running_count > UNCHECKED_THREADS; i++)
+        check_one_running();
     TAILQ_INSERT_TAIL(&running, record, queue);
     running_count++;
-    lock_release(&pfa_threads_lock);
+    pfa_history_tidy();
     return record;
 }
 
@@ -119,46 +190,60 @@ struct thread_record *pfa_thread_enrol(void)
 {
     struct thread_identity identity = { .parent_number = PROFALLOC_THREAD_UNKNOWN,
                                         .system_id = pfa_os_thread_id() };
+    memcpy(identity.name, early_name, THREAD_NAME_SIZE);
+    pfa_history_acquire();
     /* The loader resets thread-local variables after ifunc resolvers, which may allocate. */
-    if (main_thread && identity.system_id == process_id && !main_thread->is_gone)
-        return pfa_thread = main_thread;
-    read_own_name(identity.name);
-    return pfa_thread = add_record(identity);
+    if (main_thread && identity.system_id == pfa_os_process_id() && !main_thread->is_gone)
+        pfa_thread = main_thread;
+    else if ((pfa_thread = add_record(&identity)))
+        set_handle(pfa_thread, pthread_self());
+    lock_release(&pfa_history_lock);
+    return pfa_thread;
 }
 
 struct thread_record *pfa_thread_announce(uint32_t creation_stack_id)
 {
     const struct thread_record *parent = current_thread();
     struct thread_identity identity = {
-        .parent_number = parent ? parent->identity.number : PROFALLOC_THREAD_UNKNOWN,
+        .parent_number = parent ? parent->ledger.number : PROFALLOC_THREAD_UNKNOWN,
         .creation_stack_id = creation_stack_id,
     };
-    read_own_name(identity.parent_name);
+    if (parent)
+        read_name(parent, identity.parent_name);
     memcpy(identity.name, identity.parent_name, THREAD_NAME_SIZE); /* as the kernel does */
-    return add_record(identity);
+    pfa_history_acquire();
+    struct thread_record *record = add_record(&identity);
+    lock_release(&pfa_history_lock);
+    return record;
+}
+
+void pfa_thread_was_created(struct thread_record *record, uint64_t number, const pthread_t *handle)
+{
+    pfa_history_acquire();
+    if (record->state == THREAD_RUNNING && record->ledger.number == number &&
+        record->system_id == 0)
+        set_handle(record, *handle);
+    lock_release(&pfa_history_lock);
 }
 
 void pfa_thread_begin(struct thread_record *record)
 {
     int system_id = pfa_os_thread_id();
-    lock_acquire(&pfa_threads_lock);
-    record->identity.system_id = system_id;
-    lock_release(&pfa_threads_lock);
+    pfa_history_acquire();
+    record->system_id = system_id;
+    set_handle(record, pthread_self());
+    lock_release(&pfa_history_lock);
     pfa_thread = record;
     pfa_watch_thread_end();
 }
 
 void pfa_thread_withdraw(struct thread_record *record)
 {
-    /* A snapshot may be about to read its ledger. */
-    lock_acquire(&pfa_accounts_lock);
-    lock_acquire(&pfa_threads_lock);
-    TAILQ_REMOVE(&running, record, queue);
-    running_count--;
-    last_number -= record->identity.number == last_number;
-    lock_release(&pfa_threads_lock);
-    lock_release(&pfa_accounts_lock);
-    pfa_pool_give(&pfa_thread_pool, record);
+    pfa_history_acquire();
+    leave_running(record);
+    last_number -= record->ledger.number == last_number;
+    discard(record, USE_LIVE);
+    lock_release(&pfa_history_lock);
 }
 
 void pfa_thread_end(void)
@@ -166,47 +251,78 @@ void pfa_thread_end(void)
     struct thread_record *record = pfa_thread;
     if (!record)
         return;
-    char name[THREAD_NAME_SIZE] = "";
-    read_own_name(name);
-    pfa_ledger_close_index(&record->ledger);
-    lock_acquire(&pfa_threads_lock);
-    memcpy(record->identity.name, name, sizeof name);
-    if (!record->identity.has_ended)
+    pfa_history_acquire();
+    if (record->state == THREAD_RUNNING)
         move_to_ended(record);
-    make_room();
-    lock_release(&pfa_threads_lock);
+    pfa_history_tidy();
+    lock_release(&pfa_history_lock);
+}
+
+void pfa_thread_rename_self(const char *name)
+{
+    if (pfa_thread)
+        write_name(pfa_thread, name);
+    else
+        strncpy(early_name, name, THREAD_NAME_SIZE - 1);
+}
+
+void pfa_thread_rename(pthread_t handle, const char *name)
+{
+    pfa_history_acquire();
+    struct thread_record *record = find_by_handle(handle);
+    if (record)
+        write_name(record, name);
+    lock_release(&pfa_history_lock);
 }
 
 void pfa_threads_after_fork_in_child(void)
 {
-    process_id = getpid();
     if (pfa_thread)
-        pfa_thread->identity.system_id = pfa_os_thread_id();
+        pfa_thread->system_id = pfa_os_thread_id();
     for (struct thread_record *record = TAILQ_FIRST(&running), *next; record; record = next) {
         next = TAILQ_NEXT(record, queue);
         if (record != pfa_thread) {
             record->is_gone = true;
-            record->ledger.index = NULL; /* Its thread may have been replacing it. */
+            ledger_end_use(&record->ledger);
             move_to_ended(record);
         }
     }
 }
 
-void pfa_threads_visit(void (*visit)(const struct thread_identity *identity,
-                                     const struct ledger *ledger, void *context),
+struct visitor {
+    void (*visit)(const struct thread_identity *identity, void *context);
+    void *context;
+};
+
+static int visit_record(void *candidate, void *context)
+{
+    const struct thread_record *record = candidate;
+    const struct visitor *visitor = context;
+    pfa_history_acquire();
+    bool is_in_use = record->state != THREAD_FREE;
+    struct thread_identity identity = { .number = record->ledger.number,
+                                        .parent_number = record->parent_number,
+                                        .creation_stack_id = record->creation_stack_id,
+                                        .system_id = record->system_id,
+                                        .has_ended = record->state != THREAD_RUNNING };
+    read_name(record, identity.name);
+    memcpy(identity.parent_name, record->parent_name, THREAD_NAME_SIZE);
+    lock_release(&pfa_history_lock);
+    if (is_in_use)
+        visitor->visit(&identity, visitor->context);
+    return 0;
+}
+
+void pfa_threads_visit(void (*visit)(const struct thread_identity *identity, void *context),
                        void *context)
 {
-    const struct thread_record *record;
-    lock_acquire(&pfa_threads_lock);
-    TAILQ_FOREACH (record, &running, queue)
-        visit(&record->identity, &record->ledger, context);
-    TAILQ_FOREACH (record, &ended, queue)
-        visit(&record->identity, &record->ledger, context);
-    if (others.first) {
-        const struct thread_identity identity = { .number = PROFALLOC_THREAD_OTHERS,
-                                                  .parent_number = PROFALLOC_THREAD_UNKNOWN,
-                                                  .has_ended = true };
-        visit(&identity, &others, context);
-    }
-    lock_release(&pfa_threads_lock);
+    pfa_pool_visit(&thread_pool, visit_record, &(struct visitor){ visit, context });
+    pfa_history_acquire();
+    bool has_summaries = pfa_summaries_exist();
+    lock_release(&pfa_history_lock);
+    if (has_summaries)
+        visit(&(struct thread_identity){ .number = PROFALLOC_THREAD_OTHERS,
+                                         .parent_number = PROFALLOC_THREAD_UNKNOWN,
+                                         .has_ended = true },
+              context);
 }

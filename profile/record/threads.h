@@ -1,12 +1,12 @@
-/* A record for each thread: who it is, who created it, and its ledger. The records of long-ended
- * threads are folded into one, except while something that they allocated is live. */
+/* A record for each thread: who it is, who created it, and its ledger. Nothing here makes a system
+ * call but clock_gettime, since a thread may have forbidden itself the rest. */
 #pragma once
 
 #include "profile/record/ledger.h"
 
-#include <sys/queue.h>
+#include <pthread.h>
 
-enum { THREAD_NAME_SIZE = 16, ENDED_THREADS_KEPT = 1024 };
+enum { THREAD_NAME_SIZE = 16 };
 
 struct thread_identity {
     uint64_t number, parent_number;
@@ -16,20 +16,29 @@ struct thread_identity {
     char name[THREAD_NAME_SIZE], parent_name[THREAD_NAME_SIZE];
 };
 
-struct thread_record {
-    /* Under pfa_threads_lock; the number never changes. */
-    TAILQ_ENTRY(thread_record) queue;
-    struct thread_identity identity;
-    bool is_gone; /* it will run no more code, not even a late destructor */
-
-    struct ledger ledger;
-    /* Carried from pthread_create to the new thread. */
-    void *(*routine)(void *);
-    void *argument;
+enum thread_state {
+    THREAD_FREE,
+    THREAD_RUNNING,
+    THREAD_ENDED,   /* history */
+    THREAD_HOLDING, /* long ended, and kept only for its live samples */
 };
 
-extern INTERNAL struct lock pfa_threads_lock;
-extern INTERNAL struct pool pfa_thread_pool;
+/* Under pfa_history_lock, but for the ledger and the name. */
+struct thread_record {
+    _Alignas(CACHE_LINE) struct ledger ledger;
+    /* In words, so that a thread can rename itself without a lock. */
+    _Atomic uint64_t name[THREAD_NAME_SIZE / sizeof(uint64_t)];
+    char parent_name[THREAD_NAME_SIZE];
+    uint64_t parent_number;
+    uint32_t creation_stack_id;
+    int system_id;
+    enum thread_state state;
+    bool is_gone; /* it will run no more code, not even a late destructor */
+    TAILQ_ENTRY(thread_record) queue;
+    struct chain_link by_handle;
+    pthread_t handle; /* 0 unless it is known and running */
+};
+
 extern INTERNAL THREAD_LOCAL struct thread_record *pfa_thread;
 
 /* Makes a record for a calling thread that has none, and returns it; or NULL. */
@@ -46,12 +55,29 @@ void pfa_thread_begin(struct thread_record *record);
 void pfa_thread_withdraw(struct thread_record *record);
 void pfa_thread_end(void);
 
-/* Finds the pthread_create that the wrapper calls. */
+/* Lets the parent name a thread that has yet to begin. By now the record may be another thread's,
+ * and `handle` freed by a thread that did begin. */
+void pfa_thread_was_created(struct thread_record *record, uint64_t number, const pthread_t *handle);
+
+/* The first takes no lock. Both take the start of a name that is too long. */
+void pfa_thread_rename_self(const char *name);
+void pfa_thread_rename(pthread_t handle, const char *name);
+
+/* Finds the functions that the wrappers call, and reads the calling thread's name. */
 void pfa_thread_create_start(void);
 
 void pfa_threads_after_fork_in_child(void);
 
-/* Under pfa_accounts_lock, which keeps the ledgers alive. `visit` runs under pfa_threads_lock. */
-void pfa_threads_visit(void (*visit)(const struct thread_identity *identity,
-                                     const struct ledger *ledger, void *context),
+/* During a reading. Visits each thread, and the summaries as one more. Holds no lock meanwhile. */
+void pfa_threads_visit(void (*visit)(const struct thread_identity *identity, void *context),
                        void *context);
+
+/* The rest is for the history, under pfa_history_lock. */
+extern INTERNAL size_t pfa_ended_thread_count;
+
+/* NULL if there is none, or if it may still run code; that one then goes last. */
+struct thread_record *pfa_thread_oldest_ended(void);
+/* For that thread, once it has no settled account. Its record stays while it has others. */
+void pfa_thread_forget(struct thread_record *record);
+/* When one of a ledger's accounts is settled. */
+void pfa_thread_gains_history(struct ledger *ledger);

@@ -8,6 +8,7 @@
 #include <limits.h>
 
 #define TRUNCATED_FRAME_NAME "[truncated]"
+#define FOLDED_FRAME_NAME "[folded]"
 #define LOST_FRAME_NAME "[no stack]"
 
 struct frame_name {
@@ -34,6 +35,8 @@ static inline const char *frame_name(const struct profalloc_frame *frame, struct
 /* The frame to put outside the outermost, or NULL if the stack is whole. */
 static inline const char *missing_frames_name(const struct profalloc_stack *stack)
 {
+    if (stack->is_folded)
+        return FOLDED_FRAME_NAME;
     if (stack->frame_count == 0)
         return LOST_FRAME_NAME;
     return stack->is_truncated ? TRUNCATED_FRAME_NAME : NULL;

@@ -88,6 +88,7 @@ static void write_stack(struct json *json, const char *key, const struct profall
     pfa_json_open(json, key, '{');
     pfa_json_unsigned(json, "id", stack->id);
     pfa_json_boolean(json, "is_truncated", stack->is_truncated);
+    pfa_json_boolean(json, "is_folded", stack->is_folded);
     pfa_json_open(json, "frames", '[');
     for (size_t i = 0; i < stack->frame_count; i++)
         pfa_json_unsigned(json, NULL, stack->frames[i]->index);
@@ -185,6 +186,7 @@ static void write_process(struct json *json, const struct profalloc_snapshot *sn
     pfa_json_boolean(json, "has_gaps", snapshot->has_gaps);
     pfa_json_unsigned(json, "lost_samples", snapshot->lost_samples);
     pfa_json_unsigned(json, "lost_stacks", snapshot->lost_stacks);
+    pfa_json_unsigned(json, "folded_samples", snapshot->folded_samples);
     pfa_json_number(json, "peak_process_id", (double)snapshot->peak_process_id, 0);
 }
 

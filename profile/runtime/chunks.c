@@ -60,12 +60,12 @@ int profalloc_walk(int (*visit)(const struct profalloc_chunk *chunk, void *conte
 
 size_t profalloc_get_stack(uint32_t stack_id, void **addresses, size_t capacity)
 {
-    const struct stack_record *stack = pfa_stack_by_id(stack_id);
-    size_t depth = stack ? stack->depth : 0;
+    uint64_t frames[LARGEST_STACK_DEPTH];
+    size_t depth = pfa_stack_copy(stack_id, frames, COUNT_OF(frames)).depth;
     for (size_t i = 0; i < LESSER(depth, capacity); i++) {
-        const struct module *module = pfa_module_by_id(frame_module_id(stack->frames[i]));
+        const struct module *module = pfa_module_by_id(frame_module_id(frames[i]));
         /* A frame is kept as the last byte of its call. */
-        addresses[i] = (void *)((module ? module->bias : 0) + frame_offset(stack->frames[i]) + 1);
+        addresses[i] = (void *)((module ? module->bias : 0) + frame_offset(frames[i]) + 1);
     }
     return depth;
 }

@@ -1,4 +1,5 @@
-/* Diagnoses a bad free or realloc. Takes no lock and uses no heap, since either may be broken. */
+/* Diagnoses a bad free or realloc. Uses no heap and none of the allocator's locks, since either may
+ * be broken. */
 #include "alloc/heap/chunk_walker.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/symbols/symbolize.h"
@@ -16,7 +17,8 @@ static void write_allocation_stack(struct writer *out, const struct slab_view *v
     struct arena arena = { 0 };
     struct symbolized symbols;
     if (sample.stack_id != 0 && (sample.birth != 0 || everything_was_sampled()) &&
-        pfa_symbolize(&arena, &sample.stack_id, 1, SYMBOL_NAMES, &symbols)) {
+        pfa_symbolize(&arena, &sample.stack_id, 1, SYMBOL_NAMES, &symbols) &&
+        symbols.stacks[0]->frame_count != 0) {
         write_text(out, "It was allocated here:\n");
         pfa_write_stack(out, symbols.stacks[0]);
     }

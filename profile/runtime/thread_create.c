@@ -1,44 +1,65 @@
-/* Wraps pthread_create, to learn each thread's parent and the stack that created it. */
+/* Wraps pthread_create and thrd_create, to learn each thread's parent and the stack that created
+ * it. */
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/interposition.h"
+#include "profile/runtime/thread_names.h"
 #include "profile/support/options.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <threads.h>
+#include <time.h>
 
 typedef int create_function(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
 #ifdef PFA_ARCHIVE
 /* A fully static program has no next definition to look up, but it has glibc's inner name. A weak
- * reference pulls nothing from libc.a; thrd_create's member does. */
+ * reference pulls nothing from libc.a; a member that creates threads does. */
 extern create_function inner_create __asm__("__pthread_create") __attribute__((weak));
+#if __GLIBC_PREREQ(2, 34)
+__attribute__((used)) static __typeof__(timer_create) *const pulls_in_inner_create = timer_create;
+#else
+/* Before that, timer_create is in librt. Only thrd_create will do, so it cannot be wrapped. */
 __attribute__((used)) static __typeof__(thrd_create) *const pulls_in_inner_create = thrd_create;
+#define LEAVES_THRD_CREATE
+#endif
 #else
 static create_function *const inner_create = NULL;
 #endif
 
 static create_function *real_create;
 
+/* Carried from a thread's creator to the new thread. */
+struct start {
+    struct thread_record *record;
+    void *(*routine)(void *);
+    void *argument;
+};
+
+static struct pool start_pool = { .record_size = sizeof(struct start), .returns_memory = true };
+RANK_LOCK(start_pool.lock, RANK_POOL);
+
 /* Not left to the first call, where dlsym would clear the program's pending dlerror. */
 void pfa_thread_create_start(void)
 {
     real_create =
         inner_create ? inner_create : (create_function *)pfa_wrapped_function("pthread_create");
+    pfa_thread_names_start(inner_create != NULL);
 }
 
 static void *run_thread(void *context)
 {
-    struct thread_record *record = context;
-    pfa_sampler_seed_thread(record->identity.number);
-    pfa_thread_begin(record);
-    return record->routine(record->argument); /* A tail call, so stacks do not show this frame. */
+    struct start start = *(struct start *)context;
+    pfa_pool_give(&start_pool, context);
+    pfa_sampler_seed_thread(start.record->ledger.number);
+    pfa_thread_begin(start.record);
+    return start.routine(start.argument); /* A tail call, so stacks do not show this frame. */
 }
 
-EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
-                            void *(*routine)(void *), void *restrict argument)
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*routine)(void *), void *argument, const void *caller)
 {
     /* The library's own threads start while paused, and stay out of the profile. */
     bool is_recorded = pfa_pause_depth++ == 0;
@@ -46,17 +67,40 @@ EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *re
         pfa_thread_create_start();
     create_function *create = real_create;
     struct thread_record *record = NULL;
-    if (create && is_recorded)
-        record = pfa_thread_announce(
-            pfa_capture_stack(__builtin_return_address(0), pfa_options.stack_depth));
+    struct start *start = create && is_recorded ? pfa_pool_take(&start_pool) : NULL;
+    if (start)
+        record = pfa_thread_announce(pfa_capture_stack(caller, pfa_options.stack_depth));
     pfa_pause_depth--;
+    if (start && !record)
+        pfa_pool_give(&start_pool, start);
     if (!record)
         return create ? create(thread, attributes, routine, argument) : EAGAIN;
 
-    record->routine = routine;
-    record->argument = argument;
-    int error = create(thread, attributes, run_thread, record);
-    if (error != 0)
+    *start = (struct start){ record, routine, argument };
+    uint64_t number = record->ledger.number;
+    int error = create(thread, attributes, run_thread, start);
+    if (error == 0) {
+        pfa_thread_was_created(record, number, thread);
+    } else {
+        pfa_pool_give(&start_pool, start);
         pfa_thread_withdraw(record);
+    }
     return error;
 }
+
+EXPORTED int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
+                            void *(*routine)(void *), void *restrict argument)
+{
+    return create_thread(thread, attributes, routine, argument, __builtin_return_address(0));
+}
+
+#ifndef LEAVES_THRD_CREATE
+/* glibc's would not call our pthread_create. The routine's int comes back in the register that a
+ * pointer would, and thrd_join keeps only that much of it. */
+EXPORTED __attribute__((weak)) int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    int error = create_thread(thread, NULL, (void *(*)(void *))(void (*)(void))routine, argument,
+                              __builtin_return_address(0));
+    return error == 0 ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
+}
+#endif

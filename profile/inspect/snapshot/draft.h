@@ -10,7 +10,6 @@
 struct part_row {
     struct profalloc_part part;
     struct tally tally;
-    struct account *account; /* only while gathering */
     union account_key key;
     uint64_t thread_number;
     uint64_t reached_peak_at; /* 0 if it did not */
@@ -20,7 +19,6 @@ struct thread_row {
     struct profalloc_thread thread;
     struct tally tally;
     struct thread_identity identity;
-    struct account *first_account; /* only while gathering */
 };
 
 struct site_row {
@@ -41,6 +39,7 @@ struct draft {
     struct arena arena; /* holds the draft too */
     uint64_t now, peak;
     struct list parts, threads, sites, types;
+    struct map stacks; /* copies, by id, since the depot may drop a stack before it is named */
     struct tally total;
     struct profalloc_memory memory;
 };
@@ -55,5 +54,8 @@ void pfa_draft_group(struct draft *draft);
 void pfa_draft_add_history(struct draft *draft);
 /* Instead of those three: makes sites and a total that have only their live figures. */
 void pfa_draft_sum_live_sites(struct draft *draft);
+
+/* Keeps a copy of a stack. Returns false if it has gone, or for want of memory. */
+bool pfa_draft_keep_stack(struct draft *draft, uint32_t id);
 
 double pfa_seconds_since_start(uint64_t time);

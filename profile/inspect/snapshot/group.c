@@ -1,6 +1,7 @@
 /* Sums a snapshot's parts by site, type, thread and size. */
 #include "profile/inspect/snapshot/draft.h"
 #include "profile/record/size_buckets.h"
+#include "profile/record/summaries.h"
 #include "profile/record/tags.h"
 
 /* The row for a key, which is made zeroed and listed when the key is new; or NULL. */
@@ -68,6 +69,17 @@ static void list_threads(struct draft *draft, struct map *by_number)
     }
 }
 
+static void describe_type(struct type_row *row, union account_key key)
+{
+    row->type.usage = &row->tally.usage;
+    if (key.tag != NO_TAG)
+        row->type.name = pfa_tag_name(key.tag);
+    else if (key.size_class == FOLDED_SIZES)
+        row->type.name = "(folded history)";
+    else
+        row->type.size_class = SIZE_OF_CLASS(key.size_class);
+}
+
 static void sum_parts(struct draft *draft)
 {
     struct arena *arena = &draft->arena;
@@ -84,17 +96,15 @@ static void sum_parts(struct draft *draft)
             return;
         row->part =
             (struct profalloc_part){ &site->site, &thread->thread, &type->type, &row->tally.usage };
+        if (row->thread_number == PROFALLOC_THREAD_OTHERS)
+            draft->snapshot.folded_samples += row->tally.usage.allocated.samples;
         site->stack_id = key.stack_id;
         site->site.usage = &site->tally.usage;
         site->site.part_count++;
         if (row->reached_peak_at != 0 &&
             (site->reached_peak_at == 0 || row->reached_peak_at < site->reached_peak_at))
             site->reached_peak_at = row->reached_peak_at;
-        type->type = (struct profalloc_type){
-            .name = pfa_tag_name(key.tag),
-            .size_class = key.tag == NO_TAG ? SIZE_OF_CLASS(key.size_class) : 0,
-            .usage = &type->tally.usage,
-        };
+        describe_type(type, key);
         struct tally *const sums[] = { &site->tally, &type->tally, &thread->tally, &draft->total };
         for (size_t j = 0; j < COUNT_OF(sums); j++)
             pfa_tally_add(sums[j], &row->tally);

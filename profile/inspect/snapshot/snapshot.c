@@ -10,22 +10,31 @@
 
 enum { MOST_STEPS = 6 };
 
+bool pfa_draft_keep_stack(struct draft *draft, uint32_t id)
+{
+    if (pfa_map_get(&draft->stacks, id))
+        return true;
+    struct stack *copy = pfa_stack_in_arena(&draft->arena, id);
+    return copy && copy->id != 0 && pfa_map_put(&draft->arena, &draft->stacks, id, copy);
+}
+
 static void name_stacks(struct draft *draft)
 {
     size_t site_count = draft->sites.count, thread_count = draft->threads.count, count = 0;
     struct site_row **sites = (struct site_row **)draft->sites.items;
     struct thread_row **threads = (struct thread_row **)draft->threads.items;
-    uint32_t *ids = ARENA_NEW(&draft->arena, uint32_t, site_count + thread_count);
-    if (!ids)
+    const struct stack **stacks =
+        ARENA_NEW(&draft->arena, const struct stack *, site_count + thread_count);
+    if (!stacks)
         return;
     for (size_t i = 0; i < site_count; i++)
-        ids[count++] = sites[i]->stack_id;
+        stacks[count++] = pfa_map_get(&draft->stacks, sites[i]->stack_id);
     for (size_t i = 0; i < thread_count; i++) {
         if (threads[i]->identity.creation_stack_id != 0)
-            ids[count++] = threads[i]->identity.creation_stack_id;
+            stacks[count++] = pfa_map_get(&draft->stacks, threads[i]->identity.creation_stack_id);
     }
     struct symbolized symbols;
-    if (!pfa_symbolize(&draft->arena, ids, count, SYMBOL_LINES, &symbols)) {
+    if (!pfa_symbolize_copies(&draft->arena, stacks, count, SYMBOL_LINES, &symbols)) {
         draft->arena.has_failed = true;
         return;
     }

@@ -8,7 +8,6 @@
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/tools/lines.h"
-#include "profile/record/unwind/stack_depot.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -69,23 +68,25 @@ static const struct place *place_of(struct symbolizer *work, uint64_t frame)
 }
 
 /* Its frames come later. */
-static const struct profalloc_stack *stack_of(struct symbolizer *work, uint32_t id)
+static const struct profalloc_stack *stack_of(struct symbolizer *work, const struct stack *copy)
 {
+    uint32_t id = copy->id;
     struct profalloc_stack *stack = pfa_map_get(&work->stacks_by_id, id);
     if (stack)
         return stack;
-    const struct stack_record *record = pfa_stack_by_id(id);
-    size_t depth = record ? record->depth : 0;
+    size_t depth = copy->depth;
     struct pending_stack *pending =
         pfa_arena_allocate(&work->scratch, 1, sizeof *pending + depth * sizeof *pending->places);
     stack = ARENA_NEW(work->arena, struct profalloc_stack, 1);
     if (!stack || !pending || !pfa_map_put(&work->scratch, &work->stacks_by_id, id, stack) ||
         !pfa_list_append(&work->scratch, &work->pending_stacks, pending))
         return NULL;
-    *stack = (struct profalloc_stack){ .id = id, .is_truncated = record && record->is_truncated };
+    *stack = (struct profalloc_stack){ .id = id,
+                                       .is_truncated = copy->end != STACK_WHOLE,
+                                       .is_folded = copy->end == STACK_FOLDED };
     *pending = (struct pending_stack){ stack, depth };
     for (size_t i = 0; i < depth; i++) {
-        pending->places[i] = place_of(work, record->frames[i]);
+        pending->places[i] = place_of(work, copy->frames[i]);
         if (!pending->places[i])
             return NULL;
     }
@@ -226,7 +227,7 @@ static void look_up_places(struct symbolizer *work, enum symbol_detail detail)
         pfa_demangle_symbols(&work->names);
 }
 
-static bool symbolize(struct symbolizer *work, const uint32_t *stack_ids, size_t count,
+static bool symbolize(struct symbolizer *work, const struct stack *const *copies, size_t count,
                       enum symbol_detail detail, struct symbolized *result)
 {
     const struct profalloc_stack **stacks =
@@ -234,7 +235,7 @@ static bool symbolize(struct symbolizer *work, const uint32_t *stack_ids, size_t
     if (!stacks)
         return false;
     for (size_t i = 0; i < count; i++) {
-        stacks[i] = stack_of(work, stack_ids[i]);
+        stacks[i] = stack_of(work, copies[i]);
         if (!stacks[i])
             return false;
     }
@@ -257,11 +258,34 @@ static bool symbolize(struct symbolizer *work, const uint32_t *stack_ids, size_t
     return true;
 }
 
+bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
+                          enum symbol_detail detail, struct symbolized *result)
+{
+    struct symbolizer work = { .arena = arena, .names.arena = arena, .working_directory = "" };
+    bool is_done = symbolize(&work, stacks, count, detail, result);
+    pfa_arena_free(&work.scratch);
+    return is_done;
+}
+
+struct stack *pfa_stack_in_arena(struct arena *arena, uint32_t id)
+{
+    size_t depth = pfa_stack_copy(id, NULL, 0).depth;
+    struct stack *copy = pfa_arena_allocate(arena, 1, sizeof *copy + depth * sizeof(uint64_t));
+    if (copy)
+        *copy = pfa_stack_copy(id, (uint64_t *)(copy + 1), depth);
+    return copy;
+}
+
 bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
                    enum symbol_detail detail, struct symbolized *result)
 {
-    struct symbolizer work = { .arena = arena, .names.arena = arena, .working_directory = "" };
-    bool is_done = symbolize(&work, stack_ids, count, detail, result);
-    pfa_arena_free(&work.scratch);
-    return is_done;
+    const struct stack **stacks = ARENA_NEW(arena, const struct stack *, count);
+    for (size_t i = 0; stacks && i < count; i++) {
+        struct stack *copy = pfa_stack_in_arena(arena, stack_ids[i]);
+        if (!copy)
+            return false;
+        copy->id = stack_ids[i];
+        stacks[i] = copy;
+    }
+    return stacks && pfa_symbolize_copies(arena, stacks, count, detail, result);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profalloc.h"
+#include "profile/record/unwind/stack_depot.h"
 #include "profile/support/arena.h"
 
 struct symbolized {
@@ -17,7 +18,14 @@ enum symbol_detail {
     SYMBOL_LINES, /* also demangles, and runs addr2line for files, lines and inlined frames */
 };
 
-/* Takes no lock, so any number of threads may call it and any may fork meanwhile. The caller has
+/* Holds no lock, so any number of threads may call it and any may fork meanwhile. The caller has
  * paused sampling and cancellation. Ids may repeat. Fails only for want of memory. */
 bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
                    enum symbol_detail detail, struct symbolized *result);
+
+/* The same for stacks that were copied earlier, and may have left the depot since. */
+bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
+                          enum symbol_detail detail, struct symbolized *result);
+
+/* A copy from the depot, whose id is 0 if there is no such stack. NULL for want of memory. */
+struct stack *pfa_stack_in_arena(struct arena *arena, uint32_t id);

@@ -23,14 +23,14 @@ SLOW_PATH static uint32_t unwind(const struct origin *origin, uintptr_t caller, 
     }
 
     bool is_new;
-    struct stack_record *record =
-        pfa_stack_intern(frames, trace.depth, outcome != WALK_COMPLETE, &is_new);
-    if (!record)
+    enum stack_end end = outcome == WALK_COMPLETE ? STACK_WHOLE : STACK_CUT;
+    uint32_t id = pfa_stack_intern(frames, trace.depth, end, &is_new);
+    if (id == 0)
         return LOST_STACK_ID;
     /* Many stacks are seen only once, and those are not worth a shortcut. */
     if (is_repeatable && !is_new)
-        pfa_shortcut_add(origin, &trace, record);
-    return record->id;
+        pfa_shortcut_add(origin, &trace, outcome, id);
+    return id;
 }
 
 /* Every trail starts from this one function's frame, so it must be neither inlined nor copied. */

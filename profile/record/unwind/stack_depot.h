@@ -1,32 +1,73 @@
-/* The stack depot gives each distinct stack a 32-bit id. Records are immutable and never freed. */
+/* The stack depot gives each distinct stack a 32-bit id, and keeps the stack while it is in use.
+ * Ids count up, so one is not given out again until they have all been. */
 #pragma once
 
 #include "alloc/base/lock.h"
+#include "profile/record/unwind/chains.h"
 
 enum {
     LARGEST_STACK_DEPTH = 256,
     /* Stands for each stack that could not be kept. It has no frames. 0 means "not sampled". */
     LOST_STACK_ID = 1,
-    /* Every id is below this, which caps the number of stacks. */
-    STACK_ID_LIMIT = 1 << 20,
+    FRAMES_PER_BLOCK = 15,
 };
 
+enum stack_end {
+    STACK_WHOLE,
+    STACK_CUT,
+    STACK_FOLDED, /* it stands for many stacks that begin with its frames */
+};
+
+enum stack_use { USE_NONE, USE_LIVE, USE_HISTORY };
+
+/* Blocks of one size, so that the memory of any stack can serve any other. */
+struct frame_block {
+    struct frame_block *_Atomic next;
+    _Atomic uint64_t frames[FRAMES_PER_BLOCK]; /* innermost first; see modules.h */
+};
+
+/* A copy of a stack's id that keeps nothing alive: it turns to 0 when the stack goes. */
+struct stack_alias {
+    struct stack_alias *next;
+    _Atomic uint32_t id;
+};
+
+/* Written under the depot's lock. The id is also its generation: it is 0 while the record is free,
+ * and what is read between two loads of the same id belongs to that stack. */
 struct stack_record {
-    uint32_t id;
-    uint16_t depth;
-    bool is_truncated;
-    _Atomic uint8_t shortcut_count; /* the one field that changes; see walk/shortcuts.c */
-    uint64_t frames[];              /* innermost first; see modules.h */
+    struct chain_link by_frames, by_id;
+    _Atomic uint32_t id;
+    _Atomic uint16_t depth;
+    _Atomic bool is_truncated, is_folded;
+    _Atomic uint8_t shortcut_count; /* see walk/shortcuts.c */
+    uint32_t live_uses, history_uses;
+    struct frame_block *_Atomic blocks;
+    struct stack_alias *aliases;
 };
 
-/* Takes no lock. NULL for an id that was never given out. */
-const struct stack_record *pfa_stack_by_id(uint32_t id);
+struct stack {
+    uint32_t id;
+    unsigned depth;
+    enum stack_end end;
+    const uint64_t *frames;
+};
 
-/* Every id so far is below this. */
-uint32_t pfa_next_stack_id(void);
+/* Finds or adds a stack, and returns its id; or 0 for want of memory. Finding takes no lock. A new
+ * stack stays until a pfa_stack_change_use leaves it without a use. */
+uint32_t pfa_stack_intern(const uint64_t *frames, unsigned depth, enum stack_end end, bool *is_new);
 
-/* Finds or adds a stack; finding takes no lock. NULL at the cap or without memory. */
-struct stack_record *pfa_stack_intern(const uint64_t *frames, unsigned depth, bool is_truncated,
-                                      bool *is_new);
+/* Turns one use into another; USE_NONE adds or ends one. Returns false if the stack has gone. */
+bool pfa_stack_change_use(uint32_t id, enum stack_use from, enum stack_use to);
 
-extern INTERNAL struct lock pfa_stack_depot_lock;
+/* The memory of the stacks whose only uses are history. */
+size_t pfa_stack_history_bytes(void);
+
+/* Takes no lock, so it may miss a stack while another is added or removed. */
+struct stack_record *pfa_stack_by_id(uint32_t id);
+
+/* Copies up to `capacity` frames into `frames`; the result has the whole depth. An id without a
+ * stack gives one whose id is 0. Only that answer needs the lock. */
+struct stack pfa_stack_copy(uint32_t id, uint64_t *frames, size_t capacity);
+
+/* The alias must be permanent, and its id 0. That stays 0 if the stack has gone. */
+void pfa_stack_add_alias(uint32_t id, struct stack_alias *alias);

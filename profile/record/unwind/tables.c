@@ -3,12 +3,13 @@
 
 #include "alloc/base/metadata.h"
 #include "alloc/base/os.h"
-#include "profile/record/unwind/store.h"
 
 _Static_assert(CACHE_LINE > HASH_SHIFT_MASK, "the shift fits below the slots' address");
 
 /* 256 slots: one small page. */
 enum { FIRST_SHIFT = 64 - 8 };
+/* A table starts to grow at half full, and has grown by nine sixteenths. */
+enum { SLOTS_COPIED_AT_A_TIME = 16 };
 
 static struct hash_slot *slots_of(uintptr_t word)
 {
@@ -44,30 +45,45 @@ static void retire(uintptr_t word)
         pfa_os_purge((void *)start, end - start);
 }
 
+static void copy_some_slots(struct hash_table *table, uintptr_t old)
+{
+    size_t end = LESSER(table->copied + SLOTS_COPIED_AT_A_TIME, capacity_of(old));
+    for (; table->copied < end; table->copied++) {
+        struct hash_slot *slot = &slots_of(old)[table->copied];
+        if (LOAD(slot->key) != 0)
+            place(table->next_slots_and_shift, LOAD(slot->key), LOAD(slot->record));
+    }
+    if (end < capacity_of(old))
+        return;
+    /* Pairs with hash_table_get. */
+    STORE_RELEASE(table->slots_and_shift, table->next_slots_and_shift);
+    table->next_slots_and_shift = table->copied = 0;
+    if (old)
+        retire(old);
+}
+
 bool pfa_hash_table_reserve(struct hash_table *table)
 {
     uintptr_t old = LOAD(table->slots_and_shift);
     if (table->count < capacity_of(old) / 2)
         return true;
-    uintptr_t shift = old ? (old & HASH_SHIFT_MASK) - 1 : FIRST_SHIFT;
-    void *slots = pfa_allocate_dense(capacity_of(shift) * sizeof(struct hash_slot));
-    if (!slots)
-        return false;
-    uintptr_t grown = (uintptr_t)slots | shift;
-    for (size_t i = 0; i < capacity_of(old); i++) {
-        struct hash_slot *slot = &slots_of(old)[i];
-        if (LOAD(slot->key) != 0)
-            place(grown, LOAD(slot->key), LOAD(slot->record));
+    if (!table->next_slots_and_shift) {
+        uintptr_t shift = old ? (old & HASH_SHIFT_MASK) - 1 : FIRST_SHIFT;
+        void *slots =
+            pfa_metadata_allocate(capacity_of(shift) * sizeof(struct hash_slot), CACHE_LINE);
+        if (!slots)
+            return false;
+        table->next_slots_and_shift = (uintptr_t)slots | shift;
     }
-    STORE_RELEASE(table->slots_and_shift, grown); /* pairs with hash_table_get */
-    if (old)
-        retire(old);
+    copy_some_slots(table, old);
     return true;
 }
 
 void pfa_hash_table_put(struct hash_table *table, uint64_t key, void *record)
 {
     table->count += place(LOAD(table->slots_and_shift), key, record);
+    if (table->next_slots_and_shift)
+        place(table->next_slots_and_shift, key, record);
 }
 
 void *pfa_id_table_get(const struct id_table *table, uint32_t id)

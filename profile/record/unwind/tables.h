@@ -9,6 +9,9 @@ struct hash_table {
     /* The slots, whose low bits hold the shift that turns a hash into a slot number. */
     _Atomic uintptr_t slots_and_shift;
     size_t count;
+    /* While it grows: the slots that will take over, and how many of the present ones they have. */
+    uintptr_t next_slots_and_shift;
+    size_t copied;
 };
 
 struct hash_slot {

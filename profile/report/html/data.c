@@ -85,6 +85,7 @@ static void write_stack(struct json *json, const struct profalloc_stack *stack)
     pfa_json_close(json, ']');
     pfa_json_unsigned(json, NULL, heading < stack->frame_count ? heading : 0);
     pfa_json_boolean(json, NULL, stack->is_truncated);
+    pfa_json_boolean(json, NULL, stack->is_folded);
     pfa_json_close(json, ']');
 }
 
@@ -191,6 +192,7 @@ static void write_process(struct json *json, const struct profalloc_snapshot *sn
     pfa_json_boolean(json, "hasGaps", snapshot->has_gaps);
     pfa_json_unsigned(json, "lostSamples", snapshot->lost_samples);
     pfa_json_unsigned(json, "lostStacks", snapshot->lost_stacks);
+    pfa_json_unsigned(json, "foldedSamples", snapshot->folded_samples);
     pfa_json_number(json, "peakProcessId", (double)snapshot->peak_process_id, 0);
     pfa_json_close(json, '}');
 }

@@ -56,7 +56,7 @@ struct encoder {
     struct text_set strings, functions;
     /* By the index of the innermost frame; 0 until written. */
     uint64_t *location_ids, location_count;
-    uint64_t truncated_location_id, lost_location_id;
+    uint64_t truncated_location_id, folded_location_id, lost_location_id;
     double carries[SAMPLE_TYPE_COUNT];
     /* One for each kind of thing that can be under way at once. */
     struct message profile, record, detail, function, stack;
@@ -157,8 +157,9 @@ static void encode_stack(struct encoder *encoder, const struct profalloc_stack *
     const struct profalloc_frame *missing =
         &(struct profalloc_frame){ .function = missing_frames_name(stack) };
     if (missing->function) {
-        uint64_t *id =
-            stack->frame_count != 0 ? &encoder->truncated_location_id : &encoder->lost_location_id;
+        uint64_t *id = stack->is_folded          ? &encoder->folded_location_id
+                       : stack->frame_count != 0 ? &encoder->truncated_location_id
+                                                 : &encoder->lost_location_id;
         if (*id == 0)
             *id = write_location(encoder, &missing, 1);
         pfa_message_varint(&encoder->stack, *id);
@@ -211,6 +212,7 @@ static void write_comments(struct encoder *encoder, const struct profalloc_snaps
         snapshot->is_exact ? "Figures are exact." : "Figures are estimated from samples.",
         snapshot->has_gaps ? "Allocations made while sampling was off are in no figure." : NULL,
         snapshot->lost_samples != 0 ? "Some samples were lost for want of memory." : NULL,
+        snapshot->folded_samples != 0 ? "Old history was folded; the totals are whole." : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(comments); i++)
         add_string(encoder, &encoder->profile, PROFILE_COMMENT, comments[i]);

@@ -87,6 +87,23 @@ static void write_sampling(struct report *report)
         write_text(out, "+/- is the 95% margin; ~ marks a rough one, from few samples.\n");
 }
 
+static void write_folding(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    if (snapshot->folded_samples == 0)
+        return;
+    uint64_t shortened = 0;
+    for (size_t i = 0; i < snapshot->site_count; i++) {
+        if (snapshot->sites[i]->stack->is_folded)
+            shortened += snapshot->sites[i]->usage->allocated.samples;
+    }
+    SAY(report->out, "Folded to save memory: ", UNSIGNED(snapshot->folded_samples),
+        " freed sample(s) lost their thread");
+    if (shortened != 0)
+        SAY(report->out, ",\nand ", UNSIGNED(shortened), " of them their outer frames");
+    write_text(report->out, ". Totals are whole.\n");
+}
+
 void pfa_write_basis(struct report *report)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
@@ -110,6 +127,7 @@ void pfa_write_basis(struct report *report)
     if (snapshot->lost_stacks != 0)
         SAY(out, "Warning: the stacks of ", UNSIGNED(snapshot->lost_stacks),
             " sample(s) were lost; one site without frames stands for them.\n");
+    write_folding(report);
 }
 
 /* The variances of independent estimates add. */
@@ -174,7 +192,10 @@ void pfa_write_site_name(struct report *report, struct writer *out,
     }
     if (report->numbers_sites)
         SAY(out, "S", UNSIGNED(site->index + 1), " ");
-    pfa_write_short_frame(out, site->stack->heading);
+    if (site->stack->is_folded)
+        write_text(out, site->stack->heading ? "[folded] " : "[folded]");
+    if (site->stack->heading || !site->stack->is_folded)
+        pfa_write_short_frame(out, site->stack->heading);
     const struct profalloc_frame *caller = pfa_telling_caller(&report->wrappers, site->stack);
     if (caller) {
         write_text(out, " <- ");

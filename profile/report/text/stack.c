@@ -69,7 +69,9 @@ void pfa_write_frame(struct writer *out, const struct profalloc_frame *frame)
 
 void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack)
 {
-    if (!stack || stack->frame_count == 0)
+    if (stack && stack->is_folded)
+        write_text(out, "    (folded here: the freed allocations of many stacks, summed)\n");
+    else if (!stack || stack->frame_count == 0)
         write_text(out, "    (the stack was not kept)\n");
     else if (stack->is_truncated)
         write_text(out, "    (stack cut here: deeper than PROFALLOC_STACK_DEPTH, "

@@ -17,7 +17,7 @@ void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name
     if (number == PROFALLOC_THREAD_UNKNOWN) {
         write_text(out, "unknown thread");
     } else if (number == PROFALLOC_THREAD_OTHERS) {
-        write_text(out, "(long-ended threads)");
+        write_text(out, "(folded history)");
     } else {
         SAY(out, "T", UNSIGNED(number));
         if (name && *name) {

@@ -13,7 +13,7 @@ static void *leave_blocks(void *unused)
 {
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         free(filled_block(3 * sizes[i]));
-    /* Each site that still holds a sample keeps its 256 bytes of figures, so four would not fit. */
+    /* Each site that still holds a sample keeps its 320 bytes of figures, so four would not fit. */
     for (size_t i = 1; i < COUNT_OF(sizes); i += 2)
         live_bytes += (long)malloc_usable_size(filled_block(sizes[i]));
     pthread_barrier_wait(&barrier);

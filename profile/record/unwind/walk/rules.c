@@ -9,6 +9,9 @@
 /* The loader's entry point calls the libraries' constructors within this many bytes. */
 enum { LOADER_ENTRY_SIZE = 256 };
 
+/* They take 3.5 MiB with their table. Only a vast program has so many calls that lead to malloc. */
+enum { MOST_RULES = 1 << 16 };
+
 struct hash_table pfa_rules;
 struct lock pfa_rules_lock;
 RANK_LOCK(pfa_rules_lock, RANK_RULES);
@@ -112,7 +115,8 @@ static void keep(uint64_t key, const struct rule *rule)
 {
     if (!lock_try(&pfa_rules_lock))
         return;
-    if (!hash_table_get(&pfa_rules, key) && pfa_hash_table_reserve(&pfa_rules)) {
+    if (pfa_rules.count < MOST_RULES && !hash_table_get(&pfa_rules, key) &&
+        pfa_hash_table_reserve(&pfa_rules)) {
         struct rule *copy = pfa_metadata_allocate(sizeof *copy, _Alignof(struct rule));
         if (copy) {
             *copy = *rule;

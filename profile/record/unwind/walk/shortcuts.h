@@ -11,12 +11,14 @@
 #include "profile/record/unwind/tables.h"
 #include "profile/record/unwind/walk/trail.h"
 
-/* The rest of one trail. Immutable once published. */
+/* The rest of one trail. Immutable once published, but for its stack, which may go and come back
+ * under another id. */
 struct branch {
     struct fork {
         const struct check *check; /* the one that failed; NULL at a root */
         uint64_t found;            /* at a root, the caller and the depth */
     } fork;
+    struct stack_alias stack;
     uint32_t reach; /* the largest offset */
     struct check checks[];
 };
@@ -25,8 +27,8 @@ extern INTERNAL struct hash_table pfa_branches;
 extern INTERNAL struct lock pfa_shortcuts_lock;
 
 /* Walks the stack again to note its trail, if that is worthwhile and nobody else is at it. */
-void pfa_shortcut_add(const struct origin *origin, struct trace *trace,
-                      struct stack_record *record);
+void pfa_shortcut_add(const struct origin *origin, struct trace *trace, enum walk_outcome outcome,
+                      uint32_t stack_id);
 
 /* As check_boldly, for a branch that may reach outside the window. NULL at an unreadable slot. */
 const struct check *pfa_shortcut_check_warily(const struct check *check, uintptr_t base,
@@ -88,7 +90,7 @@ FAST_PATH uint32_t shortcut_find(uintptr_t base, uintptr_t caller, unsigned dept
                 return 0;
             uint64_t kind = check->value >> CHECK_KIND_SHIFT;
             if (kind == CHECK_END)
-                return (uint32_t)check->value;
+                return LOAD(branch->stack.id);
             uintptr_t word = slot_of(check, base);
             fork = (struct fork){ check, strip_code_address(word) };
             if (kind == CHECK_STACK_ADDRESS)

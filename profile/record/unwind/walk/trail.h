@@ -9,7 +9,7 @@ enum check_kind {
     CHECK_RETURN_ADDRESS,
     CHECK_STACK_ADDRESS, /* the slot holds an address this far above the base */
     CHECK_PLUGIN,        /* the return address in the slot is in the module with this id */
-    CHECK_END,           /* there is nothing more to check, and this is the stack id */
+    CHECK_END,           /* there is nothing more to check, and the branch has the stack id */
 };
 
 enum {

@@ -32,15 +32,17 @@ function framePlace({routine, line, offset}, file) {
 }
 
 /** @param {Stack} stack */
-function stackList({frames, heading, isTruncated}) {
-    if (frames.length === 0)
+function stackList({frames, heading, isTruncated, isFolded}) {
+    if (frames.length === 0 && !isFolded)
         return emptyNote('The stack was not kept.');
     const items = frames.map(
         (frame, depth) => element(
             'li', depth === heading ? {class: 'heading'} : {}, muted(`#${depth} `),
             element('code', {}, frame.routine.name), ' ',
             muted(framePlace(frame, frame.file), frame.isInlined ? ' (inlined)' : '')));
-    if (isTruncated)
+    if (isFolded)
+        items.push(element('li', {}, muted('… the freed allocations of many stacks, summed')));
+    else if (isTruncated)
         items.push(element('li', {}, muted('… the stack was cut here')));
     return element('ol', {class: 'stack', tabindex: 0, 'aria-label': 'Call stack'}, ...items);
 }
@@ -54,7 +56,9 @@ function stackBlock(title, stack) {
 
 /** @param {Site} site */
 function siteName({stack}) {
-    return stack.frames.length > 0 ? stack.frames[stack.heading].routine.name : NO_STACK.name;
+    if (stack.frames.length === 0)
+        return (stack.isFolded ? FOLDED_CALLERS : NO_STACK).name;
+    return stack.frames[stack.heading].routine.name;
 }
 
 /**

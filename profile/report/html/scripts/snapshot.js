@@ -11,7 +11,8 @@
  * @typedef {{name: string, module: Module?, file: string}} Routine One function of one module.
  * @typedef {{routine: Routine, file: string, line: number, offset: number,
  *     isInlined: boolean}} Frame
- * @typedef {{frames: Frame[], heading: number, isTruncated: boolean}} Stack Innermost frame first.
+ * @typedef {{frames: Frame[], heading: number, isTruncated: boolean, isFolded: boolean}} Stack
+ *     Innermost frame first.
  * @typedef {{from: number, to: number, live: Amount, allocated: Amount}} Bucket
  * @typedef {{name: string, isNamed: boolean, usage: Usage}} Type
  * @typedef {{number: number, name: string, systemId: number, hasEnded: boolean, parentName: string,
@@ -24,7 +25,7 @@
  *     'outside' | 'untouched', number>} Memory
  * @typedef {{id: number, command: string, startTime: number, time: number, markTime: number,
  *     sampleRate: number, isExact: boolean, hasGaps: boolean, lostSamples: number,
- *     lostStacks: number, peakProcessId: number}} Process
+ *     lostStacks: number, foldedSamples: number, peakProcessId: number}} Process
  * @typedef {{process: Process, total: Usage, memory: Memory, modules: Module[], frames: Frame[],
  *     sites: Site[], types: Type[], threads: Thread[], buckets: Bucket[], timeline: Moment[],
  *     peaks: (Moment & {site: Site?})[]}} Snapshot
@@ -100,8 +101,8 @@ function unpackFrames(packed, texts, modules) {
 }
 
 /** @param {any[]} packed @param {Frame[]} frames @returns {Stack} */
-function unpackStack([indexes, heading, isTruncated], frames) {
-    return {frames: indexes.map((/** @type {number} */ i) => frames[i]), heading, isTruncated};
+function unpackStack([indexes, heading, isTruncated, isFolded], frames) {
+    return {frames: indexes.map((/** @type {number} */ i) => frames[i]), heading, isTruncated, isFolded};
 }
 
 /** @param {any[]} packed @param {number} index @returns {Module} */
@@ -125,7 +126,7 @@ function threadName(number, name) {
     if (number === THREAD_UNKNOWN)
         return 'unknown';
     if (number === THREAD_OTHERS)
-        return 'other ended threads';
+        return 'folded history';
     return name ? `T${number} (${visibleText(name)})` : `T${number}`;
 }
 

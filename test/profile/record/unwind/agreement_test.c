@@ -81,7 +81,7 @@ static void a_caller_that_is_not_on_the_stack_is_the_only_frame(void **state)
     const struct stack_record *record = capture_every_way((void *)stranger, DEFAULT_STACK_DEPTH);
     assert_int_equal(record->depth, 1);
     assert_true(record->is_truncated);
-    assert_int_equal(address_of_frame(record->frames[0]), stranger - 1);
+    assert_int_equal(address_of_frame(frame_of(record, 0)), stranger - 1);
 }
 
 #define PROGRAMS BUILT("test/profile/record/unwind/programs")

@@ -111,7 +111,7 @@ static void a_signal_at_a_first_instruction_is_blamed_on_that_function(void **st
         trap_at_once();
     int found = 0;
     for (unsigned i = 0; captured && i < captured->depth; i++)
-        found += address_of_frame(captured->frames[i]) == (uintptr_t)trap_at_once;
+        found += address_of_frame(frame_of(captured, i)) == (uintptr_t)trap_at_once;
     assert_int_equal(found, 1);
     assert_whole();
 }
@@ -194,8 +194,8 @@ static void generated_code_is_the_last_frame(void **state)
     assert_int_equal(mprotect(code, size, PROT_READ | PROT_EXEC), 0);
     __builtin___clear_cache(code, code + size);
     ((odd_frame *)code)(capture, 1);
-    assert_int_equal(frame_module_id(captured->frames[0]), 0);
-    assert_in_range(frame_offset(captured->frames[0]), (uintptr_t)code, (uintptr_t)code + size);
+    assert_int_equal(frame_module_id(frame_of(captured, 0)), 0);
+    assert_in_range(frame_offset(frame_of(captured, 0)), (uintptr_t)code, (uintptr_t)code + size);
     assert_cut_within(1);
 }
 

@@ -33,7 +33,7 @@ __attribute__((noinline)) static const struct module *capture_through(void *plug
         return NULL;
     ((relay_function *)dlsym(plugin, "relay"))(check);
     return captured && !captured->is_truncated
-               ? pfa_module_by_id(frame_module_id(captured->frames[0]))
+               ? pfa_module_by_id(frame_module_id(frame_of(captured, 0)))
                : NULL;
 }
 

@@ -5,7 +5,6 @@
 #include "profile/record/unwind/walk/walk.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -25,6 +24,14 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *arg
     return reference->count == COUNT_OF(reference->addresses) ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+uint64_t frame_of(const struct stack_record *record, unsigned index)
+{
+    const struct frame_block *block = record->blocks;
+    for (; index >= FRAMES_PER_BLOCK; index -= FRAMES_PER_BLOCK)
+        block = block->next;
+    return block->frames[index];
+}
+
 uintptr_t address_of_frame(uint64_t frame)
 {
     const struct module *module = pfa_module_by_id(frame_module_id(frame));
@@ -39,7 +46,7 @@ static bool matches(const struct stack_record *record, const struct reference *r
         return false;
     /* Where no call was made, as at a signal's return code, the frame is the address itself. */
     for (unsigned i = 0; i < record->depth; i++) {
-        if (address_of_frame(record->frames[i]) - reference->addresses[i] > (i > 0))
+        if (address_of_frame(frame_of(record, i)) - reference->addresses[i] > (i > 0))
             return false;
     }
     return true;
@@ -49,9 +56,11 @@ static bool full_walk_matches(const struct stack_record *record, uintptr_t calle
 {
     uint64_t frames[LARGEST_STACK_DEPTH];
     struct trace trace = { .caller = caller, .frames = frames, .capacity = depth };
-    return (pfa_walk_fully(&trace) != WALK_COMPLETE) == record->is_truncated &&
-           trace.depth == record->depth &&
-           memcmp(frames, record->frames, trace.depth * sizeof *frames) == 0;
+    bool is_same = (pfa_walk_fully(&trace) != WALK_COMPLETE) == record->is_truncated &&
+                   trace.depth == record->depth;
+    for (unsigned i = 0; is_same && i < trace.depth; i++)
+        is_same = frames[i] == frame_of(record, i);
+    return is_same;
 }
 
 const struct stack_record *capture_every_way(const void *caller, unsigned depth)
@@ -63,7 +72,11 @@ const struct stack_record *capture_every_way(const void *caller, unsigned depth)
         if (ids[i] != ids[0])
             return NULL;
     }
-    return pfa_stack_by_id(ids[0]);
+    /* The search may miss while another thread adds a stack. */
+    const struct stack_record *record = NULL;
+    while (!record && pfa_stack_copy(ids[0], NULL, 0).id != 0)
+        record = pfa_stack_by_id(ids[0]);
+    return record;
 }
 
 const struct stack_record *capture_checked(const void *caller, unsigned depth)
@@ -76,7 +89,7 @@ const struct stack_record *capture_checked(const void *caller, unsigned depth)
         return record;
 
     for (unsigned i = 0; record && i < record->depth; i++)
-        dprintf(STDERR_FILENO, "captured #%u %#lx\n", i, address_of_frame(record->frames[i]));
+        dprintf(STDERR_FILENO, "captured #%u %#lx\n", i, address_of_frame(frame_of(record, i)));
     for (unsigned i = 0; i < reference.count; i++)
         dprintf(STDERR_FILENO, "libgcc's #%u %#lx\n", i, reference.addresses[i]);
     return NULL;

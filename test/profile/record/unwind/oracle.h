@@ -14,4 +14,5 @@ const struct stack_record *capture_every_way(const void *caller, unsigned depth)
 /* Also walks with every register, and with libgcc. NULL, after printing both, if any differs. */
 const struct stack_record *capture_checked(const void *caller, unsigned depth);
 
+uint64_t frame_of(const struct stack_record *record, unsigned index);
 uintptr_t address_of_frame(uint64_t frame);

@@ -1,32 +1,34 @@
-/* The depot gives equal stacks one id and different stacks different ones, up to its cap. */
-#include "profile/record/unwind/capture.h"
+/* The depot gives equal stacks one id and different stacks different ones, while they are used. */
 #include "profile/record/unwind/stack_depot.h"
 #include "test/support/support.h"
 
 #include <sys/resource.h>
 
-static const struct stack_record *intern(const uint64_t *frames, unsigned depth, bool is_truncated,
-                                         bool should_be_new)
+static uint32_t intern(const uint64_t *frames, unsigned depth, enum stack_end end,
+                       bool should_be_new)
 {
     bool is_new;
-    const struct stack_record *record = pfa_stack_intern(frames, depth, is_truncated, &is_new);
-    assert_non_null(record);
+    uint64_t copy[LARGEST_STACK_DEPTH];
+    uint32_t id = pfa_stack_intern(frames, depth, end, &is_new);
+    assert_in_range(id, LOST_STACK_ID + 1, UINT32_MAX);
     assert_int_equal(is_new, should_be_new);
-    assert_ptr_equal(pfa_stack_by_id(record->id), record);
-    assert_int_equal(record->depth, depth);
-    assert_int_equal(record->is_truncated, is_truncated);
-    assert_memory_equal(record->frames, frames, depth * sizeof *frames);
-    return record;
+    struct stack stack = pfa_stack_copy(id, copy, COUNT_OF(copy));
+    assert_int_equal(stack.id, id);
+    assert_int_equal(stack.depth, depth);
+    assert_int_equal(stack.end, end);
+    assert_memory_equal(copy, frames, depth * sizeof *frames);
+    return id;
 }
 
 static void order_depth_and_truncation_tell_stacks_apart(void **state)
 {
     const uint64_t frames[] = { 7, 8, 7 };
     for (int is_first_round = 1; is_first_round >= 0; is_first_round--) {
-        intern(frames, 2, false, is_first_round);
-        intern(frames + 1, 2, false, is_first_round);
-        intern(frames, 3, false, is_first_round);
-        intern(frames, 3, true, is_first_round);
+        intern(frames, 2, STACK_WHOLE, is_first_round);
+        intern(frames + 1, 2, STACK_WHOLE, is_first_round);
+        intern(frames, 3, STACK_WHOLE, is_first_round);
+        intern(frames, 3, STACK_CUT, is_first_round);
+        intern(frames, 3, STACK_FOLDED, is_first_round);
     }
 }
 
@@ -36,7 +38,8 @@ static void stacks_with_the_same_hash_are_told_apart(void **state)
     for (int is_first_round = 1; is_first_round >= 0; is_first_round--) {
         for (uint64_t first = 1; first <= 5; first++) {
             uint64_t hash = hash_word(3 ^ first);
-            intern((uint64_t[]){ first, 9, hash << 32 | hash >> 32 }, 3, false, is_first_round);
+            intern((uint64_t[]){ first, 9, hash << 32 | hash >> 32 }, 3, STACK_WHOLE,
+                   is_first_round);
         }
     }
 }
@@ -45,7 +48,6 @@ static void the_lost_stack_is_empty_and_other_ids_have_no_record(void **state)
 {
     assert_int_equal(pfa_stack_by_id(LOST_STACK_ID)->depth, 0);
     assert_null(pfa_stack_by_id(0));
-    assert_null(pfa_stack_by_id(STACK_ID_LIMIT - 1));
     assert_null(pfa_stack_by_id(UINT32_MAX));
 }
 
@@ -54,7 +56,7 @@ static uint64_t fill_depot(void)
 {
     bool is_new;
     uint64_t frame = 1;
-    while (pfa_stack_intern(&frame, 1, false, &is_new))
+    while (pfa_stack_intern(&frame, 1, STACK_WHOLE, &is_new))
         frame++;
     return frame - 1;
 }
@@ -66,9 +68,8 @@ static void run_out_of_memory(void)
     setrlimit(RLIMIT_AS, &(struct rlimit){ 0, limit.rlim_max });
     uint64_t count = fill_depot();
     setrlimit(RLIMIT_AS, &limit);
-    assert_in_range(count, 0, STACK_ID_LIMIT / 2);
     for (uint64_t frame = 1; frame <= count + 100; frame++)
-        intern(&frame, 1, false, frame > count);
+        intern(&frame, 1, STACK_WHOLE, frame > count);
 }
 
 static void want_of_memory_loses_only_the_new_stack(void **state)
@@ -78,19 +79,50 @@ static void want_of_memory_loses_only_the_new_stack(void **state)
     RUN_OK(.function = run_out_of_memory);
 }
 
-static void reach_the_cap(void)
+static void stacks_of_every_depth_come_back_whole(void **state)
 {
-    uint64_t count = fill_depot();
-    assert_in_range(count, STACK_ID_LIMIT - 1000, STACK_ID_LIMIT);
-    assert_non_null(pfa_stack_by_id(STACK_ID_LIMIT - 1));
-    assert_int_equal(pfa_capture_stack(__builtin_return_address(0), 3), LOST_STACK_ID);
-    for (uint64_t frame = 1; frame <= count; frame += 101)
-        intern(&frame, 1, false, false);
+    uint64_t frames[LARGEST_STACK_DEPTH], seed = 1;
+    for (size_t i = 0; i < COUNT_OF(frames); i++)
+        frames[i] = next_random(&seed);
+    for (unsigned depth = 0; depth <= LARGEST_STACK_DEPTH; depth++) {
+        uint32_t id = intern(frames, depth, STACK_CUT, true);
+        assert_int_equal(intern(frames, depth, STACK_CUT, false), id);
+    }
 }
 
-static void at_the_cap_new_stacks_are_lost_and_old_ones_are_found(void **state)
+static void a_stack_goes_with_its_last_use_and_its_id_is_not_reused(void **state)
 {
-    RUN_OK(.function = reach_the_cap);
+    static struct stack_alias alias;
+    const uint64_t frame = 0xabcdef;
+    uint32_t id = intern(&frame, 1, STACK_CUT, true);
+    pfa_stack_add_alias(id, &alias);
+    assert_true(pfa_stack_change_use(id, USE_NONE, USE_LIVE));
+    assert_true(pfa_stack_change_use(id, USE_NONE, USE_HISTORY));
+    assert_int_equal(pfa_stack_history_bytes(), 0);
+    assert_true(pfa_stack_change_use(id, USE_LIVE, USE_NONE));
+    assert_in_range(pfa_stack_history_bytes(), sizeof(struct frame_block), KIB);
+    assert_int_equal(alias.id, id);
+
+    assert_true(pfa_stack_change_use(id, USE_HISTORY, USE_NONE));
+    assert_int_equal(pfa_stack_history_bytes(), 0);
+    assert_int_equal(alias.id, 0);
+    assert_int_equal(intern(&frame, 1, STACK_CUT, true), id + 1);
+    assert_int_equal(pfa_stack_copy(id, NULL, 0).id, 0);
+    assert_false(pfa_stack_change_use(id, USE_NONE, USE_LIVE));
+}
+
+static void the_tables_grow_and_shrink_without_losing_a_stack(void **state)
+{
+    enum { COUNT = 5 * BUCKETS_PER_PAGE, SURVIVOR_SPACING = 50 };
+    static uint32_t ids[COUNT];
+    for (uint64_t frame = 0; frame < COUNT; frame++)
+        ids[frame] = intern(&frame, 1, STACK_FOLDED, true);
+    for (size_t i = 0; i < COUNT; i++) {
+        if (i % SURVIVOR_SPACING != 0)
+            assert_true(pfa_stack_change_use(ids[i], USE_NONE, USE_NONE));
+    }
+    for (uint64_t frame = 0; frame < COUNT; frame++)
+        intern(&frame, 1, STACK_FOLDED, frame % SURVIVOR_SPACING != 0);
 }
 
 int main(void)
@@ -100,7 +132,9 @@ int main(void)
         cmocka_unit_test(stacks_with_the_same_hash_are_told_apart),
         cmocka_unit_test(the_lost_stack_is_empty_and_other_ids_have_no_record),
         cmocka_unit_test(want_of_memory_loses_only_the_new_stack),
-        cmocka_unit_test(at_the_cap_new_stacks_are_lost_and_old_ones_are_found),
+        cmocka_unit_test(stacks_of_every_depth_come_back_whole),
+        cmocka_unit_test(a_stack_goes_with_its_last_use_and_its_id_is_not_reused),
+        cmocka_unit_test(the_tables_grow_and_shrink_without_losing_a_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@ class TreeSearch {
         this.root = root;
         const routines = new Set(frames.map((frame) => frame.routine));
         this.routines =
-            new Set([...routines, NO_STACK, CUT_CALLERS].filter(({name}) => matches(name)));
+            new Set([...routines, NO_STACK, CUT_CALLERS, FOLDED_CALLERS].filter(({name}) => matches(name)));
         const size = (/** @type {Site} */ site) => Math.abs(site.usage[root.shape.measure].bytes);
         /** Largest first. Each counts once, however many of its frames match. */
         this.sites = root.sites.filter((site) => this.depthOfMatch(site) >= 0)

@@ -19,6 +19,12 @@ const CUT_CALLERS = {
     module: null,
     file: ''
 };
+/** @type {Routine} */
+const FOLDED_CALLERS = {
+    name: '[folded]',
+    module: null,
+    file: ''
+};
 
 /** @typedef {{measure: Measure, isInverted: boolean}} TreeShape */
 
@@ -30,12 +36,12 @@ const CUT_CALLERS = {
  * @param {boolean} isInverted
  * @returns {Routine?}
  */
-function routineAt({stack: {frames, heading, isTruncated}}, depth, isInverted) {
-    if (frames.length === 0)
+function routineAt({stack: {frames, heading, isTruncated, isFolded}}, depth, isInverted) {
+    if (frames.length === 0 && !isFolded)
         return depth === 0 ? NO_STACK : null;
     const index = isInverted ? heading + depth : frames.length - depth - (isTruncated ? 0 : 1);
     if (index === frames.length && isTruncated)
-        return CUT_CALLERS;
+        return isFolded ? FOLDED_CALLERS : CUT_CALLERS;
     return index >= 0 && index < frames.length ? frames[index].routine : null;
 }
 

@@ -61,7 +61,7 @@ function describeAccuracy({process, total}) {
 }
 
 /** @param {Process} process */
-function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks}) {
+function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks, foldedSamples}) {
     const warnings = [];
     if (hasGaps)
         warnings.push('Sampling was off for a time. What was allocated then is in no figure.');
@@ -70,6 +70,10 @@ function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks}) 
             `Lost for want of memory, and in no figure: ${countOf(lostSamples, 'sample')}.`);
     if (lostStacks > 0)
         warnings.push(`Counted under “${NO_STACK.name}”: ${countOf(lostStacks, 'sample')}.`);
+    if (foldedSamples > 0)
+        warnings.push(
+            `Folded to save memory: ${countOf(foldedSamples, 'freed sample')}. They are in every ` +
+            'total, but have lost their thread, and some their outer frames.');
     if (peakProcessId > 0 && peakProcessId !== id)
         warnings.push(`The peak was reached before a fork, in process ${peakProcessId}.`);
     return warnings;

@@ -50,6 +50,6 @@ int main(void)
     if (!is_whole(early) || chdir("/") != 0 || atexit(check_chains) != 0)
         return EXIT_FAILURE;
     check_chains();
-    const struct module *module = pfa_module_by_id(frame_module_id(latest->frames[0]));
+    const struct module *module = pfa_module_by_id(frame_module_id(frame_of(latest, 0)));
     return module->is_main_program && puts(module->path) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

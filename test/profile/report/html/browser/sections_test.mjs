@@ -30,7 +30,7 @@ export async function testSections() {
             await expectText('#accuracy', /Up to 1.50? MiB more can be live unseen/);
             await expectText('#warnings', /was off.* 7 samples.* 24 samples.* process 4000/);
             assert.equal((await rowNames('#sites'))[4], '[no stack]');
-            assert.equal((await rowNames('#threads'))[2], 'other ended threads');
+            assert.equal((await rowNames('#threads'))[2], 'folded history');
         });
 
     await pageTest(
