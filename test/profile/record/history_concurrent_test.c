@@ -80,7 +80,8 @@ static void folding_beside_everything_else_keeps_the_totals(void **state)
     profalloc_free_snapshot(snapshot);
 }
 
-enum { RISES = 20000, RISE = 1000 };
+/* A rise outweighs all the frees that can come before it. */
+enum { RISES = 20000, RISE = 2 * RISES };
 static struct account account;
 static _Atomic int added, claimed;
 
