@@ -193,6 +193,40 @@ static void come_back_after_folding(void)
     assert_int_equal(profalloc_get_stack(ids[0], NULL, 0), 0);
 }
 
+static struct ledger *stopped_ledger;
+static union account_key stopped_key;
+
+/* Leaves one settled account holding a sample again, and stops as it is about to use another. */
+static void *stop_in_a_sample(void *held)
+{
+    for (volatile int round = 0; round < 2; round++) {
+        free(*(void **)held);
+        *(void **)held = allocate_along(0, 1, SIZE);
+    }
+    free(allocate_along(0, 2, SIZE));
+    stopped_ledger = &pfa_thread->ledger;
+    stopped_key = account_key(LIST_FIRST(&stopped_ledger->settled));
+    ledger_begin_use(stopped_ledger, stopped_key);
+    pthread_barrier_wait(&barrier);
+    pause();
+    return NULL;
+}
+
+static void flood_beside_accounts_in_use(void)
+{
+    pthread_t thread;
+    void *held = NULL;
+    pthread_barrier_init(&barrier, NULL, 2);
+    assert_int_equal(pthread_create(&thread, NULL, stop_in_a_sample, &held), 0);
+    pthread_barrier_wait(&barrier);
+    pass_through(0, FLOOD / 2, TURNS);
+    assert_non_null(ledger_find(stopped_ledger, stopped_key));
+    assert_int_equal(stopped_ledger->account_count, 2);
+    const struct profalloc_site *site = site_with_id(profalloc_take_snapshot(), stack_id_of(held));
+    assert_int_equal(site->usage->live.bytes, SIZE);
+    assert_int_equal(site->usage->allocated.bytes, 2 * SIZE);
+}
+
 static const char *report_folder;
 
 static void flood_and_report(void)
@@ -231,6 +265,7 @@ TEST_IN_A_CHILD(the_budget_holds_as_the_depth_changes, flood_in_phases)
 TEST_IN_A_CHILD(the_budget_holds_while_a_report_is_stuck, flood_during_a_reading)
 TEST_IN_A_CHILD(sleeping_threads_are_folded_and_their_stacks_kept, let_a_pool_fall_asleep)
 TEST_IN_A_CHILD(a_stack_that_comes_back_has_its_shortcut_again, come_back_after_folding)
+TEST_IN_A_CHILD(an_account_in_use_is_not_folded, flood_beside_accounts_in_use)
 
 int main(void)
 {
@@ -244,6 +279,7 @@ int main(void)
         cmocka_unit_test(the_budget_holds_while_a_report_is_stuck),
         cmocka_unit_test(sleeping_threads_are_folded_and_their_stacks_kept),
         cmocka_unit_test(a_stack_that_comes_back_has_its_shortcut_again),
+        cmocka_unit_test(an_account_in_use_is_not_folded),
         cmocka_unit_test(every_format_says_what_was_folded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
