@@ -100,6 +100,11 @@ SCENARIO(in_a_new_thread)
     run_in_thread(allocate_first_when_confined);
 }
 
+SCENARIO(in_a_new_c11_thread)
+{
+    run_in_c11_thread(allocate_first_when_confined);
+}
+
 SCENARIO(in_a_forked_child)
 {
     run_in_child(allocate_first_when_confined);
