@@ -74,8 +74,8 @@ $(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 
 # initfirst: other constructors allocate. now: lazy binding would run the loader inside malloc.
 # nodelete: chunks and thread destructors outlive a dlclose. For the sort, see SPARSE_TABLE.
-$(LIBRARY): $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+$(LIBRARY): include/package/exports.map $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=$< \
 	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) \
 	    $(LIBC_PARTS) -o $@
 	ln -sf $(@F) $(@D)/$(SONAME)

@@ -1,5 +1,6 @@
 /* The C library's allocation functions. */
 #include "alloc/entry/allocator.h"
+#include "alloc/entry/wrappable.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,0 +1,67 @@
+/* Bare system calls, and the clock in the kernel's vDSO. */
+#include "alloc/base/kernel.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+typedef int clock_function(clockid_t clock, struct timespec *time);
+
+__attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
+{
+    return enter_kernel(number, arguments);
+}
+
+static int clock_by_system_call(clockid_t clock, struct timespec *time)
+{
+    return (int)SYSTEM_CALL(clock_gettime, clock, (long)time);
+}
+
+static const void *dynamic_table(const Elf64_Ehdr *image, int64_t tag)
+{
+    const char *base = (const char *)image;
+    const Elf64_Phdr *headers = (const void *)(base + image->e_phoff);
+    for (size_t i = 0; i < image->e_phnum; i++) {
+        if (headers[i].p_type != PT_DYNAMIC)
+            continue;
+        for (const Elf64_Dyn *entry = (const void *)(base + headers[i].p_vaddr);
+             entry->d_tag != DT_NULL; entry++) {
+            uintptr_t address = entry->d_un.d_ptr;
+            /* The loader has added the base already wherever it could write. */
+            if (entry->d_tag == tag)
+                return address < (uintptr_t)base ? base + address : (const void *)address;
+        }
+    }
+    return NULL;
+}
+
+/* Emulators and Valgrind offer no vDSO. */
+static SLOW_PATH clock_function *find_clock(void)
+{
+    int errno_before = errno;
+    const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+    errno = errno_before;
+    const struct {
+        uint32_t bucket_count, symbol_count;
+    } *hash = image ? dynamic_table(image, DT_HASH) : NULL;
+    if (!hash)
+        return clock_by_system_call;
+    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
+    const char *names = dynamic_table(image, DT_STRTAB);
+    for (size_t i = 0; symbols && names && i < hash->symbol_count; i++) {
+        if (strcmp(names + symbols[i].st_name, VDSO_CLOCK_NAME) == 0)
+            return (clock_function *)((uintptr_t)image + symbols[i].st_value);
+    }
+    return clock_by_system_call;
+}
+
+uint64_t pfa_read_clock(clockid_t clock)
+{
+    static clock_function *_Atomic found;
+    if (UNLIKELY(!LOAD(found)))
+        STORE(found, find_clock());
+    struct timespec now = { 0 };
+    LOAD(found)(clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}

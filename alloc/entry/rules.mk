@@ -1,1 +1,0 @@
-$(call objects,alloc/entry/malloc.c): private LIBRARY_FLAGS += -include alloc/entry/wrappable.h
