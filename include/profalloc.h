@@ -166,7 +166,7 @@ struct profalloc_amount {
 
 /* The figures of the whole heap, or of one site, type, thread or part. */
 struct profalloc_usage {
-    struct profalloc_amount live; /* at exit, these are the leaks */
+    struct profalloc_amount live;
     struct profalloc_amount allocated;
     struct profalloc_amount live_since_mark;
     struct profalloc_amount allocated_since_mark;
@@ -178,6 +178,9 @@ struct profalloc_usage {
     uint64_t smallest_allocated, largest_allocated;
     double mean_lifetime;        /* of the allocations that were freed, in seconds */
     double mean_age, oldest_age; /* of those that are live */
+    /* Live, but found by the snapshot's `scan` to be out of reach; 0 without a scan. Directly so:
+     * not even another unreachable chunk points to it, but for those in a cycle with it. */
+    struct profalloc_amount unreachable, directly_unreachable;
 };
 
 /* An executable or a shared library. */
@@ -212,6 +215,10 @@ struct profalloc_stack {
     /* It sums freed allocations of many stacks that begin with these frames, which may be none.
      * It also counts as truncated. */
     int is_folded;
+    int is_too_deep; /* it is truncated because of the depth limit */
+    /* The first frame that is also outside the program's wrappers of malloc; NULL without frames.
+     */
+    const struct profalloc_frame *origin;
 };
 
 /* One bar of a size histogram. */
@@ -282,7 +289,23 @@ struct profalloc_memory {
     uint64_t metadata;  /* of the allocator and the profiler */
     uint64_t outside;   /* code, stacks, and the program's own mappings */
     uint64_t untouched; /* in live chunks but not resident, so not part of the sum */
+    /* The parts of `outside`. All four are 0 where they are not known. */
+    uint64_t stacks;
+    uint64_t files; /* code, and other mapped files */
+    uint64_t shared;
+    uint64_t anonymous;
 };
+
+/* A call stack that mapped anonymous memory which is still mapped. It is in no figure of the heap.
+ * Every such call is recorded, so the figures are exact. */
+struct profalloc_mapping_site {
+    size_t index; /* in the snapshot's mapping_sites */
+    const struct profalloc_stack *stack;
+    uint64_t mapped, resident; /* in bytes */
+    uint64_t count;            /* of mappings */
+};
+
+struct profalloc_scan;
 
 struct profalloc_snapshot {
     int64_t process_id;
@@ -320,6 +343,11 @@ struct profalloc_snapshot {
     /* Freed samples that were folded to keep the history small. They are in every total, under the
      * thread PROFALLOC_THREAD_OTHERS. */
     uint64_t folded_samples;
+    const struct profalloc_mapping_site *const *mapping_sites; /* most resident bytes first */
+    size_t mapping_site_count;
+    /* These two are set only in the profalloc command's own snapshots. */
+    int is_from_core;
+    const struct profalloc_scan *scan;
 };
 
 /* Blocks and allocates as the reports do. Returns NULL with errno on failure. */

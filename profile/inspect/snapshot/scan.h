@@ -1,0 +1,45 @@
+/* What a scan for pointers found. Only the command scans; the formats show the result. Bytes here
+ * are usable bytes, and exact at any rate, except in a share. */
+#pragma once
+
+#include "profalloc.h"
+
+struct chunk_count {
+    uint64_t bytes, chunks;
+};
+
+/* The part of a holder that one site allocated, estimated from the samples, in requested bytes. */
+struct holder_share {
+    const struct profalloc_site *site;
+    struct profalloc_amount amount;
+};
+
+/* One pointer on the way from a root to a chunk. */
+struct chain_step {
+    uint64_t offset;  /* of the pointer, in the root or in the chunk of the step before */
+    uint64_t address; /* of the chunk that it leads to */
+    uint64_t size;
+    const char *name; /* that chunk's site, type or vtable; NULL if none is known */
+};
+
+/* A root, or a group of alike chunks below one, and what would be unreachable without it. */
+struct holder {
+    /* At the top: "global", "stack", "thread_local", "mapping" or "shared". Below: "site", "type",
+     * "vtable" or "size". At any level, "others" sums those too small to list. */
+    const char *kind;
+    const char *name; /* if shared, it lists the roots */
+    uint64_t retained, chunks;
+    const struct holder_share *const *shares; /* largest first */
+    size_t share_count;
+    const struct chain_step *const *chain; /* one example, from the root on */
+    size_t step_count;
+    const struct holder *const *holders; /* the next level, largest first; part of `retained` */
+    size_t holder_count;
+};
+
+struct profalloc_scan {
+    double stopped_seconds; /* 0 for a core */
+    struct chunk_count live, unreachable, directly_unreachable;
+    const struct holder *const *holders; /* largest first; they sum to what is reachable */
+    size_t holder_count;
+};
