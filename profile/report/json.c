@@ -1,10 +1,17 @@
 /* The whole snapshot as JSON. Members have the names of the public structs' fields, and pointers
  * become indexes. docs/formats.md promises that none is ever renamed or removed. */
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/formats.h"
 #include "profile/report/json_writer.h"
 
 enum { FORMAT_VERSION = 1 };
 enum { BYTE_DECIMALS = 0, COUNT_DECIMALS = 3, TIME_DECIMALS = 9, DATE_DECIMALS = 6 };
+
+/* Every function below is given the first member of one of these. */
+struct document {
+    struct json json;
+    bool has_scan;
+};
 
 #define WRITE_ARRAY(json, key, items, count, write_item) \
     do {                                                 \
@@ -38,6 +45,15 @@ static void write_amount(struct json *json, const char *key, const struct profal
     pfa_json_close(json, '}');
 }
 
+static void write_scanned_amount(struct json *json, const char *key,
+                                 const struct profalloc_amount *amount)
+{
+    if (((struct document *)json)->has_scan)
+        write_amount(json, key, amount);
+    else
+        json_null(json, key);
+}
+
 /* Its members join those of its owner, so that a script says .live.bytes of anything. */
 static void write_usage(struct json *json, const struct profalloc_usage *usage)
 {
@@ -48,6 +64,8 @@ static void write_usage(struct json *json, const struct profalloc_usage *usage)
     write_amount(json, "change", &usage->change);
     write_amount(json, "at_peak", &usage->at_peak);
     write_amount(json, "pinned", &usage->pinned);
+    write_scanned_amount(json, "unreachable", &usage->unreachable);
+    write_scanned_amount(json, "directly_unreachable", &usage->directly_unreachable);
     pfa_json_unsigned(json, "smallest_live", usage->smallest_live);
     pfa_json_unsigned(json, "largest_live", usage->largest_live);
     pfa_json_unsigned(json, "smallest_allocated", usage->smallest_allocated);
@@ -89,11 +107,13 @@ static void write_stack(struct json *json, const char *key, const struct profall
     pfa_json_unsigned(json, "id", stack->id);
     pfa_json_boolean(json, "is_truncated", stack->is_truncated);
     pfa_json_boolean(json, "is_folded", stack->is_folded);
+    pfa_json_boolean(json, "is_too_deep", stack->is_too_deep);
     pfa_json_open(json, "frames", '[');
     for (size_t i = 0; i < stack->frame_count; i++)
         pfa_json_unsigned(json, NULL, stack->frames[i]->index);
     pfa_json_close(json, ']');
     WRITE_INDEX(json, "heading", stack->heading);
+    WRITE_INDEX(json, "origin", stack->origin ? stack->origin : stack->heading);
     pfa_json_close(json, '}');
 }
 
@@ -112,17 +132,30 @@ static void write_part(struct json *json, const struct profalloc_part *part)
     write_usage(json, part->usage);
 }
 
-static void write_site(struct json *json, const struct profalloc_site *site)
+/* Repeated from the stack, since this is what scripts select a site by. */
+static void write_heading(struct json *json, const struct profalloc_frame *heading)
 {
-    /* Repeated from the heading, since this is what scripts select a site by. */
-    const struct profalloc_frame *heading = site->stack->heading;
     pfa_json_string(json, "function", heading ? heading->function : NULL);
     pfa_json_string(json, "file", heading ? heading->file : NULL);
     pfa_json_unsigned(json, "line", heading ? heading->line : 0);
+}
+
+static void write_site(struct json *json, const struct profalloc_site *site)
+{
+    write_heading(json, site->stack->heading);
     write_usage(json, site->usage);
     write_stack(json, "stack", site->stack);
     WRITE_ARRAY(json, "buckets", site->buckets, site->bucket_count, write_bucket);
     WRITE_ARRAY(json, "parts", site->parts, site->part_count, write_part);
+}
+
+static void write_mapping_site(struct json *json, const struct profalloc_mapping_site *site)
+{
+    write_heading(json, site->stack->heading);
+    pfa_json_unsigned(json, "mapped", site->mapped);
+    pfa_json_unsigned(json, "resident", site->resident);
+    pfa_json_unsigned(json, "count", site->count);
+    write_stack(json, "stack", site->stack);
 }
 
 static void write_type(struct json *json, const struct profalloc_type *type)
@@ -171,7 +204,64 @@ static void write_memory(struct json *json, const struct profalloc_memory *memor
     pfa_json_unsigned(json, "metadata", memory->metadata);
     pfa_json_unsigned(json, "outside", memory->outside);
     pfa_json_unsigned(json, "untouched", memory->untouched);
+    static const char *const names[] = { "stacks", "files", "shared", "anonymous" };
+    const uint64_t parts[] = { memory->stacks, memory->files, memory->shared, memory->anonymous };
+    bool is_split = parts[0] | parts[1] | parts[2] | parts[3];
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (is_split)
+            pfa_json_unsigned(json, names[i], parts[i]);
+        else
+            json_null(json, names[i]);
+    }
     pfa_json_close(json, '}');
+}
+
+static void write_share(struct json *json, const struct holder_share *share)
+{
+    WRITE_INDEX(json, "site", share->site);
+    write_amount(json, "amount", &share->amount);
+}
+
+static void write_step(struct json *json, const struct chain_step *step)
+{
+    pfa_json_unsigned(json, "offset", step->offset);
+    pfa_json_address(json, "address", step->address);
+    pfa_json_unsigned(json, "size", step->size);
+    pfa_json_string(json, "name", step->name);
+}
+
+static void write_holder(struct json *json, const struct holder *holder)
+{
+    pfa_json_string(json, "name", holder->name);
+    pfa_json_string(json, "kind", holder->kind);
+    pfa_json_unsigned(json, "retained", holder->retained);
+    pfa_json_unsigned(json, "chunks", holder->chunks);
+    WRITE_ARRAY(json, "shares", holder->shares, holder->share_count, write_share);
+    WRITE_ARRAY(json, "chain", holder->chain, holder->step_count, write_step);
+    WRITE_ARRAY(json, "holders", holder->holders, holder->holder_count, write_holder);
+}
+
+static void write_chunk_count(struct json *json, const char *key, struct chunk_count count)
+{
+    pfa_json_open(json, key, '{');
+    pfa_json_unsigned(json, "bytes", count.bytes);
+    pfa_json_unsigned(json, "chunks", count.chunks);
+    pfa_json_close(json, '}');
+}
+
+static void write_scan(struct json *json, const struct profalloc_scan *scan)
+{
+    if (scan) {
+        pfa_json_open(json, "scan", '{');
+        pfa_json_number(json, "stopped_seconds", scan->stopped_seconds, TIME_DECIMALS);
+        write_chunk_count(json, "live", scan->live);
+        write_chunk_count(json, "unreachable", scan->unreachable);
+        write_chunk_count(json, "directly_unreachable", scan->directly_unreachable);
+        pfa_json_close(json, '}');
+    } else {
+        json_null(json, "scan");
+    }
+    WRITE_ARRAY(json, "holders", scan->holders, scan ? scan->holder_count : 0, write_holder);
 }
 
 static void write_process(struct json *json, const struct profalloc_snapshot *snapshot)
@@ -184,6 +274,7 @@ static void write_process(struct json *json, const struct profalloc_snapshot *sn
     pfa_json_unsigned(json, "sample_rate", snapshot->sample_rate);
     pfa_json_boolean(json, "is_exact", snapshot->is_exact);
     pfa_json_boolean(json, "has_gaps", snapshot->has_gaps);
+    pfa_json_boolean(json, "is_from_core", snapshot->is_from_core);
     pfa_json_unsigned(json, "lost_samples", snapshot->lost_samples);
     pfa_json_unsigned(json, "lost_stacks", snapshot->lost_stacks);
     pfa_json_unsigned(json, "folded_samples", snapshot->folded_samples);
@@ -194,7 +285,8 @@ void pfa_format_json(struct writer *out, const struct profalloc_snapshot *snapsh
                      struct arena *scratch)
 {
     (void)scratch;
-    struct json *json = &(struct json){ .out = out };
+    struct document document = { .json.out = out, .has_scan = snapshot->scan };
+    struct json *json = &document.json;
     pfa_json_open(json, NULL, '{');
     pfa_json_unsigned(json, "version", FORMAT_VERSION);
     write_process(json, snapshot);
@@ -202,7 +294,10 @@ void pfa_format_json(struct writer *out, const struct profalloc_snapshot *snapsh
     write_usage(json, snapshot->total);
     pfa_json_close(json, '}');
     write_memory(json, snapshot->memory);
+    write_scan(json, snapshot->scan);
     WRITE_ARRAY(json, "sites", snapshot->sites, snapshot->site_count, write_site);
+    WRITE_ARRAY(json, "mapping_sites", snapshot->mapping_sites, snapshot->mapping_site_count,
+                write_mapping_site);
     WRITE_ARRAY(json, "types", snapshot->types, snapshot->type_count, write_type);
     WRITE_ARRAY(json, "threads", snapshot->threads, snapshot->thread_count, write_thread);
     WRITE_ARRAY(json, "buckets", snapshot->buckets, snapshot->bucket_count, write_bucket);

@@ -85,6 +85,8 @@ void add_side(struct figures *figures, enum side side, const struct profalloc_us
     add_estimate(&sum->allocated, &usage->allocated);
     add_estimate(&sum->at_peak, &usage->at_peak);
     add_estimate(&sum->pinned, &usage->pinned);
+    add_estimate(&sum->unreachable, &usage->unreachable);
+    add_estimate(&sum->directly_unreachable, &usage->directly_unreachable);
 }
 
 static amount allocated_between(const struct figures *figures, struct period period)

@@ -2,6 +2,7 @@
 #include "profile/command/growth/growth.h"
 
 #include "profile/command/command.h"
+#include "profile/command/growth/holders.h"
 #include "profile/command/growth/matching.h"
 #include "profile/record/size_buckets.h"
 #include "profile/support/text_set.h"
@@ -112,6 +113,7 @@ static const struct profalloc_stack *adopt_stack(struct joint *joint, enum side 
     *copy = *stack;
     copy->frames = frames;
     copy->heading = stack->heading ? adopt_frame(joint, stack->heading) : NULL;
+    copy->origin = stack->origin ? adopt_frame(joint, stack->origin) : NULL;
     return copy;
 }
 
@@ -297,6 +299,9 @@ static const struct profalloc_snapshot *make_snapshot(struct joint *joint, struc
     snapshot->has_gaps |= earlier->has_gaps;
     snapshot->lost_samples += joint->period.is_one_process ? 0 : earlier->lost_samples;
     snapshot->total = finish_figures(total, joint->period);
+    if (later->scan)
+        snapshot->scan =
+            move_scan(later->scan, (const void *)joint->site_rows[LATER], joint->arena);
     PUBLISH(snapshot, sites, site_count, joint->sites.list);
     PUBLISH(snapshot, types, type_count, joint->types.list);
     PUBLISH(snapshot, threads, thread_count, joint->threads.list);

@@ -47,6 +47,7 @@ struct namesakes {
 };
 
 enum { NO_NAME = 0 };
+enum { WHOLE, TRUNCATED, FOLDED };
 
 /* Without what the compiler adds to a copy of a function: .isra.0, or [clone .cold]. */
 static int length_without_clone(const char *function)
@@ -93,7 +94,8 @@ static void list_namesakes(struct matcher *matcher, enum side side,
     for (size_t i = 0; i < snapshot->site_count; i++) {
         const struct profalloc_stack *stack = snapshot->sites[i]->stack;
         size_t *key = checked(calloc(stack->frame_count + 1, sizeof *key)), length = 0;
-        key[length++] = (size_t)stack->is_truncated;
+        /* Not is_too_deep, which the first release did not write. */
+        key[length++] = stack->is_folded ? FOLDED : stack->is_truncated ? TRUNCATED : WHOLE;
         for (size_t depth = 0; depth < stack->frame_count; depth++) {
             if (names[stack->frames[depth]->index] != NO_NAME)
                 key[length++] = names[stack->frames[depth]->index];

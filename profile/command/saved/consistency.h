@@ -1,7 +1,10 @@
 /* What the formats rely on in a snapshot, beyond the type and range of each field. */
 #pragma once
 
-#include "profalloc.h"
+#include "profile/command/saved/schema.h"
 
-/* Says what is wrong with a snapshot that was read from `source_size` bytes, or returns NULL. */
-const char *find_inconsistency(const struct profalloc_snapshot *snapshot, size_t source_size);
+/* Sets the fields that no member gives. */
+void complete_profile(struct saved_profile *profile);
+
+/* Says what is wrong with a profile that was read from `source_size` bytes, or returns NULL. */
+const char *find_inconsistency(const struct saved_profile *profile, size_t source_size);

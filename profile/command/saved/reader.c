@@ -285,15 +285,12 @@ static const struct profalloc_snapshot *read_or_escape(struct reader *reader)
                 allocate(reader, reader->tables[record->table].count, record->size);
     }
     scanner->next = scanner->start;
-    const struct profalloc_snapshot *snapshot = read_new_record(reader, &snapshot_record);
-    for (size_t i = 0; i < snapshot->site_count; i++) {
-        for (size_t j = 0; j < snapshot->sites[i]->part_count; j++)
-            ((struct profalloc_part *)snapshot->sites[i]->parts[j])->site = snapshot->sites[i];
-    }
-    const char *flaw = find_inconsistency(snapshot, (size_t)(scanner->end - scanner->start));
+    struct saved_profile *profile = read_new_record(reader, &snapshot_record);
+    complete_profile(profile);
+    const char *flaw = find_inconsistency(profile, (size_t)(scanner->end - scanner->start));
     if (flaw)
         refuse(scanner, "%s; use the file as profalloc wrote it", flaw);
-    return snapshot;
+    return &profile->snapshot;
 }
 
 const struct profalloc_snapshot *read_profile(const char *bytes, size_t size, struct arena *arena,

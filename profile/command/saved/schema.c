@@ -1,29 +1,31 @@
 /* The members of JSON version 1. A new one takes a line here, with ADDED. */
 #include "profile/command/saved/schema.h"
 
-#include "profalloc.h"
-
-#define MEMBER(owner, field, its_kind, ...)                              \
-    {                                                                    \
-        .name = #field, .kind = KIND_##its_kind,                         \
-        .offset = offsetof(struct profalloc_##owner, field), __VA_ARGS__ \
+/* FIELD and STRUCT take a struct's whole name, MEMBER and RECORD a public one's without prefix. */
+#define FIELD(owner, field, its_kind, ...)                                                \
+    {                                                                                     \
+        .name = #field, .kind = KIND_##its_kind, .offset = offsetof(struct owner, field), \
+        __VA_ARGS__                                                                       \
     }
+#define MEMBER(owner, ...) FIELD(profalloc_##owner, __VA_ARGS__)
+#define COUNTED_BY(owner, field) .count_offset = offsetof(struct owner, field)
 #define OF(name) .record = (&name##_record)
 #define OR_NULL .may_be_null = true
 #define ADDED .is_optional = true
-#define MANY(owner, field, kind, item)   \
-    MEMBER(owner, field, kind, OF(item), \
-           .count_offset = offsetof(struct profalloc_##owner, item##_count))
+#define MANY(owner, field, kind, item, ...) \
+    MEMBER(owner, field, kind, OF(item), COUNTED_BY(profalloc_##owner, item##_count), __VA_ARGS__)
 
-#define RECORD(type, list, ...)                                                    \
-    {                                                                              \
-        .name = #type, .size = sizeof(struct profalloc_##type), .members = (list), \
-        .member_count = COUNT_OF(list), __VA_ARGS__                                \
+#define STRUCT(type, its_name, list, ...)                                   \
+    {                                                                       \
+        .name = (its_name), .size = sizeof(struct type), .members = (list), \
+        .member_count = COUNT_OF(list), __VA_ARGS__                         \
     }
+#define RECORD(type, ...) STRUCT(profalloc_##type, #type, __VA_ARGS__)
 #define WITH_USAGE(type) .usage_offset = offsetof(struct profalloc_##type, usage)
 
 static const struct record amount_record, memory_record, module_record, frame_record, stack_record,
-    bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record;
+    bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record,
+    mapping_site_record, share_record, step_record, holder_record, chunk_count_record, scan_record;
 
 static const struct member amount_members[] = {
     MEMBER(amount, bytes, FIGURE),        MEMBER(amount, count, FIGURE),
@@ -39,6 +41,8 @@ static const struct member usage_members[] = {
     MEMBER(usage, change, INSIDE, OF(amount)),
     MEMBER(usage, at_peak, INSIDE, OF(amount)),
     MEMBER(usage, pinned, INSIDE, OF(amount)),
+    MEMBER(usage, unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
+    MEMBER(usage, directly_unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
     MEMBER(usage, smallest_live, SIZE),
     MEMBER(usage, largest_live, SIZE),
     MEMBER(usage, smallest_allocated, SIZE),
@@ -49,10 +53,18 @@ static const struct member usage_members[] = {
 };
 
 static const struct member memory_members[] = {
-    MEMBER(memory, resident, UNSIGNED), MEMBER(memory, live, UNSIGNED),
-    MEMBER(memory, rounding, UNSIGNED), MEMBER(memory, slab_free, UNSIGNED),
-    MEMBER(memory, cached, UNSIGNED),   MEMBER(memory, metadata, UNSIGNED),
-    MEMBER(memory, outside, UNSIGNED),  MEMBER(memory, untouched, UNSIGNED),
+    MEMBER(memory, resident, UNSIGNED),
+    MEMBER(memory, live, UNSIGNED),
+    MEMBER(memory, rounding, UNSIGNED),
+    MEMBER(memory, slab_free, UNSIGNED),
+    MEMBER(memory, cached, UNSIGNED),
+    MEMBER(memory, metadata, UNSIGNED),
+    MEMBER(memory, outside, UNSIGNED),
+    MEMBER(memory, untouched, UNSIGNED),
+    MEMBER(memory, stacks, UNSIGNED, OR_NULL, ADDED),
+    MEMBER(memory, files, UNSIGNED, OR_NULL, ADDED),
+    MEMBER(memory, shared, UNSIGNED, OR_NULL, ADDED),
+    MEMBER(memory, anonymous, UNSIGNED, OR_NULL, ADDED),
 };
 
 static const struct member module_members[] = {
@@ -75,8 +87,11 @@ static const struct member frame_members[] = {
 static const struct member stack_members[] = {
     MEMBER(stack, id, SMALL),
     MEMBER(stack, is_truncated, FLAG),
+    MEMBER(stack, is_folded, FLAG, ADDED),
+    MEMBER(stack, is_too_deep, FLAG, ADDED),
     MANY(stack, frames, INDEXES, frame),
     MEMBER(stack, heading, INDEX, OF(frame), OR_NULL),
+    MEMBER(stack, origin, INDEX, OF(frame), OR_NULL, ADDED),
 };
 
 static const struct member bucket_members[] = {
@@ -96,6 +111,13 @@ static const struct member site_members[] = {
     MEMBER(site, stack, POINTER, OF(stack)),
     MANY(site, buckets, LIST, bucket),
     MANY(site, parts, LIST, part),
+};
+
+static const struct member mapping_site_members[] = {
+    MEMBER(mapping_site, stack, POINTER, OF(stack)),
+    MEMBER(mapping_site, mapped, SIZE),
+    MEMBER(mapping_site, resident, SIZE),
+    MEMBER(mapping_site, count, UNSIGNED),
 };
 
 static const struct member type_members[] = {
@@ -126,6 +148,41 @@ static const struct member peak_members[] = {
     MEMBER(moment, site, INDEX, OF(site)),
 };
 
+static const struct member share_members[] = {
+    FIELD(holder_share, site, INDEX, OF(site)),
+    FIELD(holder_share, amount, INSIDE, OF(amount)),
+};
+
+static const struct member step_members[] = {
+    FIELD(chain_step, offset, UNSIGNED),
+    FIELD(chain_step, address, ADDRESS),
+    FIELD(chain_step, size, SIZE),
+    FIELD(chain_step, name, TEXT, OR_NULL),
+};
+
+/* The reader's first pass has refused holders that lie deeper than DEEPEST_NESTING allows. */
+static const struct member holder_members[] = {
+    FIELD(holder, name, TEXT),
+    FIELD(holder, kind, TEXT),
+    FIELD(holder, retained, SIZE),
+    FIELD(holder, chunks, UNSIGNED),
+    FIELD(holder, shares, LIST, OF(share), COUNTED_BY(holder, share_count)),
+    FIELD(holder, chain, LIST, OF(step), COUNTED_BY(holder, step_count)),
+    FIELD(holder, holders, LIST, OF(holder), COUNTED_BY(holder, holder_count)),
+};
+
+static const struct member chunk_count_members[] = {
+    FIELD(chunk_count, bytes, SIZE),
+    FIELD(chunk_count, chunks, UNSIGNED),
+};
+
+static const struct member scan_members[] = {
+    MEMBER(scan, stopped_seconds, TIME),
+    MEMBER(scan, live, INSIDE, OF(chunk_count)),
+    MEMBER(scan, unreachable, INSIDE, OF(chunk_count)),
+    MEMBER(scan, directly_unreachable, INSIDE, OF(chunk_count)),
+};
+
 static const struct member snapshot_members[] = {
     MEMBER(snapshot, process_id, ID),
     MEMBER(snapshot, command, TEXT),
@@ -135,23 +192,27 @@ static const struct member snapshot_members[] = {
     MEMBER(snapshot, sample_rate, UNSIGNED),
     MEMBER(snapshot, is_exact, FLAG),
     MEMBER(snapshot, has_gaps, FLAG),
+    MEMBER(snapshot, is_from_core, FLAG, ADDED),
     MEMBER(snapshot, lost_samples, UNSIGNED),
     MEMBER(snapshot, lost_stacks, UNSIGNED),
+    MEMBER(snapshot, folded_samples, UNSIGNED, ADDED),
     MEMBER(snapshot, peak_process_id, ID),
     MEMBER(snapshot, total, POINTER, OF(usage)),
     MEMBER(snapshot, memory, POINTER, OF(memory)),
+    MEMBER(snapshot, scan, POINTER, OF(scan), OR_NULL, ADDED),
+    FIELD(saved_profile, holders, LIST, OF(holder), COUNTED_BY(saved_profile, holder_count), ADDED),
     MANY(snapshot, sites, TABLE, site),
+    MANY(snapshot, mapping_sites, TABLE, mapping_site, ADDED),
     MANY(snapshot, types, TABLE, type),
     MANY(snapshot, threads, TABLE, thread),
     MANY(snapshot, buckets, LIST, bucket),
     MANY(snapshot, peaks, LIST, peak),
-    MEMBER(snapshot, timeline, LIST, OF(moment),
-           .count_offset = offsetof(struct profalloc_snapshot, timeline_count)),
+    MEMBER(snapshot, timeline, LIST, OF(moment), COUNTED_BY(profalloc_snapshot, timeline_count)),
     MANY(snapshot, frames, TABLE, frame),
     MANY(snapshot, modules, TABLE, module),
 };
 
-const struct record snapshot_record = RECORD(snapshot, snapshot_members);
+const struct record snapshot_record = STRUCT(saved_profile, "snapshot", snapshot_members);
 const struct record usage_record = RECORD(usage, usage_members);
 static const struct record amount_record = RECORD(amount, amount_members);
 static const struct record memory_record = RECORD(memory, memory_members);
@@ -159,6 +220,13 @@ static const struct record stack_record = RECORD(stack, stack_members);
 static const struct record bucket_record = RECORD(bucket, bucket_members);
 static const struct record moment_record = RECORD(moment, moment_members);
 static const struct record peak_record = RECORD(moment, peak_members);
+static const struct record scan_record = RECORD(scan, scan_members);
+static const struct record chunk_count_record = STRUCT(chunk_count, "total", chunk_count_members);
+static const struct record holder_record = STRUCT(holder, "holder", holder_members);
+static const struct record share_record = STRUCT(holder_share, "share", share_members);
+static const struct record step_record = STRUCT(chain_step, "step", step_members);
+static const struct record mapping_site_record =
+    STRUCT(profalloc_mapping_site, "mapping site", mapping_site_members, .table = MAPPING_SITES);
 static const struct record part_record = RECORD(part, part_members, WITH_USAGE(part));
 static const struct record module_record = RECORD(module, module_members, .table = MODULES);
 static const struct record frame_record = RECORD(frame, frame_members, .table = FRAMES);

@@ -2,6 +2,14 @@
 #pragma once
 
 #include "alloc/base/base.h"
+#include "profile/inspect/snapshot/scan.h"
+
+/* What the outermost object fills. It has the holders, which a snapshot has in its scan. */
+struct saved_profile {
+    struct profalloc_snapshot snapshot;
+    const struct holder *const *holders;
+    size_t holder_count;
+};
 
 enum kind {
     KIND_FLAG,     /* int */
@@ -23,7 +31,7 @@ enum kind {
     KIND_TABLE,   /* a list that indexes refer to */
 };
 
-enum table_id { NO_TABLE, SITES, TYPES, THREADS, FRAMES, MODULES, TABLE_COUNT };
+enum table_id { NO_TABLE, SITES, TYPES, THREADS, FRAMES, MODULES, MAPPING_SITES, TABLE_COUNT };
 
 struct member {
     const char *name;
