@@ -181,6 +181,9 @@ struct profalloc_usage {
     /* Live, but found by the snapshot's `scan` to be out of reach; 0 without a scan. Directly so:
      * not even another unreachable chunk points to it, but for those in a cycle with it. */
     struct profalloc_amount unreachable, directly_unreachable;
+    /* The bytes and count that were added to `live` and `allocated`, so that the samples add up to
+     * the allocator's own count. Take it off both before comparing two snapshots. */
+    struct profalloc_amount correction;
 };
 
 /* An executable or a shared library. */

@@ -36,6 +36,10 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
                                 struct chunk_header *header);
 void pfa_profiler_sample_freed(void *chunk, size_t usable_size, const struct sample *sample);
 
+/* A change in the usable bytes that are live. Returns the peak so far. Unless `may_be_peak`, it
+ * only adds, and locks may be held. */
+uint64_t pfa_profiler_count(int64_t change, bool may_be_peak);
+
 /* Whether the program may look at a sampled chunk as it is freed. */
 bool pfa_profiler_watches_frees(void);
 

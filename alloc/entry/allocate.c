@@ -1,6 +1,7 @@
 /* The slow paths of malloc. */
 #include "alloc/entry/slow_paths.h"
 
+#include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/upkeep.h"
@@ -53,6 +54,7 @@ void pfa_offer(void *chunk, size_t size, const void *caller)
     bool is_due =
         tlab ? pfa_tlab_debit(heap, tlab) : countdown_expires(countdown, allocation.usable_size);
     settle_mark(slab, &allocation, is_due ? countdown->rate : 0);
+    count_rise(heap, slab_is_large(slab) ? allocation.usable_size : 0);
 }
 
 FAST_PATH void *obtain_small(struct heap *heap, struct tlab *tlab)
@@ -124,6 +126,7 @@ static SLOW_PATH void *allocate_after_renewal(struct heap *heap, size_t size, co
     if (is_due || may_be_marked)
         settle_mark(slab_of(chunk), &(struct allocation){ chunk, size, tlab->chunk_size, caller },
                     is_due ? tlab->countdown.rate : 0);
+    count_rise(heap, 0);
     return chunk;
 }
 
@@ -135,8 +138,11 @@ void *pfa_allocate(size_t size, const void *caller)
     if (LIKELY(heap) && size <= LARGEST_CLASS_SIZE) {
         struct tlab *tlab = &heap->tlabs[large_class_of(size)];
         void *chunk = tlab_take_granted(tlab);
-        if (chunk)
-            return large_revive(heap, tlab, chunk);
+        if (chunk) {
+            large_revive(heap, tlab, chunk);
+            count_rise(heap, tlab->chunk_size);
+            return chunk;
+        }
     }
     return allocate_any(size, 1, false, caller);
 }

@@ -1,12 +1,19 @@
 /* The slow paths of free. */
 #include "alloc/entry/slow_paths.h"
 
+#include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
 #include "alloc/heap/registry.h"
 
+static void return_to_slab(struct heap *heap, const struct slab *slab, void *chunk)
+{
+    count_fall(heap, slab_chunk_size(slab));
+    pfa_rack_return(&chunk, 1);
+}
+
 static void free_sampled(struct heap *heap, struct slab *slab, size_t index, void *chunk)
 {
-    float weight = pfa_header_retire(slab, index, chunk, "free");
+    float weight = pfa_header_retire(slab, index, chunk, slab_chunk_size(slab), "free");
     struct scratch_watch *watch = heap ? scratch_watch_of(heap, LOAD(slab->size_class)) : NULL;
     if (watch && watch->live_sample == chunk) {
         watch->live_sample = NULL;
@@ -23,7 +30,7 @@ static void free_sampled(struct heap *heap, struct slab *slab, size_t index, voi
         tlab->is_recording = true;
         pfa_tlab_put(heap, tlab, chunk);
     } else {
-        pfa_rack_return(&chunk, 1);
+        return_to_slab(heap, slab, chunk);
     }
 }
 
@@ -39,7 +46,7 @@ static SLOW_PATH void free_any(struct slab *slab, void *chunk)
         refuse_if_just_freed(slab, chunk, "free");
         pfa_tlab_put(heap, &heap->tlabs[LOAD(slab->size_class)], chunk);
     } else {
-        pfa_rack_return(&chunk, 1);
+        return_to_slab(heap, slab, chunk);
     }
 }
 

@@ -2,6 +2,7 @@
  */
 #include "alloc/entry/slow_paths.h"
 
+#include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/upkeep.h"
@@ -79,8 +80,11 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
         return move(chunk, usable, size, caller);
 
     if (UNLIKELY(is_sampled))
-        pfa_header_retire(slab, index, chunk, "realloc");
-    chunk = slab_is_large(slab) ? LOAD(slab->start) : chunk;
+        pfa_header_retire(slab, index, chunk, usable, "realloc");
+    if (slab_is_large(slab)) {
+        chunk = LOAD(slab->start);
+        count_fall(pfa_heap, usable);
+    }
     pfa_offer(chunk, size, caller);
     return chunk;
 }

@@ -12,8 +12,9 @@ struct heap {
     struct tlab no_class; /* zeros, so it is always full: for units that have no small slab */
     struct tlab tlabs[CLASSES];
     struct rack *rack;
-    struct countdown countdown; /* for chunks above the classes */
-    size_t recent_large_bytes;  /* in its tlabs of large classes */
+    struct countdown countdown;      /* for chunks above the classes */
+    size_t recent_large_bytes;       /* in its tlabs of large classes */
+    int64_t unreported, report_step; /* see count.h */
     struct scratch_watch scratch[CLASSES - FIRST_SCRATCH_CLASS];
     int ticks_until_upkeep;
     uint32_t pace; /* about how many allocations it may make between upkeeps; 0 after a burst */

@@ -1,6 +1,7 @@
 /* Finds memory for large and huge chunks, and resizes them. */
 #include "alloc/heap/large.h"
 
+#include "alloc/heap/count.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/upkeep.h"
@@ -136,6 +137,7 @@ void pfa_large_release(struct rack *rack, struct slab *slab)
 void pfa_large_free(struct heap *heap, struct slab *slab)
 {
     SET_BITS(slab->free[0], chunk_bit(0));
+    count_fall(heap, slab_chunk_size(slab));
     unsigned size_class = LOAD(slab->size_class);
     if (heap && size_class != NO_CLASS) {
         struct tlab *tlab = &heap->tlabs[size_class];

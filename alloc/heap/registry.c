@@ -1,6 +1,8 @@
 /* The pool of heaps, and the life of a heap with its thread. */
 #include "alloc/heap/registry.h"
 
+#include "alloc/heap/count.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -41,6 +43,7 @@ static void dispose_of(struct heap *heap)
 {
     for (size_t i = 0; i < CLASSES; i++)
         pfa_tlab_close(heap, &heap->tlabs[i]);
+    pfa_count_report(heap, false);
     pfa_pool_give(&pfa_heap_pool, heap);
 }
 
@@ -106,6 +109,7 @@ static void open_heap(struct heap *heap)
     memset(heap->scratch, 0, sizeof heap->scratch);
     heap->countdown.epoch = 0;
     heap->recent_large_bytes = 0;
+    heap->unreported = heap->report_step = 0;
     heap->ticks_until_upkeep = 0;
     heap->pace = 0;
     heap->next_to_age = CLASSES;

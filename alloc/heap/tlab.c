@@ -1,6 +1,7 @@
 /* Renews a tlab's grants, refills and empties it, and sizes it by its use. */
 #include "alloc/heap/tlab.h"
 
+#include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/upkeep.h"
@@ -35,7 +36,7 @@ void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
     tlab->chunk_size = (uint32_t)chunk_size_of(size_class);
     tlab->grants = 0;
     tlab->countdown = (struct countdown){ 0 };
-    tlab->misses = tlab->capacity = 0;
+    tlab->misses = tlab->capacity = tlab->counted_free = 0;
     tlab->ends_at_sample = tlab->is_recording = tlab->is_draining = tlab->was_used = false;
 }
 
@@ -101,12 +102,29 @@ static void set_region(struct tlab *tlab, char *next, char *end)
     STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
 }
 
+/* After a tlab of a small class has drawn chunks from its rack, or returned some. */
+static void recount(struct heap *heap, struct tlab *tlab, int64_t drawn, size_t free_now)
+{
+    heap->unreported += (drawn + tlab->counted_free - (int64_t)free_now) * tlab->chunk_size;
+    tlab->counted_free = (uint8_t)free_now;
+    count_fall(heap, 0);
+}
+
+static void give_back(struct heap *heap, struct tlab *tlab, void **chunks, size_t count)
+{
+    pfa_rack_return(chunks, count);
+    /* A fork may have stopped the tlab's thread between the two ends of its region. */
+    uint32_t in_region =
+        LOAD(tlab->sequence) % 2 == 0 ? (uint32_t)(LOAD(tlab->end) - LOAD(tlab->next)) : 0;
+    recount(heap, tlab, -(int64_t)count, tlab_recent_count(tlab) + in_region / tlab->chunk_size);
+}
+
 static void return_recent(struct heap *heap, struct tlab *tlab, size_t count)
 {
     void *chunks[STACK_SLOTS];
     take_oldest(tlab, chunks, count);
     if (tlab->size_class < SMALL_CLASSES) {
-        pfa_rack_return(chunks, count);
+        give_back(heap, tlab, chunks, count);
         return;
     }
     heap->recent_large_bytes -= count * tlab->chunk_size;
@@ -114,7 +132,7 @@ static void return_recent(struct heap *heap, struct tlab *tlab, size_t count)
         pfa_large_release(heap->rack, slab_of(chunks[i]));
 }
 
-static void return_region(struct tlab *tlab)
+static void return_region(struct heap *heap, struct tlab *tlab)
 {
     void *chunks[CHUNKS_PER_WORD];
     size_t count = 0;
@@ -124,7 +142,7 @@ static void return_region(struct tlab *tlab)
             chunks[count++] = chunk;
     }
     set_region(tlab, NULL, NULL);
-    pfa_rack_return(chunks, count);
+    give_back(heap, tlab, chunks, count);
 }
 
 void pfa_tlab_empty(struct heap *heap, struct tlab *tlab)
@@ -132,7 +150,7 @@ void pfa_tlab_empty(struct heap *heap, struct tlab *tlab)
     if (LOAD(LOAD(tlab->top)[-1]))
         return_recent(heap, tlab, tlab_recent_count(tlab));
     if (LOAD(tlab->next) != LOAD(tlab->end))
-        return_region(tlab);
+        return_region(heap, tlab);
 }
 
 static struct recent_stack *stack_of(const struct tlab *tlab)
@@ -143,6 +161,7 @@ static struct recent_stack *stack_of(const struct tlab *tlab)
 void pfa_tlab_close(struct heap *heap, struct tlab *tlab)
 {
     pfa_tlab_empty(heap, tlab);
+    recount(heap, tlab, 0, 0);
     struct recent_stack *stack = stack_of(tlab);
     STORE_RELEASE(tlab->top, NO_ROOM);
     tlab->capacity = 0;
@@ -213,6 +232,7 @@ void *pfa_tlab_refill(struct heap *heap, struct tlab *tlab)
     /* The rest of the stack is for the frees to come. */
     draw.most_scattered = GREATER(tlab->capacity * 3U / 4, 1);
     size_t count = pfa_rack_draw(heap->rack, &draw);
+    recount(heap, tlab, (int64_t)count, GREATER(count, 1) - 1);
     if (draw.run) {
         set_region(tlab, draw.run + tlab->chunk_size, draw.run + count * tlab->chunk_size);
         return draw.run;
@@ -234,6 +254,7 @@ void pfa_tlab_put(struct heap *heap, struct tlab *tlab, void *chunk)
     }
     if (tlab->capacity == 0) {
         pfa_rack_return(&chunk, 1);
+        count_fall(heap, tlab->chunk_size);
         return;
     }
     if (is_full(LOAD(tlab->top))) {

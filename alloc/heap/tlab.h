@@ -39,10 +39,11 @@ struct tlab {
     uint8_t misses;
     uint8_t capacity; /* of the stack; a refill takes about as many */
     uint8_t size_class;
-    bool ends_at_sample; /* the grants do */
-    bool is_recording;   /* every chunk is sampled, so they stay marked while they are here */
-    bool is_draining;    /* the stack has overflowed, and no slow malloc has come since */
-    bool was_used;       /* since the last ageing */
+    uint8_t counted_free; /* how many small chunks it held when it last traded with a rack */
+    bool ends_at_sample;  /* the grants do */
+    bool is_recording;    /* every chunk is sampled, so they stay marked while they are here */
+    bool is_draining;     /* the stack has overflowed, and no slow malloc has come since */
+    bool was_used;        /* since the last ageing */
 };
 
 _Static_assert(sizeof(struct tlab) == CACHE_LINE, "see TLAB_OFFSET");

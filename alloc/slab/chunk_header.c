@@ -65,14 +65,15 @@ struct chunk_header *pfa_header_mark(struct spare_headers *spares, struct slab *
     return header_make(spares, slab, index);
 }
 
-float pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation)
+float pfa_header_retire(struct slab *slab, size_t index, void *chunk, size_t usable_size,
+                        const char *operation)
 {
     struct chunk_header *header = pfa_header_find(slab, index);
     struct sample sample = header ? header_copy(header) : (struct sample){ 0 };
     /* An exchange, so that of two racing frees only one succeeds. */
     if (UNLIKELY(sample.birth == 0 || atomic_exchange(&header->birth, 0) == 0))
         pfa_profiler_report_misuse(operation, chunk, false);
-    pfa_profiler_sample_freed(chunk, slab_chunk_size(slab), &sample);
+    pfa_profiler_sample_freed(chunk, usable_size, &sample);
     return sample.weight;
 }
 

@@ -64,7 +64,8 @@ void pfa_header_unmark(struct spare_headers *spares, struct slab *slab, size_t i
 
 /* Ends the sample of a diverted chunk, which stays marked. If it has none, this is a double free.
  * Returns the sample's weight. */
-float pfa_header_retire(struct slab *slab, size_t index, void *chunk, const char *operation);
+float pfa_header_retire(struct slab *slab, size_t index, void *chunk, size_t usable_size,
+                        const char *operation);
 
 /* For a walker that is about to read every header. The slab may be gone. */
 void pfa_header_table_prefetch(const struct slab *slab);

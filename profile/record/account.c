@@ -67,7 +67,7 @@ struct sum pfa_account_at_peak(const struct account *account, uint64_t peak)
 
 static inline void save_own_for_peak(struct account *account)
 {
-    uint64_t peak = pfa_peak_bytes();
+    uint64_t peak = LOAD(pfa_peak.highest);
     if (LIKELY(LOAD(account->own_at_peak.peak) >= peak))
         return;
     sum_write(&account->own_at_peak.sum, own_balance(account));
@@ -106,7 +106,7 @@ FAST_PATH void add_allocations(struct account *account, struct sum sum, double b
     sum_add(&account->allocated, sum);
 }
 
-static void note_reaching(struct account *account, uint64_t peak, uint64_t time)
+void pfa_account_note_reaching(struct account *account, uint64_t peak, uint64_t time)
 {
     STORE(account->reached_at, time);
     STORE_RELEASE(account->reached_peak, peak); /* Pairs with the snapshot's load. */
@@ -121,16 +121,17 @@ void pfa_account_add(struct account *account, const struct sample *sample)
                     sample->requested_size);
     uint64_t reached = pfa_peak_rise(sum.bytes, LOAD(account->reached_peak));
     if (reached != 0)
-        note_reaching(account, reached, sample->birth);
+        pfa_account_note_reaching(account, reached, sample->birth);
 }
 
 void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own_thread)
 {
     struct account *account = sample->account;
+    peak_prepare_fall();
     if (LIKELY(is_own_thread))
         save_own_for_peak(account);
-    else if (account->other_frees_at_peak.peak < pfa_peak_bytes())
-        save_other_frees_for_peak(account, pfa_peak_bytes());
+    else if (account->other_frees_at_peak.peak < pfa_peak.highest)
+        save_other_frees_for_peak(account, pfa_peak.highest);
     struct sum sum = sum_of_sample(sample);
     double lifetime = sample->weight * (double)GREATER((int64_t)(now - sample->birth), 0);
     pfa_peak_fall(sum.bytes);
@@ -177,13 +178,13 @@ static void merge_baseline(struct account *into, struct baseline *baseline)
 
 void pfa_account_merge(struct account *into, struct account *settled)
 {
-    uint64_t peak = pfa_peak_bytes();
+    uint64_t peak = LOAD(pfa_peak.highest);
     sum_write(&into->own_at_peak.sum,
               plus(pfa_account_at_peak(into, peak), pfa_account_at_peak(settled, peak)));
     STORE_RELEASE(into->own_at_peak.peak, peak);
     if (settled->reached_peak > into->reached_peak ||
         (settled->reached_peak == into->reached_peak && settled->reached_at < into->reached_at))
-        note_reaching(into, settled->reached_peak, settled->reached_at);
+        pfa_account_note_reaching(into, settled->reached_peak, settled->reached_at);
     add_allocations(into, sum_read(&settled->allocated), settled->bytes_variance,
                     settled->count_variance, settled->smallest, settled->largest);
     sum_add(&into->own_frees.sum, pfa_account_freed(settled));
@@ -213,7 +214,7 @@ void pfa_account_open(struct account *account, uint64_t thread_number, union acc
     STORE(account->largest, 0);
     STORE(account->own_at_peak.peak, 0);
     STORE(account->other_frees_at_peak.peak, 0);
-    note_reaching(account, 0, 0);
+    pfa_account_note_reaching(account, 0, 0);
     account->baseline = NULL;
     STORE_RELEASE(account->generation, generation); /* Pairs with reading_sees. */
 }

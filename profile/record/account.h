@@ -111,6 +111,9 @@ void pfa_account_open(struct account *account, uint64_t thread_number, union acc
 void pfa_account_add(struct account *account, const struct sample *sample);
 void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own_thread);
 
+/* By its thread, when its allocation has brought a peak about. */
+void pfa_account_note_reaching(struct account *account, uint64_t peak, uint64_t time);
+
 struct sum pfa_account_freed(const struct account *account);
 struct sum pfa_account_at_peak(const struct account *account, uint64_t peak);
 

@@ -1,7 +1,8 @@
-/* Records a sample, and its free. */
+/* Records a sample, its free, and a change in the allocator's count. */
 #include "profile/record/clock.h"
 #include "profile/record/history.h"
 #include "profile/record/hook.h"
+#include "profile/record/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/tags.h"
@@ -12,6 +13,8 @@
 
 /* A stack that was just captured may be folded away before its account is opened. */
 enum { CAPTURE_ATTEMPTS = 3 };
+
+static THREAD_LOCAL union account_key last_sampled;
 
 /* The account's key stays in use. */
 static inline struct account *use_account(struct ledger *ledger, union account_key key)
@@ -56,6 +59,12 @@ static uint64_t time_of_birth(void)
     return last = GREATER(now, last + 1);
 }
 
+static int64_t rounding_of(const struct sample *sample, size_t usable_size)
+{
+    double bytes = sample->weight * (double)(int64_t)(usable_size - sample->requested_size);
+    return (int64_t)LESSER(bytes, 0x1p61);
+}
+
 bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
                                 struct chunk_header *header)
 {
@@ -72,7 +81,11 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
             pfa_sampling_history.lost_stacks++;
         sample.birth = time_of_birth();
         timeline_advance(sample.birth);
+        pfa_peak_note_noise((sample.weight - 1) * (double)(int64_t)allocation->usable_size,
+                            LOAD(pfa_sampling_history.has_gaps));
+        pfa_peak_add_rounding(rounding_of(&sample, allocation->usable_size));
         pfa_account_add(sample.account, &sample);
+        last_sampled = account_key(sample.account);
         ledger_end_use(&thread->ledger);
         header_publish(header, &sample);
     } else {
@@ -84,6 +97,7 @@ bool pfa_profiler_chunk_sampled(const struct allocation *allocation, float rate,
         pfa_chunk_add_header(&chunk, &sample, sample.birth);
         pfa_hook_call(&chunk);
     }
+    pfa_peak_sound_alarm_if_due();
     return sample.account != NULL;
 }
 
@@ -99,6 +113,34 @@ void pfa_profiler_sample_freed(void *address, size_t usable_size, const struct s
     struct account *account = sample->account;
     bool is_own = pfa_thread && pfa_thread->ledger.number == LOAD(account->thread_number);
     pfa_account_subtract(sample, now, is_own);
+    pfa_peak_add_rounding(-rounding_of(sample, usable_size));
     if (LOAD(account->counts_as_holding))
         pfa_history_note_free(account);
+}
+
+/* No sample need fall on the allocation that makes a counted peak, so the last one stands in. */
+static void credit_last_sample(struct ledger *ledger, uint64_t peak)
+{
+    ledger_begin_use(ledger, last_sampled);
+    struct account *account = ledger_find(ledger, last_sampled);
+    if (account) {
+        pfa_account_note_reaching(account, peak, LOAD(pfa_peak.time));
+        pfa_peak_note_tipped(peak);
+    }
+    ledger_end_use(ledger);
+}
+
+uint64_t pfa_profiler_count(int64_t change, bool may_be_peak)
+{
+    may_be_peak = may_be_peak && pfa_pause_depth == 0 && !LOAD(pfa_sampling_history.has_gaps);
+    /* A count can pass several rates' worth of bytes before any sample comes. */
+    if (may_be_peak && LOAD(pfa_peak.phase) != PEAK_COUNTED)
+        pfa_peak_note_noise((double)profalloc_get_sample_rate() - 1, false);
+    uint64_t peak = pfa_peak_count(change, may_be_peak);
+    if (peak != 0) {
+        if (pfa_thread && last_sampled.word != 0)
+            credit_last_sample(&pfa_thread->ledger, peak);
+        pfa_peak_sound_alarm_if_due();
+    }
+    return LOAD(pfa_peak.highest);
 }

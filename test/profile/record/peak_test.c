@@ -10,6 +10,12 @@
 static uint64_t live, highest, seed = 3;
 static size_t mistakes, ties;
 
+static void fall(uint64_t bytes)
+{
+    peak_prepare_fall();
+    pfa_peak_fall(bytes);
+}
+
 /* Each thread leaves credit behind in its own shard. */
 static void *rise_and_fall(void *unused)
 {
@@ -17,7 +23,7 @@ static void *rise_and_fall(void *unused)
         uint64_t bytes = 1 + next_random(&seed) % 3;
         if (live >= bytes && next_random(&seed) % 100 < 49) {
             live -= bytes;
-            pfa_peak_fall(bytes);
+            fall(bytes);
         } else {
             live += bytes;
             ties += live == highest;
@@ -45,10 +51,33 @@ static void peaks_and_ties_are_exact_across_threads(void **state)
     assert_true(ties > 10);
 }
 
+static void *rise_by_tens(void *unused)
+{
+    for (int i = 0; i < 1000; i++)
+        pfa_peak_rise(10, 0);
+    return unused;
+}
+
+static void a_heap_that_only_grows_takes_no_lock_and_its_peak_is_exact(void **state)
+{
+    pfa_peak_rise(pfa_peak_bytes() - pfa_live_bytes(), 0);
+    uint64_t expected = pfa_peak_bytes() + 20000;
+    pthread_t thread;
+    pthread_create(&thread, NULL, rise_by_tens, NULL);
+    pthread_join(thread, NULL);
+    lock_acquire(&pfa_credit_lock);
+    rise_by_tens(NULL);
+    lock_release(&pfa_credit_lock);
+    assert_int_equal(pfa_peak_bytes(), expected);
+    fall(5000);
+    assert_int_equal(pfa_peak.highest, expected);
+    assert_int_equal(pfa_live_bytes(), expected - 5000);
+}
+
 static void *burst(void *unused)
 {
     pfa_peak_rise(GIB, 0);
-    pfa_peak_fall(GIB);
+    fall(GIB);
     return unused;
 }
 
@@ -72,7 +101,7 @@ static void *pass_the_block(void *turn_lock)
     for (int i = 0; i < 20000; i++) {
         pthread_mutex_lock(turn_lock);
         pfa_peak_rise(4 * GIB, 0);
-        pfa_peak_fall(4 * GIB);
+        fall(4 * GIB);
         pthread_mutex_unlock(turn_lock);
     }
     is_done = true;
@@ -119,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(peaks_and_ties_are_exact_across_threads),
+        cmocka_unit_test(a_heap_that_only_grows_takes_no_lock_and_its_peak_is_exact),
         cmocka_unit_test(a_peak_waits_for_a_stalled_collector_and_is_not_lost),
         cmocka_unit_test(blocks_that_were_never_live_together_never_count_together),
         cmocka_unit_test(the_timeline_keeps_its_shape_as_its_spacing_doubles),
