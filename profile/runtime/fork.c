@@ -4,6 +4,7 @@
 
 #include "alloc/heap/registry.h"
 #include "profile/record/peak.h"
+#include "profile/record/root.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/runtime/interposition.h"
@@ -67,6 +68,7 @@ static void after_fork_in_child(void)
 {
     unlock_after_fork(reset_streams_lock);
     pfa_os_after_fork_in_child();
+    pfa_root_after_fork_in_child();
     pfa_sampler_after_fork(true);
     pfa_peak_enter_process();
     /* An interrupted holder may be halfway through changing the lists of threads. */

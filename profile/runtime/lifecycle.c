@@ -2,9 +2,9 @@
 #include "alloc/heap/registry.h"
 #include "profile/record/guard.h"
 #include "profile/record/peak.h"
+#include "profile/record/root.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
-#include "profile/record/timeline.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/fork.h"
 #include "profile/runtime/interposition.h"
@@ -18,9 +18,8 @@ void pfa_profiler_thread_ends(void)
 
 static void start(int argument_count, char **arguments, char **environment)
 {
-    (void)argument_count, (void)arguments;
     struct report_guard guard = pfa_report_begin();
-    pfa_time_origin();
+    pfa_root_start(argument_count, arguments);
     pfa_peak_enter_process();
     pfa_options_load(environment);
     pfa_allows_huge_pages = pfa_options.uses_huge_pages;

@@ -1,0 +1,110 @@
+/* What the kinds of target have in common: strings, and the files of /proc. */
+#include "profile/inspect/target/target.h"
+
+#include "profile/record/threads.h"
+#include "profile/support/collections.h"
+#include "profile/support/scan.h"
+#include "profile/support/writer.h"
+
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* Holds any line, whose path may have every byte escaped. */
+enum { MAPS_BUFFER_SIZE = 32 * KIB };
+
+/* Reads aligned steps, so that none crosses into a page that the string does not reach. */
+char *pfa_target_text(struct target *target, struct arena *arena, uint64_t address, size_t longest)
+{
+    char step[128];
+    size_t length = 0;
+    for (size_t size = 0, found = 0; found == size && length < longest; length += found) {
+        size = LESSER(sizeof step - (address + length) % sizeof step, longest - length);
+        if (address == 0 || !target_read(target, address + length, step, size))
+            return NULL;
+        found = strnlen(step, size);
+    }
+    char *text = ARENA_NEW(arena, char, length + 1);
+    return text && target_read(target, address, text, length) ? text : NULL;
+}
+
+size_t pfa_target_read_proc(struct target *target, const char *name, char *text, size_t size)
+{
+    int descriptor = target->open_proc(target, name);
+    ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, size - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    length = GREATER(length, 0);
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+bool pfa_target_thread_name(struct target *target, int thread_id, char *name)
+{
+    char path[64] = "", text[THREAD_NAME_SIZE + 1];
+    struct writer out = { .buffer = path, .capacity = sizeof path };
+    write_text(&out, "task/");
+    pfa_write_unsigned(&out, (uint64_t)thread_id);
+    write_text(&out, "/comm");
+    size_t length = pfa_target_read_proc(target, path, text, sizeof text);
+    if (length != 0) {
+        text[length - 1] = '\0'; /* the newline */
+        memcpy(name, text, length);
+    }
+    return length != 0;
+}
+
+static uint64_t take_field(const char **cursor, unsigned base)
+{
+    uint64_t value = scan_number(cursor, base);
+    *cursor += **cursor != '\0';
+    return value;
+}
+
+static void add_mapping(struct arena *arena, struct list *list, const char *line)
+{
+    static const char deleted[] = " (deleted)";
+    struct target_mapping *mapping = ARENA_NEW(arena, struct target_mapping, 1);
+    if (!mapping)
+        return;
+    mapping->start = take_field(&line, 16);
+    mapping->end = take_field(&line, 16);
+    if (strlen(line) < strlen("rwxs "))
+        return;
+    mapping->is_readable = line[0] == 'r';
+    mapping->is_writable = line[1] == 'w';
+    mapping->is_executable = line[2] == 'x';
+    mapping->is_shared = line[3] == 's';
+    line += strlen("rwxs ");
+    mapping->file_offset = take_field(&line, 16);
+    unsigned major_number = (unsigned)take_field(&line, 16);
+    mapping->device = makedev(major_number, (unsigned)take_field(&line, 16));
+    mapping->inode = take_field(&line, 10);
+    line += strspn(line, " ");
+    size_t length = strlen(line);
+    mapping->is_deleted =
+        length > strlen(deleted) && strcmp(line + length - strlen(deleted), deleted) == 0;
+    mapping->path =
+        pfa_arena_copy_text(arena, line, length - (mapping->is_deleted ? strlen(deleted) : 0));
+    if (mapping->path)
+        pfa_list_append(arena, list, mapping);
+}
+
+struct target_mappings pfa_target_list_mappings(struct target *target)
+{
+    struct list list = { 0 };
+    char *buffer = ARENA_NEW(&target->arena, char, MAPS_BUFFER_SIZE);
+    int descriptor = buffer ? target->open_proc(target, "maps") : -1;
+    if (descriptor < 0)
+        return (struct target_mappings){ 0 };
+    size_t kept = 0;
+    for (ssize_t got; (got = read(descriptor, buffer + kept, MAPS_BUFFER_SIZE - 1 - kept)) > 0;) {
+        buffer[kept + (size_t)got] = '\0';
+        char *cursor = buffer;
+        for (const char *line; (line = take_line(&cursor));)
+            add_mapping(&target->arena, &list, line);
+        kept = strlen(cursor);
+        memmove(buffer, cursor, kept);
+    }
+    close(descriptor);
+    return (struct target_mappings){ (const struct target_mapping *const *)list.items, list.count };
+}
