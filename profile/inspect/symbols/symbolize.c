@@ -210,6 +210,7 @@ static bool finish_stack(struct arena *arena, const struct pending_stack *pendin
     }
     if (!stack->heading && count != 0)
         stack->heading = stack->frames[0];
+    stack->origin = stack->heading;
     return true;
 }
 

@@ -1,0 +1,33 @@
+/* Writes a gzipped pprof profile of the samples that its caller chooses. A failure shows in the
+ * writer's error or the scratch arena's has_failed. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/support/arena.h"
+#include "profile/support/writer.h"
+
+enum pprof_value {
+    PPROF_ALLOC_OBJECTS,
+    PPROF_ALLOC_SPACE,
+    PPROF_INUSE_OBJECTS,
+    PPROF_INUSE_SPACE,
+    PPROF_PEAK_SPACE, /* Go's heap profiles have only the four before it */
+    PPROF_VALUE_COUNT,
+};
+
+/* A text that is NULL or empty makes no label. */
+struct pprof_labels {
+    const char *thread, *type;
+    double mean_size;
+};
+
+/* Each sample will have the first `value_count` values, 4 or 5. NULL for want of memory. */
+struct pprof *pfa_pprof_begin(struct writer *out, const struct profalloc_snapshot *snapshot,
+                              struct arena *scratch, size_t value_count);
+
+/* The stack's frames are the snapshot's. A value's fraction is carried over to the next sample, so
+ * that the totals are right. `labels` may be NULL. */
+void pfa_pprof_add_sample(struct pprof *encoder, const struct profalloc_stack *stack,
+                          const double *values, const struct pprof_labels *labels);
+
+void pfa_pprof_end(struct pprof *encoder);
