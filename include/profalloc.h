@@ -193,6 +193,8 @@ struct profalloc_module {
     const char *build_id; /* in hexadecimal; empty if it has none */
     uint64_t start, end;  /* where it is, or was, mapped */
     int is_unloaded;
+    /* Its executable segment in memory, and where that starts in the file. All 0 if unknown. */
+    uint64_t code_start, code_end, code_offset;
 };
 
 struct profalloc_frame {
