@@ -154,7 +154,8 @@ void profalloc_set_hook(void (*hook)(const struct profalloc_chunk *chunk, void *
 
 /* ---- Snapshots: all that the reports show, as data ---- */
 
-/* A sum over allocations: exact at rate 1, otherwise an unbiased estimate. */
+/* A sum over allocations: exact at rate 1, otherwise an unbiased estimate. What is live, now or
+ * at the peak, is scaled so that the sites add up to the allocator's own count. */
 struct profalloc_amount {
     double bytes;
     double count;
@@ -171,7 +172,7 @@ struct profalloc_usage {
     struct profalloc_amount live_since_mark;
     struct profalloc_amount allocated_since_mark;
     struct profalloc_amount change;  /* live now minus live at the mark; may be negative */
-    struct profalloc_amount at_peak; /* live at the heap's peak; no margins are known for it */
+    struct profalloc_amount at_peak; /* live at the heap's peak */
     struct profalloc_amount pinned;  /* survivors in mostly empty slabs, and the free bytes there */
     /* Extremes among the samples, or 0. Sampling tends to miss the smallest. */
     uint64_t smallest_live, largest_live;
@@ -181,9 +182,9 @@ struct profalloc_usage {
     /* Live, but found by the snapshot's `scan` to be out of reach; 0 without a scan. Directly so:
      * not even another unreachable chunk points to it, but for those in a cycle with it. */
     struct profalloc_amount unreachable, directly_unreachable;
-    /* The bytes and count that were added to `live` and `allocated`, so that the samples add up to
-     * the allocator's own count. Take it off both before comparing two snapshots. */
-    struct profalloc_amount correction;
+    /* `live` and `allocated` as the samples alone give them. Compare two snapshots of a process by
+     * these: what has not changed between them is then exactly the same. */
+    struct profalloc_amount unscaled_live, unscaled_allocated;
 };
 
 /* An executable or a shared library. */
@@ -335,8 +336,8 @@ struct profalloc_snapshot {
     size_t thread_count;
     const struct profalloc_bucket *const *buckets; /* all of them, smallest first */
     size_t bucket_count;
-    /* When each site first reached the peak's height, earliest first. A sampled peak is the
-     * maximum of a noisy figure, so it reads high. */
+    /* When each site first reached the peak's height, earliest first. Under sampling, the site is
+     * the last that was sampled on the thread that reached it. */
     const struct profalloc_moment *const *peaks;
     size_t peak_count;
     const struct profalloc_moment *const *timeline; /* earliest first */

@@ -7,16 +7,10 @@
 #define SMALLEST_BLOCK (3 * MIB)
 #define LARGEST_BLOCK (32 * MIB)
 
-/* Opens its mapping, and never changes once it is in the list. */
-struct block {
-    struct block *next;
-    size_t size;
-};
-
 struct lock pfa_metadata_lock;
 RANK_LOCK(pfa_metadata_lock, RANK_METADATA);
 /* Written under the lock. */
-static struct block *_Atomic blocks;
+struct metadata_block *_Atomic pfa_metadata_blocks;
 static size_t mapped_bytes;
 static uintptr_t cursor, limit;
 
@@ -24,7 +18,7 @@ static bool add_block(size_t needed)
 {
     /* Blocks grow with the total, which keeps the mappings few. */
     size_t size = GREATER(needed, LESSER(GREATER(mapped_bytes / 2, SMALLEST_BLOCK), LARGEST_BLOCK));
-    struct block *block = pfa_os_map(size, 0);
+    struct metadata_block *block = pfa_os_map(size, 0);
     if (!block) {
         size = needed;
         block = pfa_os_map(size, 0);
@@ -33,8 +27,8 @@ static bool add_block(size_t needed)
         return false;
     /* Tables here are sparse, and a huge page would make all of one resident. */
     pfa_os_use_huge_pages(block, size, false);
-    *block = (struct block){ .next = blocks, .size = size };
-    blocks = block;
+    *block = (struct metadata_block){ .next = pfa_metadata_blocks, .size = size };
+    pfa_metadata_blocks = block;
     mapped_bytes += size;
     cursor = (uintptr_t)(block + 1);
     limit = (uintptr_t)block + size;
@@ -46,7 +40,7 @@ void *pfa_metadata_allocate(size_t size, size_t alignment)
     void *memory = NULL;
     lock_acquire(&pfa_metadata_lock);
     if (align_up(cursor, alignment) + size <= limit ||
-        add_block(sizeof(struct block) + alignment + size)) {
+        add_block(sizeof(struct metadata_block) + alignment + size)) {
         memory = (void *)align_up(cursor, alignment);
         cursor = (uintptr_t)memory + size;
     }
@@ -57,7 +51,7 @@ void *pfa_metadata_allocate(size_t size, size_t alignment)
 size_t pfa_metadata_resident_bytes(void)
 {
     size_t resident = 0;
-    for (const struct block *block = blocks; block; block = block->next)
+    for (const struct metadata_block *block = pfa_metadata_blocks; block; block = block->next)
         resident += pfa_os_resident_bytes(block, block->size);
     return resident;
 }

@@ -4,6 +4,14 @@
 
 #include "alloc/base/lock.h"
 
+/* Opens its mapping, and never changes once it is in the list. */
+struct metadata_block {
+    struct metadata_block *next;
+    size_t size;
+};
+
+extern INTERNAL struct metadata_block *_Atomic pfa_metadata_blocks;
+
 /* Zeroed memory that lasts as long as the process, or NULL. Pages cost nothing until touched.
  * `alignment` is a power of two. */
 void *pfa_metadata_allocate(size_t size, size_t alignment);

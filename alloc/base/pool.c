@@ -4,22 +4,7 @@
 #include "alloc/base/metadata.h"
 #include "alloc/base/os.h"
 
-#define POOL_PAGE_SIZE (256 * KIB)
-
 enum { CACHE_BATCH = 8, CACHE_CAPACITY = 4 * CACHE_BATCH };
-
-/* Written under the pool's lock. */
-struct pool_page {
-    struct pool_page *next, *next_with_room;
-    void *free_records;
-    _Atomic size_t carved; /* records that have been handed out at least once */
-    size_t taken;
-};
-
-static size_t offset_of_record(const struct pool *pool, size_t index)
-{
-    return GREATER(pool->alignment, CACHE_LINE) + index * pool->record_size;
-}
 
 /* Atomic because a racing reader may still look at a free record. */
 static void *_Atomic *link_of(const struct pool *pool, void *record)

@@ -17,6 +17,21 @@ struct pool {
     struct pool_page *last_emptied; /* stays resident, so that one record cannot cause thrashing */
 };
 
+#define POOL_PAGE_SIZE (256 * KIB)
+
+/* Written under the pool's lock. */
+struct pool_page {
+    struct pool_page *next, *next_with_room;
+    void *free_records;
+    _Atomic size_t carved; /* records that have been handed out at least once */
+    size_t taken;
+};
+
+static inline size_t offset_of_record(const struct pool *pool, size_t index)
+{
+    return GREATER(pool->alignment, CACHE_LINE) + index * pool->record_size;
+}
+
 /* A record as it was last left, zeroed if new; or NULL. */
 void *pfa_pool_take(struct pool *pool);
 void pfa_pool_give(struct pool *pool, void *record);

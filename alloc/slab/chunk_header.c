@@ -1,17 +1,6 @@
 /* The header table: a row for each bitmap word, and in it a group for every four chunks. */
 #include "alloc/slab/chunk_header.h"
 
-enum { HEADERS_PER_GROUP = 4, GROUPS_PER_ROW = CHUNKS_PER_WORD / HEADERS_PER_GROUP };
-
-struct header_group {
-    struct chunk_header headers[HEADERS_PER_GROUP];
-};
-
-/* All NULL when it goes back to the pool. */
-struct header_row {
-    struct header_group *_Atomic groups[GROUPS_PER_ROW];
-};
-
 struct pool pfa_header_row_pool = { .record_size = sizeof(struct header_row),
                                     .returns_memory = true };
 RANK_LOCK(pfa_header_row_pool.lock, RANK_POOL);

@@ -24,6 +24,17 @@ struct chunk_header {
     _Atomic uint64_t birth;
 };
 
+enum { HEADERS_PER_GROUP = 4, GROUPS_PER_ROW = CHUNKS_PER_WORD / HEADERS_PER_GROUP };
+
+struct header_group {
+    struct chunk_header headers[HEADERS_PER_GROUP];
+};
+
+/* All NULL when it goes back to the pool. */
+struct header_row {
+    struct header_group *_Atomic groups[GROUPS_PER_ROW];
+};
+
 extern INTERNAL struct pool pfa_header_row_pool, pfa_header_group_pool;
 
 /* Each release pairs with an acquire in header_copy. */

@@ -66,21 +66,26 @@ static uint64_t sampled_bytes(const struct peak_record *record)
     return (uint64_t)GREATER((int64_t)bytes, 0);
 }
 
-static uint64_t requested_part(const struct peak_record *record, int64_t usable)
+static double requested_share(const struct peak_record *record)
 {
     double requested = (double)sampled_bytes(record), rounding = 0;
     for (size_t i = 0, count = shards_in_use(record); i < count; i++)
         rounding += (double)record->shards[i].rounding;
-    double share = requested > 0 && rounding > 0 ? requested / (requested + rounding) : 1;
+    return requested > 0 && rounding > 0 ? requested / (requested + rounding) : 1;
+}
+
+static uint64_t share_of(int64_t usable, double share)
+{
     return (uint64_t)((double)GREATER(usable, 0) * share);
 }
 
 struct peak_reading pfa_peak_read(const struct peak_record *record)
 {
     enum peak_phase phase = record->phase;
-    struct peak_reading reading = { .is_counted = phase == PEAK_COUNTED };
-    reading.live =
-        reading.is_counted ? requested_part(record, record->counted) : sampled_bytes(record);
+    struct peak_reading reading = { .is_counted = phase == PEAK_COUNTED,
+                                    .requested_share = requested_share(record) };
+    reading.live = reading.is_counted ? share_of(record->counted, reading.requested_share)
+                                      : sampled_bytes(record);
     reading.bytes = record->highest;
     reading.tipped = record->tipped;
     reading.time = reading.tipped < reading.bytes ? record->time : 0;
@@ -206,7 +211,7 @@ uint64_t pfa_peak_count(int64_t change, bool may_be_peak)
     if (!may_be_peak || LOAD(pfa_peak.phase) != PEAK_COUNTED ||
         usable <= (int64_t)LOAD(pfa_peak.highest))
         return 0;
-    uint64_t live = requested_part(&pfa_peak, usable);
+    uint64_t live = share_of(usable, requested_share(&pfa_peak));
     if (raise_to(&pfa_peak.highest, live) >= live)
         return 0;
     STORE(pfa_peak.time, pfa_os_time());
@@ -227,8 +232,7 @@ void pfa_peak_set_alarm(uint64_t bytes, void (*alarm)(void))
 void pfa_peak_sound_alarm_if_due(void)
 {
     uint64_t bytes = LOAD(alarm_at.value);
-    if (LIKELY(bytes == UINT64_MAX) || LOAD(pfa_peak.highest) < bytes || pfa_pause_depth != 0 ||
-        !atomic_compare_exchange_strong(&alarm_at.value, &bytes, UINT64_MAX))
+    if (LIKELY(bytes == UINT64_MAX) || LOAD(pfa_peak.highest) < bytes || pfa_pause_depth != 0)
         return;
     pfa_pause_depth++;
     alarm_function();

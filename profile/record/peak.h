@@ -44,6 +44,7 @@ struct peak_reading {
     uint64_t live, bytes;
     uint64_t tipped; /* the accounts whose reached_peak is at least this brought the peak about */
     uint64_t time;   /* of the peak; 0 if those accounts' reached_at has it */
+    double requested_share; /* of the usable bytes that are live */
     int process_id;
     bool is_counted; /* so `bytes` is better than the sum of the samples at the peak */
 };
@@ -98,8 +99,8 @@ uint64_t pfa_peak_count(int64_t change, bool may_be_peak);
 /* For a counted peak, once an account names it. */
 void pfa_peak_note_tipped(uint64_t peak);
 
-/* Has `alarm` called once, by the thread whose allocation takes the peak to `bytes`, before that
- * allocation returns, with no lock held and sampling paused. Replaces any earlier alarm. */
+/* While the peak is at `bytes` or above, each allocation that is sampled or raises it calls `alarm`
+ * before it returns, with no lock held and sampling paused. Replaces any earlier alarm. */
 void pfa_peak_set_alarm(uint64_t bytes, void (*alarm)(void));
 void pfa_peak_sound_alarm_if_due(void);
 

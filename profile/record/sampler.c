@@ -15,11 +15,7 @@ extern EXPORTED const uint64_t profalloc_program_sample_rate __attribute__((weak
 struct quiet_word pfa_sampling_epoch = { 1 };
 THREAD_LOCAL unsigned pfa_pause_depth;
 struct sampling_history pfa_sampling_history;
-
-static _Atomic uint64_t fixed_rate = 1;
-static _Atomic bool is_widening, is_disabled;
-/* Counted only while they can still matter, so that threads do not share a written line. */
-static _Atomic uint64_t early_samples, early_bytes;
+struct sampling_rate pfa_sampling_rate = { .fixed = 1 };
 
 static _Atomic uint64_t process_seed, unnumbered_threads, forks;
 static THREAD_LOCAL uint64_t random_state;
@@ -51,15 +47,6 @@ static double draw_exponential(void)
     return -natural_log((double)(int64_t)((scramble(random_state) >> 11) + 1) * 0x1p-53);
 }
 
-static uint64_t current_rate(void)
-{
-    if (!LOAD(is_widening))
-        return LOAD(fixed_rate);
-    if (LOAD(early_samples) < EXACT_ALLOCATIONS)
-        return 1;
-    return LESSER(LOAD(early_bytes) / WIDENING_DIVISOR, WIDEST_DEFAULT_RATE);
-}
-
 static void set_once(_Atomic bool *flag)
 {
     if (!LOAD(*flag))
@@ -74,9 +61,10 @@ void pfa_profiler_draw_gap(struct countdown *countdown, unsigned doublings)
         return;
     }
     countdown->epoch = (uint32_t)pfa_sampling_epoch.value;
-    uint64_t bytes = LOAD(is_disabled) ? 0 : current_rate();
+    uint64_t bytes = LOAD(pfa_sampling_rate.is_disabled) ? 0 : current_rate(&pfa_sampling_rate);
     /* The doublings depend on the clock, and a seed must repeat a run. */
-    if (bytes == WIDEST_DEFAULT_RATE && LOAD(is_widening) && !pfa_options.has_seed)
+    if (bytes == WIDEST_DEFAULT_RATE && LOAD(pfa_sampling_rate.is_widening) &&
+        !pfa_options.has_seed)
         bytes <<= doublings;
     float rate = countdown->rate = (float)bytes;
     if (rate == 1) {
@@ -95,15 +83,16 @@ float pfa_sampler_accept(size_t usable_size, float rate)
 {
     if (pfa_pause_depth != 0)
         return 0;
-    if (LOAD(is_disabled)) {
+    if (LOAD(pfa_sampling_rate.is_disabled)) {
         set_once(&pfa_sampling_history.has_gaps);
         return 0;
     }
     double weight = rate == 1 ? 1 : 1 / one_minus_exp_of_minus((double)usable_size / (double)rate);
     weight = LESSER(weight, HEAVIEST_WEIGHT);
-    if (LOAD(is_widening) && current_rate() < WIDEST_DEFAULT_RATE) {
-        early_samples++;
-        early_bytes += (uint64_t)(weight * (double)usable_size);
+    if (LOAD(pfa_sampling_rate.is_widening) &&
+        current_rate(&pfa_sampling_rate) < WIDEST_DEFAULT_RATE) {
+        pfa_sampling_rate.early_samples++;
+        pfa_sampling_rate.early_bytes += (uint64_t)(weight * (double)usable_size);
     }
     return (float)weight;
 }
@@ -120,14 +109,14 @@ void pfa_sampler_start(void)
     process_seed = pfa_options.has_seed ? pfa_options.seed : fresh_seed();
     pfa_sampler_seed_thread(0);
     if (pfa_options.has_sample_rate)
-        fixed_rate = pfa_options.sample_rate;
+        pfa_sampling_rate.fixed = pfa_options.sample_rate;
     else if (&profalloc_program_sample_rate)
-        fixed_rate = profalloc_program_sample_rate;
+        pfa_sampling_rate.fixed = profalloc_program_sample_rate;
     else
 #ifdef PFA_BUILD_SAMPLE_RATE
-        fixed_rate = PFA_BUILD_SAMPLE_RATE;
+        pfa_sampling_rate.fixed = PFA_BUILD_SAMPLE_RATE;
 #else
-        is_widening = true;
+        pfa_sampling_rate.is_widening = true;
 #endif
     redraw();
 }
@@ -145,29 +134,29 @@ void pfa_sampler_after_fork(bool is_child)
 
 uint64_t profalloc_get_sample_rate(void)
 {
-    return current_rate();
+    return current_rate(&pfa_sampling_rate);
 }
 
 void profalloc_set_sample_rate(uint64_t bytes)
 {
-    fixed_rate = bytes;
-    is_widening = false;
+    pfa_sampling_rate.fixed = bytes;
+    pfa_sampling_rate.is_widening = false;
     redraw();
 }
 
 void profalloc_enable(void)
 {
-    is_disabled = false;
+    pfa_sampling_rate.is_disabled = false;
     redraw();
 }
 
 void profalloc_disable(void)
 {
-    is_disabled = true;
+    pfa_sampling_rate.is_disabled = true;
     redraw();
 }
 
 int profalloc_is_enabled(void)
 {
-    return !is_disabled;
+    return !pfa_sampling_rate.is_disabled;
 }

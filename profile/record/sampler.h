@@ -27,6 +27,24 @@ static inline bool everything_was_sampled(void)
     return !pfa_sampling_history.has_estimates && !pfa_sampling_history.has_gaps;
 }
 
+struct sampling_rate {
+    _Atomic uint64_t fixed;
+    _Atomic bool is_widening, is_disabled;
+    /* Counted only while they can still matter, so that threads do not share a written line. */
+    _Atomic uint64_t early_samples, early_bytes;
+};
+
+extern INTERNAL struct sampling_rate pfa_sampling_rate;
+
+static inline uint64_t current_rate(const struct sampling_rate *rate)
+{
+    if (!LOAD(rate->is_widening))
+        return LOAD(rate->fixed);
+    if (LOAD(rate->early_samples) < EXACT_ALLOCATIONS)
+        return 1;
+    return LESSER(LOAD(rate->early_bytes) / WIDENING_DIVISOR, WIDEST_DEFAULT_RATE);
+}
+
 /* Runs once the options are loaded. Until then every allocation is sampled. */
 void pfa_sampler_start(void);
 

@@ -1,5 +1,5 @@
 /* Sums a snapshot's parts by site, type, thread and size. */
-#include "profile/inspect/snapshot/draft.h"
+#include "profile/inspect/snapshot/calibrate.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"
 #include "profile/record/tags.h"
@@ -157,6 +157,8 @@ static const struct profalloc_bucket *const *histogram_of(struct arena *arena, c
 void pfa_draft_group(struct draft *draft)
 {
     struct arena *arena = &draft->arena;
+    struct peak_reading peak = pfa_peak_read(&pfa_peak);
+    struct calibration calibration = pfa_draft_calibrate(draft, &peak);
     sum_parts(draft);
     if (!arena->has_failed)
         give_sites_their_parts(draft);
@@ -173,16 +175,23 @@ void pfa_draft_group(struct draft *draft)
         row->site.index = i;
         row->site.buckets =
             histogram_of(arena, row->site.parts, row->site.part_count, 0, &row->site.bucket_count);
-        pfa_tally_finish(&row->tally);
+        pfa_tally_finish(&row->tally, &calibration, false);
     }
     for (size_t i = 0; i < draft->types.count; i++) {
         struct type_row *row = draft->types.items[i];
         row->type.index = i;
-        pfa_tally_finish(&row->tally);
+        pfa_tally_finish(&row->tally, &calibration, false);
     }
     for (size_t i = 0; i < draft->threads.count; i++)
-        pfa_tally_finish(&((struct thread_row *)draft->threads.items[i])->tally);
+        pfa_tally_finish(&((struct thread_row *)draft->threads.items[i])->tally, &calibration,
+                         false);
     for (size_t i = 0; i < draft->parts.count; i++)
-        pfa_tally_finish(&((struct part_row *)draft->parts.items[i])->tally);
-    pfa_tally_finish(&draft->total);
+        pfa_tally_finish(&((struct part_row *)draft->parts.items[i])->tally, &calibration, false);
+    pfa_tally_finish(&draft->total, &calibration, true);
+    /* With too few samples to scale, the sites fall short of the peak. */
+    double *at_peak = &draft->total.usage.at_peak.bytes;
+    if (peak.is_counted)
+        *at_peak = GREATER(*at_peak, (double)peak.bytes);
+    if (!draft->snapshot.is_exact)
+        draft->peak = (uint64_t)(*at_peak + 0.5);
 }

@@ -18,4 +18,14 @@ void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64
 void pfa_tally_add_history(struct tally *tally, const struct account *account, uint64_t peak);
 
 void pfa_tally_add(struct tally *total, const struct tally *tally);
-void pfa_tally_finish(struct tally *tally);
+
+/* What a row's margins depend on besides its own samples. */
+struct calibration {
+    double rate; /* 0 if every allocation was recorded */
+    /* Of the sum of all rows, had it not been scaled to the allocator's count; 0 if it was not. */
+    double live_variance, peak_variance;
+    bool has_mark;
+};
+
+/* `is_total` says that it has chunks of the smallest size, whether or not one was sampled. */
+void pfa_tally_finish(struct tally *tally, const struct calibration *calibration, bool is_total);
