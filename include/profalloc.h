@@ -59,6 +59,21 @@ int profalloc_dump_fd(int descriptor, const char *format);
  * the process. Blocks, and takes time in proportion to the heap. Returns 0, or -1 with errno. */
 int profalloc_mark(void);
 
+/* ---- Totals ---- */
+
+/* In bytes. */
+struct profalloc_totals {
+    uint64_t live, peak; /* as in a snapshot, to within 3% or 1 MiB */
+    /* The allocator's own, in whole chunks, and right even while sampling is off. */
+    uint64_t in_chunks;  /* live, or kept by other threads for their next allocations */
+    uint64_t mapped;     /* address space for chunks */
+    uint64_t releasable; /* empty but resident: malloc_trim would return it */
+};
+
+/* Reads a few counters, in a time that depends on neither the heap nor the threads. Pass sizeof
+ * *totals. */
+void profalloc_get_totals(struct profalloc_totals *totals, size_t totals_size);
+
 /* ---- Sampling ----
  * The rate is the mean number of bytes between samples: 1 records every allocation, 0 none.
  * It comes from the first of: profalloc_set_sample_rate, the environment variable

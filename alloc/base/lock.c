@@ -7,6 +7,8 @@
 
 /* About a microsecond: longer than most critical sections, shorter than a sleep and a wake. */
 enum { SPINS = 2000 };
+/* In all, longer than the fork of a large process holds the locks. */
+enum { NAPS = 250, NAP_NANOSECONDS = NANOSECONDS_PER_MILLISECOND };
 
 THREAD_LOCAL bool pfa_holds_every_lock;
 THREAD_LOCAL volatile int pfa_locks_held;
@@ -46,6 +48,38 @@ static void for_each_lock(void (*apply)(struct lock *))
                 apply((struct lock *)((char *)locks->first + i * locks->stride));
         }
     }
+}
+
+static bool comes_free(const struct lock *lock)
+{
+    /* A thread waits only once for a lock that stays held. */
+    static THREAD_LOCAL const struct lock *stuck;
+    for (int nap = 0; nap < NAPS; nap++) {
+        for (int spin = 0; spin < SPINS; spin++) {
+            if (LOAD(lock->state) == LOCK_FREE) {
+                stuck = stuck == lock ? NULL : stuck;
+                return true;
+            }
+        }
+        if (stuck == lock)
+            return false;
+        /* Not on the lock's own word, where it would use up another thread's wake. */
+        SYSTEM_CALL(futex, (long)&(uint32_t){ 0 }, FUTEX_WAIT_PRIVATE, 0,
+                    (long)&(struct timespec){ .tv_nsec = NAP_NANOSECONDS });
+    }
+    stuck = lock;
+    return false;
+}
+
+bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last)
+{
+    for (const struct ranked_locks *locks = first_ranked; locks < past_ranked; locks++) {
+        for (size_t i = 0; locks->rank >= first && locks->rank <= last && i < locks->count; i++) {
+            if (!comes_free((struct lock *)((char *)locks->first + i * locks->stride)))
+                return false;
+        }
+    }
+    return true;
 }
 
 void pfa_lock_everything(void)

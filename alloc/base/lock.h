@@ -45,6 +45,11 @@ struct ranked_locks {
 void pfa_lock_everything(void);
 void pfa_unlock_everything(void);
 
+/* Waits until each lock of these ranks has been seen free, and gives up after a quarter of a
+ * second. For a caller that may have stopped the other threads, as a garbage collector does, or
+ * that may be the child of a fork that ran no handlers. */
+bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last);
+
 /* Set while this thread holds every lock for fork, so that other fork handlers can allocate. */
 extern INTERNAL THREAD_LOCAL bool pfa_holds_every_lock;
 

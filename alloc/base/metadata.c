@@ -14,8 +14,12 @@ struct metadata_block *_Atomic pfa_metadata_blocks;
 static size_t mapped_bytes;
 static uintptr_t cursor, limit;
 
+THREAD_LOCAL bool pfa_metadata_is_frozen;
+
 static bool add_block(size_t needed)
 {
+    if (pfa_metadata_is_frozen)
+        return false;
     /* Blocks grow with the total, which keeps the mappings few. */
     size_t size = GREATER(needed, LESSER(GREATER(mapped_bytes / 2, SMALLEST_BLOCK), LARGEST_BLOCK));
     struct metadata_block *block = pfa_os_map(size, 0);
@@ -46,6 +50,14 @@ void *pfa_metadata_allocate(size_t size, size_t alignment)
     }
     lock_release(&pfa_metadata_lock);
     return memory;
+}
+
+void pfa_metadata_keep_room(size_t size)
+{
+    lock_acquire(&pfa_metadata_lock);
+    if (cursor + size > limit)
+        add_block(sizeof(struct metadata_block) + size);
+    lock_release(&pfa_metadata_lock);
 }
 
 size_t pfa_metadata_resident_bytes(void)

@@ -16,6 +16,11 @@ extern INTERNAL struct metadata_block *_Atomic pfa_metadata_blocks;
  * `alignment` is a power of two. */
 void *pfa_metadata_allocate(size_t size, size_t alignment);
 
+/* While it is set, the calling thread's requests fail rather than map more memory. */
+extern INTERNAL THREAD_LOCAL bool pfa_metadata_is_frozen;
+/* Maps more now, if requests of `size` bytes in all would have to. */
+void pfa_metadata_keep_room(size_t size);
+
 size_t pfa_metadata_resident_bytes(void);
 
 extern INTERNAL struct lock pfa_metadata_lock;

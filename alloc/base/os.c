@@ -52,6 +52,15 @@ void pfa_os_unmap(void *start, size_t size)
         pfa_os_purge(start, size);
 }
 
+bool pfa_os_has_room_for(size_t size)
+{
+    size = align_up(size, pfa_os_page_size());
+    void *start = pfa_os_map(size, 0);
+    if (start)
+        pfa_os_unmap(start, size);
+    return start != NULL;
+}
+
 void *pfa_os_resize(void *start, size_t size, size_t new_size)
 {
     long moved = SYSTEM_CALL(mremap, (long)start, (long)size, (long)new_size, MREMAP_MAYMOVE);

@@ -14,6 +14,7 @@ size_t pfa_os_page_size(void);
 /* Zeroed memory, or NULL. An alignment of 0 means that of a page. */
 void *pfa_os_map(size_t size, size_t alignment);
 void pfa_os_unmap(void *start, size_t size);
+bool pfa_os_has_room_for(size_t size);
 /* Returns where the mapping is now, which is aligned only to a page; or NULL if nothing changed. */
 void *pfa_os_resize(void *start, size_t size, size_t new_size);
 

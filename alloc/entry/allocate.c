@@ -99,7 +99,7 @@ void *pfa_obtain(size_t size, size_t alignment, bool is_zeroed)
     void *chunk = try_to_obtain(size, alignment, is_zeroed);
     if (chunk)
         return chunk;
-    pfa_return_memory();
+    pfa_return_memory_for(GREATER(size, alignment));
     return try_to_obtain(size, alignment, is_zeroed);
 }
 

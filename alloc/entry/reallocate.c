@@ -29,9 +29,11 @@ static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampl
     /* A watcher must hear of the free before any of the memory goes. */
     if (is_sampled && pfa_profiler_watches_frees())
         return false;
+    if (pfa_large_resize(slab, size))
+        return true;
     /* Near an address space limit, a huge chunk has no other way to grow. */
-    return pfa_large_resize(slab, size) || (!LOAD(slab->segment) && size > usable &&
-                                            pfa_return_memory() && pfa_large_resize(slab, size));
+    return !LOAD(slab->segment) && size > usable && !pfa_os_has_room_for(size - usable) &&
+           pfa_return_memory_for(size - usable) && pfa_large_resize(slab, size);
 }
 
 /* Sampling comes after the free, so that the peak never counts both chunks. */

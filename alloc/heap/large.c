@@ -95,7 +95,7 @@ static struct slab *allocate_span(struct rack *rack, size_t size, size_t alignme
         size_t lead = next_lead(alignment);
         span = pfa_slab_cache_reuse_span(rack, units, alignment_units);
         if (!span.start)
-            span = pfa_span_take_by_density(units, alignment_units, size, lead);
+            span = pfa_span_take_by_density(units, alignment_units, GREATER(size, 1), lead);
         if (span.start && !(slab = pfa_slab_create(span.segment, span.start + lead, usable,
                                                    size_class, rack_number(rack))))
             pfa_span_give(span.segment, span.start, units);

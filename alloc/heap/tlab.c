@@ -10,6 +10,10 @@
 #define ROOM_OF_ALL_THREADS (2 * MIB)
 #define LEAST_SHARE (4 * KIB)
 #define MOST_ROOM (64 * KIB)
+/* A thread that sleeps keeps its room. So all that is beyond the least share has a budget, of the
+ * first figure and the second for each rack. */
+#define EXTRA_ROOM (16 * MIB)
+#define EXTRA_ROOM_PER_RACK (2 * MIB)
 
 enum {
     /* Room grows after this many misses in this many milliseconds. */
@@ -24,6 +28,8 @@ struct pool pfa_stack_pool = { .record_size = sizeof(struct recent_stack),
                                .alignment = sizeof(struct recent_stack),
                                .returns_memory = true };
 RANK_LOCK(pfa_stack_pool.lock, RANK_POOL);
+
+static _Atomic ptrdiff_t extra_room;
 
 /* Both full and empty. */
 static const _Alignas(sizeof(struct recent_stack)) struct recent_stack no_stack;
@@ -158,13 +164,35 @@ static struct recent_stack *stack_of(const struct tlab *tlab)
     return (void *)align_down((uintptr_t)LOAD(tlab->top) - 1, sizeof(struct recent_stack));
 }
 
+static size_t capacity_within(const struct tlab *tlab, size_t room)
+{
+    if (tlab->size_class >= SMALL_CLASSES)
+        return LARGE_CAPACITY;
+    /* A few chunks are worth twice the room, since with one or none every other call misses. */
+    size_t few = LESSER(2 * room / tlab->chunk_size, LARGE_CAPACITY);
+    return LESSER(GREATER(room / tlab->chunk_size, few), MOST_RECENT);
+}
+
+static size_t extra_room_at(const struct tlab *tlab, size_t capacity)
+{
+    return capacity > capacity_within(tlab, LEAST_SHARE) ? capacity * tlab->chunk_size : 0;
+}
+
+static void set_capacity(struct tlab *tlab, size_t capacity)
+{
+    size_t change = extra_room_at(tlab, capacity) - extra_room_at(tlab, tlab->capacity);
+    if (change != 0)
+        extra_room += (ptrdiff_t)change;
+    tlab->capacity = (uint8_t)capacity;
+}
+
 void pfa_tlab_close(struct heap *heap, struct tlab *tlab)
 {
     pfa_tlab_empty(heap, tlab);
     recount(heap, tlab, 0, 0);
     struct recent_stack *stack = stack_of(tlab);
     STORE_RELEASE(tlab->top, NO_ROOM);
-    tlab->capacity = 0;
+    set_capacity(tlab, 0);
     if (stack != &no_stack)
         pfa_pool_give(&pfa_stack_pool, stack);
 }
@@ -180,22 +208,15 @@ static void grow(struct heap *heap, struct tlab *tlab, size_t capacity)
     for (size_t i = 0; i < STACK_SLOTS; i++)
         STORE(stack->slots[i], NULL);
     STORE_RELEASE(tlab->top, stack->slots + STACK_SLOTS - capacity);
-    tlab->capacity = (uint8_t)capacity;
-}
-
-static size_t capacity_within(const struct tlab *tlab, size_t room)
-{
-    if (tlab->size_class >= SMALL_CLASSES)
-        return LARGE_CAPACITY;
-    /* A few chunks are worth twice the room, since with one or none every other call misses. */
-    size_t few = LESSER(2 * room / tlab->chunk_size, LARGE_CAPACITY);
-    return LESSER(GREATER(room / tlab->chunk_size, few), MOST_RECENT);
+    set_capacity(tlab, capacity);
 }
 
 static SLOW_PATH void consider_growing(struct heap *heap, struct tlab *tlab)
 {
     uint32_t now = coarse_milliseconds();
-    size_t most = capacity_within(tlab, MOST_ROOM);
+    size_t budget = EXTRA_ROOM + EXTRA_ROOM_PER_RACK * LOAD(pfa_racks_in_use);
+    size_t most =
+        capacity_within(tlab, LOAD(extra_room) < (ptrdiff_t)budget ? MOST_ROOM : LEAST_SHARE);
     if (tlab->misses == MISSES_TO_GROW) {
         size_t share = ROOM_OF_ALL_THREADS / GREATER(LOAD(pfa_attached_heaps), 1);
         most = LESSER(most, capacity_within(tlab, GREATER(share, LEAST_SHARE)));

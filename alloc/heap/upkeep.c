@@ -165,3 +165,11 @@ bool pfa_return_memory(void)
     }
     return pfa_purge_everything();
 }
+
+bool pfa_return_memory_for(size_t bytes)
+{
+    size_t mapped = (LOAD(pfa_segments.mapped_units[RUN_SMALL_PAGES]) +
+                     LOAD(pfa_segments.mapped_units[RUN_HUGE_PAGES])) *
+                    UNIT_SIZE;
+    return (bytes <= mapped || pfa_os_has_room_for(bytes - mapped)) && pfa_return_memory();
+}

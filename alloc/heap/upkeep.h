@@ -27,3 +27,6 @@ static inline void upkeep_note_overflow(struct heap *heap)
 
 /* Returns to the system all that it can, now, and says whether there was any. */
 bool pfa_return_memory(void);
+
+/* The same, unless even that could not make room for so many bytes: a bad length costs no pause. */
+bool pfa_return_memory_for(size_t bytes);

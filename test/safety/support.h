@@ -106,7 +106,7 @@ size_t random_below(uint64_t *state, size_t limit);
 
 /* ---- Threads and processes ---- */
 
-/* A fixed cost: the profile keeps 1,024 ended threads in full, and as many that ended unnoticed. */
+/* A fixed cost: the profile keeps 2,048 ended threads in full, and 256 that ended unnoticed. */
 enum { WARM_UP_THREADS = 2400 };
 
 pthread_t start_thread(void *(*body)(void *), void *argument);

@@ -6,6 +6,10 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+/* The plain names are the library's wrappers, which must not see its own mappings. */
+__typeof__(mmap) sanitizer_mmap __asm__("__interceptor_mmap");
+__typeof__(munmap) sanitizer_munmap __asm__("__interceptor_munmap");
+
 __attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
 {
     if (number != SYS_mmap && number != SYS_munmap)
@@ -13,9 +17,9 @@ __attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
     int errno_before = errno;
     void *start = (void *)arguments[0];
     size_t size = (size_t)arguments[1];
-    long result = number == SYS_munmap
-                      ? munmap(start, size)
-                      : (long)mmap(start, size, (int)arguments[2], (int)arguments[3], -1, 0);
+    long result = number == SYS_munmap ? sanitizer_munmap(start, size)
+                                       : (long)sanitizer_mmap(start, size, (int)arguments[2],
+                                                              (int)arguments[3], -1, 0);
     result = result == -1 ? -errno : result;
     errno = errno_before;
     return result;

@@ -1,11 +1,13 @@
 /* glibc's functions for inspecting malloc. */
 #include "alloc/base/base.h"
+#include "profalloc.h"
 #include "test/support/support.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COUNT = 1000, SIZE = 2048 };
 
@@ -37,6 +39,22 @@ static void malloc_trim_returns_what_mallinfo2_calls_releasable(void **state)
     assert_int_equal(malloc_trim(0), 0);
 }
 
+static void the_totals_follow_the_heap_and_fill_in_the_size_given(void **state)
+{
+    struct profalloc_totals before, during, after;
+    profalloc_get_totals(&before, sizeof before);
+    void *huge = malloc(100 * MIB);
+    profalloc_get_totals(&during, sizeof during);
+    assert_int_equal(during.in_chunks - before.in_chunks, malloc_usable_size(huge));
+    assert_in_range(during.live - before.live, 99 * MIB, 101 * MIB);
+    assert_true(during.mapped >= during.in_chunks);
+    free(huge);
+    memset(&after, 0xff, sizeof after);
+    profalloc_get_totals(&after, offsetof(struct profalloc_totals, in_chunks));
+    assert_true(after.live < before.live + MIB && after.peak >= during.live);
+    assert_int_equal(after.in_chunks, UINT64_MAX);
+}
+
 static void print_with_a_huge_chunk(void)
 {
     chunks[0] = malloc(64 * MIB);
@@ -63,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mallinfo2_counts_each_chunk_at_its_usable_size),
         cmocka_unit_test(malloc_trim_returns_what_mallinfo2_calls_releasable),
+        cmocka_unit_test(the_totals_follow_the_heap_and_fill_in_the_size_given),
         cmocka_unit_test(malloc_stats_and_malloc_info_print_the_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

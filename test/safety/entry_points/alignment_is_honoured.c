@@ -80,6 +80,16 @@ SCENARIO(every_power_of_two_is_honoured)
     }
 }
 
+SCENARIO(an_empty_block_in_a_span_of_its_own_harms_no_later_one)
+{
+    for (size_t alignment = 32 * KIB; alignment <= 2 * MIB; alignment *= 2) {
+        free(opaque(by_posix_memalign(alignment, 0)));
+        void *filled = filled_block(alignment + 40000);
+        free(filled_block(5 * alignment));
+        free(filled);
+    }
+}
+
 SCENARIO(page_blocks_follow_the_page_size)
 {
     for (size_t pages = 1; pages < 2000; pages *= 3) {

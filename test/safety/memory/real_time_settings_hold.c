@@ -34,6 +34,18 @@ SCENARIO(a_reserve_of_any_size_stays_and_serves_every_size)
     CHECK_AT_MOST(page_faults() - before, 300);
 }
 
+SCENARIO(neither_a_hopeless_size_nor_a_move_returns_the_reserve)
+{
+    const size_t reserve = 24 * MIB;
+    require_true_thread_costs();
+    CHECK(mallopt(M_TRIM_THRESHOLD, -1));
+    free(filled_block(reserve));
+    long before = resident_bytes();
+    CHECK(opaque(malloc(((size_t)1 << 48) - MIB)) == NULL);
+    free(realloc(aligned_alloc(4 * MIB, 4 * MIB), 5 * MIB));
+    CHECK_AT_MOST(before - resident_bytes(), reserve / 4);
+}
+
 SCENARIO(a_burst_leaves_locked_memory)
 {
     const size_t burst = 64 * MIB;

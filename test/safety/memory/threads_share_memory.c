@@ -40,6 +40,28 @@ SCENARIO(threads_that_seldom_allocate_keep_no_chunks)
     CHECK_AT_MOST(resident_bytes() - before, THREADS * 256 * KIB);
 }
 
+static void use_many_sizes_in_a_burst(void)
+{
+    for (size_t size = 256; size <= 16 * KIB; size += size / 4) {
+        void *chain = NULL;
+        for (int i = 0; i < 1000; i++)
+            chain_add(&chain, must_malloc(size));
+        chain_free(&chain);
+    }
+}
+
+SCENARIO(threads_that_sleep_after_a_burst_keep_a_bounded_total)
+{
+    enum { THREADS = 200 };
+    require_true_thread_costs();
+    if (is_rate_one())
+        skip("its four million samples would be slow, and change no room");
+    for (int i = 0; i < THREADS; i++)
+        run_in_thread_that_stays(use_many_sizes_in_a_burst);
+    size_t racks = LESSER((size_t)sysconf(_SC_NPROCESSORS_ONLN) * 4, 64);
+    CHECK_AT_MOST(mallinfo2().uordblks, 16 * MIB + racks * 2 * MIB + THREADS * 128 * KIB);
+}
+
 SCENARIO(one_filled_table_does_not_make_sparse_buffers_resident)
 {
     void *chain = filled_block(16 * MIB);
