@@ -1,39 +1,29 @@
-/* The full and the brief text report: which sections, in what order, and how long. */
+/* The full text report: which sections, in what order, and how long. */
 #include "profile/report/formats.h"
 #include "profile/report/text/sections.h"
 
-enum { FULL_ROWS = 50, BRIEF_ROWS = 3 };
+enum { MOST_ROWS = 50 };
 
 void pfa_format_text(struct writer *out, const struct profalloc_snapshot *snapshot,
                      struct arena *scratch)
 {
     static section_function *const site_sections[] = {
-        pfa_write_live_section,  pfa_write_growth_section,  pfa_write_peak_section,
-        pfa_write_churn_section, pfa_write_totals_section,  pfa_write_histograms_section,
-        pfa_write_types_section, pfa_write_threads_section,
+        pfa_write_lines_section,      pfa_write_live_section,  pfa_write_growth_section,
+        pfa_write_peak_section,       pfa_write_churn_section, pfa_write_totals_section,
+        pfa_write_histograms_section, pfa_write_types_section, pfa_write_threads_section,
     };
     struct report report;
     if (!pfa_open_report(&report, out, snapshot, scratch))
         return;
-    report.most_rows = FULL_ROWS;
+    report.most_rows = MOST_ROWS;
     report.numbers_sites = true;
     pfa_write_summary(&report);
+    pfa_write_leaks_section(&report);
+    pfa_write_holders_section(&report);
     for (size_t i = 0; snapshot->site_count != 0 && i < COUNT_OF(site_sections); i++)
         site_sections[i](&report);
     pfa_write_memory_section(&report);
+    pfa_write_mappings_section(&report);
     pfa_write_other_stacks_section(&report);
-}
-
-void pfa_format_brief_text(struct writer *out, const struct profalloc_snapshot *snapshot,
-                           struct arena *scratch)
-{
-    struct report report;
-    if (!pfa_open_report(&report, out, snapshot, scratch))
-        return;
-    report.most_rows = BRIEF_ROWS;
-    report.numbers_sites = true;
-    report.is_brief = true;
-    pfa_write_summary(&report);
-    pfa_write_live_section(&report);
-    pfa_write_other_stacks_section(&report);
+    pfa_write_modules_section(&report);
 }

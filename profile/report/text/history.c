@@ -5,7 +5,7 @@
 static const struct site_table holders_table = {
     "What each site held at the peak:",
     pfa_score_at_peak,
-    { COLUMN(HELD, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
+    { COLUMN(AMOUNT, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
 };
 
 void pfa_write_peak_section(struct report *report)
@@ -19,17 +19,14 @@ void pfa_write_peak_section(struct report *report)
     SAY(out, "Peak: ", WHOLE(first->bytes), " bytes (", HUMAN_SIZE(first->bytes), ") at ",
         TIME(first->time), " in process ", WHOLE((double)snapshot->peak_process_id),
         snapshot->peak_process_id == snapshot->process_id ? "\n" : ", before the fork\n");
-    if (report->is_sampled)
-        write_text(out,
-                   "A sampled peak is the maximum of a noisy figure, so it reads high, most of "
-                   "all\nfor a small heap with much churn. No margin is known for it or for "
-                   "its holders.\n");
     write_char(out, '\n');
     pfa_write_site_table(report, &holders_table);
 
     size_t shown = LESSER(snapshot->peak_count, report->most_rows);
     for (size_t i = 0; i < shown; i++) {
         const struct profalloc_moment *peak = snapshot->peaks[i];
+        if (!peak->site)
+            continue;
         SAY(out, i == 0 ? "Reached at " : "Reached again at ", TIME(peak->time), " by ");
         pfa_write_site_name(report, out, peak->site);
         write_char(out, '\n');
@@ -118,11 +115,11 @@ void pfa_write_churn_section(struct report *report)
     pfa_write_title(report, "Churn and age");
     write_text(report->out,
                "Kept is the share of allocations still live; lifetime is the mean of those freed.\n"
-               "A steady leak keeps adding, so its mean age is about half its oldest. A table "
+               "What grows steadily has a mean age of about half its oldest. A table "
                "built\nonce is all of one age. A cache frees too, after a long lifetime; a "
                "temporary, at once.\n");
     if (report->is_sampled)
-        write_text(report->out, "Times come from the samples, so the oldest reads low.\n");
+        write_text(report->out, "Times come from the samples, so the true oldest can be older.\n");
     write_char(report->out, '\n');
     pfa_write_site_table(report, &age_table);
     pfa_write_site_table(report, &churn_table);

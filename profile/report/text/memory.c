@@ -1,4 +1,4 @@
-/* The section on why resident memory exceeds the live bytes. */
+/* The sections on why resident memory exceeds the live bytes. */
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 
@@ -18,6 +18,11 @@ static void add_share(struct table *table, uint64_t bytes, const char *name)
     pfa_end_row(table, name);
 }
 
+bool pfa_is_outside_split(const struct profalloc_memory *memory)
+{
+    return (memory->stacks | memory->files | memory->shared | memory->anonymous) != 0;
+}
+
 void pfa_write_memory_section(struct report *report)
 {
     const struct profalloc_memory *memory = report->snapshot->memory;
@@ -33,7 +38,13 @@ void pfa_write_memory_section(struct report *report)
     add_share(&table, memory->slab_free, "free in slabs: between live chunks");
     add_share(&table, memory->cached, "cached: empty, and soon returned to the system");
     add_share(&table, memory->metadata, "metadata: of the allocator and the profiler");
-    add_share(&table, memory->outside, "outside the allocator: code, stacks, other mappings");
+    add_share(&table, memory->outside, "outside the allocator: not from malloc");
+    if (pfa_is_outside_split(memory)) {
+        add_share(&table, memory->stacks, "  of that, stacks");
+        add_share(&table, memory->files, "  of that, code and other files");
+        add_share(&table, memory->shared, "  of that, shared memory");
+        add_share(&table, memory->anonymous, "  of that, anonymous mappings");
+    }
     add_share(&table, memory->resident, "--total--");
 
     pfa_write_title(report, "Resident memory (RSS)");
@@ -46,4 +57,51 @@ void pfa_write_memory_section(struct report *report)
         write_text(report->out, "The split between live and rounding is an estimate.\n");
     write_char(report->out, '\n');
     pfa_write_site_table(report, &pinning_table);
+}
+
+static void write_mapping_name(struct report *report, struct writer *out,
+                               const struct profalloc_mapping_site *site)
+{
+    if (report->numbers_sites)
+        SAY(out, "M", UNSIGNED(site->index + 1), " ");
+    pfa_write_origin(report, out, site->stack);
+}
+
+/* A core cannot tell what was resident. */
+void pfa_write_mapping_table(struct report *report, size_t most_rows)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    if (snapshot->mapping_site_count == 0)
+        return;
+    struct table table = { .report = report };
+    CELL(&table, "Resident");
+    CELL(&table, "Mapped");
+    CELL(&table, "Count");
+    pfa_end_row(&table, "Mapped at");
+    for (size_t i = 0; i < LESSER(snapshot->mapping_site_count, most_rows); i++) {
+        const struct profalloc_mapping_site *site = snapshot->mapping_sites[i];
+        CELL(&table, snapshot->is_from_core ? "-" : HUMAN_SIZE((double)site->resident));
+        CELL(&table, HUMAN_SIZE((double)site->mapped));
+        CELL(&table, UNSIGNED(site->count));
+        write_mapping_name(report, &report->draft, site);
+        pfa_end_row(&table, "");
+    }
+    write_text(report->out, "The program's own calls of mmap for anonymous memory:\n");
+    pfa_write_table(&table);
+    pfa_write_left_out(report, most_rows, snapshot->mapping_site_count, "site(s)");
+}
+
+void pfa_write_mappings_section(struct report *report)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    if (snapshot->mapping_site_count == 0)
+        return;
+    pfa_write_title(report, "Mappings");
+    pfa_write_mapping_table(report, report->most_rows);
+    write_char(report->out, '\n');
+    for (size_t i = 0; i < LESSER(snapshot->mapping_site_count, report->most_rows); i++) {
+        write_mapping_name(report, report->out, snapshot->mapping_sites[i]);
+        write_char(report->out, '\n');
+        pfa_write_report_stack(report, snapshot->mapping_sites[i]->stack);
+    }
 }

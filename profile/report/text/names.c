@@ -33,7 +33,7 @@ static size_t harmless_length(const char *text)
     return is_harmless(code) ? length : 0;
 }
 
-static void write_escaped(struct writer *out, const char *text, const char *end)
+void pfa_write_part_of_name(struct writer *out, const char *text, const char *end)
 {
     while (text < end) {
         const char *run = text;
@@ -49,7 +49,7 @@ static void write_escaped(struct writer *out, const char *text, const char *end)
 
 void pfa_write_name(struct writer *out, const char *name)
 {
-    write_escaped(out, name, name + strlen(name));
+    pfa_write_part_of_name(out, name, name + strlen(name));
 }
 
 void pfa_write_cut_name(struct writer *out, const char *name, size_t width)
@@ -65,9 +65,9 @@ void pfa_write_cut_name(struct writer *out, const char *name, size_t width)
         head--;
     while (is_continuation(name[tail]))
         tail++;
-    write_escaped(out, name, name + head);
+    pfa_write_part_of_name(out, name, name + head);
     write_text(out, ellipsis);
-    write_escaped(out, name + tail, name + length);
+    pfa_write_part_of_name(out, name + tail, name + length);
 }
 
 static bool starts_with(const char *text, const char *prefix)

@@ -7,6 +7,9 @@
  * or reorder text, become \xNN. */
 void pfa_write_name(struct writer *out, const char *name);
 
+/* The same, up to `end`, which is not within a character. */
+void pfa_write_part_of_name(struct writer *out, const char *text, const char *end);
+
 /* The same, with "..." in place of the middle of a name of more than `width` bytes. */
 void pfa_write_cut_name(struct writer *out, const char *name, size_t width);
 

@@ -9,7 +9,7 @@
 enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
-    BRIEF_FRAMES = 5, /* from the heading outwards */
+    BRIEF_FRAMES = 5, /* from the origin outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
 };
@@ -150,28 +150,48 @@ const char *pfa_roughness(const struct profalloc_amount *amount)
     /* A few heavy samples among many light ones give a wider margin than that many equal ones. */
     double widest = __builtin_fabs(amount->bytes) * 2 / square_root(TRUSTED_SAMPLES);
     bool is_rough = amount->samples < TRUSTED_SAMPLES || amount->bytes_margin > widest;
-    /* Samples that were certain to be taken say nothing of what was missed beside them. */
-    return is_rough || pfa_round(amount->bytes_margin) == 0 ? "~" : "";
+    return is_rough ? "~" : "";
+}
+
+static bool is_unsampled(const struct profalloc_amount *amount)
+{
+    return amount->samples == 0 && amount->bytes_margin == 0;
+}
+
+bool pfa_has_margin(const struct report *report, const struct profalloc_amount *amount)
+{
+    return report->is_sampled && !is_unsampled(amount);
 }
 
 struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin)
 {
-    if (amount->samples == 0 && amount->bytes_margin == 0)
-        return (struct figure){ "?" };
+    if (is_unsampled(amount))
+        return (struct figure){ "-" };
     struct figure marked = { 0 };
     struct writer out = { .buffer = marked.text, .capacity = sizeof marked.text - 1 };
-    SAY(&out, pfa_roughness(amount), margin.text);
+    bool is_zero = margin.text[0] == '0';
+    SAY(&out, is_zero ? "" : pfa_roughness(amount), margin.text);
     return marked;
+}
+
+void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount)
+{
+    write_text(report->out, HUMAN_SIZE(amount->bytes));
+    if (report->is_sampled && pfa_round(amount->bytes_margin) != 0)
+        SAY(report->out, " +/- ", BYTES_MARGIN(amount));
 }
 
 void pfa_write_amount(struct report *report, const struct profalloc_amount *amount)
 {
     struct writer *out = report->out;
-    SAY(out, WHOLE(amount->bytes), " bytes (", HUMAN_SIZE(amount->bytes));
-    if (report->is_sampled)
-        SAY(out, " +/- ", BYTES_MARGIN(amount));
+    if (report->is_sampled && is_unsampled(amount) && amount->bytes == 0) {
+        write_text(out, "none sampled");
+        return;
+    }
+    SAY(out, WHOLE(amount->bytes), " bytes (");
+    pfa_write_estimate(report, amount);
     SAY(out, ") in ", WHOLE(amount->count));
-    if (report->is_sampled)
+    if (report->is_sampled && pfa_round(amount->count_margin) != 0)
         SAY(out, " +/- ", COUNT_MARGIN(amount));
     write_text(out, " allocation(s)");
 }
@@ -183,25 +203,43 @@ void pfa_write_left_out(struct report *report, size_t shown, size_t count, const
             " left out; a .json dump has all)\n");
 }
 
+void pfa_write_site_number(struct report *report, struct writer *out,
+                           const struct profalloc_site *site)
+{
+    SAY(out, "S", UNSIGNED(site->index + 1));
+    report->sites[site->index].is_named = true;
+}
+
+void pfa_write_origin(struct report *report, struct writer *out,
+                      const struct profalloc_stack *stack)
+{
+    const struct profalloc_frame *origin = pfa_origin_of(stack);
+    if (!origin && stack->is_folded)
+        write_text(out, "(many stacks)");
+    else
+        pfa_write_short_frame(out, origin);
+    pfa_note_if_unnamed(report, origin);
+}
+
 void pfa_write_site_name(struct report *report, struct writer *out,
                          const struct profalloc_site *site)
 {
-    if (report->wrappers.by_heading.count == 0) {
+    if (report->origins.by_line.count == 0) {
         for (size_t i = 0; i < report->snapshot->site_count; i++)
-            pfa_note_heading(report->scratch, &report->wrappers, report->snapshot->sites[i]->stack);
+            pfa_note_origin(report->scratch, &report->origins, report->snapshot->sites[i]->stack);
     }
-    if (report->numbers_sites)
-        SAY(out, "S", UNSIGNED(site->index + 1), " ");
+    if (report->numbers_sites) {
+        pfa_write_site_number(report, out, site);
+        write_char(out, ' ');
+    }
     if (site->stack->is_folded)
-        write_text(out, site->stack->heading ? "[folded] " : "[folded]");
-    if (site->stack->heading || !site->stack->is_folded)
-        pfa_write_short_frame(out, site->stack->heading);
-    const struct profalloc_frame *caller = pfa_telling_caller(&report->wrappers, site->stack);
+        write_text(out, "[folded] ");
+    pfa_write_origin(report, out, site->stack);
+    const struct profalloc_frame *caller = pfa_telling_caller(&report->origins, site->stack);
     if (caller) {
         write_text(out, " <- ");
         pfa_write_short_frame(out, caller);
     }
-    report->sites[site->index].is_named = true;
 }
 
 /* Stacks share most of their frames, so each is escaped and formatted once. */
@@ -223,7 +261,7 @@ void pfa_write_report_stack(struct report *report, const struct profalloc_stack 
 {
     size_t first = 0, end = stack ? stack->frame_count : 0;
     if (report->is_brief && end > BRIEF_FRAMES) {
-        first = pfa_heading_number(stack);
+        first = pfa_origin_number(stack);
         end = LESSER(end, first + BRIEF_FRAMES);
     }
     for (size_t i = first; i < end; i++) {
@@ -241,5 +279,6 @@ void pfa_write_report_stack(struct report *report, const struct profalloc_stack 
 void pfa_write_site_stack(struct report *report, const struct profalloc_site *site)
 {
     pfa_write_report_stack(report, site->stack);
+    pfa_note_if_unnamed(report, pfa_origin_of(site->stack));
     report->sites[site->index].is_stack_shown = true;
 }

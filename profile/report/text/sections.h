@@ -6,11 +6,13 @@
 
 typedef void section_function(struct report *report);
 
-section_function pfa_write_summary;
-section_function pfa_write_live_section;
+section_function pfa_write_summary, pfa_write_findings;
+section_function pfa_write_leaks_section, pfa_write_holders_section;
+section_function pfa_write_lines_section, pfa_write_live_section;
 section_function pfa_write_totals_section, pfa_write_histograms_section;
 section_function pfa_write_peak_section, pfa_write_growth_section, pfa_write_churn_section;
 section_function pfa_write_types_section, pfa_write_threads_section, pfa_write_memory_section;
+section_function pfa_write_mappings_section, pfa_write_modules_section;
 
 /* The stacks of the sites that were named in a table, but not yet shown. */
 section_function pfa_write_other_stacks_section;
@@ -19,6 +21,15 @@ section_function pfa_write_other_stacks_section;
 void pfa_write_profile(struct report *report, unsigned percent);
 void pfa_write_types(struct report *report, enum profalloc_view view, uint64_t cutoff_bytes);
 void pfa_write_threads(struct report *report, bool with_ancestors);
+
+/* Parts of those, which the findings show. The first needs a scan with a holder. */
+void pfa_write_holder_table(struct report *report, size_t most_roots);
+void pfa_write_mapping_table(struct report *report, size_t most_rows);
+
+/* Whether most of the peak has been freed since. */
+bool pfa_has_peak_passed(const struct profalloc_snapshot *snapshot);
+
+bool pfa_is_outside_split(const struct profalloc_memory *memory);
 
 /* "T3 (name)". The name may be NULL or empty. */
 void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name);

@@ -4,13 +4,17 @@
 
 enum { WHOLE_HEAP = 100 };
 
+/* The short report stops at whichever of these comes first. */
+enum { BRIEF_SITES = 3, BRIEF_PERCENT = 50 };
+
 /* Ends one of AddressSanitizer's lines with what that lacks. */
 static void write_ending(struct report *report, const struct profalloc_amount *live)
 {
     SAY(report->out, " [", HUMAN_SIZE(live->bytes));
+    if (pfa_has_margin(report, live))
+        SAY(report->out, " +/- ", BYTES_MARGIN(live), "; count +/- ", COUNT_MARGIN(live));
     if (report->is_sampled)
-        SAY(report->out, " +/- ", BYTES_MARGIN(live), "; count +/- ", COUNT_MARGIN(live), "; ",
-            UNSIGNED(live->samples), " sample(s)");
+        SAY(report->out, "; ", UNSIGNED(live->samples), " sample(s)");
     write_char(report->out, ']');
 }
 
@@ -77,6 +81,7 @@ void pfa_write_profile(struct report *report, unsigned percent)
     write_header(report, LESSER(percent, WHOLE_HEAP));
     pfa_write_basis(report);
     write_sites(report, count_sites_to_pass(report->snapshot, percent));
+    pfa_write_unnamed_modules(report);
 }
 
 void pfa_write_live_section(struct report *report)
@@ -84,12 +89,18 @@ void pfa_write_live_section(struct report *report)
     const struct profalloc_snapshot *snapshot = report->snapshot;
     if (pfa_score_live(snapshot->total) < 0)
         return;
+    size_t most_sites = report->most_rows;
+    if (report->is_brief) {
+        most_sites = count_sites_to_pass(snapshot, BRIEF_PERCENT);
+        most_sites = LESSER(most_sites, BRIEF_SITES);
+    } else {
+        pfa_write_title(report, "Live sites");
+    }
     double shown_bytes = 0;
-    for (size_t i = 0; i < LESSER(snapshot->site_count, report->most_rows); i++)
+    for (size_t i = 0; i < LESSER(snapshot->site_count, most_sites); i++)
         shown_bytes += snapshot->sites[i]->usage->live.bytes;
-    pfa_write_title(report, "Live sites (at exit, the leaks)");
     write_header(report, pfa_percent(shown_bytes, snapshot->total->live.bytes));
-    write_sites(report, report->most_rows);
+    write_sites(report, most_sites);
 }
 
 void pfa_write_other_stacks_section(struct report *report)

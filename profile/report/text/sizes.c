@@ -22,8 +22,7 @@ void pfa_write_totals_section(struct report *report)
     if (report->is_sampled)
         write_text(report->out,
                    "Smallest and largest are among the samples. Sampling favours large sizes, so\n"
-                   "the smallest reads high; the largest reads low if it is rare and below the "
-                   "rate.\n\n");
+                   "there can be smaller ones, and rare larger ones below the rate.\n\n");
     pfa_write_site_table(report, &live_table);
     pfa_write_site_table(report, &allocated_table);
 }

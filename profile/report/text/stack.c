@@ -73,9 +73,10 @@ void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack
         write_text(out, "    (folded here: the freed allocations of many stacks, summed)\n");
     else if (!stack || stack->frame_count == 0)
         write_text(out, "    (the stack was not kept)\n");
+    else if (stack->is_too_deep)
+        write_text(out, "    (stack cut here: it is deeper than PROFALLOC_STACK_DEPTH)\n");
     else if (stack->is_truncated)
-        write_text(out, "    (stack cut here: deeper than PROFALLOC_STACK_DEPTH, "
-                        "or it could not be followed)\n");
+        write_text(out, "    (stack cut here: this frame's caller could not be found)\n");
 }
 
 void pfa_write_stack(struct writer *out, const struct profalloc_stack *stack)

@@ -50,20 +50,15 @@ void pfa_write_table(const struct table *table)
     }
 }
 
-static bool has_margins(const struct table *table, enum column_kind kind)
-{
-    return table->report->is_sampled && kind != COLUMN_HELD;
-}
-
 void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading)
 {
     CELL(table, heading);
     if (kind != COLUMN_SMALL_AMOUNT)
         CELL(table, "");
-    if (has_margins(table, kind))
+    if (table->report->is_sampled)
         CELL(table, "+/-");
     CELL(table, "Count");
-    if (has_margins(table, kind))
+    if (table->report->is_sampled)
         CELL(table, "+/-");
 }
 
@@ -78,17 +73,17 @@ void pfa_add_amount(struct table *table, enum column_kind kind,
     CELL(table, plus_sign(kind, amount->bytes), WHOLE(amount->bytes));
     if (kind != COLUMN_SMALL_AMOUNT)
         CELL(table, plus_sign(kind, amount->bytes), HUMAN_SIZE(amount->bytes));
-    if (has_margins(table, kind))
+    if (table->report->is_sampled)
         CELL(table, BYTES_MARGIN(amount));
     CELL(table, plus_sign(kind, amount->count), WHOLE(amount->count));
-    if (has_margins(table, kind))
+    if (table->report->is_sampled)
         CELL(table, COUNT_MARGIN(amount));
 }
 
 void pfa_add_headings(struct table *table, const struct column *columns)
 {
     for (const struct column *column = columns; column->kind != COLUMN_END; column++) {
-        if (column->kind <= COLUMN_HELD)
+        if (column->kind <= COLUMN_CHANGE)
             pfa_add_amount_headings(table, column->kind, column->heading);
         else
             CELL(table, column->heading);

@@ -23,15 +23,15 @@ void pfa_write_table(const struct table *table);
 
 enum column_kind {
     COLUMN_END,
-    /* These four show a struct profalloc_amount, with margins if sampled. */
+    /* These three show a struct profalloc_amount, with margins if sampled. */
     COLUMN_AMOUNT,       /* bytes, a human size and a count */
     COLUMN_SMALL_AMOUNT, /* bytes and a count */
     COLUMN_CHANGE,       /* an amount with a sign */
-    COLUMN_HELD,         /* an amount whose margins are unknown */
     COLUMN_SHARE,        /* an amount's bytes, as a share of the whole heap's */
     COLUMN_KEPT,         /* the live count, as a share of the allocated */
     COLUMN_SIZE,         /* a uint64_t */
     COLUMN_DURATION,     /* a double */
+    COLUMN_HELD = COLUMN_AMOUNT,
 };
 
 void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading);

@@ -31,9 +31,11 @@ static void add_figures(struct table *table, const struct profalloc_amount *amou
 /* Margins follow the name, so that the columns are the same whether or not it is sampled. */
 static void end_row(struct table *table, const struct profalloc_amount *amount)
 {
-    if (table->report->is_sampled)
+    if (pfa_has_margin(table->report, amount))
         SAY(&table->report->draft, "  [", HUMAN_SIZE(amount->bytes), " +/- ", BYTES_MARGIN(amount),
             "; count +/- ", COUNT_MARGIN(amount), "]");
+    else if (table->report->is_sampled)
+        write_text(&table->report->draft, "  [none sampled]");
     pfa_end_row(table, "");
 }
 

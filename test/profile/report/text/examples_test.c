@@ -25,7 +25,7 @@ static void the_leak_leads_the_growth_though_it_is_not_the_largest_site(void **s
 {
     run_example("leak", NULL);
     const char *report = read_file(scratch_path("leak.txt"), NULL);
-    assert_matches(report, "Growth .* Site\n.* S[23] read_request ");
+    assert_matches(report, "Growth .* Allocated at\n.* read_request ");
 }
 
 static void the_peak_has_three_holders_and_is_reached_by_the_last(void **state)
@@ -38,8 +38,8 @@ static void the_peak_has_three_holders_and_is_reached_by_the_last(void **state)
 static void the_fragmentation_is_blamed_on_the_index(void **state)
 {
     run_example("fragmentation", "PROFALLOC_SAMPLE_RATE=4096");
-    assert_contains(read_file(scratch_path("fragmentation.txt"), NULL),
-                    "\nFragmented: most by the survivors of S1 add_index_entry ");
+    assert_matches(read_file(scratch_path("fragmentation.txt"), NULL),
+                   "Keeps .* Allocated at\n.* add_index_entry ");
 }
 
 int main(void)

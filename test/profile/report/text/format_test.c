@@ -12,7 +12,7 @@ static struct fake *busy_heap(size_t site_count, size_t thread_count)
     struct fake *fake = new_fake(site_count);
     fake->snapshot.mark_time = 30;
     fake->memory = (struct profalloc_memory){ 21 * MIB, 6 * MIB, 5 * MIB, 4 * MIB,
-                                              3 * MIB,  2 * MIB, MIB,     7 * MIB };
+                                              3 * MIB,  2 * MIB, MIB,     .untouched = 7 * MIB };
     uint64_t seed = 1;
     for (size_t i = 0; i < site_count; i++) {
         if (i < thread_count)
@@ -31,10 +31,8 @@ static void the_summary_fits_one_screen(void **state)
     struct fake *fake = busy_heap(100, 10);
     make_sampled(fake, 1);
     fake->snapshot.has_gaps = 1;
-    fake->total.pinned.bytes = 6 * MIB;
     const char *summary = between(text_of(pfa_format_text, fake), "profalloc:", "\n\n== ");
     assert_in_range(count_occurrences(summary, "\n"), 15, SCREEN_LINES);
-    assert_contains(summary, "\nFragmented: most by the survivors of S");
     assert_contains(summary, "heap of server --fast (process 77) after 1.50 min\n");
     assert_contains(summary, "Live:       10100000 bytes (9.63 MiB +/- 986 KiB) in 1000 +/- 100 ");
     assert_contains(summary, "21 MiB = 6 MiB live (7 MiB more is not resident) + 5 MiB rounding\n");
@@ -56,47 +54,35 @@ static void a_huge_heap_gets_a_short_report_that_says_what_it_left_out(void **st
     assert_contains(text, "(49950 more site(s) that reached it left out");
     assert_contains(text, "(9951 more thread(s) left out");
     assert_contains(text, "(49950 smaller type(s) left out)");
-    assert_in_range(count_occurrences(text_of(pfa_format_brief_text, fake), "\n"), 30, 70);
+    assert_in_range(count_occurrences(text_of(pfa_format_brief_text, fake), "\n"), 20, 50);
 }
 
 static void each_site_in_a_table_has_its_stack_in_the_report(void **state)
 {
-    format_function *const formats[] = { pfa_format_text, pfa_format_brief_text };
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        const char *text = text_of(formats[i], busy_heap(500, 3));
-        assert_contains(text, "== Stacks of the other sites");
-        for (const char *next = text; (next = strstr(next, " S")); next++) {
-            long number = strtol(next + 2, NULL, 10);
-            if (number != 0 && !strstr(text, formatted(" S%ld\n    #0 ", number)))
-                assert_contains(text, formatted("S%ld work table.c:41\n    #0 ", number));
-        }
+    const char *text = text_of(pfa_format_text, busy_heap(500, 3));
+    assert_contains(text, "== Stacks of the other sites");
+    for (const char *next = text; (next = strstr(next, " S")); next++) {
+        long number = strtol(next + 2, NULL, 10);
+        if (number != 0 && !strstr(text, formatted(" S%ld\n    #0 ", number)))
+            assert_contains(text, formatted("S%ld work table.c:41\n    #0 ", number));
     }
 }
 
-static void sites_behind_one_wrapper_are_told_apart_by_their_callers(void **state)
+static void sites_of_one_line_are_told_apart_by_their_callers(void **state)
 {
     struct fake *fake = new_fake(3);
-    struct fake_site *first = add_site(fake, "xmalloc", 3000, 1);
-    add_site(fake, "xmalloc", 2000, 1);
-    first->frames[1] = &add_site(fake, "parse", 1500, 1)->frame;
-    const char *text = text_of(pfa_format_brief_text, fake);
-    assert_contains(text, " S1 xmalloc table.c:41 <- parse table.c:41\n");
-    assert_contains(text, " S2 xmalloc table.c:41 <- main main.c:12\n");
-    assert_contains(text, " S3 parse table.c:41\n");
+    struct fake_site *first = add_site(fake, "add_node", 3000, 1);
+    add_site(fake, "add_node", 2000, 1);
+    struct fake_site *parse = add_site(fake, "parse", 1500, 1);
+    parse->frame.line = 70;
+    first->frames[1] = &parse->frame;
+    const char *text = text_of(pfa_format_text, fake);
+    assert_contains(text, " S1 add_node table.c:41 <- parse table.c:70\n");
+    assert_contains(text, " S2 add_node table.c:41 <- main main.c:12\n");
+    assert_contains(text, " S3 parse table.c:70\n");
 }
 
-static void the_summary_names_the_holders_of_a_peak_that_has_passed(void **state)
-{
-    struct fake *fake = new_fake(1);
-    struct fake_site *site = add_site(fake, "load", 2000, 1);
-    add_peak(fake, site, 1);
-    assert_lacks(text_of(pfa_format_brief_text, fake), "At peak");
-    site->usage.live = fake->total.live = (struct profalloc_amount){ 0 };
-    assert_contains(squeezed(text_of(pfa_format_brief_text, fake)),
-                    " At peak Count Site\n 100% 2000 1.95 KiB 1 S1 load table.c:41\n");
-}
-
-static void the_brief_report_shows_a_long_stack_from_its_heading(void **state)
+static void the_brief_report_shows_a_long_stack_from_its_origin(void **state)
 {
     struct fake *fake = new_fake(1);
     struct fake_site *site = add_site(fake, "load", 2000, 1);
@@ -106,7 +92,7 @@ static void the_brief_report_shows_a_long_stack_from_its_heading(void **state)
     site->stack.frames = frames;
     site->stack.frame_count = COUNT_OF(frames);
     const char *text = text_of(pfa_format_brief_text, fake);
-    assert_contains(text, " S1\n    #9 0x11a9 in load src/table.c:41\n    #10 0x1230 in main");
+    assert_contains(text, "]\n    #9 0x11a9 in load src/table.c:41\n    #10 0x1230 in main");
     assert_contains(text, "#13 0x1230 in main src/main.c:12\n    (115 other frame(s) left out)\n");
     assert_matches(text_of(pfa_format_text, fake), "^    #99 0x1230 .*\n    #100 0x1230 ");
 }
@@ -123,14 +109,16 @@ static void sections_without_figures_are_left_out(void **state)
     assert_lacks(text, "+/-");
 }
 
-static void a_sampled_report_says_how_its_extremes_are_skewed(void **state)
+static void a_sampled_peak_has_margins_and_extremes_a_warning(void **state)
 {
     struct fake *fake = busy_heap(3, 1);
-    assert_lacks(text_of(pfa_format_text, fake), "reads high");
+    assert_lacks(text_of(pfa_format_text, fake), "among the samples");
     make_sampled(fake, 40);
+    fake->total.at_peak = (struct profalloc_amount){ 12 * KIB, 30, 300, 1, 120 };
     const char *text = text_of(pfa_format_text, fake);
-    assert_contains(between(text, "== Peak", "\n== "), "so it reads high");
-    assert_contains(between(text, "== Totals", "\n== "), "the smallest reads high");
+    assert_contains(text, "\nPeak:       12288 bytes (12 KiB +/- 300 B) after 1 s\n");
+    assert_contains(squeezed(between(text, "== Peak", "\n== ")), " 12 KiB 300 B 30 1 100% --total");
+    assert_contains(between(text, "== Totals", "\n== "), "there can be smaller ones");
     assert_contains(squeezed(text), "\n 6000 5.86 KiB 600 B 10 1 0 0 S1 work table.c:41\n");
 }
 
@@ -140,10 +128,10 @@ static void a_figure_with_no_sample_claims_no_margin(void **state)
     make_sampled(fake, 40);
     fake->total.live = fake->total.live_since_mark = (struct profalloc_amount){ 0 };
     const char *text = squeezed(text_of(pfa_format_text, fake));
-    assert_contains(text, "Live: 0 bytes (0 B +/- ?) in 0 +/- ? allocation(s)\n");
-    assert_contains(text, "Still live: 0 bytes (0 B +/- ?)");
-    assert_contains(text, "--total-- [0 B +/- ?; count +/- ?]");
-    assert_contains(between(text, "== Threads", "--total--"), "\n 0 0 B ? 0 ? ");
+    assert_contains(text, "Live: none sampled\n");
+    assert_contains(text, "Still live: none sampled");
+    assert_contains(text, "--total-- [none sampled]");
+    assert_contains(between(text, "== Threads", "--total--"), "\n 0 0 B - 0 - ");
     assert_lacks(text, "+/- 0");
 }
 
@@ -153,7 +141,8 @@ static void samples_that_were_certain_do_not_vouch_for_the_rest(void **state)
     make_sampled(fake, 40);
     fake->total.live = (struct profalloc_amount){ .bytes = 2048, .count = 40, .samples = 40 };
     const char *text = text_of(pfa_format_text, fake);
-    assert_contains(text, "(2 KiB +/- ~0 B) in 40 +/- ~0 allocation(s)");
+    assert_contains(text, "(2 KiB) in 40 allocation(s)");
+    assert_lacks(text, "~0");
     assert_contains(text, "up to 1.50 MiB more can be live unseen");
     fake->total.live.bytes_margin = MIB;
     assert_lacks(text_of(pfa_format_text, fake), "unseen");
@@ -244,11 +233,10 @@ int main(void)
         cmocka_unit_test(a_long_command_keeps_the_name_of_its_program),
         cmocka_unit_test(a_huge_heap_gets_a_short_report_that_says_what_it_left_out),
         cmocka_unit_test(each_site_in_a_table_has_its_stack_in_the_report),
-        cmocka_unit_test(sites_behind_one_wrapper_are_told_apart_by_their_callers),
-        cmocka_unit_test(the_summary_names_the_holders_of_a_peak_that_has_passed),
-        cmocka_unit_test(the_brief_report_shows_a_long_stack_from_its_heading),
+        cmocka_unit_test(sites_of_one_line_are_told_apart_by_their_callers),
+        cmocka_unit_test(the_brief_report_shows_a_long_stack_from_its_origin),
         cmocka_unit_test(sections_without_figures_are_left_out),
-        cmocka_unit_test(a_sampled_report_says_how_its_extremes_are_skewed),
+        cmocka_unit_test(a_sampled_peak_has_margins_and_extremes_a_warning),
         cmocka_unit_test(a_figure_with_no_sample_claims_no_margin),
         cmocka_unit_test(samples_that_were_certain_do_not_vouch_for_the_rest),
         cmocka_unit_test(a_peak_that_a_child_inherited_names_the_parent),

@@ -54,7 +54,7 @@ static void the_data_has_every_answer(void **state)
         fail_msg("%s", outcome.errors);
 }
 
-static void totals_and_leaks_have_their_extremes(void **state)
+static void totals_and_live_sites_have_their_extremes(void **state)
 {
     assert_contains(report, "\nFigures are exact");
     assert_contains(report, formatted("\nLive Heap Allocations: %ld bytes from %ld allocations; ",
@@ -72,7 +72,7 @@ static void a_cxx_site_is_headed_by_its_own_code(void **state)
                    "^ 12000 .* S[0-9]+ build_index(\\(\\))? known_heap.h:[0-9]+$");
 }
 
-static void histograms_have_allocations_and_leaks(void **state)
+static void histograms_have_allocations_and_live_chunks(void **state)
 {
     assert_contains(paragraph("All sites, by size"), "\n 10 MiB 100 MiB 201326591 4 0 0\n");
     assert_row("Each site, by size", "8 KiB 32 KiB 40961 2 32768 1", "straddle_buckets");
@@ -100,7 +100,7 @@ static void growth_has_each_sites_change(void **state)
     assert_row("Allocated since the mark", "7500 7.32 KiB 15 10000 20", "grow");
 }
 
-static void a_temporary_looks_different_from_a_leak(void **state)
+static void a_temporary_looks_different_from_what_is_kept(void **state)
 {
     assert_matches(paragraph("Most allocations made"),
                    "Site\n 9600000 9.16 MiB 200000 0% .* make_temporaries");
@@ -150,7 +150,8 @@ static void resident_memory_is_split_and_its_pinners_named(void **state)
 {
     assert_matches(between(report, "== Resident", "\n== "),
                    "% live: .*\n.*% rounding: .*\n.*% free in slabs: .*\n.*% cached: .*\n"
-                   ".*% metadata: .*\n.*% outside the allocator: .*\n.* 100% --total--");
+                   ".*% metadata: .*\n.*% outside the allocator: .*\n(.* of that, .*\n)*"
+                   ".* 100% --total--");
     assert_matches(paragraph("Sites whose few survivors"),
                    "Site\n.* MiB 100 20000 100 <1% .* scatter");
 }
@@ -159,12 +160,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_data_has_every_answer),
-        cmocka_unit_test(totals_and_leaks_have_their_extremes),
+        cmocka_unit_test(totals_and_live_sites_have_their_extremes),
         cmocka_unit_test(a_cxx_site_is_headed_by_its_own_code),
-        cmocka_unit_test(histograms_have_allocations_and_leaks),
+        cmocka_unit_test(histograms_have_allocations_and_live_chunks),
         cmocka_unit_test(the_peak_has_its_ties_and_holders),
         cmocka_unit_test(growth_has_each_sites_change),
-        cmocka_unit_test(a_temporary_looks_different_from_a_leak),
+        cmocka_unit_test(a_temporary_looks_different_from_what_is_kept),
         cmocka_unit_test(types_are_listed_for_each_view),
         cmocka_unit_test(threads_have_their_names_bytes_and_creators),
         cmocka_unit_test(an_address_is_described),

@@ -132,7 +132,10 @@ static void a_stack_says_when_it_was_cut_or_lost(void **state)
     struct fake *fake = new_fake(1);
     struct fake_site *site = add_site(fake, "load", 8, 1);
     site->stack.is_truncated = 1;
-    assert_contains(profile_of(fake, 0), "main.c:12\n    (stack cut here");
+    assert_contains(profile_of(fake, 0), "main.c:12\n    (stack cut here: this frame's caller");
+    site->stack.is_too_deep = 1;
+    assert_contains(profile_of(fake, 0),
+                    "(stack cut here: it is deeper than PROFALLOC_STACK_DEPTH");
     site->stack = (struct profalloc_stack){ 0 };
     assert_contains(profile_of(fake, 0), "[8 B]\n    (the stack was not kept)\n");
 }

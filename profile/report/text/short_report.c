@@ -1,0 +1,88 @@
+/* The short report: the findings, the largest live stacks, and the commands that tell more. */
+#include "profile/report/text/short_report.h"
+
+#include "profile/inspect/snapshot/scan.h"
+#include "profile/report/text/names.h"
+#include "profile/report/text/sections.h"
+
+enum { MOST_ROWS = 5, PURPOSE_WIDTH = 30 };
+
+/* Writes one word for the shell. */
+static void write_word(struct writer *out, const char *word, size_t length)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+./:,@";
+    const char *quote = length != 0 && strspn(word, plain) >= length ? "" : "'";
+    write_text(out, quote);
+    for (const char *end = word + length; word < end;) {
+        const char *mark = memchr(word, '\'', (size_t)(end - word));
+        pfa_write_part_of_name(out, word, mark ? mark : end);
+        write_text(out, mark ? "'\\''" : "");
+        word = mark ? mark + 1 : end;
+    }
+    write_text(out, quote);
+}
+
+static void offer(struct writer *out, struct report_source source, const char *purpose,
+                  const char *flags)
+{
+    SAY(out, "  ", purpose);
+    for (size_t column = strlen(purpose); column < PURPOSE_WIDTH; column++)
+        write_char(out, ' ');
+    if (source.kind == REPORT_OF_RUN) {
+        /* A snapshot does not say where one argument ends and the next begins. */
+        size_t length = strcspn(source.name, " ");
+        SAY(out, "profalloc run ", flags, " -- ");
+        write_word(out, source.name, length);
+        write_text(out, source.name[length] ? " ...\n" : "\n");
+    } else {
+        write_text(out, "profalloc report ");
+        write_word(out, source.name, strlen(source.name));
+        SAY(out, " ", flags, "\n");
+    }
+}
+
+static void write_next_steps(struct report *report, struct report_source source)
+{
+    const struct profalloc_snapshot *snapshot = report->snapshot;
+    const struct profalloc_scan *scan = snapshot->scan;
+    struct writer *out = report->out;
+    bool is_run = source.kind == REPORT_OF_RUN;
+    bool are_leaks_unsampled =
+        scan && scan->unreachable.chunks != 0 && snapshot->total->unreachable.samples == 0;
+    bool is_live_unsampled = !scan && report->is_sampled && snapshot->total->live.samples == 0;
+    write_text(out, "Next:\n");
+    if (report->unnamed_modules.count != 0 && !is_run)
+        offer(out, source, "Name the functions", "--debug-dir DIR");
+    if (is_run && (are_leaks_unsampled || is_live_unsampled))
+        offer(out, source, "Record every allocation", scan ? "--rate 1 --leaks" : "--rate 1");
+    if (snapshot->mark_time == 0 && source.kind == REPORT_OF_PROCESS)
+        offer(out, source, "What is growing?", "--for 10m");
+    if (snapshot->mark_time == 0 && source.kind == REPORT_OF_FILE)
+        offer(out, source, "What grew?", "--since OLD.json");
+    if (!scan && source.kind != REPORT_OF_FILE && !(is_run && pfa_has_peak_passed(snapshot)))
+        offer(out, source, "Leaked, or held by what?", "--leaks");
+    offer(out, source, "Every stack, in a browser",
+          scan && source.kind != REPORT_OF_FILE ? "--leaks -o heap.html" : "-o heap.html");
+}
+
+void pfa_write_short_report(struct writer *out, const struct profalloc_snapshot *snapshot,
+                            struct arena *scratch, struct report_source source)
+{
+    struct report report;
+    if (!pfa_open_report(&report, out, snapshot, scratch))
+        return;
+    report.most_rows = MOST_ROWS;
+    report.is_brief = true;
+    pfa_write_summary(&report);
+    pfa_write_live_section(&report);
+    pfa_write_unnamed_modules(&report);
+    write_next_steps(&report, source);
+}
+
+void pfa_format_brief_text(struct writer *out, const struct profalloc_snapshot *snapshot,
+                           struct arena *scratch)
+{
+    pfa_write_short_report(out, snapshot, scratch,
+                           (struct report_source){ REPORT_OF_RUN, snapshot->command });
+}

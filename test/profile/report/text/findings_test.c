@@ -1,0 +1,220 @@
+/* What the short report of a snapshot built by hand leads with, and what it offers next. */
+#include "profile/report/text/short_report.h"
+#include "test/profile/report/text/fixture.h"
+#include "test/profile/report/text/reading.h"
+
+static const char *short_text(const struct fake *fake)
+{
+    return squeezed(text_of(pfa_format_brief_text, fake));
+}
+
+static void assert_leads_with(const struct fake *fake, const char *finding)
+{
+    assert_contains(short_text(fake), formatted("after 1.50 min\n\n%s", finding));
+}
+
+static const char *next_steps(const struct fake *fake, enum report_subject kind, const char *name)
+{
+    struct arena scratch = { 0 };
+    pfa_write_short_report(capture(), &fake->snapshot, &scratch,
+                           (struct report_source){ kind, name });
+    return squeezed(between(captured(), "\nNext:\n", "\n\n"));
+}
+
+static struct fake_site *add_line(struct fake *fake, const char *function, uint32_t line,
+                                  double bytes)
+{
+    struct fake_site *site = add_site(fake, function, bytes, 1);
+    site->frame.line = line;
+    return site;
+}
+
+static void one_line_reached_by_forty_stacks_is_one_row(void **state)
+{
+    struct fake *fake = new_fake(41);
+    add_line(fake, "load", 7, 10 * KIB);
+    for (int i = 0; i < 40; i++)
+        add_line(fake, formatted("append<%d>", i), 9, i == 0 ? 2 * KIB : KIB);
+    assert_leads_with(fake, "51 KiB is in use (live): allocated, and not freed.\n"
+                            "The lines that allocated it:\n"
+                            " In use Share Count Allocated at\n"
+                            " 41 KiB 80% 40 append<0> table.c:9, by 40 stacks\n"
+                            " 10 KiB 19% 1 load table.c:7\n"
+                            " The first is called from main main.c:12\n");
+    assert_contains(between(text_of(pfa_format_text, fake), "== Source lines", "\n== "),
+                    "append<0> table.c:9, by 40 stacks (most by S2)\n");
+}
+
+static void files_of_one_name_and_unnamed_code_stay_apart(void **state)
+{
+    struct fake *fake = new_fake(4);
+    add_line(fake, "load", 7, 400);
+    add_line(fake, "load", 7, 300)->frame.file = "lib/table.c";
+    for (uint64_t i = 0; i < 2; i++) {
+        struct fake_site *site = add_line(fake, NULL, 0, 200);
+        site->frame.file = NULL;
+        site->frame.offset = i;
+    }
+    assert_lacks(short_text(fake), " stacks");
+}
+
+static void a_row_is_headed_by_the_frame_past_the_wrappers(void **state)
+{
+    struct fake *fake = new_fake(1);
+    add_line(fake, "xmalloc", 3, 2000)->stack.origin = &fake->main_frame;
+    assert_contains(short_text(fake), "Allocated at\n 1.95 KiB 100% 1 main main.c:12\n");
+    const char *full = text_of(pfa_format_text, fake);
+    assert_contains(full, " S1 main main.c:12\n");
+    assert_contains(full, "#0 0x11a9 in xmalloc ");
+}
+
+static void a_program_that_freed_everything_leads_with_its_peak(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_line(fake, "load", 7, 2000);
+    add_peak(fake, site, 1);
+    assert_lacks(short_text(fake), "peaked");
+    site->usage.live = fake->total.live = (struct profalloc_amount){ 0 };
+    assert_leads_with(fake, "The heap peaked at 1.95 KiB after 1 s;");
+    assert_contains(short_text(fake), " At peak Share Count Allocated at\n 1.95 KiB 100% 1 load ");
+    assert_contains(short_text(fake), "\nNothing is in use.\n");
+    assert_lacks(short_text(fake), "--leaks");
+}
+
+static void growth_leads_and_what_may_be_noise_comes_last(void **state)
+{
+    struct fake *fake = new_fake(3);
+    struct fake_site *cache = add_line(fake, "cache", 1, 90 * MIB);
+    add_line(fake, "trim", 2, 9 * MIB)->usage.change.bytes = -1.0 * MIB;
+    struct fake_site *log = add_line(fake, "log", 3, 4 * MIB);
+    make_sampled(fake, 40);
+    fake->snapshot.mark_time = 30;
+    cache->usage.change = (struct profalloc_amount){ 5 * MIB, 50, 8 * MIB, 80, 300 };
+    log->usage.change = (struct profalloc_amount){ 4 * MIB, 40, MIB, 10, 40 };
+    fake->total.change = (struct profalloc_amount){ 8 * MIB, 80, 2 * MIB, 20, 340 };
+    assert_leads_with(fake, "The heap grew by 8 MiB +/- 2 MiB in the last 1 min.\n"
+                            "The lines that grew:\n"
+                            " Growth +/- Count Allocated at\n"
+                            " +4 MiB 1 MiB +40 log table.c:3\n"
+                            " +5 MiB ~8 MiB +50 cache table.c:1; may be noise\n The first");
+    fake->total.change.bytes = -8.0 * MIB;
+    assert_leads_with(fake, "The heap shrank by 8 MiB ");
+    fake->total.change.bytes = MIB;
+    fake->snapshot.mark_time = 1e-9;
+    assert_leads_with(fake, "The heap kept its size, within the margin of 2 MiB, since the "
+                            "earlier run.\n");
+}
+
+static void nothing_sampled_is_not_told_as_nothing_live(void **state)
+{
+    struct fake *fake = new_fake(0);
+    make_sampled(fake, 0);
+    assert_leads_with(fake, "Nothing that is in use was sampled.\n");
+    assert_contains(short_text(fake), "profalloc run --rate 1 -- server ...\n");
+    assert_lacks(short_text(fake), " 0 B");
+    assert_lacks(text_of(pfa_format_text, fake), " 0 bytes");
+    fake->total.live = (struct profalloc_amount){ .bytes = 4096, .count = 8 };
+    assert_leads_with(fake, "4 KiB is in use (live): allocated, and not freed.\n"
+                            "None of it was sampled");
+}
+
+static void memory_that_is_not_mallocs_leads_when_it_is_the_most(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_line(fake, "new_arena", 5, MIB);
+    const struct profalloc_mapping_site arena = { 0, &site->stack, 128 * MIB, 90 * MIB, 2 };
+    fake->snapshot.mapping_sites = (const struct profalloc_mapping_site *[]){ &arena };
+    fake->snapshot.mapping_site_count = 1;
+    fake->memory = (struct profalloc_memory){ .resident = 101 * MIB,
+                                              .live = MIB,
+                                              .outside = 100 * MIB,
+                                              .stacks = MIB,
+                                              .files = 4 * MIB,
+                                              .shared = 2 * MIB,
+                                              .anonymous = 93 * MIB };
+    assert_leads_with(fake, "100 MiB of the 101 MiB resident (RSS) is not from malloc: 93 MiB of "
+                            "anonymous mappings,\n4 MiB of code and files, 1 MiB of stacks and "
+                            "2 MiB of shared memory.\n");
+    assert_contains(short_text(fake), "Mapped at\n 90 MiB 128 MiB 2 new_arena table.c:5\n");
+    const char *full = squeezed(text_of(pfa_format_text, fake));
+    assert_matches(full, "^ 1048576 .* of that, stacks\n 4194304 .* files\n 2097152 .* shared "
+                         "memory\n 97517568 .* anonymous mappings$");
+    assert_contains(full, "\nM1 new_arena table.c:5\n #0 0x11a9 in new_arena ");
+    fake->total.live.bytes = 200 * MIB;
+    assert_leads_with(fake, "200 MiB is in use");
+    assert_contains(short_text(fake), "is not from malloc");
+}
+
+static void scattered_survivors_lead_when_they_keep_the_most(void **state)
+{
+    struct fake *fake = new_fake(1);
+    add_line(fake, "index", 5, MIB)->usage.pinned =
+        (struct profalloc_amount){ 90 * MIB, 700, 0, 0, 700 };
+    fake->memory = (struct profalloc_memory){ .resident = 100 * MIB, .slab_free = 92 * MIB };
+    assert_leads_with(fake, "92 MiB of the 100 MiB resident (RSS) is free, but cannot go back");
+    assert_contains(short_text(fake), "Allocated at\n 90 MiB 100% 700 index table.c:5\n");
+}
+
+static void a_module_without_names_has_its_build_id_once(void **state)
+{
+    struct fake *fake = new_fake(2);
+    struct fake_site *sites[] = { add_line(fake, "a", 0, 200), add_line(fake, "b", 0, 200) };
+    fake->module.build_id = "c0ffee";
+    assert_lacks(text_of(pfa_format_text, fake), "c0ffee");
+    sites[0]->frame.function = sites[1]->frame.function = NULL;
+    pfa_write_profile(open_fake_report(fake), 100);
+    const char *texts[] = { captured(), NULL, NULL };
+    texts[1] = short_text(fake);
+    texts[2] = text_of(pfa_format_text, fake);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_int_equal(count_occurrences(texts[i], "for /bin/server, build id c0ffee\n"), 1);
+    assert_contains(next_steps(fake, REPORT_OF_CORE, "core"), "report core --debug-dir DIR\n");
+}
+
+static void a_core_says_what_it_cannot_tell(void **state)
+{
+    struct fake *fake = new_fake(0);
+    assert_lacks(short_text(fake), "core");
+    fake->snapshot.is_from_core = 1;
+    assert_contains(short_text(fake), "A core cannot tell what was resident");
+    assert_contains(text_of(pfa_format_text, fake), "A core cannot tell what was resident");
+}
+
+static void only_commands_that_work_on_the_source_are_offered(void **state)
+{
+    struct fake *fake = new_fake(0);
+    assert_matches(next_steps(fake, REPORT_OF_PROCESS, "4242"),
+                   "profalloc report 4242 --for 10m\n.* profalloc report 4242 --leaks\n"
+                   ".* profalloc report 4242 -o heap.html$");
+    assert_contains(next_steps(fake, REPORT_OF_CORE, "core"), "profalloc report core --leaks\n");
+    assert_lacks(next_steps(fake, REPORT_OF_CORE, "core"), "--for");
+    assert_lacks(next_steps(fake, REPORT_OF_FILE, "a.json"), "--leaks");
+    assert_contains(next_steps(fake, REPORT_OF_RUN, "./import"), "run --leaks -- ./import\n");
+}
+
+static void a_name_in_an_offered_command_stays_one_word(void **state)
+{
+    struct fake *fake = new_fake(0);
+    assert_contains(next_steps(fake, REPORT_OF_FILE, "it's $(x).json"),
+                    "report 'it'\\''s $(x).json' -o");
+    assert_contains(next_steps(fake, REPORT_OF_RUN, "a;b\n c"), " -- 'a;b\\x0a' ...\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_line_reached_by_forty_stacks_is_one_row),
+        cmocka_unit_test(files_of_one_name_and_unnamed_code_stay_apart),
+        cmocka_unit_test(a_row_is_headed_by_the_frame_past_the_wrappers),
+        cmocka_unit_test(a_program_that_freed_everything_leads_with_its_peak),
+        cmocka_unit_test(growth_leads_and_what_may_be_noise_comes_last),
+        cmocka_unit_test(nothing_sampled_is_not_told_as_nothing_live),
+        cmocka_unit_test(memory_that_is_not_mallocs_leads_when_it_is_the_most),
+        cmocka_unit_test(scattered_survivors_lead_when_they_keep_the_most),
+        cmocka_unit_test(a_module_without_names_has_its_build_id_once),
+        cmocka_unit_test(a_core_says_what_it_cannot_tell),
+        cmocka_unit_test(only_commands_that_work_on_the_source_are_offered),
+        cmocka_unit_test(a_name_in_an_offered_command_stays_one_word),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
