@@ -44,6 +44,8 @@ static enum stack_end end_of(const struct stack_record *record)
 {
     if (LOAD_ACQUIRE(record->is_folded))
         return STACK_FOLDED;
+    if (LOAD_ACQUIRE(record->is_too_deep))
+        return STACK_TOO_DEEP;
     return LOAD_ACQUIRE(record->is_truncated) ? STACK_CUT : STACK_WHOLE;
 }
 
@@ -138,6 +140,7 @@ static uint32_t add(const struct stack *stack, uint32_t hash)
     STORE_RELEASE(record->depth, (uint16_t)stack->depth);
     STORE_RELEASE(record->is_truncated, stack->end != STACK_WHOLE);
     STORE_RELEASE(record->is_folded, stack->end == STACK_FOLDED);
+    STORE_RELEASE(record->is_too_deep, stack->end == STACK_TOO_DEEP);
     STORE_RELEASE(record->id, id);
     pfa_chains_add(&by_id, &record->by_id, id);
     pfa_chains_add(&by_frames, &record->by_frames, hash);

@@ -14,8 +14,9 @@ enum {
 
 enum stack_end {
     STACK_WHOLE,
-    STACK_CUT,
+    STACK_CUT, /* where it could not be followed */
     STACK_FOLDED, /* it stands for many stacks that begin with its frames */
+    STACK_TOO_DEEP,
 };
 
 enum stack_use { USE_NONE, USE_LIVE, USE_HISTORY };
@@ -38,7 +39,7 @@ struct stack_record {
     struct chain_link by_frames, by_id;
     _Atomic uint32_t id;
     _Atomic uint16_t depth;
-    _Atomic bool is_truncated, is_folded;
+    _Atomic bool is_truncated, is_folded, is_too_deep;
     _Atomic uint8_t shortcut_count; /* see walk/shortcuts.c */
     uint32_t live_uses, history_uses;
     struct frame_block *_Atomic blocks;
