@@ -17,6 +17,9 @@ struct options {
     const char *peak_output; /* PROFALLOC_PEAK_OUTPUT: the same */
     int signal;              /* PROFALLOC_SIGNAL, or 0 */
     uint64_t interval;       /* PROFALLOC_INTERVAL in nanoseconds, or 0 */
+    bool skips_exit_report;  /* PROFALLOC_REPORT_AT_EXIT is off */
+    unsigned kept_files;     /* PROFALLOC_KEEP, or 0 for all */
+    const char *wrappers;    /* PROFALLOC_WRAPPERS, or NULL */
     const char *run_log;     /* from the profalloc command (see run_log.h), or NULL */
     int run_process_id;      /* the process that the command started */
 };
