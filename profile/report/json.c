@@ -66,6 +66,8 @@ static void write_usage(struct json *json, const struct profalloc_usage *usage)
     write_amount(json, "pinned", &usage->pinned);
     write_scanned_amount(json, "unreachable", &usage->unreachable);
     write_scanned_amount(json, "directly_unreachable", &usage->directly_unreachable);
+    write_amount(json, "unscaled_live", &usage->unscaled_live);
+    write_amount(json, "unscaled_allocated", &usage->unscaled_allocated);
     pfa_json_unsigned(json, "smallest_live", usage->smallest_live);
     pfa_json_unsigned(json, "largest_live", usage->largest_live);
     pfa_json_unsigned(json, "smallest_allocated", usage->smallest_allocated);
@@ -82,6 +84,9 @@ static void write_module(struct json *json, const struct profalloc_module *modul
     pfa_json_address(json, "start", module->start);
     pfa_json_address(json, "end", module->end);
     pfa_json_boolean(json, "is_unloaded", module->is_unloaded);
+    pfa_json_address(json, "code_start", module->code_start);
+    pfa_json_address(json, "code_end", module->code_end);
+    pfa_json_address(json, "code_offset", module->code_offset);
 }
 
 static void write_frame(struct json *json, const struct profalloc_frame *frame)
@@ -113,7 +118,7 @@ static void write_stack(struct json *json, const char *key, const struct profall
         pfa_json_unsigned(json, NULL, stack->frames[i]->index);
     pfa_json_close(json, ']');
     WRITE_INDEX(json, "heading", stack->heading);
-    WRITE_INDEX(json, "origin", stack->origin ? stack->origin : stack->heading);
+    WRITE_INDEX(json, "origin", stack->origin);
     pfa_json_close(json, '}');
 }
 

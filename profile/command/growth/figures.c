@@ -1,4 +1,5 @@
-/* Adds and subtracts estimates. That is done on variances, which add where margins do not. */
+/* Adds and subtracts estimates. That is done on variances, which add where margins do not.
+ * Growth rests on the unscaled figures, in which a sample that both snapshots hold cancels. */
 #include "profile/command/growth/figures.h"
 
 #include "profile/support/math.h"
@@ -83,6 +84,8 @@ void add_side(struct figures *figures, enum side side, const struct profalloc_us
     sum->largest_allocated = GREATER(sum->largest_allocated, usage->largest_allocated);
     add_estimate(&sum->live, &usage->live);
     add_estimate(&sum->allocated, &usage->allocated);
+    add_estimate(&sum->unscaled_live, &usage->unscaled_live);
+    add_estimate(&sum->unscaled_allocated, &usage->unscaled_allocated);
     add_estimate(&sum->at_peak, &usage->at_peak);
     add_estimate(&sum->pinned, &usage->pinned);
     add_estimate(&sum->unreachable, &usage->unreachable);
@@ -91,8 +94,8 @@ void add_side(struct figures *figures, enum side side, const struct profalloc_us
 
 static amount allocated_between(const struct figures *figures, struct period period)
 {
-    amount then = with_variances(figures->sides[EARLIER].allocated);
-    amount now = with_variances(figures->sides[LATER].allocated);
+    amount then = with_variances(figures->sides[EARLIER].unscaled_allocated);
+    amount now = with_variances(figures->sides[LATER].unscaled_allocated);
     /* Fewer samples than before mean that the earlier ones were moved to a sum of old history. */
     if (!period.is_one_process || now.samples < then.samples)
         return now;
@@ -102,8 +105,8 @@ static amount allocated_between(const struct figures *figures, struct period per
 void add_bounds(const struct figures *part, struct period period, struct figures *const *sums,
                 size_t count)
 {
-    amount then = with_variances(part->sides[EARLIER].live);
-    amount now = with_variances(part->sides[LATER].live);
+    amount then = with_variances(part->sides[EARLIER].unscaled_live);
+    amount now = with_variances(part->sides[LATER].unscaled_live);
     amount most_old = { 0 }, least_old = { 0 };
     if (period.is_one_process && part->sides[LATER].oldest_age >= period.seconds) {
         most_old = lesser(now, then);
@@ -119,14 +122,14 @@ void add_bounds(const struct figures *part, struct period period, struct figures
 const struct profalloc_usage *finish_figures(struct figures *figures, struct period period)
 {
     struct profalloc_usage *usage = &figures->sides[LATER];
-    const amount *then = &figures->sides[EARLIER].live;
+    const amount *then = &figures->sides[EARLIER].unscaled_live;
     usage->allocated_since_mark = with_margins(allocated_between(figures, period));
 
     /* Samples that are surely in both snapshots cancel, and add nothing to the variance. */
     amount gone = excess(with_variances(*then), figures->least_old);
     usage->change = with_margins(plus(gone, figures->most_new));
-    usage->change.bytes = usage->live.bytes - then->bytes;
-    usage->change.count = usage->live.count - then->count;
+    usage->change.bytes = usage->unscaled_live.bytes - then->bytes;
+    usage->change.count = usage->unscaled_live.count - then->count;
 
     /* The lower bound, with a margin that reaches past the upper. */
     amount most = with_margins(figures->most_new), least = figures->least_new;

@@ -209,8 +209,13 @@ static void *read_record(struct reader *reader, const struct record *record, cha
         read_member(reader, member, usage && place >= record->member_count ? usage : object);
     }
     for (size_t place = 0; (member = member_at(record, place)); place++) {
-        if (!(seen >> place & 1) && !member->is_optional)
+        char *owner = usage && place >= record->member_count ? usage : object;
+        if (seen >> place & 1)
+            continue;
+        if (!member->is_optional)
             refuse_here(scanner, "this %s lacks \"%s\"", record->name, member->name);
+        if (member->stand_in)
+            memcpy(owner + member->offset, owner + member->stand_in->offset, member->record->size);
     }
     return object;
 }

@@ -43,6 +43,8 @@ static const struct member usage_members[] = {
     MEMBER(usage, pinned, INSIDE, OF(amount)),
     MEMBER(usage, unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
     MEMBER(usage, directly_unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
+    MEMBER(usage, unscaled_live, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[0]),
+    MEMBER(usage, unscaled_allocated, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[1]),
     MEMBER(usage, smallest_live, SIZE),
     MEMBER(usage, largest_live, SIZE),
     MEMBER(usage, smallest_allocated, SIZE),
@@ -68,8 +70,14 @@ static const struct member memory_members[] = {
 };
 
 static const struct member module_members[] = {
-    MEMBER(module, path, TEXT),   MEMBER(module, build_id, TEXT),    MEMBER(module, start, ADDRESS),
-    MEMBER(module, end, ADDRESS), MEMBER(module, is_unloaded, FLAG),
+    MEMBER(module, path, TEXT),
+    MEMBER(module, build_id, TEXT),
+    MEMBER(module, start, ADDRESS),
+    MEMBER(module, end, ADDRESS),
+    MEMBER(module, is_unloaded, FLAG),
+    MEMBER(module, code_start, ADDRESS, ADDED),
+    MEMBER(module, code_end, ADDRESS, ADDED),
+    MEMBER(module, code_offset, ADDRESS, ADDED),
 };
 
 static const struct member frame_members[] = {

@@ -40,6 +40,8 @@ struct member {
     const struct record *record;
     bool may_be_null;
     bool is_optional; /* the first release did not write it, so it reads as 0 if it is absent */
+    /* If not NULL, an optional record reads instead as this earlier member of its owner. */
+    const struct member *stand_in;
 };
 
 struct record {

@@ -70,8 +70,8 @@ static void the_margins_of_two_runs_add(void **state)
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
     shell("mv late.json old.json");
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=2");
-    double both = hypot(load("old.json")->total->live.bytes_margin,
-                        load("late.json")->total->live.bytes_margin);
+    double both = hypot(load("old.json")->total->unscaled_live.bytes_margin,
+                        load("late.json")->total->unscaled_live.bytes_margin);
     assert_true(fabs(growth_since("old.json", "another run")->total->change.bytes_margin / both -
                      1) < 0.01);
 }

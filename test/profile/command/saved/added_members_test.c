@@ -59,6 +59,8 @@ static void what_an_old_file_lacks_is_unknown(void **state)
 {
     const struct profalloc_stack *stack = load("heap.json")->sites[0]->stack;
     assert_ptr_equal(stack->origin, stack->heading);
+    const struct profalloc_usage *total = load("heap.json")->total;
+    assert_true(total->unscaled_live.bytes == 77288 && total->unscaled_allocated.bytes == 178788);
     assert_int_equal(PROFALLOC("report", "heap.json", "-o", "again.json").status, 0);
     const char *again = read_file("again.json", NULL);
     assert_contains(again, "\"anonymous\":null},\"scan\":null,\"holders\":[],");
