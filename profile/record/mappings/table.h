@@ -1,0 +1,28 @@
+/* The table of the program's anonymous mappings. Addresses are multiples of the page size.
+ *
+ * A range is taken out before the kernel frees it, and entered after the kernel has mapped it. So
+ * two threads that use one address in turn reach the table in that order, and no lock is held
+ * across their system calls. The lock is held for logarithmic time. */
+#pragma once
+
+#include "profile/record/mappings/record.h"
+
+/* Whether the calling thread may use the rest. It may not if that could wait for ever: in a signal
+ * handler that interrupted the library, or while a thread is stopped with one of its locks. */
+bool pfa_mappings_are_usable(void);
+
+/* Replaces whatever the range had. `caller` is as for pfa_capture_stack. */
+void pfa_mappings_add(uintptr_t start, uintptr_t end, const void *caller);
+
+/* Returns the pieces in the range, which readers still see. They go to one of the next three. */
+struct mapping_record *pfa_mappings_take(uintptr_t start, uintptr_t end);
+void pfa_mappings_drop(struct mapping_record *pieces);
+void pfa_mappings_put_back(struct mapping_record *pieces);
+
+struct mapping_move {
+    uintptr_t old_start, old_end, new_start, new_end;
+    bool keeps_old;
+};
+
+/* The pieces keep their stacks, and the last one gets what the range has grown by. */
+void pfa_mappings_move(struct mapping_record *pieces, struct mapping_move move);
