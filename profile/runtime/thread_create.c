@@ -4,6 +4,7 @@
 #include "profile/record/threads.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/interposition.h"
+#include "profile/runtime/mapping_calls.h"
 #include "profile/runtime/thread_names.h"
 #include "profile/support/options.h"
 
@@ -47,6 +48,7 @@ void pfa_thread_create_start(void)
     real_create =
         inner_create ? inner_create : (create_function *)pfa_wrapped_function("pthread_create");
     pfa_thread_names_start(inner_create != NULL);
+    pfa_mapping_calls_start(inner_create != NULL);
 }
 
 static void *run_thread(void *context)
