@@ -1,10 +1,10 @@
-/* Demangles with the host's C++ runtime, and gives c++filt what that leaves. */
+/* Demangles Rust itself and C++ with the process's C++ runtime, and gives c++filt the rest. */
 #include "profile/inspect/symbols/demangle.h"
 
 #include "alloc/base/os.h"
-#include "profile/inspect/symbols/elf/mappings.h"
 #include "profile/inspect/symbols/elf/symbols.h"
-#include "profile/inspect/symbols/tools/tool.h"
+#include "profile/inspect/symbols/rust/rust.h"
+#include "profile/inspect/target/target.h"
 #include "profile/record/unwind/loader/objects.h"
 #include "profile/support/scan.h"
 
@@ -15,6 +15,7 @@
 /* The demangler recurses, and takes about 100 bytes of stack for each byte of a name. */
 #define DEMANGLER_STACK_SIZE (2 * MIB)
 #define LONGEST_DEMANGLED_SYMBOL (4 * KIB)
+#define LONGEST_RUST_NAME (16 * KIB)
 
 typedef char *demangle_function(const char *symbol, char *buffer, size_t *size, int *status);
 extern demangle_function __cxa_demangle __attribute__((weak, visibility("default")));
@@ -28,9 +29,12 @@ struct mangled {
 struct demangling {
     struct arena *arena;
     struct list mangled; /* those that are left to do */
-    demangle_function *demangle;
+    demangle_function *demangle; /* or NULL */
     ucontext_t caller, worker;
+    char rust_name[LONGEST_RUST_NAME];
 };
+
+char *(*pfa_spare_demangler)(struct arena *arena, const struct tool_run *run);
 
 /* makecontext passes only ints. */
 static THREAD_LOCAL struct demangling *current_demangling;
@@ -48,28 +52,49 @@ static size_t stem_length(const char *symbol)
     return (size_t)(dot - symbol);
 }
 
-static bool is_cxx_runtime(const struct file_mapping *mapping, const void *context)
+static demangle_function *demangler_in(struct arena *scratch, const struct target_mapping *mapping)
 {
-    (void)context;
-    return starts_with(base_name(mapping->path), "libstdc++.so");
+    struct loaded_object object;
+    /* It becomes an object once the loader has relocated it. */
+    if (!starts_with(base_name(mapping->path), "libstdc++.so") ||
+        !pfa_object_find(mapping->start, &object))
+        return NULL;
+    struct elf_file *file = pfa_elf_open(scratch, mapping->path);
+    uint64_t offset = file && file->status.st_ino == mapping->inode
+                          ? pfa_elf_find_export(scratch, file, "__cxa_demangle")
+                          : 0;
+    pfa_elf_close(file);
+    return offset != 0 ? (demangle_function *)(object.bias + offset) : NULL;
 }
 
 /* Finds a libstdc++ that came with a plugin; its unique symbols keep it from being unloaded.
  * dlsym and dl_iterate_phdr take locks, which a child forked meanwhile could wait on for ever. */
 static demangle_function *find_loaded_demangler(struct arena *scratch)
 {
-    struct file_mapping mapping;
-    struct loaded_object object;
-    /* It becomes an object once the loader has relocated it. */
-    if (!pfa_find_file_mapping(scratch, is_cxx_runtime, NULL, &mapping) ||
-        !pfa_object_find(mapping.start, &object))
-        return NULL;
-    struct elf_file *file = pfa_elf_open(scratch, mapping.path);
-    uint64_t offset = file && file->status.st_ino == mapping.inode
-                          ? pfa_elf_find_export(scratch, file, "__cxa_demangle")
-                          : 0;
-    pfa_elf_close(file);
-    return offset != 0 ? (demangle_function *)(object.bias + offset) : NULL;
+    struct target self;
+    pfa_open_self(&self);
+    struct target_mappings mappings = self.mappings(&self);
+    demangle_function *demangle = NULL;
+    for (size_t i = 0; !demangle && i < mappings.count; i++)
+        demangle = demangler_in(scratch, mappings.items[i]);
+    pfa_arena_free(&self.arena);
+    return demangle;
+}
+
+static bool demangle_one(struct demangling *work, const struct mangled *mangled)
+{
+    int status;
+    char *cxx_name = NULL;
+    bool is_rust = pfa_demangle_legacy_rust(mangled->stem, work->rust_name, LONGEST_RUST_NAME) ||
+                   pfa_demangle_rust_v0(mangled->stem, work->rust_name, LONGEST_RUST_NAME);
+    if (!is_rust && work->demangle && mangled->symbol->length <= LONGEST_DEMANGLED_SYMBOL)
+        cxx_name = work->demangle(mangled->stem, NULL, NULL, &status);
+    const char *name = is_rust ? work->rust_name : cxx_name;
+    bool is_done = name != NULL;
+    if (is_done)
+        mangled->symbol->value = pfa_arena_copy_text(work->arena, name, strlen(name));
+    free(cxx_name);
+    return is_done;
 }
 
 static void demangle_each(void)
@@ -77,16 +102,8 @@ static void demangle_each(void)
     struct demangling *work = current_demangling;
     size_t left = 0;
     for (size_t i = 0; i < work->mangled.count; i++) {
-        struct mangled *mangled = work->mangled.items[i];
-        int status;
-        char *name = mangled->symbol->length <= LONGEST_DEMANGLED_SYMBOL
-                         ? work->demangle(mangled->stem, NULL, NULL, &status)
-                         : NULL;
-        if (name)
-            mangled->symbol->value = pfa_arena_copy_text(work->arena, name, strlen(name));
-        else
-            work->mangled.items[left++] = mangled;
-        free(name);
+        if (!demangle_one(work, work->mangled.items[i]))
+            work->mangled.items[left++] = work->mangled.items[i];
     }
     work->mangled.count = left;
 }
@@ -125,6 +142,8 @@ static void demangle_with_tool(struct arena *scratch, const struct demangling *w
     char *answers = NULL;
     if (arguments[0])
         pfa_run_tool(scratch, &run, &answers);
+    if (!answers && pfa_spare_demangler)
+        answers = pfa_spare_demangler(scratch, &run);
     for (size_t i = 0; answers && i < work->mangled.count; i++) {
         const struct mangled *mangled = work->mangled.items[i];
         const char *name = take_line(&answers);
@@ -144,6 +163,8 @@ static void list_mangled(struct arena *scratch, const struct names *names, struc
 {
     for (size_t i = 0; i < names->symbols.entries.count; i++) {
         struct text_entry *symbol = names->symbols.entries.items[i];
+        if (symbol->value)
+            continue;
         size_t length = stem_length(symbol->text);
         if (length < symbol->length)
             symbol->value = pfa_arena_copy_text(names->arena, symbol->text, length);
@@ -156,7 +177,7 @@ static void list_mangled(struct arena *scratch, const struct names *names, struc
     }
 }
 
-void pfa_demangle_symbols(struct names *names)
+void pfa_demangle_symbols(struct names *names, bool may_start_processes)
 {
     struct arena scratch = { 0 };
     struct demangling *work = ARENA_NEW(&scratch, struct demangling, 1);
@@ -164,11 +185,11 @@ void pfa_demangle_symbols(struct names *names)
         return;
     work->arena = names->arena;
     list_mangled(&scratch, names, &work->mangled);
-    if (work->mangled.count != 0)
+    if (work->mangled.count != 0) {
         work->demangle = __cxa_demangle ? __cxa_demangle : find_loaded_demangler(&scratch);
-    if (work->demangle)
         demangle_on_own_stack(work);
-    if (work->mangled.count != 0)
+    }
+    if (work->mangled.count != 0 && may_start_processes)
         demangle_with_tool(&scratch, work);
     pfa_arena_free(&scratch);
 }

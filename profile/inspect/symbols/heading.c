@@ -2,6 +2,7 @@
  * ones: they start with the namespace, where a demangled name may start with a return type. */
 #include "profile/inspect/symbols/heading.h"
 
+#include "profile/inspect/symbols/rust/rust.h"
 #include "profile/support/scan.h"
 
 bool pfa_is_standard_module(const char *path)
@@ -56,4 +57,11 @@ bool pfa_is_standard_function(const char *symbol, const char *file)
         return true;
     return file && (strstr(file, "/include/c++/") ||
                     (starts_with(file, "/usr/include/") && strstr(file, "/bits/")));
+}
+
+bool pfa_is_standard_frame(const struct profalloc_frame *frame)
+{
+    return (frame->module && pfa_is_standard_module(frame->module->path)) ||
+           pfa_is_standard_function(frame->symbol, frame->full_path) ||
+           pfa_is_standard_rust(frame->symbol, frame->function, frame->full_path);
 }

@@ -12,19 +12,23 @@ struct source_frame {
 };
 
 struct place {
-    uint64_t offset;
+    uint64_t offset, symbol_start;
     struct source_frame outer;
     const struct source_frame *inlined; /* innermost first */
     size_t inlined_count;
-    /* The results: inlined_count + 1 frames, and the first that can head a stack, or NULL. */
-    const struct profalloc_frame *frames, *heading;
+    const struct profalloc_frame *frames; /* the results: inlined_count + 1 of them */
 };
 
-/* The places of one module, by rising offset. */
+/* The places of one module. */
 struct places {
     struct place **items;
     size_t count;
 };
+
+static inline struct places places_in(const struct list *list)
+{
+    return (struct places){ (struct place **)list->items, list->count };
+}
 
 /* The names of one report. */
 struct names {

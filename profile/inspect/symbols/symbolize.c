@@ -2,19 +2,15 @@
  * the stacks from the places' frames. */
 #include "profile/inspect/symbols/symbolize.h"
 
-#include "profile/inspect/symbols/demangle.h"
 #include "profile/inspect/symbols/elf/locate.h"
-#include "profile/inspect/symbols/elf/symbols.h"
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
-#include "profile/inspect/symbols/tools/lines.h"
-
-#include <limits.h>
-#include <unistd.h>
 
 struct module_places {
-    const struct module *record; /* NULL for generated code */
+    struct module_copy *copy; /* NULL for generated code */
     struct list places;
+    struct map *known;      /* in the cache, or NULL */
+    struct list new_places; /* those that are not in it */
 };
 
 /* A stack, and the place of each of its return addresses. */
@@ -30,9 +26,9 @@ struct symbolizer {
     struct map stacks_by_id, places_by_frame, modules_by_id;
     struct list pending_stacks, module_places;
     struct list frames, modules; /* public ones */
-    struct names names;
-    struct line_tools tools;
-    const char *working_directory;
+    struct target *target;
+    struct symbol_cache *cache;
+    struct lookup lookup;
 };
 
 static struct module_places *module_places_of(struct symbolizer *work, uint32_t id)
@@ -44,9 +40,9 @@ static struct module_places *module_places_of(struct symbolizer *work, uint32_t 
     if (!module || !pfa_map_put(&work->scratch, &work->modules_by_id, id, module) ||
         !pfa_list_append(&work->scratch, &work->module_places, module))
         return NULL;
-    module->record = pfa_module_by_id(id);
+    module->copy = pfa_copy_module(&work->scratch, work->target, id);
     /* Readers such as pprof take the first module for the program. */
-    if (module->record && module->record->is_main_program) {
+    if (module->copy && module->copy->record.is_main_program) {
         work->module_places.items[work->module_places.count - 1] = work->module_places.items[0];
         work->module_places.items[0] = module;
     }
@@ -83,7 +79,8 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
         return NULL;
     *stack = (struct profalloc_stack){ .id = id,
                                        .is_truncated = copy->end != STACK_WHOLE,
-                                       .is_folded = copy->end == STACK_FOLDED };
+                                       .is_folded = copy->end == STACK_FOLDED,
+ .is_too_deep = copy->end == STACK_TOO_DEEP };
     *pending = (struct pending_stack){ stack, depth };
     for (size_t i = 0; i < depth; i++) {
         pending->places[i] = place_of(work, copy->frames[i]);
@@ -93,75 +90,68 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
     return stack;
 }
 
-static bool has_lower_offset(const void *a, const void *b, const void *context)
+static void look_up_module(struct symbolizer *work, struct module_places *module)
 {
-    (void)context;
-    return ((const struct place *)a)->offset < ((const struct place *)b)->offset;
-}
-
-static struct places places_in(const struct module_places *module)
-{
-    return (struct places){ (struct place **)module->places.items, module->places.count };
-}
-
-/* Whatever fails here, want of memory too, costs only names or lines. */
-static void look_up_module(struct symbolizer *work, const struct module_places *module)
-{
-    struct arena scratch = { 0 };
-    struct places places = places_in(module);
-    if (!module->record || !pfa_sort(&scratch, places.items, places.count, has_lower_offset, NULL))
+    if (!module->copy)
         return;
-    const struct elf_file *file = pfa_open_module_file(&scratch, module->record);
-    const struct elf_file *debug =
-        file && file->has_lines ? NULL : pfa_open_debug_file(&scratch, module->record, file);
-    const struct elf_file *with_names = debug && pfa_elf_section(debug, SHT_SYMTAB) ? debug : file;
-    const struct elf_file *with_lines = debug ? debug : file;
-    if (with_names)
-        pfa_elf_name_places(&scratch, with_names, places, &work->names);
-    /* Every stack ends in libc, whose lines would double the time of a small report. */
-    if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module->record->path))
-        pfa_find_lines(&scratch, &work->tools, with_lines, places, &work->names);
-    pfa_elf_close(file);
-    pfa_elf_close(debug);
+    pfa_settle_module_path(&work->scratch, module->copy);
+    module->known = work->cache ? pfa_cached_places(work->cache, &module->copy->record) : NULL;
+    for (size_t i = 0; i < module->places.count; i++) {
+        struct place *place = module->places.items[i];
+        if (!module->known || !pfa_recall_place(module->known, place, &work->lookup.names))
+            pfa_list_append(&work->scratch, &module->new_places, place);
+    }
+    if (module->new_places.count == 0)
+        return;
+    struct arena scratch = { 0 };
+    struct module_files files = pfa_open_module_files(&scratch, module->copy);
+    pfa_look_up_places(&work->lookup, module->copy->record.path, files.loaded, files.debug,
+                       places_in(&module->new_places));
+    /* The files may be there next time. */
+    if (!files.loaded && !files.debug)
+        module->known = NULL;
+    pfa_close_module_files(files);
     pfa_arena_free(&scratch);
 }
 
-static const struct profalloc_module *publish_module(struct symbolizer *work,
-                                                     const struct module *record)
+static void look_up_places(struct symbolizer *work)
 {
+    if (work->cache && (work->cache->bytes > SYMBOL_CACHE_LIMIT || work->cache->arena.has_failed))
+        pfa_symbol_cache_free(work->cache);
+    for (size_t i = 0; i < work->module_places.count; i++)
+        look_up_module(work, work->module_places.items[i]);
+    pfa_finish_lookup(&work->lookup);
+    for (size_t i = 0; i < work->module_places.count; i++) {
+        const struct module_places *module = work->module_places.items[i];
+        for (size_t place = 0; module->known && place < module->new_places.count; place++)
+            pfa_remember_place(work->cache, module->known, module->new_places.items[place]);
+    }
+}
+
+static const struct profalloc_module *publish_module(struct symbolizer *work,
+                                                     const struct module_copy *copy)
+{
+    const struct module *record = &copy->record;
     struct profalloc_module *module = ARENA_NEW(work->arena, struct profalloc_module, 1);
     if (!module)
         return NULL;
     *module = (struct profalloc_module){
         .index = work->modules.count,
-        .path = record->path,
-        .build_id = pfa_build_id_text(work->arena, record),
+        .path = JOINED(work->arena, record->path),
+        .build_id = pfa_build_id_text(work->arena, record->build_id, record->build_id_size),
         .start = record->start,
         .end = record->end,
-        .is_unloaded = !pfa_module_is_loaded(record),
+        .is_unloaded = !copy->is_loaded,
+        .code_start = record->code_start,
+        .code_end = record->code_end,
+        .code_offset = record->code_offset,
     };
     return pfa_list_append(work->arena, &work->modules, module) ? module : NULL;
 }
 
-static void describe_frame(const struct symbolizer *work, struct profalloc_frame *frame,
-                           const struct source_frame *source)
-{
-    if (source->symbol) {
-        frame->symbol = source->symbol->text;
-        frame->function = source->symbol->value ? source->symbol->value : frame->symbol;
-    }
-    if (source->file && source->file->value) {
-        frame->full_path = source->file->value;
-        frame->file = pfa_path_within(frame->full_path, work->working_directory);
-        frame->line = source->line;
-    }
-}
-
 static bool publish_frames(struct symbolizer *work, const struct module_places *owner)
 {
-    const struct module *record = owner->record;
-    const struct profalloc_module *module = record ? publish_module(work, record) : NULL;
-    bool is_standard = record && pfa_is_standard_module(record->path);
+    const struct profalloc_module *module = owner->copy ? publish_module(work, owner->copy) : NULL;
     for (size_t i = 0; i < owner->places.count; i++) {
         struct place *place = owner->places.items[i];
         struct profalloc_frame *frames =
@@ -173,24 +163,21 @@ static bool publish_frames(struct symbolizer *work, const struct module_places *
             struct profalloc_frame *frame = &frames[level];
             *frame = (struct profalloc_frame){
                 .index = work->frames.count,
-                .address = place->offset + (record ? record->bias : 0),
+                .address = place->offset + (owner->copy ? owner->copy->record.bias : 0),
                 .module = module,
                 .offset = place->offset,
                 .is_inlined = level < place->inlined_count,
             };
             const struct source_frame *source =
                 frame->is_inlined ? &place->inlined[level] : &place->outer;
-            describe_frame(work, frame, source);
-            if (!place->heading && !is_standard &&
-                !pfa_is_standard_function(frame->symbol, frame->full_path))
-                place->heading = frame;
+            pfa_describe_frame(&work->lookup, frame, source);
             pfa_list_append(work->arena, &work->frames, frame);
         }
     }
     return !work->arena->has_failed;
 }
 
-static bool finish_stack(struct arena *arena, const struct pending_stack *pending)
+static bool finish_stack(struct arena *arena, const struct pending_stack *pending, const enum frame_role *roles)
 {
     struct profalloc_stack *stack = pending->stack;
     size_t count = pending->depth;
@@ -205,31 +192,12 @@ static bool finish_stack(struct arena *arena, const struct pending_stack *pendin
         const struct place *place = pending->places[i];
         for (size_t level = 0; level <= place->inlined_count; level++)
             *frames++ = &place->frames[level];
-        if (!stack->heading)
-            stack->heading = place->heading;
     }
-    if (!stack->heading && count != 0)
-        stack->heading = stack->frames[0];
-    stack->origin = stack->heading;
+    pfa_choose_origin(stack, roles);
     return true;
 }
 
-static void look_up_places(struct symbolizer *work, enum symbol_detail detail)
-{
-    if (detail == SYMBOL_LINES) {
-        work->tools = pfa_find_line_tools(&work->scratch);
-        char *directory = ARENA_NEW(&work->scratch, char, PATH_MAX);
-        if (directory && getcwd(directory, PATH_MAX))
-            work->working_directory = directory;
-    }
-    for (size_t i = 0; i < work->module_places.count; i++)
-        look_up_module(work, work->module_places.items[i]);
-    if (detail == SYMBOL_LINES)
-        pfa_demangle_symbols(&work->names);
-}
-
-static bool symbolize(struct symbolizer *work, const struct stack *const *copies, size_t count,
-                      enum symbol_detail detail, struct symbolized *result)
+static bool symbolize(struct symbolizer *work, const struct stack *const *copies, size_t count, struct symbolized *result)
 {
     const struct profalloc_stack **stacks =
         ARENA_NEW(work->arena, const struct profalloc_stack *, count);
@@ -240,18 +208,21 @@ static bool symbolize(struct symbolizer *work, const struct stack *const *copies
         if (!stacks[i])
             return false;
     }
-    look_up_places(work, detail);
+    look_up_places(work);
     for (size_t i = 0; i < work->module_places.count; i++) {
         if (!publish_frames(work, work->module_places.items[i]))
             return false;
     }
+    const struct profalloc_frame *const *frames = (const void *)work->frames.items;
+    const enum frame_role *roles = pfa_find_roles(&work->scratch, frames, work->frames.count,
+                                                  pfa_copy_wrappers(&work->scratch, work->target));
     for (size_t i = 0; i < work->pending_stacks.count; i++) {
-        if (!finish_stack(work->arena, work->pending_stacks.items[i]))
+        if (!roles || !finish_stack(work->arena, work->pending_stacks.items[i], roles))
             return false;
     }
     *result = (struct symbolized){
         .stacks = stacks,
-        .frames = (const struct profalloc_frame *const *)work->frames.items,
+        .frames = frames,
         .frame_count = work->frames.count,
         .modules = (const struct profalloc_module *const *)work->modules.items,
         .module_count = work->modules.count,
@@ -259,12 +230,25 @@ static bool symbolize(struct symbolizer *work, const struct stack *const *copies
     return true;
 }
 
+bool pfa_symbolize_target(struct arena *arena, struct target *target,
+                          const struct symbol_source *source, const struct stack *const *stacks,
+                          size_t count, struct symbolized *result)
+{
+    struct symbolizer work = { arena, .target = target, .cache = source ? source->cache : NULL };
+    work.lookup = pfa_start_lookup(arena, &work.scratch, source ? source->detail : SYMBOL_LINES);
+    bool is_done = symbolize(&work, stacks, count, result);
+    pfa_arena_free(&work.scratch);
+    return is_done;
+}
+
 bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
                           enum symbol_detail detail, struct symbolized *result)
 {
-    struct symbolizer work = { .arena = arena, .names.arena = arena, .working_directory = "" };
-    bool is_done = symbolize(&work, stacks, count, detail, result);
-    pfa_arena_free(&work.scratch);
+    struct target self;
+    pfa_open_self(&self);
+    bool is_done =
+        pfa_symbolize_target(arena, &self, &(struct symbol_source){ detail }, stacks, count, result);
+    pfa_arena_free(&self.arena);
     return is_done;
 }
 

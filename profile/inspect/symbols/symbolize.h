@@ -1,9 +1,10 @@
 /* Turns stack ids into the public stacks, frames and modules, with names, files and lines. */
 #pragma once
 
-#include "profalloc.h"
+#include "profile/inspect/symbols/cache.h"
+#include "profile/inspect/symbols/lookup.h"
+#include "profile/inspect/target/target.h"
 #include "profile/record/unwind/stack_depot.h"
-#include "profile/support/arena.h"
 
 struct symbolized {
     const struct profalloc_stack *const *stacks; /* one for each id, in the order given */
@@ -13,13 +14,20 @@ struct symbolized {
     size_t module_count;
 };
 
-enum symbol_detail {
-    SYMBOL_NAMES, /* in process, without the heap: safe on the way to abort */
-    SYMBOL_LINES, /* also demangles, and runs addr2line for files, lines and inlined frames */
+/* How a snapshot gets its names. Zeroed, it gives lines and remembers nothing. */
+struct symbol_source {
+    enum symbol_detail detail;
+    struct symbol_cache *cache; /* or NULL */
 };
 
-/* Holds no lock, so any number of threads may call it and any may fork meanwhile. The caller has
- * paused sampling and cancellation. Ids may repeat. Fails only for want of memory. */
+/* Names copies of a target's stacks, which may repeat. `source` may be NULL. Holds no lock, so any
+ * number of threads may call it and any may fork meanwhile. The caller has paused sampling and
+ * cancellation. Fails only for want of memory. */
+bool pfa_symbolize_target(struct arena *arena, struct target *target,
+                          const struct symbol_source *source, const struct stack *const *stacks,
+                          size_t count, struct symbolized *result);
+
+/* The same for stacks in the calling process's depot. */
 bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
                    enum symbol_detail detail, struct symbolized *result);
 

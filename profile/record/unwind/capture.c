@@ -10,7 +10,7 @@ SLOW_PATH static uint32_t unwind(const struct origin *origin, uintptr_t caller, 
     uint64_t *frames = __builtin_alloca(depth * sizeof *frames);
     struct trace trace = { .caller = caller, .frames = frames, .capacity = depth };
     enum walk_outcome outcome = pfa_walk_quickly(origin, &trace, NULL);
-    bool is_repeatable = (outcome == WALK_COMPLETE || outcome == WALK_CUT) && trace.depth != 0;
+    bool is_repeatable = outcome != WALK_BROKEN && outcome != WALK_IRREGULAR && trace.depth != 0;
     if (outcome == WALK_IRREGULAR)
         outcome = pfa_walk_fully(&trace);
     if (trace.depth == 0) {
@@ -23,7 +23,7 @@ SLOW_PATH static uint32_t unwind(const struct origin *origin, uintptr_t caller, 
     }
 
     bool is_new;
-    enum stack_end end = outcome == WALK_COMPLETE ? STACK_WHOLE : STACK_CUT;
+    enum stack_end end = outcome == WALK_COMPLETE ? STACK_WHOLE : outcome == WALK_TOO_DEEP ? STACK_TOO_DEEP : STACK_CUT;
     uint32_t id = pfa_stack_intern(frames, trace.depth, end, &is_new);
     if (id == 0)
         return LOST_STACK_ID;

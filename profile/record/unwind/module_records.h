@@ -4,10 +4,12 @@
 #include "alloc/base/lock.h"
 #include "profile/record/unwind/loader/image.h"
 #include "profile/record/unwind/modules.h"
+#include "profile/record/unwind/tables.h"
 
 /* Immutable once published. A plugin is a module that dlclose may unload. */
 struct module_record {
     struct module module;
+    struct module_record *first; /* the one with the module's first_id */
     bool is_plugin;
     struct unwind_tables tables;
 
@@ -17,6 +19,16 @@ struct module_record {
     struct landmark landmarks[MOST_LANDMARKS];
     const uint32_t *landmark_words; /* copies of them, end to end */
 };
+
+/* The root of every record. Written under pfa_modules_lock. */
+struct module_table {
+    _Atomic uint32_t count;
+    struct hash_table latest_by_start;
+    struct id_table by_id;
+    const char *const *wrappers; /* the setting, for readers outside the process */
+};
+
+extern INTERNAL struct module_table pfa_module_table;
 
 void pfa_modules_start(void);
 

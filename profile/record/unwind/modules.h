@@ -6,11 +6,17 @@
 
 enum { BUILD_ID_CAPACITY = 32, FRAME_OFFSET_BITS = 48 };
 
-/* Never freed, and immutable once published but for pfa_module_settle_path. */
+/* Never freed, and immutable once published but for its atomic members. */
 struct module {
     uint32_t id; /* from 1 */
+    /* A plugin that is loaded again at another address gets another record, but frames name it by
+     * its first, so that its stacks stay the same. That one knows which is the latest. */
+    uint32_t first_id;
+    _Atomic uint32_t latest_id;
     uintptr_t start, end;
     uintptr_t bias;                    /* address in memory minus address in the file */
+    uintptr_t code_start, code_end;    /* its executable segments */
+    uint64_t code_offset;              /* where they start in the file */
     const char *_Atomic path;          /* absolute where the module is a file */
     const char *_Atomic relative_name; /* what dlopen was given, while the path is only a guess */
     uint64_t recorded_at; /* CLOCK_REALTIME_COARSE in nanoseconds, as files' times are */
@@ -34,11 +40,11 @@ static inline uint64_t frame_offset(uint64_t frame)
 /* `module` is NULL for generated code. */
 static inline uint64_t frame_at(const struct module *module, uintptr_t address)
 {
-    return module ? (uint64_t)module->id << FRAME_OFFSET_BITS | frame_offset(address - module->bias)
+    return module ? (uint64_t)module->first_id << FRAME_OFFSET_BITS | frame_offset(address - module->bias)
                   : frame_offset(address);
 }
 
-/* NULL for 0 and for an id that was never given out. */
+/* The latest record of that module. NULL for 0 and for an id that was never given out. */
 const struct module *pfa_module_by_id(uint32_t id);
 
 /* Replaces a guessed path, once. Finding the true one takes calls that malloc may not make. */

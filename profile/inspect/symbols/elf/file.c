@@ -115,19 +115,24 @@ static bool read_headers(struct arena *arena, struct elf_file *file)
     return true;
 }
 
+struct elf_file *pfa_elf_adopt(struct arena *arena, int descriptor)
+{
+    if (descriptor < 0)
+        return NULL;
+    struct elf_file *file = ARENA_NEW(arena, struct elf_file, 1);
+    if (file) {
+        file->descriptor = descriptor;
+        if (read_headers(arena, file))
+            return file;
+    }
+    close(descriptor);
+    return NULL;
+}
+
 struct elf_file *pfa_elf_open(struct arena *arena, const char *path)
 {
-    struct elf_file *file = ARENA_NEW(arena, struct elf_file, 1);
-    if (!file)
-        return NULL;
     /* Whatever is at the path now could be a FIFO or a terminal. */
-    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file->descriptor < 0)
-        return NULL;
-    if (read_headers(arena, file))
-        return file;
-    pfa_elf_close(file);
-    return NULL;
+    return pfa_elf_adopt(arena, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
 void pfa_elf_close(const struct elf_file *file)

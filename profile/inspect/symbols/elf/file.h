@@ -20,7 +20,10 @@ struct elf_file {
     uint32_t debug_link_crc;
 };
 
-/* NULL unless `path` is a 64-bit ELF file with sections. Close what it returns. */
+/* Takes over the descriptor, which may be -1. NULL unless it is of a 64-bit ELF file with sections.
+ * Close what it returns. */
+struct elf_file *pfa_elf_adopt(struct arena *arena, int descriptor);
+/* The same for a path of the calling process. */
 struct elf_file *pfa_elf_open(struct arena *arena, const char *path);
 void pfa_elf_close(const struct elf_file *file);
 

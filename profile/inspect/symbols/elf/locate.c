@@ -1,10 +1,10 @@
 /* Matches files to modules by build id, or else by inode, date or checksum. */
 #include "profile/inspect/symbols/elf/locate.h"
 
-#include "profile/inspect/symbols/elf/mappings.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/crc32.h"
 #include "profile/support/scan.h"
+#include "profile/support/writer.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -12,11 +12,11 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define CHECKSUM_READ (64 * KIB)
 
-const char *pfa_build_id_text(struct arena *arena, const struct module *module)
+const char *pfa_build_id_text(struct arena *arena, const uint8_t *id, size_t size)
 {
-    char *text = ARENA_NEW(arena, char, 2 * (size_t)module->build_id_size + 1);
-    for (size_t i = 0; text && i < 2 * (size_t)module->build_id_size; i++)
-        text[i] = "0123456789abcdef"[module->build_id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    char *text = ARENA_NEW(arena, char, 2 * size + 1);
+    for (size_t i = 0; text && i < 2 * size; i++)
+        text[i] = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
     return text;
 }
 
@@ -26,39 +26,68 @@ static bool has_build_id_of(const struct elf_file *file, const struct module *mo
            memcmp(file->build_id, module->build_id, module->build_id_size) == 0;
 }
 
-static bool holds_module(const struct file_mapping *mapping, const void *context)
+/* The first mapping of the module's file, or NULL if it is not loaded or cannot be found. */
+static const struct target_mapping *mapping_of(const struct module_copy *module)
 {
-    const struct module *module = context;
-    return mapping->start < module->end && module->start < mapping->end;
+    if (!module->is_loaded)
+        return NULL;
+    struct target_mappings mappings = module->target->mappings(module->target);
+    for (size_t i = 0; i < mappings.count; i++) {
+        const struct target_mapping *mapping = mappings.items[i];
+        if (mapping->start < module->record.end && module->record.start < mapping->end &&
+            mapping->path[0] == '/')
+            return mapping;
+    }
+    return NULL;
 }
 
-static bool is_file_of(struct arena *arena, const struct elf_file *file,
-                       const struct module *module)
+/* A core may be read on another machine, where a file's date proves little. */
+static bool has_headers_in_core(const struct elf_file *file, const struct module_copy *module)
 {
-    if (!has_build_id_of(file, module))
+    char in_core[KIB], in_file[sizeof in_core];
+    return target_read(module->target, module->record.start, in_core, sizeof in_core) &&
+           pfa_elf_read(file, 0, in_file, sizeof in_file) &&
+           memcmp(in_core, in_file, sizeof in_core) == 0;
+}
+
+static bool is_file_of(const struct elf_file *file, const struct module_copy *module)
+{
+    if (!has_build_id_of(file, &module->record))
         return false;
-    if (module->build_id_size != 0)
+    if (module->record.build_id_size != 0)
         return true;
-    struct file_mapping mapping;
-    if (pfa_module_is_loaded(module) &&
-        pfa_find_file_mapping(arena, holds_module, module, &mapping))
-        return mapping.inode == file->status.st_ino;
+    const struct target_mapping *mapping = mapping_of(module);
+    if (mapping && mapping->inode != 0)
+        return mapping->inode == file->status.st_ino;
+    if (module->target->kind == TARGET_CORE && !has_headers_in_core(file, module))
+        return false;
     struct timespec changed = file->status.st_ctim;
     return (uint64_t)changed.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)changed.tv_nsec <
-           module->recorded_at;
+           module->record.recorded_at;
 }
 
-static struct elf_file *open_if_of(struct arena *arena, const char *path,
-                                   const struct module *module)
+static struct elf_file *keep_if_of(struct elf_file *file, const struct module_copy *module)
 {
-    struct elf_file *file = path ? pfa_elf_open(arena, path) : NULL;
-    if (!file || is_file_of(arena, file, module))
+    if (!file || is_file_of(file, module))
         return file;
     pfa_elf_close(file);
     return NULL;
 }
 
-static bool leads_to(struct arena *arena, const char *path, const struct module *module)
+static struct elf_file *open_in_target(struct arena *arena, const char *path,
+                                       const struct module_copy *module)
+{
+    struct target *target = module->target;
+    return path && *path == '/' ? pfa_elf_adopt(arena, target->open_file(target, path)) : NULL;
+}
+
+static struct elf_file *open_if_of(struct arena *arena, const char *path,
+                                   const struct module_copy *module)
+{
+    return keep_if_of(open_in_target(arena, path, module), module);
+}
+
+static bool leads_to(struct arena *arena, const char *path, const struct module_copy *module)
 {
     struct elf_file *file = open_if_of(arena, path, module);
     pfa_elf_close(file);
@@ -66,41 +95,70 @@ static bool leads_to(struct arena *arena, const char *path, const struct module 
 }
 
 /* The kernel knows where a loaded plugin came from. For an unloaded one there is one more guess. */
-static void settle_path(struct arena *arena, const struct module *module, const char *name)
+static const char *true_path(struct arena *arena, const struct module_copy *module)
 {
-    struct file_mapping mapping;
-    if (pfa_find_file_mapping(arena, holds_module, module, &mapping) &&
-        pfa_module_is_loaded(module)) {
-        pfa_module_settle_path(module, mapping.path);
-        return;
-    }
+    const struct target_mapping *mapping = mapping_of(module);
+    if (mapping)
+        return JOINED(arena, mapping->path);
+    const char *name = module->record.relative_name;
     char *folder = ARENA_NEW(arena, char, PATH_MAX);
-    if (!folder || leads_to(arena, module->path, module) || !getcwd(folder, PATH_MAX))
-        return;
+    if (!folder || leads_to(arena, module->record.path, module) || !getcwd(folder, PATH_MAX))
+        return NULL;
     const char *path = JOINED(arena, folder, "/", name + (starts_with(name, "./") ? 2 : 0));
-    if (leads_to(arena, path, module))
-        pfa_module_settle_path(module, path);
+    return leads_to(arena, path, module) ? path : NULL;
 }
 
-struct elf_file *pfa_open_module_file(struct arena *arena, const struct module *module)
+void pfa_settle_module_path(struct arena *arena, struct module_copy *module)
 {
-    const char *relative_name = module->relative_name;
-    if (relative_name)
-        settle_path(arena, module, relative_name);
-    struct elf_file *file = module->path[0] == '/' ? open_if_of(arena, module->path, module) : NULL;
-    if (!file && module->is_main_program)
-        file = open_if_of(arena, "/proc/thread-self/exe", module);
-    return file;
+    const char *path = module->record.relative_name ? true_path(arena, module) : NULL;
+    if (!path)
+        return;
+    module->record.path = path;
+    /* So that it is still known after the plugin has gone, unless it went just now. */
+    const struct module *own =
+        module->target->kind == TARGET_SELF ? pfa_module_by_id(module->record.id) : NULL;
+    if (own && pfa_module_is_loaded(own) == module->is_loaded)
+        pfa_module_settle_path(own, path);
 }
 
-static struct elf_file *open_by_build_id(struct arena *arena, const struct module *module)
+static struct elf_file *open_through_proc(struct arena *arena, const char *name,
+                                          const struct module_copy *module)
 {
-    const char *id = module->build_id_size != 0 ? pfa_build_id_text(arena, module) : NULL;
-    if (!id)
+    struct target *target = module->target;
+    return keep_if_of(pfa_elf_adopt(arena, target->open_proc(target, name)), module);
+}
+
+/* The kernel keeps a file that was deleted or replaced. A library's takes privilege to open. */
+static struct elf_file *open_loaded_file(struct arena *arena, const struct module_copy *module)
+{
+    struct elf_file *file = open_if_of(arena, module->record.path, module);
+    if (!file && module->record.is_main_program)
+        file = open_through_proc(arena, "exe", module);
+    const struct target_mapping *mapping = file ? NULL : mapping_of(module);
+    if (!mapping)
+        return file;
+    char name[sizeof "map_files/ffffffffffffffff-ffffffffffffffff"] = "";
+    struct writer out = { .buffer = name, .capacity = sizeof name };
+    write_text(&out, "map_files/");
+    pfa_write_hex(&out, mapping->start, 1);
+    write_char(&out, '-');
+    pfa_write_hex(&out, mapping->end, 1);
+    file = open_through_proc(arena, name, module);
+    return file ? file : open_if_of(arena, mapping->path, module);
+}
+
+static struct elf_file *open_by_build_id(struct arena *arena, const struct module_copy *module)
+{
+    const char *id = pfa_build_id_text(arena, module->record.build_id, module->record.build_id_size);
+    if (!id || !*id)
         return NULL;
     const char folder[] = { id[0], id[1], '/', '\0' };
-    return open_if_of(
-        arena, JOINED(arena, DEBUG_DIRECTORY, "/.build-id/", folder, id + 2, ".debug"), module);
+    const char *path = JOINED(arena, DEBUG_DIRECTORY, "/.build-id/", folder, id + 2, ".debug");
+    struct elf_file *debug = open_if_of(arena, path, module);
+    /* A container seldom has debug files, but its host may. */
+    if (!debug && path && module->target->kind == TARGET_PROCESS)
+        debug = keep_if_of(pfa_elf_open(arena, path), module);
+    return debug;
 }
 
 static bool has_checksum(struct arena *arena, const struct elf_file *file, uint32_t expected)
@@ -120,9 +178,10 @@ static bool has_checksum(struct arena *arena, const struct elf_file *file, uint3
 }
 
 /* The places where gdb looks. */
-static struct elf_file *open_by_debug_link(struct arena *arena, const struct module *module,
+static struct elf_file *open_by_debug_link(struct arena *arena, const struct module_copy *copy,
                                            const struct elf_file *file)
 {
+    const struct module *module = &copy->record;
     const char *folder =
         pfa_arena_copy_text(arena, module->path, (size_t)(base_name(module->path) - module->path));
     if (!folder)
@@ -133,7 +192,7 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
         JOINED(arena, DEBUG_DIRECTORY, folder, file->debug_link),
     };
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        struct elf_file *debug = paths[i] ? pfa_elf_open(arena, paths[i]) : NULL;
+        struct elf_file *debug = open_in_target(arena, paths[i], copy);
         /* The link may have the module's own name, and so lead back to it. */
         if (debug && debug->status.st_ino != file->status.st_ino &&
             has_build_id_of(debug, module) &&
@@ -144,9 +203,18 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
     return NULL;
 }
 
-struct elf_file *pfa_open_debug_file(struct arena *arena, const struct module *module,
-                                     const struct elf_file *file)
+struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module)
 {
-    struct elf_file *debug = open_by_build_id(arena, module);
-    return debug || !file || !file->debug_link ? debug : open_by_debug_link(arena, module, file);
+    struct module_files files = { open_loaded_file(arena, module) };
+    if (!files.loaded || !files.loaded->has_lines)
+        files.debug = open_by_build_id(arena, module);
+    if (!files.debug && files.loaded && !files.loaded->has_lines && files.loaded->debug_link)
+        files.debug = open_by_debug_link(arena, module, files.loaded);
+    return files;
+}
+
+void pfa_close_module_files(struct module_files files)
+{
+    pfa_elf_close(files.loaded);
+    pfa_elf_close(files.debug);
 }

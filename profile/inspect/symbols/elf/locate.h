@@ -3,13 +3,19 @@
 #pragma once
 
 #include "profile/inspect/symbols/elf/file.h"
+#include "profile/inspect/symbols/module_copy.h"
 
-/* The file that was loaded, or NULL. */
-struct elf_file *pfa_open_module_file(struct arena *arena, const struct module *module);
+/* Either may be NULL. */
+struct module_files {
+    struct elf_file *loaded;
+    struct elf_file *debug; /* not sought if the first has lines */
+};
 
-/* Its separate debug file, or NULL. `file` is the result of the above. */
-struct elf_file *pfa_open_debug_file(struct arena *arena, const struct module *module,
-                                     const struct elf_file *file);
+struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module);
+void pfa_close_module_files(struct module_files files);
+
+/* Corrects the path of a library that was opened by a relative name. */
+void pfa_settle_module_path(struct arena *arena, struct module_copy *module);
 
 /* In hexadecimal, or NULL for want of memory. */
-const char *pfa_build_id_text(struct arena *arena, const struct module *module);
+const char *pfa_build_id_text(struct arena *arena, const uint8_t *id, size_t size);

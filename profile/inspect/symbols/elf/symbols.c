@@ -40,7 +40,7 @@ static struct table_reader *start_reading(struct arena *scratch, const struct el
     return reader;
 }
 
-static const Elf64_Sym *next_function(struct table_reader *reader)
+static const Elf64_Sym *next_symbol(struct table_reader *reader, unsigned type)
 {
     size_t count = reader->table->sh_size / sizeof(Elf64_Sym);
     while (reader->next_symbol < count) {
@@ -51,7 +51,7 @@ static const Elf64_Sym *next_function(struct table_reader *reader)
                           LESSER(count - index, SYMBOLS_PER_READ) * sizeof(Elf64_Sym)))
             return NULL;
         const Elf64_Sym *symbol = &reader->batch[index % SYMBOLS_PER_READ];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF)
+        if (ELF64_ST_TYPE(symbol->st_info) == type && symbol->st_shndx != SHN_UNDEF)
             return symbol;
     }
     return NULL;
@@ -115,7 +115,13 @@ static bool is_better(struct claim claim, const struct text_entry *name, struct 
     return name->length < held_name->length;
 }
 
-void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, struct places places,
+static bool has_lower_offset(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct place *)a)->offset < ((const struct place *)b)->offset;
+}
+
+void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, unsigned type, struct places places,
                          struct names *names)
 {
     /* The full table has the exports too. */
@@ -123,9 +129,9 @@ void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, str
     if (!reader)
         reader = start_reading(scratch, file, SHT_DYNSYM);
     struct claim *claims = ARENA_NEW(scratch, struct claim, places.count);
-    if (!reader || !claims)
+    if (!reader || !claims || !pfa_sort(scratch, places.items, places.count, has_lower_offset, NULL))
         return;
-    for (const Elf64_Sym *symbol; (symbol = next_function(reader));) {
+    for (const Elf64_Sym *symbol; (symbol = next_symbol(reader, type));) {
         struct claim claim = { symbol->st_size, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL };
         const struct text_entry *name = NULL;
         for (size_t i = first_place_from(places, symbol->st_value);
@@ -142,6 +148,7 @@ void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, str
             const struct text_entry **held = &places.items[i]->outer.symbol;
             if (!*held || is_better(claim, name, claims[i], *held)) {
                 *held = name;
+                places.items[i]->symbol_start = symbol->st_value;
                 claims[i] = claim;
             }
         }
@@ -151,7 +158,7 @@ void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, str
 uint64_t pfa_elf_find_export(struct arena *scratch, const struct elf_file *file, const char *name)
 {
     struct table_reader *reader = start_reading(scratch, file, SHT_DYNSYM);
-    for (const Elf64_Sym *symbol; reader && (symbol = next_function(reader));) {
+    for (const Elf64_Sym *symbol; reader && (symbol = next_symbol(reader, STT_FUNC));) {
         if (strcmp(name_of(reader, symbol), name) == 0)
             return symbol->st_value;
     }

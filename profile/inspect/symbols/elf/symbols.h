@@ -4,8 +4,9 @@
 #include "profile/inspect/symbols/elf/file.h"
 #include "profile/inspect/symbols/place.h"
 
-/* Gives each place the symbol of the function that contains it, if the file has one. */
-void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, struct places places,
+/* Sorts the places, and gives each the symbol that contains it, if the file has one of that type:
+ * STT_FUNC, STT_OBJECT or STT_TLS. */
+void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, unsigned type, struct places places,
                          struct names *names);
 
 /* The offset of an exported function, or 0. */

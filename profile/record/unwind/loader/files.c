@@ -1,6 +1,7 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
 #include "profile/record/unwind/loader/files.h"
 
+#include "alloc/base/kernel.h"
 #include "alloc/base/metadata.h"
 #include "profile/support/scan.h"
 
@@ -8,8 +9,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+/* With a path whose every byte the kernel has escaped. */
+#define LONGEST_MAPS_LINE (20 * KIB)
 
 enum { FIELDS_BEFORE_INODE = 3 }; /* after the addresses */
 
@@ -19,7 +21,7 @@ static const char *first_folder;
 
 static long open_file(const char *path)
 {
-    return syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    return SYSTEM_CALL(openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC);
 }
 
 static char *without_deleted_mark(char *path)
@@ -33,7 +35,7 @@ static char *without_deleted_mark(char *path)
 
 static const char *path_of_executable(void)
 {
-    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", text, sizeof text - 1);
+    long length = SYSTEM_CALL(readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)text, sizeof text - 1);
     if (length <= 0)
         return NULL;
     text[length] = '\0';
@@ -48,56 +50,49 @@ static uint64_t take_number(const char **cursor, unsigned base)
     return value;
 }
 
-/* start-end permissions offset device inode path */
-static bool parse_mapping(char *line, struct file_mapping *mapping)
+/* A line is: start-end permissions offset device inode path. NULL unless a file is at `address`. */
+static const char *path_in_line(char *line, uintptr_t address)
 {
     const char *cursor = line;
-    mapping->start = take_number(&cursor, 16);
-    mapping->end = take_number(&cursor, 16);
+    uint64_t start = take_number(&cursor, 16), end = take_number(&cursor, 16);
     for (int field = 0; field < FIELDS_BEFORE_INODE; field++) {
         cursor += strcspn(cursor, " ");
         cursor += strspn(cursor, " ");
     }
-    mapping->inode = take_number(&cursor, 10);
-    mapping->path = without_deleted_mark(line + (cursor - line) + strspn(cursor, " "));
-    return mapping->inode != 0;
+    if (take_number(&cursor, 10) == 0 || address < start || address >= end)
+        return NULL;
+    return without_deleted_mark(line + (cursor - line) + strspn(cursor, " "));
 }
 
-bool pfa_scan_file_mappings(char *buffer, mapping_filter *matches, const void *context,
-                            struct file_mapping *mapping)
+static const char *path_mapped_at(uintptr_t address)
 {
     /* Not /proc/self, which is empty once the main thread has exited. */
     long file = open_file("/proc/thread-self/maps");
     if (file < 0)
-        return false;
-    bool is_found = false;
-    for (size_t kept = 0; !is_found;) {
-        long count =
-            TEMP_FAILURE_RETRY(syscall(SYS_read, file, buffer + kept, LONGEST_MAPS_LINE - kept));
+        return NULL;
+    const char *path = NULL;
+    for (size_t kept = 0; !path;) {
+        long count = SYSTEM_CALL(read, file, (long)(text + kept), (long)(sizeof text - kept));
+        if (count == -EINTR)
+            continue;
         if (count <= 0)
             break;
-        char *line = buffer, *end = buffer + kept + count;
-        for (char *newline; !is_found && (newline = memchr(line, '\n', (size_t)(end - line)));) {
+        char *line = text, *end = text + kept + count;
+        for (char *newline; !path && (newline = memchr(line, '\n', (size_t)(end - line)));) {
             *newline = '\0';
-            is_found = parse_mapping(line, mapping) && matches(mapping, context);
+            path = path_in_line(line, address);
             line = newline + 1;
         }
-        kept = is_found ? 0 : (size_t)(end - line);
-        memmove(buffer, line, kept);
+        kept = path ? 0 : (size_t)(end - line);
+        memmove(text, line, kept);
     }
-    syscall(SYS_close, file);
-    return is_found;
-}
-
-static bool holds_start(const struct file_mapping *mapping, const void *context)
-{
-    const struct loaded_object *object = context;
-    return mapping->start <= object->start && object->start < mapping->end;
+    SYSTEM_CALL(close, file);
+    return path;
 }
 
 void pfa_note_first_folder(void)
 {
-    long size = syscall(SYS_getcwd, text, sizeof text);
+    long size = SYSTEM_CALL(getcwd, (long)text, sizeof text);
     char *copy = size > 0 && text[0] == '/' ? pfa_metadata_allocate((size_t)size, 1) : NULL;
     first_folder = copy ? memcpy(copy, text, (size_t)size) : NULL;
 }
@@ -133,16 +128,15 @@ const char *pfa_object_path(const struct loaded_object *object)
     if (!object->is_main_program)
         return pfa_has_relative_name(object) ? path_from_first_folder(object->name) : object->name;
     const char *path = was_started_by_loader(object) ? NULL : path_of_executable();
-    struct file_mapping mapping;
-    if (!path && pfa_scan_file_mappings(text, holds_start, object, &mapping))
-        path = mapping.path;
+    if (!path)
+        path = path_mapped_at(object->start);
     const char *name = (const char *)getauxval(AT_EXECFN);
     return path ? path : path_from_first_folder(name ? name : "");
 }
 
 static bool read_at(long file, void *buffer, size_t size, uint64_t offset)
 {
-    return syscall(SYS_pread64, file, buffer, size, offset) == (long)size;
+    return SYSTEM_CALL(pread64, file, (long)buffer, (long)size, (long)offset) == (long)size;
 }
 
 static uintptr_t find_eh_frame_section(long file)
@@ -169,6 +163,6 @@ uintptr_t pfa_file_eh_frame_address(const char *path)
     if (file < 0)
         return 0;
     uintptr_t address = find_eh_frame_section(file);
-    syscall(SYS_close, file);
+    SYSTEM_CALL(close, file);
     return address;
 }

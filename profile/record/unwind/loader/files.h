@@ -1,24 +1,8 @@
 /* What only the file system can tell about loaded objects. No function is a cancellation point,
- * takes a loader lock or leaves a descriptor open. All change errno. */
+ * takes a loader lock or leaves a descriptor open. */
 #pragma once
 
 #include "profile/record/unwind/loader/objects.h"
-
-/* With a path whose every byte the kernel has escaped. */
-#define LONGEST_MAPS_LINE (20 * KIB)
-
-struct file_mapping {
-    uintptr_t start, end;
-    uint64_t inode;
-    char *path;
-};
-
-typedef bool mapping_filter(const struct file_mapping *mapping, const void *context);
-
-/* Finds the lowest mapping that `matches`. Returns false if there is none, or no /proc. The path
- * lies in `buffer`, which has LONGEST_MAPS_LINE bytes. */
-bool pfa_scan_file_mappings(char *buffer, mapping_filter *matches, const void *context,
-                            struct file_mapping *mapping);
 
 /* Remembers the working folder at start. Needs pfa_modules_lock. */
 void pfa_note_first_folder(void);

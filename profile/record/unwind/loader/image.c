@@ -4,9 +4,6 @@
 #include "profile/record/unwind/loader/files.h"
 #include "profile/record/unwind/readable.h"
 
-/* Each capture through a plugin that has no build id compares up to this much of each segment. */
-enum { LARGEST_LANDMARK = 4096 };
-
 void pfa_image_find_headers(struct loaded_object *object)
 {
     const Elf64_Ehdr *file = (const Elf64_Ehdr *)object->start;

@@ -7,6 +7,9 @@
 /* The program headers, then a piece of up to four segments and of the unwind index. */
 enum { MOST_LANDMARKS = 6 };
 
+/* Each capture through a plugin that has no build id compares up to this much of each segment. */
+enum { LARGEST_LANDMARK = 4096 };
+
 /* Whole 32-bit words that stay the same while an object is loaded. */
 struct landmark {
     uintptr_t address;

@@ -104,7 +104,9 @@ SLOW_PATH enum walk_outcome pfa_walk_fully(struct trace *trace)
             return WALK_BROKEN;
         struct frame_layout layout;
         struct rule rule = pfa_rule_derive(record, at.pc, at.is_interrupted, &layout);
-        if (!trace_add(trace, at.pc, rule.frame) || rule.kind == RULE_NO_TABLES)
+        if (!trace_add(trace, at.pc, rule.frame))
+            return WALK_TOO_DEEP;
+        if (rule.kind == RULE_NO_TABLES)
             return WALK_CUT;
         if (rule.kind == RULE_OUTERMOST)
             return WALK_COMPLETE;

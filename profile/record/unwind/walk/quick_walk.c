@@ -118,7 +118,7 @@ FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trac
         if (UNLIKELY(!rule) && !(rule = find_rule(&around, at.pc, at.pc_slot, trail)))
             return WALK_BROKEN;
         if (!trace_add(trace, at.pc, rule->frame))
-            return WALK_CUT;
+            return WALK_TOO_DEEP;
         if (UNLIKELY(rule->kind > RULE_REALIGNED)) {
             if (rule->kind == RULE_OUTERMOST)
                 return WALK_COMPLETE;

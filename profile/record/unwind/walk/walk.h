@@ -16,7 +16,8 @@ struct trace {
 
 enum walk_outcome {
     WALK_COMPLETE,
-    WALK_CUT,       /* at the capacity, or at code without tables */
+    WALK_CUT,       /* at code without tables */
+    WALK_TOO_DEEP,  /* cut at the capacity */
     WALK_BROKEN,    /* cut by something that may not recur, such as unreadable memory */
     WALK_IRREGULAR, /* only the full walk can go on */
 };

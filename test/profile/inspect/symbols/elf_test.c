@@ -16,7 +16,7 @@ static const char *name_in(const struct elf_file *file, uint64_t offset)
     struct arena arena = { 0 };
     struct names names = { .arena = &arena };
     struct place *place = &(struct place){ .offset = offset };
-    pfa_elf_name_places(&arena, file, (struct places){ &place, 1 }, &names);
+    pfa_elf_name_places(&arena, file, STT_FUNC, (struct places){ &place, 1 }, &names);
     const char *name = formatted("%s", place->outer.symbol ? place->outer.symbol->text : "");
     pfa_arena_free(&arena);
     return name;

@@ -123,11 +123,14 @@ static void reloading_a_plugin_grows_nothing(void **state)
 
 static const char *path_in_a_report(const struct module *module)
 {
-    struct arena arena = { 0 };
-    struct elf_file *file = pfa_open_module_file(&arena, module);
-    assert_non_null(file);
-    pfa_elf_close(file);
-    pfa_arena_free(&arena);
+    struct target self;
+    pfa_open_self(&self);
+    struct module_copy *copy = pfa_copy_module(&self.arena, &self, module->id);
+    pfa_settle_module_path(&self.arena, copy);
+    struct module_files files = pfa_open_module_files(&self.arena, copy);
+    assert_non_null(files.loaded);
+    pfa_close_module_files(files);
+    pfa_arena_free(&self.arena);
     return module->path;
 }
 

@@ -1,0 +1,57 @@
+/* Takes names from a symbol table, and lines from a tool. */
+#include "profile/inspect/symbols/lookup.h"
+
+#include "profile/inspect/symbols/demangle.h"
+#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/paths.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+struct lookup pfa_start_lookup(struct arena *arena, struct arena *scratch,
+                               enum symbol_detail detail)
+{
+    struct lookup lookup = { detail, .names.arena = arena, .working_directory = "" };
+    if (detail == SYMBOL_LINES) {
+        lookup.tools = pfa_find_line_tools(scratch);
+        char *directory = ARENA_NEW(scratch, char, PATH_MAX);
+        if (directory && getcwd(directory, PATH_MAX))
+            lookup.working_directory = directory;
+    }
+    return lookup;
+}
+
+void pfa_look_up_places(struct lookup *lookup, const char *module_path, const struct elf_file *file,
+                        const struct elf_file *debug, struct places places)
+{
+    struct arena scratch = { 0 };
+    const struct elf_file *with_names = debug && pfa_elf_section(debug, SHT_SYMTAB) ? debug : file;
+    const struct elf_file *with_lines = debug && debug->has_lines ? debug : file;
+    if (with_names)
+        pfa_elf_name_places(&scratch, with_names, STT_FUNC, places, &lookup->names);
+    /* Every stack ends in libc, whose lines would double the time of a small report. */
+    if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module_path))
+        pfa_find_lines(&scratch, &lookup->tools, with_lines, places, &lookup->names);
+    pfa_arena_free(&scratch);
+}
+
+void pfa_finish_lookup(struct lookup *lookup)
+{
+    if (lookup->detail != SYMBOL_NAMES)
+        pfa_demangle_symbols(&lookup->names, lookup->detail == SYMBOL_LINES);
+}
+
+void pfa_describe_frame(const struct lookup *lookup, struct profalloc_frame *frame,
+                        const struct source_frame *source)
+{
+    if (source->symbol) {
+        frame->symbol = source->symbol->text;
+        frame->function = source->symbol->value ? source->symbol->value : frame->symbol;
+    }
+    if (source->file && source->file->value) {
+        frame->full_path = source->file->value;
+        frame->file = pfa_path_within(frame->full_path, lookup->working_directory);
+        frame->line = source->line;
+    }
+}
