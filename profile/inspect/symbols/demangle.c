@@ -28,7 +28,7 @@ struct mangled {
 
 struct demangling {
     struct arena *arena;
-    struct list mangled; /* those that are left to do */
+    struct list mangled;         /* those that are left to do */
     demangle_function *demangle; /* or NULL */
     ucontext_t caller, worker;
     char rust_name[LONGEST_RUST_NAME];

@@ -26,7 +26,7 @@ void pfa_look_up_places(struct lookup *lookup, const char *module_path, const st
                         const struct elf_file *debug, struct places places)
 {
     struct arena scratch = { 0 };
-    const struct elf_file *with_names = debug && pfa_elf_section(debug, SHT_SYMTAB) ? debug : file;
+    const struct elf_file *with_names = pfa_file_with_names(file, debug);
     const struct elf_file *with_lines = debug && debug->has_lines ? debug : file;
     if (with_names)
         pfa_elf_name_places(&scratch, with_names, STT_FUNC, places, &lookup->names);

@@ -25,9 +25,9 @@ static bool read_record(struct target *target, uint32_t id, struct module_record
 {
     if (id == 0 || id >= ID_CAPACITY)
         return false;
-    uint64_t page = word_at(target, (uintptr_t)target->root.modules,
-                            offsetof(struct module_table, by_id.pages) +
-                                id / ID_PAGE_SIZE * sizeof(void *));
+    uint64_t page =
+        word_at(target, (uintptr_t)target->root.modules,
+                offsetof(struct module_table, by_id.pages) + id / ID_PAGE_SIZE * sizeof(void *));
     uint64_t address = word_at(target, page, id % ID_PAGE_SIZE * sizeof(void *));
     if (address == 0 || !target_read(target, address, record, sizeof *record))
         return false;

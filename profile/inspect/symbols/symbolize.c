@@ -80,7 +80,7 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
     *stack = (struct profalloc_stack){ .id = id,
                                        .is_truncated = copy->end != STACK_WHOLE,
                                        .is_folded = copy->end == STACK_FOLDED,
- .is_too_deep = copy->end == STACK_TOO_DEEP };
+                                       .is_too_deep = copy->end == STACK_TOO_DEEP };
     *pending = (struct pending_stack){ stack, depth };
     for (size_t i = 0; i < depth; i++) {
         pending->places[i] = place_of(work, copy->frames[i]);
@@ -177,7 +177,8 @@ static bool publish_frames(struct symbolizer *work, const struct module_places *
     return !work->arena->has_failed;
 }
 
-static bool finish_stack(struct arena *arena, const struct pending_stack *pending, const enum frame_role *roles)
+static bool finish_stack(struct arena *arena, const struct pending_stack *pending,
+                         const enum frame_role *roles)
 {
     struct profalloc_stack *stack = pending->stack;
     size_t count = pending->depth;
@@ -197,7 +198,8 @@ static bool finish_stack(struct arena *arena, const struct pending_stack *pendin
     return true;
 }
 
-static bool symbolize(struct symbolizer *work, const struct stack *const *copies, size_t count, struct symbolized *result)
+static bool symbolize(struct symbolizer *work, const struct stack *const *copies, size_t count,
+                      struct symbolized *result)
 {
     const struct profalloc_stack **stacks =
         ARENA_NEW(work->arena, const struct profalloc_stack *, count);
@@ -234,7 +236,9 @@ bool pfa_symbolize_target(struct arena *arena, struct target *target,
                           const struct symbol_source *source, const struct stack *const *stacks,
                           size_t count, struct symbolized *result)
 {
-    struct symbolizer work = { arena, .target = target, .cache = source ? source->cache : NULL };
+    struct symbolizer work = { .arena = arena,
+                               .target = target,
+                               .cache = source ? source->cache : NULL };
     work.lookup = pfa_start_lookup(arena, &work.scratch, source ? source->detail : SYMBOL_LINES);
     bool is_done = symbolize(&work, stacks, count, result);
     pfa_arena_free(&work.scratch);
@@ -246,8 +250,8 @@ bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks
 {
     struct target self;
     pfa_open_self(&self);
-    bool is_done =
-        pfa_symbolize_target(arena, &self, &(struct symbol_source){ detail }, stacks, count, result);
+    bool is_done = pfa_symbolize_target(arena, &self, &(struct symbol_source){ .detail = detail },
+                                        stacks, count, result);
     pfa_arena_free(&self.arena);
     return is_done;
 }

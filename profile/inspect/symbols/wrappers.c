@@ -7,6 +7,9 @@
 #define ANONYMOUS "(anonymous namespace)"
 #define BLANKS " \t\n"
 
+/* Each is compared with every frame, and a target may name any number. */
+enum { MOST_WRAPPERS = 1000 };
+
 /* clang-format off */
 const char *const pfa_usual_wrappers[] = {
     /* GNU programs, git and many others */
@@ -97,7 +100,7 @@ struct list pfa_parse_wrappers(struct arena *arena, const char *text)
 {
     struct list names = { 0 };
     char *plain = text ? ARENA_NEW(arena, char, strlen(text) + 1) : NULL;
-    while (plain && *text) {
+    while (plain && *text && names.count < MOST_WRAPPERS) {
         text = make_plain(plain, text);
         text += *text == ',';
         if (*plain && pfa_list_append(arena, &names, plain))
@@ -113,7 +116,8 @@ static int lower_case(char letter)
 
 static bool fits_from_start(const char *wrapper, const char *name, bool ignores_case)
 {
-    while (*wrapper && (ignores_case ? lower_case(*wrapper) == lower_case(*name) : *wrapper == *name))
+    while (*wrapper &&
+           (ignores_case ? lower_case(*wrapper) == lower_case(*name) : *wrapper == *name))
         wrapper++, name++;
     return *wrapper ? strcmp(wrapper, "*") == 0 : !*name;
 }

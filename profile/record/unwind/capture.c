@@ -23,7 +23,9 @@ SLOW_PATH static uint32_t unwind(const struct origin *origin, uintptr_t caller, 
     }
 
     bool is_new;
-    enum stack_end end = outcome == WALK_COMPLETE ? STACK_WHOLE : outcome == WALK_TOO_DEEP ? STACK_TOO_DEEP : STACK_CUT;
+    enum stack_end end = outcome == WALK_COMPLETE   ? STACK_WHOLE
+                         : outcome == WALK_TOO_DEEP ? STACK_TOO_DEEP
+                                                    : STACK_CUT;
     uint32_t id = pfa_stack_intern(frames, trace.depth, end, &is_new);
     if (id == 0)
         return LOST_STACK_ID;

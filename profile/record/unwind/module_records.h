@@ -32,6 +32,8 @@ extern INTERNAL struct module_table pfa_module_table;
 
 void pfa_modules_start(void);
 
+void pfa_module_keep_build_id(struct module *module, struct reader id);
+
 /* Finds or makes the record of what is loaded at an address that the stack runs through. NULL for
  * generated code; or for want of memory or ids, which sets `has_failed`. Keeps errno. */
 const struct module_record *pfa_module_at(uintptr_t address, bool *has_failed);

@@ -62,7 +62,7 @@ static bool keep_identity(struct module_record *record, const struct loaded_obje
     return true;
 }
 
-static void keep_build_id(struct module *module, struct reader id)
+void pfa_module_keep_build_id(struct module *module, struct reader id)
 {
     while (reader_has_more(&id) && module->build_id_size < BUILD_ID_CAPACITY)
         module->build_id[module->build_id_size++] = read_byte(&id);
@@ -120,8 +120,8 @@ static uint32_t first_id_for(const struct module_record *record)
 {
     for (uint32_t id = pfa_module_table.count; record->is_plugin && id > 0; id--) {
         const struct module_record *earlier = record_by_id(id);
-        if (earlier->first->module.latest_id == id &&
-            are_of_one_plugin(earlier, record) && !landmarks_are_in_place(earlier))
+        if (earlier->first->module.latest_id == id && are_of_one_plugin(earlier, record) &&
+            !landmarks_are_in_place(earlier))
             return earlier->module.first_id;
     }
     return record->module.id;
@@ -151,7 +151,7 @@ static struct module_record *add(struct loaded_object *object)
         return NULL;
     if (record->is_plugin && pfa_has_relative_name(object))
         record->module.relative_name = record->loader_name;
-    keep_build_id(&record->module, pfa_image_build_id(object));
+    pfa_module_keep_build_id(&record->module, pfa_image_build_id(object));
     keep_code_bounds(&record->module, object);
     record->module.first_id = first_id_for(record);
     record->first = record->module.first_id == id ? record : record_by_id(record->module.first_id);
@@ -181,7 +181,8 @@ static void note_latest(const struct module_record *record)
 
 static const struct module_record *latest_record_of(const struct loaded_object *object)
 {
-    const struct module_record *record = hash_table_get(&pfa_module_table.latest_by_start, object->start);
+    const struct module_record *record =
+        hash_table_get(&pfa_module_table.latest_by_start, object->start);
     if (!record || !is_record_of(record, object))
         return NULL;
     note_latest(record);
@@ -260,6 +261,7 @@ bool pfa_module_is_loaded(const struct module *module)
     if (!pfa_object_is_at(module->start, module->end) || !landmarks_are_in_place(record))
         return false;
     /* Of two copies of one file, the one that was seen last is the one that is loaded. */
-    const struct module_record *latest = hash_table_get(&pfa_module_table.latest_by_start, module->start);
+    const struct module_record *latest =
+        hash_table_get(&pfa_module_table.latest_by_start, module->start);
     return !latest || latest == record || !latest->is_plugin || !landmarks_are_in_place(latest);
 }

@@ -40,7 +40,8 @@ static inline uint64_t frame_offset(uint64_t frame)
 /* `module` is NULL for generated code. */
 static inline uint64_t frame_at(const struct module *module, uintptr_t address)
 {
-    return module ? (uint64_t)module->first_id << FRAME_OFFSET_BITS | frame_offset(address - module->bias)
+    return module ? (uint64_t)module->first_id << FRAME_OFFSET_BITS |
+                        frame_offset(address - module->bias)
                   : frame_offset(address);
 }
 

@@ -2,7 +2,9 @@
  * the format lets fields come in any order. */
 #include "profile/report/pprof/encoder.h"
 
+#include "profile/inspect/symbols/heading.h"
 #include "profile/report/frame_names.h"
+#include "profile/report/pprof/dropped.h"
 #include "profile/report/pprof/gzip.h"
 #include "profile/report/pprof/message.h"
 #include "profile/report/rounding.h"
@@ -16,7 +18,9 @@ enum {
     PROFILE_LOCATION = 4,
     PROFILE_FUNCTION = 5,
     PROFILE_STRING_TABLE = 6,
+    PROFILE_DROP_FRAMES = 7,
     PROFILE_TIME_NANOS = 9,
+    PROFILE_DURATION_NANOS = 10,
     PROFILE_PERIOD_TYPE = 11,
     PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
@@ -41,6 +45,19 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING_ID, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION_ID = 1, LINE_LINE };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILENAME };
 
+/* Alloy tells locations apart by their addresses alone, so the frames for missing ones get these.
+ */
+enum { TRUNCATED_ADDRESS = 1, FOLDED_ADDRESS, LOST_ADDRESS };
+
+/* pprof takes every mapping to start at a multiple of this. */
+enum { PPROF_PAGE_SIZE = 4096 };
+
+/* What the frames show of one module. */
+struct module_use {
+    uint64_t lowest_address; /* 0 if it has no frame */
+    bool is_named_later;     /* by the reader */
+};
+
 static const struct value_type {
     const char *type, *unit;
 } sample_types[PPROF_VALUE_COUNT] = {
@@ -57,7 +74,9 @@ struct pprof {
     struct text_set strings, functions;
     /* By the index of the innermost frame; 0 until written. */
     uint64_t *location_ids, location_count;
-    uint64_t truncated_location_id, folded_location_id, lost_location_id;
+    uint64_t missing_location_ids[LOST_ADDRESS + 1];
+    struct module_use *modules;
+    enum pprof_value default_value;
     size_t value_count;
     double carries[PPROF_VALUE_COUNT];
     /* One for each kind of thing that can be under way at once. */
@@ -90,17 +109,40 @@ static void write_value_type(struct pprof *encoder, unsigned field, struct value
     emit(encoder, field, &encoder->record);
 }
 
+/* A reader looks up the addresses of a mapping that claims no names, in whatever is at its path by
+ * then. Only a build id makes that safe. A few hidden functions of libc are not worth it. */
+static void survey_modules(struct pprof *encoder, const struct profalloc_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->frame_count; i++) {
+        const struct profalloc_frame *frame = snapshot->frames[i];
+        if (!frame->module)
+            continue;
+        struct module_use *use = &encoder->modules[frame->module->index];
+        if (use->lowest_address == 0 || frame->address < use->lowest_address)
+            use->lowest_address = frame->address;
+        use->is_named_later |= !frame->function && !frame->file && *frame->module->build_id &&
+                               !pfa_is_standard_module(frame->module->path);
+    }
+}
+
+/* It must be the executable segment. Where that is unknown, the guess is right for GNU's linkers,
+ * which put code as far into the file as it is into the module. */
 static void write_mapping(struct pprof *encoder, const struct profalloc_module *module)
 {
+    const struct module_use *use = &encoder->modules[module->index];
+    bool is_known = module->code_end != 0;
+    uint64_t start = is_known ? module->code_start : GREATER(use->lowest_address, module->start);
+    uint64_t offset = is_known ? module->code_offset : start - module->start;
+    uint64_t end = is_known ? module->code_end : module->end;
     struct message *mapping = &encoder->record;
     pfa_message_number(mapping, MAPPING_ID, module->index + 1);
-    pfa_message_number(mapping, MAPPING_MEMORY_START, module->start);
-    pfa_message_number(mapping, MAPPING_MEMORY_LIMIT, module->end);
+    pfa_message_number(mapping, MAPPING_MEMORY_START, start - offset % PPROF_PAGE_SIZE);
+    pfa_message_number(mapping, MAPPING_MEMORY_LIMIT, align_up(end, PPROF_PAGE_SIZE));
+    pfa_message_number(mapping, MAPPING_FILE_OFFSET, align_down(offset, PPROF_PAGE_SIZE));
     add_string(encoder, mapping, MAPPING_FILENAME, module->path);
     add_string(encoder, mapping, MAPPING_BUILD_ID, module->build_id);
-    /* Or pprof would look the addresses up again, in whatever is at that path by then. */
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
-        pfa_message_number(mapping, field, true);
+        pfa_message_number(mapping, field, !use->is_named_later);
     emit(encoder, PROFILE_MAPPING, mapping);
 }
 
@@ -135,7 +177,9 @@ static uint64_t write_location(struct pprof *encoder, const struct profalloc_fra
     if (frames[0]->module)
         pfa_message_number(location, LOCATION_MAPPING_ID, frames[0]->module->index + 1);
     pfa_message_number(location, LOCATION_ADDRESS, frames[0]->address);
-    for (size_t i = 0; i < count; i++) {
+    bool is_left_to_reader = count == 1 && !frames[0]->function && frames[0]->module &&
+                             encoder->modules[frames[0]->module->index].is_named_later;
+    for (size_t i = 0; i < count && !is_left_to_reader; i++) {
         pfa_message_number(&encoder->detail, LINE_FUNCTION_ID, function_id(encoder, frames[i]));
         pfa_message_number(&encoder->detail, LINE_LINE, frames[i]->line);
         pfa_message_move_into(location, LOCATION_LINE, &encoder->detail);
@@ -155,12 +199,14 @@ static void encode_stack(struct pprof *encoder, const struct profalloc_stack *st
             *id = write_location(encoder, &stack->frames[first], last + 1 - first);
         pfa_message_varint(&encoder->stack, *id);
     }
-    const struct profalloc_frame *missing =
-        &(struct profalloc_frame){ .function = missing_frames_name(stack) };
+    const struct profalloc_frame *missing = &(struct profalloc_frame){
+        .function = missing_frames_name(stack),
+        .address = stack->is_folded          ? FOLDED_ADDRESS
+                   : stack->frame_count != 0 ? TRUNCATED_ADDRESS
+                                             : LOST_ADDRESS,
+    };
     if (missing->function) {
-        uint64_t *id = stack->is_folded          ? &encoder->folded_location_id
-                       : stack->frame_count != 0 ? &encoder->truncated_location_id
-                                                 : &encoder->lost_location_id;
+        uint64_t *id = &encoder->missing_location_ids[missing->address];
         if (*id == 0)
             *id = write_location(encoder, &missing, 1);
         pfa_message_varint(&encoder->stack, *id);
@@ -191,12 +237,15 @@ void pfa_pprof_add_sample(struct pprof *encoder, const struct profalloc_stack *s
     encode_stack(encoder, stack);
     pfa_message_move_into(&encoder->record, SAMPLE_LOCATION_ID, &encoder->stack);
     for (size_t i = 0; i < encoder->value_count; i++)
-        pfa_message_varint(&encoder->detail, round_with_carry(values[i], &encoder->carries[i]));
+        pfa_message_varint(&encoder->detail,
+                           values[i] < 0 ? -round_with_carry(-values[i], &(double){ 0 })
+                                         : round_with_carry(values[i], &encoder->carries[i]));
     pfa_message_move_into(&encoder->record, SAMPLE_VALUE, &encoder->detail);
     if (labels) {
         add_text_label(encoder, "thread", labels->thread);
         add_text_label(encoder, "type", labels->type);
-        add_size_label(encoder, labels->mean_size);
+        if (labels->mean_size > 0)
+            add_size_label(encoder, labels->mean_size);
     }
     emit(encoder, PROFILE_SAMPLE, &encoder->record);
 }
@@ -222,7 +271,7 @@ static void write_header(struct pprof *encoder, const struct profalloc_snapshot 
         write_value_type(encoder, PROFILE_SAMPLE_TYPE, sample_types[i]);
     write_value_type(encoder, PROFILE_PERIOD_TYPE, (struct value_type){ "space", "bytes" });
     struct message *profile = &encoder->profile;
-    add_string(encoder, profile, PROFILE_DEFAULT_SAMPLE_TYPE, sample_types[PPROF_INUSE_SPACE].type);
+    add_string(encoder, profile, PROFILE_DROP_FRAMES, pfa_dropped_frames(snapshot, encoder->arena));
     pfa_message_number(profile, PROFILE_PERIOD, LESSER(snapshot->sample_rate, INT64_MAX));
     double date = snapshot->start_time + snapshot->time;
     pfa_message_number(profile, PROFILE_TIME_NANOS, (uint64_t)(date * NANOSECONDS_PER_SECOND));
@@ -239,20 +288,36 @@ struct pprof *pfa_pprof_begin(struct writer *out, const struct profalloc_snapsho
         .arena = scratch,
         .out = pfa_gzip_begin(out, scratch),
         .location_ids = ARENA_NEW(scratch, uint64_t, snapshot->frame_count),
+        .modules = ARENA_NEW(scratch, struct module_use, snapshot->module_count),
+        .default_value = PPROF_INUSE_SPACE,
         .value_count = value_count,
     };
-    if (!encoder->out || !encoder->location_ids)
+    if (!encoder->out || !encoder->location_ids || !encoder->modules)
         return NULL;
     encoder->profile = encoder->record = encoder->detail = encoder->function = encoder->stack =
         (struct message){ .arena = scratch };
     write_header(encoder, snapshot);
+    survey_modules(encoder, snapshot);
     for (size_t i = 0; i < snapshot->module_count; i++)
         write_mapping(encoder, snapshot->modules[i]);
     return encoder;
 }
 
+void pfa_pprof_set_duration(struct pprof *encoder, double seconds)
+{
+    pfa_message_number(&encoder->profile, PROFILE_DURATION_NANOS,
+                       (uint64_t)(seconds * NANOSECONDS_PER_SECOND));
+}
+
+void pfa_pprof_set_default(struct pprof *encoder, enum pprof_value value)
+{
+    encoder->default_value = value;
+}
+
 void pfa_pprof_end(struct pprof *encoder)
 {
+    add_string(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+               sample_types[encoder->default_value].type);
     for (size_t i = 0; i < encoder->strings.entries.count; i++) {
         const struct text_entry *entry = encoder->strings.entries.items[i];
         pfa_message_text(&encoder->record, entry->text);

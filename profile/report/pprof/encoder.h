@@ -15,7 +15,7 @@ enum pprof_value {
     PPROF_VALUE_COUNT,
 };
 
-/* A text that is NULL or empty makes no label. */
+/* A text that is NULL or empty, or a size of 0, makes no label. */
 struct pprof_labels {
     const char *thread, *type;
     double mean_size;
@@ -26,8 +26,14 @@ struct pprof *pfa_pprof_begin(struct writer *out, const struct profalloc_snapsho
                               struct arena *scratch, size_t value_count);
 
 /* The stack's frames are the snapshot's. A value's fraction is carried over to the next sample, so
- * that the totals are right. `labels` may be NULL. */
+ * that the totals are right. A negative value is a difference. `labels` may be NULL. */
 void pfa_pprof_add_sample(struct pprof *encoder, const struct profalloc_stack *stack,
                           const double *values, const struct pprof_labels *labels);
+
+/* For a profile of differences: how long they took. */
+void pfa_pprof_set_duration(struct pprof *encoder, double seconds);
+
+/* What readers show first, in place of the live bytes. */
+void pfa_pprof_set_default(struct pprof *encoder, enum pprof_value value);
 
 void pfa_pprof_end(struct pprof *encoder);

@@ -149,7 +149,8 @@ static struct elf_file *open_loaded_file(struct arena *arena, const struct modul
 
 static struct elf_file *open_by_build_id(struct arena *arena, const struct module_copy *module)
 {
-    const char *id = pfa_build_id_text(arena, module->record.build_id, module->record.build_id_size);
+    const char *id =
+        pfa_build_id_text(arena, module->record.build_id, module->record.build_id_size);
     if (!id || !*id)
         return NULL;
     const char folder[] = { id[0], id[1], '/', '\0' };
@@ -205,7 +206,7 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
 
 struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module)
 {
-    struct module_files files = { open_loaded_file(arena, module) };
+    struct module_files files = { .loaded = open_loaded_file(arena, module) };
     if (!files.loaded || !files.loaded->has_lines)
         files.debug = open_by_build_id(arena, module);
     if (!files.debug && files.loaded && !files.loaded->has_lines && files.loaded->debug_link)

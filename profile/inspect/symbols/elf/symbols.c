@@ -121,15 +121,16 @@ static bool has_lower_offset(const void *a, const void *b, const void *context)
     return ((const struct place *)a)->offset < ((const struct place *)b)->offset;
 }
 
-void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, unsigned type, struct places places,
-                         struct names *names)
+void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, unsigned type,
+                         struct places places, struct names *names)
 {
     /* The full table has the exports too. */
     struct table_reader *reader = start_reading(scratch, file, SHT_SYMTAB);
     if (!reader)
         reader = start_reading(scratch, file, SHT_DYNSYM);
     struct claim *claims = ARENA_NEW(scratch, struct claim, places.count);
-    if (!reader || !claims || !pfa_sort(scratch, places.items, places.count, has_lower_offset, NULL))
+    if (!reader || !claims ||
+        !pfa_sort(scratch, places.items, places.count, has_lower_offset, NULL))
         return;
     for (const Elf64_Sym *symbol; (symbol = next_symbol(reader, type));) {
         struct claim claim = { symbol->st_size, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL };

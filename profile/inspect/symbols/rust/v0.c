@@ -188,9 +188,9 @@ static void parse_trait_object(struct parser *parser)
 static void parse_type(struct parser *parser)
 {
     static const char *const basic_types['z' - 'a' + 1] = {
-        "i8",    "bool",  "char", "f64", "str", "f32",  NULL,   "u8",  "isize",
-        "usize", NULL,    "i32",  "u32", "i128", "u128", "_",   NULL,  NULL,
-        "i16",   "u16",   "()",   "...", NULL,  "i64",  "u64",  "!",
+        "i8",    "bool", "char", "f64", "str",  "f32",  NULL,  "u8", "isize",
+        "usize", NULL,   "i32",  "u32", "i128", "u128", "_",   NULL, NULL,
+        "i16",   "u16",  "()",   "...", NULL,   "i64",  "u64", "!",
     };
     char tag = take(parser);
     if (tag >= 'a' && tag <= 'z' && basic_types[tag - 'a']) {

@@ -100,7 +100,7 @@ static bool fill_input(struct arena *arena, int descriptor, const struct tool_ru
     return pfa_writer_flush(&input) == 0 && lseek(descriptor, 0, SEEK_SET) == 0;
 }
 
-static char *read_output(struct arena *arena, int descriptor)
+char *pfa_read_whole(struct arena *arena, int descriptor)
 {
     off_t size = lseek(descriptor, 0, SEEK_END);
     char *text = size > 0 ? ARENA_NEW(arena, char, (size_t)size + 1) : NULL;
@@ -123,7 +123,7 @@ enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, c
     if (process.environment && process.input >= 0 && process.output >= 0 &&
         fill_input(arena, process.input, run)) {
         end = pfa_run_process(&process);
-        *output = read_output(arena, process.output);
+        *output = pfa_read_whole(arena, process.output);
     }
     if (process.input >= 0)
         close(process.input);

@@ -21,3 +21,6 @@ struct tool_run {
 
 /* Sets `output` to what the tool wrote, however it ended, or to NULL. */
 enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, char **output);
+
+/* The text of a regular file. NULL if it is empty or cannot be read. */
+char *pfa_read_whole(struct arena *arena, int descriptor);

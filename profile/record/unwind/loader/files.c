@@ -35,7 +35,8 @@ static char *without_deleted_mark(char *path)
 
 static const char *path_of_executable(void)
 {
-    long length = SYSTEM_CALL(readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)text, sizeof text - 1);
+    long length =
+        SYSTEM_CALL(readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)text, sizeof text - 1);
     if (length <= 0)
         return NULL;
     text[length] = '\0';

@@ -46,8 +46,9 @@ static struct reader contents(const struct loaded_object *object, const Elf64_Ph
     return read_part(&segment, header->p_filesz);
 }
 
-static struct reader find_build_id(struct reader notes, size_t alignment)
+struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment)
 {
+    size_t alignment = segment_alignment == 8 ? 8 : 4;
     while (reader_has_more(&notes)) {
         size_t name_size = read_unsigned(&notes, 4);
         size_t size = read_unsigned(&notes, 4);
@@ -69,7 +70,7 @@ struct reader pfa_image_build_id(const struct loaded_object *object)
     for (size_t i = 0; i < object->header_count && !reader_has_more(&id); i++) {
         const Elf64_Phdr *header = &object->headers[i];
         if (header->p_type == PT_NOTE)
-            id = find_build_id(contents(object, header), header->p_align == 8 ? 8 : 4);
+            id = pfa_find_build_id(contents(object, header), header->p_align);
     }
     return id;
 }

@@ -19,7 +19,8 @@ struct landmark {
 /* Fills in the object's program headers, if they are missing and can be found. */
 void pfa_image_find_headers(struct loaded_object *object);
 
-/* Empty if there is none. */
+/* Both are empty if there is none. The first searches one segment of notes. */
+struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment);
 struct reader pfa_image_build_id(const struct loaded_object *object);
 
 /* Lists memory that tells this object from another that is later loaded at its address. Compared

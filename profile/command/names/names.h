@@ -1,0 +1,25 @@
+/* Gives a finished snapshot the names, lines and origins that it lacks. */
+#pragma once
+
+#include "profalloc.h"
+#include "profile/support/arena.h"
+
+/* What the flags ask for. Starts zeroed. */
+struct naming {
+    const char **debug_folders;
+    size_t debug_folder_count;
+    const char *wrappers; /* separated by commas */
+};
+
+/* Both give up on a value that cannot be meant. */
+void add_debug_folder(struct naming *naming, const char *path);
+void add_wrapper(struct naming *naming, const char *name);
+
+/* Changes the snapshot in place, and only adds to what its frames say. It looks for each module
+ * without lines in the debug folders and at its path, and takes only a file with its build id. What
+ * it adds lives in the arena. */
+void name_later(const struct profalloc_snapshot *snapshot, const struct naming *naming,
+                struct arena *arena);
+
+/* Tells the user of each flag's value that did nothing for a snapshot that has been named. */
+void tell_of_idle_flags(const struct profalloc_snapshot *snapshot, const struct naming *naming);
