@@ -19,7 +19,7 @@ static void read_build_id(struct loaded_module *module, const Elf64_Phdr *header
     if (record->build_id_size == 0 &&
         target_read(module->copy.target, module->bias + header->p_vaddr, notes, size)) {
         struct reader all = { .at = (uintptr_t)notes, .end = (uintptr_t)notes + size };
-        pfa_module_keep_build_id(record, pfa_find_build_id(all, header->p_align));
+        module_keep_build_id(record, pfa_find_build_id(all, header->p_align));
     }
 }
 

@@ -1,7 +1,8 @@
 /* Sets symbolizing up for the command, which has no C++ runtime. Without c++filt, a child borrows
  * the demangler of this machine's libstdc++: a target's symbols could crash it or keep it busy. */
+#include "profile/command/command.h"
 #include "profile/inspect/symbols/demangle.h"
-#include "profile/runtime/options/settings.h"
+#include "profile/runtime/options/values.h"
 #include "profile/support/scan.h"
 
 #include <dlfcn.h>
@@ -63,5 +64,5 @@ __attribute__((constructor)) static void set_up_tools(void)
     const struct setting *setting = &pfa_settings[SETTING_SYMBOLIZER];
     const char *choice = getenv(setting->variable);
     if (choice)
-        setting->parse(choice, &pfa_options);
+        setting->parse(pfa_trim(new_text("%s", choice)), &pfa_options);
 }

@@ -8,6 +8,7 @@
 #include "profile/record/unwind/loader/objects.h"
 #include "profile/support/scan.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
@@ -19,6 +20,8 @@
 
 typedef char *demangle_function(const char *symbol, char *buffer, size_t *size, int *status);
 extern demangle_function __cxa_demangle __attribute__((weak, visibility("default")));
+/* The command is linked without the recorder, and loads no plugins. */
+#pragma weak pfa_object_find
 
 /* A symbol without the suffix of a compiler's copy of the function. */
 struct mangled {
@@ -56,7 +59,7 @@ static demangle_function *demangler_in(struct arena *scratch, const struct targe
 {
     struct loaded_object object;
     /* It becomes an object once the loader has relocated it. */
-    if (!starts_with(base_name(mapping->path), "libstdc++.so") ||
+    if (!pfa_object_find || !starts_with(base_name(mapping->path), "libstdc++.so") ||
         !pfa_object_find(mapping->start, &object))
         return NULL;
     struct elf_file *file = pfa_elf_open(scratch, mapping->path);
@@ -67,13 +70,19 @@ static demangle_function *demangler_in(struct arena *scratch, const struct targe
     return offset != 0 ? (demangle_function *)(object.bias + offset) : NULL;
 }
 
+/* pfa_open_self would bring the whole allocator into the command. */
+static int open_own_maps(struct target *target, const char *name)
+{
+    (void)target, (void)name;
+    return open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+}
+
 /* Finds a libstdc++ that came with a plugin; its unique symbols keep it from being unloaded.
  * dlsym and dl_iterate_phdr take locks, which a child forked meanwhile could wait on for ever. */
 static demangle_function *find_loaded_demangler(struct arena *scratch)
 {
-    struct target self;
-    pfa_open_self(&self);
-    struct target_mappings mappings = self.mappings(&self);
+    struct target self = { .open_proc = open_own_maps };
+    struct target_mappings mappings = pfa_target_list_mappings(&self);
     demangle_function *demangle = NULL;
     for (size_t i = 0; !demangle && i < mappings.count; i++)
         demangle = demangler_in(scratch, mappings.items[i]);

@@ -4,6 +4,12 @@
 #include "profile/inspect/target/target.h"
 #include "profile/record/unwind/modules.h"
 
+/* These are called only if the target is the calling process. The command has no such target, and
+ * must not be linked with the recorder. */
+#pragma weak pfa_module_by_id
+#pragma weak pfa_module_is_loaded
+#pragma weak pfa_module_settle_path
+
 struct module_copy {
     struct target *target; /* opens its files */
     struct module record;  /* whose texts are copies too */

@@ -32,7 +32,11 @@ extern INTERNAL struct module_table pfa_module_table;
 
 void pfa_modules_start(void);
 
-void pfa_module_keep_build_id(struct module *module, struct reader id);
+static inline void module_keep_build_id(struct module *module, struct reader id)
+{
+    while (reader_has_more(&id) && module->build_id_size < BUILD_ID_CAPACITY)
+        module->build_id[module->build_id_size++] = read_byte(&id);
+}
 
 /* Finds or makes the record of what is loaded at an address that the stack runs through. NULL for
  * generated code; or for want of memory or ids, which sets `has_failed`. Keeps errno. */

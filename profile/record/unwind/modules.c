@@ -62,12 +62,6 @@ static bool keep_identity(struct module_record *record, const struct loaded_obje
     return true;
 }
 
-void pfa_module_keep_build_id(struct module *module, struct reader id)
-{
-    while (reader_has_more(&id) && module->build_id_size < BUILD_ID_CAPACITY)
-        module->build_id[module->build_id_size++] = read_byte(&id);
-}
-
 static void keep_code_bounds(struct module *module, const struct loaded_object *object)
 {
     for (size_t i = 0; i < object->header_count; i++) {
@@ -151,7 +145,7 @@ static struct module_record *add(struct loaded_object *object)
         return NULL;
     if (record->is_plugin && pfa_has_relative_name(object))
         record->module.relative_name = record->loader_name;
-    pfa_module_keep_build_id(&record->module, pfa_image_build_id(object));
+    module_keep_build_id(&record->module, pfa_image_build_id(object));
     keep_code_bounds(&record->module, object);
     record->module.first_id = first_id_for(record);
     record->first = record->module.first_id == id ? record : record_by_id(record->module.first_id);

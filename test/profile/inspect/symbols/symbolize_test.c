@@ -94,6 +94,13 @@ static void an_unloaded_library_keeps_its_names(void **state)
     assert_contains(SHOW(NO_TOOL, VARIANT("table_no_id.so"), "unload").output, TABLE_NAMES);
 }
 
+/* The kernel keeps a loaded library's file, but shows it only to the privileged. */
+static const char *names_of_a_replaced_library(void)
+{
+    static const char reads_one[] = "for f in /proc/$$/map_files/*; do head -c1 $f; exit; done";
+    return RUN(.shell = reads_one).status == 0 ? TABLE_NAMES : TABLE_UNKNOWN;
+}
+
 static void a_replaced_library_lends_no_names(void **state)
 {
     static const char *const builds[][2] = {
@@ -105,7 +112,7 @@ static void a_replaced_library_lends_no_names(void **state)
         const char *other = copy(builds[i / 2][1], "new.so");
         assert_contains(
             SHOW(NO_TOOL, plugin, "rename", other, plugin, i % 2 ? "unload" : NULL).output,
-            TABLE_UNKNOWN);
+            i % 2 ? TABLE_UNKNOWN : names_of_a_replaced_library());
     }
 }
 
@@ -113,7 +120,7 @@ static void a_fifo_in_a_librarys_place_is_not_waited_for(void **state)
 {
     const char *plugin = copy(VARIANT("table.so"), "piped.so"), *fifo = scratch_path("fifo");
     RUN_OK(.shell = "mkfifo \"$1\"", .arguments = { fifo });
-    assert_contains(SHOW(NO_TOOL, plugin, "rename", fifo, plugin).output, TABLE_UNKNOWN);
+    assert_contains(SHOW(NO_TOOL, plugin, "rename", fifo, plugin, "unload").output, TABLE_UNKNOWN);
 }
 
 static void a_deleted_program_keeps_its_lines(void **state)

@@ -2,7 +2,7 @@
 UNWIND_TESTS := $(BUILD)/test/profile/record/unwind
 UNWINDER := $(filter $(BUILD)/objects/profile/record/unwind/%,$(OBJECTS)) $(call objects,alloc/base/lock.c \
     alloc/base/metadata.c alloc/base/os.c alloc/base/kernel.c alloc/base/pool.c alloc/pages/purge.c alloc/pages/segment.c alloc/pages/slab_map.c \
-    profile/support/arena.c profile/support/collections.c)
+    profile/support/arena.c profile/support/collections.c profile/support/options.c)
 ORACLE := $(UNWIND_TESTS)/oracle.o
 TEST_PACKAGES += git python3 sqlite3
 
