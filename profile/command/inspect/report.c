@@ -2,6 +2,7 @@
 #include "profile/command/growth/growth.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
+#include "profile/command/names/names.h"
 #include "profile/report/text/figures.h"
 
 static const char help[] =
@@ -14,6 +15,10 @@ static const char help[] =
     "                        .json. %p is the process id. - prints text to stdout\n"
     "      --since OLD.json  show what grew since this profile, which may be of the\n"
     "                        same process, another run or another build\n"
+    "      --debug-dir DIR   name stripped code from the files in DIR, which are found\n"
+    "                        by build id at any depth; may be repeated\n"
+    "      --wrapper NAME    a function that allocates for its callers, which then lead\n"
+    "                        its sites; may be repeated, and end in *\n"
     "  -h, --help            print this help\n"
     "\n"
     "Examples:\n"
@@ -22,17 +27,20 @@ static const char help[] =
     "\n"
     "The exit status is 0, or 2 after a failure. See profalloc(1).\n";
 
-enum { SINCE_FLAG = 256 };
+enum { SINCE_FLAG = 256, DEBUG_DIR_FLAG, WRAPPER_FLAG };
 
 static const struct option flags[] = {
     { "output", required_argument, NULL, 'o' },
     { "since", required_argument, NULL, SINCE_FLAG },
+    { "debug-dir", required_argument, NULL, DEBUG_DIR_FLAG },
+    { "wrapper", required_argument, NULL, WRAPPER_FLAG },
     { "help", no_argument, NULL, 'h' },
     { NULL, 0, NULL, 0 },
 };
 
 struct wishes {
     const char *outputs, *since;
+    struct naming naming;
 };
 
 static void take_flag(int flag, const char *value, void *context)
@@ -40,6 +48,10 @@ static void take_flag(int flag, const char *value, void *context)
     struct wishes *wishes = context;
     if (flag == 'o')
         add_output(&wishes->outputs, value);
+    else if (flag == DEBUG_DIR_FLAG)
+        add_debug_folder(&wishes->naming, value);
+    else if (flag == WRAPPER_FLAG)
+        add_wrapper(&wishes->naming, value);
     else
         set_once(&wishes->since, "--since", value);
 }
@@ -71,8 +83,12 @@ int report_action(int count, char **arguments)
     const struct profalloc_snapshot *earlier =
         wishes.since ? take_source(wishes.since, &arena) : NULL;
     const struct profalloc_snapshot *snapshot = take_source(source, &arena);
-    if (earlier)
+    name_later(snapshot, &wishes.naming, &arena);
+    tell_of_idle_flags(snapshot, &wishes.naming);
+    if (earlier) {
+        name_later(earlier, &wishes.naming, &arena);
         snapshot = since(earlier, wishes.since, snapshot, &arena);
+    }
     if (wishes.outputs)
         write_outputs(snapshot, wishes.outputs, (const char *[]){ source, wishes.since, NULL });
     else
