@@ -111,7 +111,8 @@ static void parse_nested_path(struct parser *parser, enum element element)
         parse_identifier(parser, "::");
         return;
     }
-    print(parser, space == 'C' ? "::{closure" : "::{shim");
+    print(parser, "::{");
+    print(parser, space == 'C' ? "closure" : space == 'S' ? "shim" : (char[]){ space, '\0' });
     parse_identifier(parser, ":");
     print(parser, "#");
     print_number(parser, number);

@@ -1,0 +1,36 @@
+/* Names stacks of the calling process, from its depot. */
+#include "profile/inspect/symbols/symbolize.h"
+
+bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
+                          enum symbol_detail detail, struct symbolized *result)
+{
+    struct target self;
+    pfa_open_self(&self);
+    bool is_done = pfa_symbolize_target(arena, &self, &(struct symbol_source){ .detail = detail },
+                                        stacks, count, result);
+    pfa_arena_free(&self.arena);
+    return is_done;
+}
+
+struct stack *pfa_stack_in_arena(struct arena *arena, uint32_t id)
+{
+    size_t depth = pfa_stack_copy(id, NULL, 0).depth;
+    struct stack *copy = pfa_arena_allocate(arena, 1, sizeof *copy + depth * sizeof(uint64_t));
+    if (copy)
+        *copy = pfa_stack_copy(id, (uint64_t *)(copy + 1), depth);
+    return copy;
+}
+
+bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
+                   enum symbol_detail detail, struct symbolized *result)
+{
+    const struct stack **stacks = ARENA_NEW(arena, const struct stack *, count);
+    for (size_t i = 0; stacks && i < count; i++) {
+        struct stack *copy = pfa_stack_in_arena(arena, stack_ids[i]);
+        if (!copy)
+            return false;
+        copy->id = stack_ids[i];
+        stacks[i] = copy;
+    }
+    return stacks && pfa_symbolize_copies(arena, stacks, count, detail, result);
+}
