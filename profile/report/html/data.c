@@ -1,7 +1,8 @@
 /* Packs a snapshot into tuples, a fraction of the size of the .json format, so that a page of
- * 50,000 sites opens at once. Each tuple's order here is the order in scripts/snapshot.js. */
+ * 50,000 sites opens at once. Each tuple's order here is the order in scripts/data/. */
 #include "profile/report/html/data.h"
 
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/json_writer.h"
 #include "profile/support/text_set.h"
 
@@ -51,6 +52,8 @@ static void write_usage(struct json *json, const char *key, const struct profall
     write_amount(json, &usage->change);
     write_amount(json, &usage->at_peak);
     write_amount(json, &usage->pinned);
+    write_amount(json, &usage->unreachable);
+    write_amount(json, &usage->directly_unreachable);
     WRITE_NUMBERS(json, 0, (double)usage->smallest_live, (double)usage->largest_live,
                   (double)usage->smallest_allocated, (double)usage->largest_allocated);
     WRITE_NUMBERS(json, TIME_DECIMALS, usage->mean_lifetime, usage->mean_age, usage->oldest_age);
@@ -73,26 +76,30 @@ static void write_stack(struct json *json, const struct profalloc_stack *stack)
         json_null(json, NULL);
         return;
     }
-    /* A recursive stack has the heading more than once. */
-    size_t heading = 0;
-    while (heading < stack->frame_count && stack->frames[heading] != stack->heading)
-        heading++;
+    /* A recursive stack has its origin more than once. */
+    const struct profalloc_frame *origin = stack->origin ? stack->origin : stack->heading;
+    size_t depth = 0;
+    while (depth < stack->frame_count && stack->frames[depth] != origin)
+        depth++;
 
     pfa_json_open(json, NULL, '[');
     pfa_json_open(json, NULL, '[');
     for (size_t i = 0; i < stack->frame_count; i++)
         pfa_json_unsigned(json, NULL, stack->frames[i]->index);
     pfa_json_close(json, ']');
-    pfa_json_unsigned(json, NULL, heading < stack->frame_count ? heading : 0);
+    pfa_json_unsigned(json, NULL, depth < stack->frame_count ? depth : 0);
     pfa_json_boolean(json, NULL, stack->is_truncated);
     pfa_json_boolean(json, NULL, stack->is_folded);
+    pfa_json_boolean(json, NULL, stack->is_too_deep);
     pfa_json_close(json, ']');
 }
 
 static void write_part(struct json *json, const struct profalloc_part *part)
 {
+    const struct profalloc_usage *usage = part->usage;
     WRITE_NUMBERS(json, 0, (double)part->thread->index, (double)part->type->index,
-                  part->usage->live.bytes, part->usage->allocated.bytes);
+                  usage->live.bytes, usage->allocated.bytes, usage->at_peak.bytes,
+                  usage->change.bytes, usage->unreachable.bytes);
 }
 
 static void write_site(struct json *json, const struct profalloc_site *site)
@@ -133,6 +140,7 @@ static void write_module(struct json *json, const struct profalloc_module *modul
     pfa_json_open(json, NULL, '[');
     pfa_json_string(json, NULL, module->path);
     pfa_json_boolean(json, NULL, module->is_unloaded);
+    pfa_json_string(json, NULL, module->build_id);
     pfa_json_close(json, ']');
 }
 
@@ -143,6 +151,58 @@ static void write_moment(struct json *json, const struct profalloc_moment *momen
     pfa_json_number(json, NULL, moment->bytes, 0);
     if (moment->site)
         pfa_json_unsigned(json, NULL, moment->site->index);
+    pfa_json_close(json, ']');
+}
+
+static void write_mapping_site(struct json *json, const struct profalloc_mapping_site *site)
+{
+    pfa_json_open(json, NULL, '[');
+    write_stack(json, site->stack);
+    pfa_json_unsigned(json, NULL, site->mapped);
+    pfa_json_unsigned(json, NULL, site->resident);
+    pfa_json_unsigned(json, NULL, site->count);
+    pfa_json_close(json, ']');
+}
+
+static void write_share(struct json *json, const struct holder_share *share)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_unsigned(json, NULL, share->site->index);
+    write_amount(json, &share->amount);
+    pfa_json_close(json, ']');
+}
+
+static void write_step(struct json *json, const struct chain_step *step)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_unsigned(json, NULL, step->offset);
+    pfa_json_address(json, NULL, step->address);
+    pfa_json_unsigned(json, NULL, step->size);
+    pfa_json_string(json, NULL, step->name);
+    pfa_json_close(json, ']');
+}
+
+static void write_holder(struct json *json, const struct holder *holder)
+{
+    pfa_json_open(json, NULL, '[');
+    pfa_json_string(json, NULL, holder->kind);
+    pfa_json_string(json, NULL, holder->name);
+    pfa_json_unsigned(json, NULL, holder->retained);
+    pfa_json_unsigned(json, NULL, holder->chunks);
+    WRITE_EACH(json, NULL, holder->shares, holder->share_count, write_share);
+    WRITE_EACH(json, NULL, holder->chain, holder->step_count, write_step);
+    WRITE_EACH(json, NULL, holder->holders, holder->holder_count, write_holder);
+    pfa_json_close(json, ']');
+}
+
+static void write_scan(struct json *json, const struct profalloc_scan *scan)
+{
+    pfa_json_open(json, "scan", '[');
+    pfa_json_number(json, NULL, scan->stopped_seconds, TIME_DECIMALS);
+    WRITE_NUMBERS(json, 0, (double)scan->unreachable.bytes, (double)scan->unreachable.chunks);
+    WRITE_NUMBERS(json, 0, (double)scan->directly_unreachable.bytes,
+                  (double)scan->directly_unreachable.chunks);
+    WRITE_EACH(json, NULL, scan->holders, scan->holder_count, write_holder);
     pfa_json_close(json, ']');
 }
 
@@ -190,6 +250,7 @@ static void write_process(struct json *json, const struct profalloc_snapshot *sn
     pfa_json_unsigned(json, "sampleRate", snapshot->sample_rate);
     pfa_json_boolean(json, "isExact", snapshot->is_exact);
     pfa_json_boolean(json, "hasGaps", snapshot->has_gaps);
+    pfa_json_boolean(json, "isFromCore", snapshot->is_from_core);
     pfa_json_unsigned(json, "lostSamples", snapshot->lost_samples);
     pfa_json_unsigned(json, "lostStacks", snapshot->lost_stacks);
     pfa_json_unsigned(json, "foldedSamples", snapshot->folded_samples);
@@ -208,6 +269,10 @@ static void write_memory(struct json *json, const struct profalloc_memory *memor
     pfa_json_unsigned(json, "metadata", memory->metadata);
     pfa_json_unsigned(json, "outside", memory->outside);
     pfa_json_unsigned(json, "untouched", memory->untouched);
+    pfa_json_unsigned(json, "stacks", memory->stacks);
+    pfa_json_unsigned(json, "files", memory->files);
+    pfa_json_unsigned(json, "shared", memory->shared);
+    pfa_json_unsigned(json, "anonymous", memory->anonymous);
     pfa_json_close(json, '}');
 }
 
@@ -227,5 +292,9 @@ void pfa_html_write_data(struct writer *out, const struct profalloc_snapshot *sn
     WRITE_EACH(json, "buckets", snapshot->buckets, snapshot->bucket_count, write_bucket);
     WRITE_EACH(json, "timeline", snapshot->timeline, snapshot->timeline_count, write_moment);
     WRITE_EACH(json, "peaks", snapshot->peaks, snapshot->peak_count, write_moment);
+    WRITE_EACH(json, "mappingSites", snapshot->mapping_sites, snapshot->mapping_site_count,
+               write_mapping_site);
+    if (snapshot->scan)
+        write_scan(json, snapshot->scan);
     pfa_json_close(json, '}');
 }

@@ -55,9 +55,22 @@ function button(label, action) {
     return made;
 }
 
+/** @param {Content} label @param {() => void} action */
+function linkButton(label, action) {
+    const made = button(label, action);
+    made.classList.add('link');
+    return made;
+}
+
 /** @param {Content[]} children */
 function muted(...children) {
     return element('span', {class: 'muted'}, ...children);
+}
+
+/** @param {string} id @param {string} text Hides the element if empty. */
+function showText(id, text) {
+    byId(id).textContent = text;
+    byId(id).hidden = text === '';
 }
 
 /** @param {string} text */
@@ -83,6 +96,16 @@ function bindKeys(target, actions) {
             action();
         }
     });
+}
+
+/**
+ * Scrolls there, and lets Tab go on from there.
+ * @param {string} id
+ */
+function goToSection(id) {
+    byId(id).tabIndex = -1;
+    byId(id).focus({preventScroll: true});
+    byId(id).scrollIntoView();
 }
 
 /** @param {Element} target @param {() => void} redraw */

@@ -64,19 +64,28 @@ function formatEstimate(amount, format = formatBytes) {
     return format(amount.bytes) + margin;
 }
 
-/** @param {number} margin @param {number} value */
-function formatMargin(margin, value) {
+/**
+ * As a share of the value, unless it is many times the value.
+ * @param {number} margin
+ * @param {number} value
+ * @param {(margin: number) => string} format
+ */
+function formatMargin(margin, value, format) {
     const percent = 100 * margin / Math.abs(value);
     if (percent >= 1000)
-        return '±>999%';
+        return `±${format(margin)}`;
     return `±${percent < 1 ? '<1' : Math.round(percent)}%`;
 }
 
 /** @param {Amount} amount */
-function formatAllocations(amount) {
-    const count = countOf(amount.count, 'allocation');
-    return amount.countMargin >= 1 ? `${count} ${formatMargin(amount.countMargin, amount.count)}` :
-                                     count;
+function formatAllocations({count, countMargin}) {
+    const margin = countMargin >= 1 ? ` ${formatMargin(countMargin, count, formatCount)}` : '';
+    return countOf(count, 'allocation') + margin;
+}
+
+/** @param {ChunkCount} count */
+function formatChunks({bytes, chunks}) {
+    return `${formatBytes(bytes)} in ${countOf(chunks, 'chunk')}`;
 }
 
 /** @param {Module?} module @param {number} offset */

@@ -1,6 +1,7 @@
 // Lays out and paints the flame graph. The canvas is only as tall as the window onto the graph.
 
 const ROW_HEIGHT = 20;
+const ROWS_OF_CONTEXT = 2;
 const CROWD_HEIGHT = 6;
 const NARROWEST_BOX = 1.5;
 const NARROWEST_LABEL = 28;
@@ -126,10 +127,22 @@ class FlameCanvas {
      * @param {number} rowsBelow
      */
     reveal(node, rowsBelow) {
-        const top = (node.depth - 2) * ROW_HEIGHT;
+        const top = (node.depth - ROWS_OF_CONTEXT) * ROW_HEIGHT;
         const bottom = (node.depth + 1 + rowsBelow) * ROW_HEIGHT;
         const least = bottom - this.window.clientHeight;
         this.window.scrollTop = Math.min(top, Math.max(this.window.scrollTop, least));
+    }
+
+    /**
+     * Scrolls the page, no further than it must, until the node's row is on the screen.
+     * @param {CallNode} node
+     */
+    bringOnScreen(node) {
+        const top = this.window.getBoundingClientRect().top + node.depth * ROW_HEIGHT -
+            this.window.scrollTop;
+        const below = top + (1 + ROWS_OF_CONTEXT) * ROW_HEIGHT - innerHeight;
+        const above = byId('flame-status').getBoundingClientRect().top - byId('top').offsetHeight;
+        scrollBy(0, Math.max(below, Math.min(0, above)));
     }
 
     paint() {
@@ -169,11 +182,14 @@ class FlameCanvas {
      * The name of the node's colour in theme.css.
      * @param {CallNode} node
      */
-    colourName({routine, shape}) {
-        if (this.search && this.search.routines.has(routine))
+    colourName(node) {
+        const {routine, shape} = node;
+        if (this.search && this.search.isMatch(node))
             return 'match';
         if (shape.measure === 'change')
             return 'grew-fill';
+        if (routine.holder)
+            return holderColour(routine.holder);
         const rank = routine.module ? this.colouredModules.indexOf(routine.module) : -1;
         return `module-${rank < 0 ? MODULE_COLOURS - 1 : rank}`;
     }

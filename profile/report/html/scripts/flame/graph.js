@@ -1,64 +1,37 @@
-// The flame graph's state and its controls: view, direction, zoom, selection and search.
-
-/** @type {Partial<Record<Measure, {noun: string, whenEmpty: string}>>} */
-const FLAME_VIEWS = {
-    live: {noun: 'live', whenEmpty: 'Nothing is live.'},
-    atPeak: {noun: 'live at the peak', whenEmpty: 'No peak was recorded.'},
-    allocated: {noun: 'allocated', whenEmpty: 'No allocation was recorded.'},
-    change: {noun: 'growth', whenEmpty: 'No site has grown or shrunk.'},
-};
+// The flame graph's pointer and keys. They change the page's zoom, or only which box is described.
 
 class FlameGraph {
-    /**
-     * @param {Snapshot} snapshot
-     * @param {(label: string, sites: Site[], measure: Measure) => void} listSites
-     */
-    constructor(snapshot, listSites) {
-        this.snapshot = snapshot;
-        this.canvas = new FlameCanvas(snapshot);
-        this.controls = byIdOfKind('flame-controls', HTMLFormElement);
-        this.searchBox = byIdOfKind('flame-search', HTMLInputElement);
-        if (snapshot.total.live.bytes === 0 && snapshot.total.allocated.bytes > 0)
-            this.controls.view.value = 'allocated';
-        this.root = CallNode.rootOf(snapshot.sites, this.chosenShape());
-        this.zoom = this.root;
-        this.selected = this.root;
+    /** @param {Scope} scope @param {Store} store */
+    constructor(scope, store) {
+        this.scope = scope;
+        this.store = store;
+        this.canvas = new FlameCanvas(scope.snapshot);
+        this.selected = scope.zoom;
         /** @type {CallNode?} */
         this.hovered = null;
-        /** @type {TreeSearch?} */
-        this.search = null;
-
         this.bindControls();
         this.bindPointer();
         this.bindKeyboard();
-        byId('flame-list').addEventListener('click', () => {
-            const {routine, sites, shape} = this.selected;
-            listSites(routine.name, sites, shape.measure);
-        });
-        this.runSearch();
-    }
-
-    /** @returns {TreeShape} */
-    chosenShape() {
-        const {view, direction} = this.controls;
-        return {measure: view.value, isInverted: direction.value === 'inverted'};
     }
 
     bindControls() {
-        this.controls.addEventListener('change', (event) => {
-            if (event.target !== this.searchBox)
-                this.reshape();
-        });
-        this.searchBox.addEventListener('input', () => this.runSearch());
-        bindKeys(this.searchBox, {
-            Enter: () => this.zoomTo(this.search && this.search.nextMatch()),
+        bindKeys(byId('flame-search'), {
+            Enter: () => this.zoomTo(this.scope.search && this.scope.search.nextMatch()),
             Escape: () => {
-                this.searchBox.value = '';
-                this.runSearch();
+                // An empty graph is hidden, and takes no focus.
+                byId('flame-search').blur();
                 this.canvas.window.focus();
             },
         });
-        byId('flame-reset').addEventListener('click', () => this.zoomTo(this.root));
+        for (const id of ['flame-reset', 'sites-scope'])
+            byId(id).addEventListener('click', () => this.changeZoom(this.scope.root));
+        byId('flame-list').addEventListener('click', () => {
+            const zoom = this.selected === this.scope.zoom ?
+                {} :
+                {[this.scope.view.zoomKey]: this.selected.address};
+            this.store.change({by: 'stack', ...zoom});
+            goToSection('sites');
+        });
         onWidthChange(this.canvas.window, () => this.redraw());
     }
 
@@ -67,73 +40,73 @@ class FlameGraph {
         canvas.addEventListener('click', (event) => this.zoomTo(this.canvas.nodeAt(event)));
         canvas.addEventListener('mousemove', (event) => this.hover(this.canvas.nodeAt(event)));
         canvas.addEventListener('mouseleave', () => this.hover(null));
+
+        // The first half of a double click zooms, which puts something else under the second.
+        let beganOnCanvas = false;
+        const dropRepeat = (/** @type {MouseEvent} */ event) => {
+            if (event.detail <= 1) {
+                beganOnCanvas = event.target === canvas;
+            } else if (beganOnCanvas) {
+                event.preventDefault();
+                event.stopPropagation();
+            }
+        };
+        document.addEventListener('mousedown', dropRepeat, {capture: true});
+        document.addEventListener('click', dropRepeat, {capture: true});
     }
 
     bindKeyboard() {
         bindKeys(this.canvas.window, {
             ArrowUp: () => this.select(this.selected.parent),
-            ArrowDown: () =>
-                this.select(this.zoom.path[this.selected.depth + 1] || this.selected.children[0]),
+            ArrowDown: () => this.select(
+                this.scope.zoom.path[this.selected.depth + 1] || this.selected.children[0]),
             ArrowLeft: () => this.select(this.neighbour(-1)),
             ArrowRight: () => this.select(this.neighbour(1)),
             Enter: () => this.zoomTo(this.selected),
             ' ': () => this.zoomTo(this.selected),
-            Backspace: () => this.zoomTo(this.zoom.parent),
-            Escape: () => this.zoomTo(this.root),
+            Backspace: () => this.zoomTo(this.scope.zoom.parent),
+            Escape: () => this.zoomTo(this.scope.root),
         });
     }
 
-    /**
-     * Shows the view that is `number`th in the controls, if there is one.
-     * @param {number} number
-     */
-    chooseView(number) {
-        const choice = this.controls.view[number - 1];
-        if (choice)
-            choice.click();
-    }
-
-    /** Builds the tree that the controls ask for, keeping the zoom where it still exists. */
-    reshape() {
-        const shape = this.chosenShape();
-        const isSameDirection = shape.isInverted === this.root.shape.isInverted;
-        this.root = CallNode.rootOf(this.snapshot.sites, shape);
-        this.zoom = isSameDirection ? this.root.follow(this.zoom) : this.root;
-        this.selected = this.zoom;
-        this.hovered = null;
-        this.runSearch();
-        this.canvas.reveal(this.zoom, Infinity);
-    }
-
-    runSearch() {
-        const matches = parseSearch(this.searchBox.value);
-        this.search = matches && new TreeSearch(this.root, this.snapshot.frames, matches);
-        byId('flame-matches').textContent = this.search ? this.describeSearch(this.search) : '';
+    /** @param {Scope} scope */
+    show(scope) {
+        const hasMoved = scope.zoom !== this.canvas.zoom;
+        this.scope = scope;
+        if (hasMoved) {
+            this.selected = scope.zoom;
+            this.hovered = null;
+        }
+        showGraphNotes(scope, this.store, this.canvas.colouredModules);
         this.redraw();
+        if (hasMoved)
+            this.canvas.reveal(scope.zoom, Infinity);
+    }
+
+    /** @param {CallNode} node */
+    changeZoom(node) {
+        this.store.change({[this.scope.view.zoomKey]: node.address});
     }
 
     /** @param {CallNode?} node */
     zoomTo(node) {
-        if (!node)
-            return;
-        this.zoom = this.selected = node;
-        this.hovered = null;
-        this.redraw();
-        this.canvas.reveal(node, Infinity);
+        if (node) {
+            this.changeZoom(node);
+            this.select(node);
+        }
     }
 
     /** @param {CallNode?} node */
     select(node) {
         if (!node)
             return;
+        // Nothing is drawn under a box that is too narrow to draw, so go in to where it shows.
+        if (node.parent && this.canvas.boxOf(node.parent).width < NARROWEST_BOX)
+            this.changeZoom(node.parent);
         this.selected = node;
         this.hovered = null;
-        // Nothing is drawn under a box that is too narrow to draw, so go in to where it shows.
-        if (node.parent && this.canvas.boxOf(node.parent).width < NARROWEST_BOX) {
-            this.zoom = node.parent;
-            this.redraw();
-        }
-        this.canvas.reveal(node, 2);
+        this.canvas.reveal(node, ROWS_OF_CONTEXT);
+        this.canvas.bringOnScreen(node);
         this.showSelection();
     }
 
@@ -153,7 +126,7 @@ class FlameGraph {
      */
     neighbour(direction) {
         const node = this.selected;
-        if (!node.parent || node.depth <= this.zoom.depth)
+        if (!node.parent || node.depth <= this.scope.zoom.depth)
             return null;
         const siblings = node.parent.children;
         const beyond = (this.canvas.rows[node.depth] || [])
@@ -163,69 +136,19 @@ class FlameGraph {
             beyond[direction > 0 ? 0 : beyond.length - 1];
     }
 
-    get view() {
-        return /** @type {{noun: string, whenEmpty: string}} */ (
-            FLAME_VIEWS[this.root.shape.measure]);
-    }
-
     redraw() {
-        const isEmpty = this.root.width === 0;
-        byId('flame-body').hidden = isEmpty;
-        byId('flame-empty').hidden = !isEmpty;
-        byId('flame-empty').textContent = this.view.whenEmpty;
-        byId('flame-reset').setAttribute('aria-disabled', String(this.zoom === this.root));
-        if (isEmpty)
+        const {root, zoom, search} = this.scope;
+        byId('flame-body').hidden = root.width === 0;
+        if (root.width === 0)
             return;
-        this.canvas.layOut(this.zoom, this.search);
-        this.showLegend();
+        this.canvas.layOut(zoom, search);
         this.showSelection();
-    }
-
-    showLegend() {
-        const {colouredModules} = this.canvas;
-        const entries = colouredModules.map(({name}, rank) => [`module-${rank}`, name]);
-        if (this.snapshot.modules.length > entries.length)
-            entries.push([`module-${MODULE_COLOURS - 1}`, 'others']);
-        const since = this.snapshot.process.markTime > 0 ? 'the mark' : 'the start';
-        const changes = [['grew-fill', `grew since ${since}`], ['shrank-fill', 'shrank']];
-        const shown = this.root.shape.measure === 'change' ? changes : entries;
-        byId('flame-legend')
-            .replaceChildren(...shown.map(
-                ([colour, name]) =>
-                    element('li', {title: name}, swatch(`var(--${colour})`), name)));
     }
 
     showSelection() {
         const node = this.hovered || this.selected;
-        const {name, file, module} = node.routine;
-        const place = [file, module ? module.name : ''].filter(Boolean).join(' · ');
-        byId('flame-name').replaceChildren(element('code', {}, name), ' ', muted(place));
-        byId('flame-figures').textContent = this.describeNode(node);
-        this.canvas.outlined = [this.selected, node].filter((each) => each !== this.root);
+        showCaption(this.scope, node);
+        this.canvas.outlined = [this.selected, node].filter(({parent}) => parent);
         this.canvas.paint();
-    }
-
-    /** @param {CallNode} node */
-    describeNode({sites, width, shrank, shape}) {
-        const sum = sumOfSites(sites, shape.measure);
-        const count = countOf(sites.length, 'site');
-        if (shape.measure === 'change') {
-            return `${formatEstimate(sum, formatChange)} · grew ${formatBytes(width - shrank)}, ` +
-                `shrank ${formatBytes(shrank)} · ${count}`;
-        }
-        return `${formatEstimate(sum)} ${this.view.noun} · ` +
-            `${formatShare(width, this.root.width)} · ${formatAllocations(sum)} · ${count}`;
-    }
-
-    /** @param {TreeSearch} search */
-    describeSearch({sites, width}) {
-        if (sites.length === 0)
-            return 'No match';
-        const {measure} = this.root.shape;
-        const bytes = sumOfSites(sites, measure).bytes;
-        const size = measure === 'change' ?
-            formatChange(bytes) :
-            `${formatBytes(bytes)} (${formatShare(width, this.root.width)})`;
-        return `${size} in ${countOf(sites.length, 'site')}`;
     }
 }

@@ -1,19 +1,37 @@
-// Which functions and sites of a call tree match a search.
+// Which frames, sites and boxes of a call tree match a search.
 
 class TreeSearch {
-    /** @param {CallNode} root @param {Frame[]} frames @param {(text: string) => boolean} matches */
-    constructor(root, frames, matches) {
+    /**
+     * @param {CallNode} root @param {Snapshot} snapshot @param {(text: string) => boolean} matches
+     */
+    constructor(root, {frames, scan}, matches) {
         this.root = root;
-        const routines = new Set(frames.map((frame) => frame.routine));
-        this.routines =
-            new Set([...routines, NO_STACK, CUT_CALLERS, FOLDED_CALLERS].filter(({name}) => matches(name)));
+        const holders = scan ? scan.holdersAsSites.map(({stack}) => stack.frames[0]) : [];
+        this.frames = new Set([
+            ...frames.filter(
+                (frame) => matches(frame.routine.name) || matches(framePlace(frame, frame.file))),
+            ...holders.filter(({routine}) => matches(routine.name)),
+        ]);
+        this.routines = new Set([
+            ...[...this.frames].map(({routine}) => routine),
+            ...[NO_STACK, CUT_CALLERS, FOLDED_CALLERS].filter(({name}) => matches(name)),
+        ]);
         const size = (/** @type {Site} */ site) => Math.abs(site.usage[root.shape.measure].bytes);
         /** Largest first. Each counts once, however many of its frames match. */
-        this.sites = root.sites.filter((site) => this.depthOfMatch(site) >= 0)
-                         .sort((a, b) => size(b) - size(a));
+        this.sites =
+            root.sites.filter(({stack}) => this.isInStack(stack)).sort((a, b) => size(b) - size(a));
         this.siteSet = new Set(this.sites);
+        /** Those that match only in frames that the inverted graph leaves out. */
+        this.undrawn = new Set(this.sites.filter((site) => this.depthOfMatch(site) < 0));
         this.width = this.sites.reduce((sum, site) => sum + size(site), 0);
         this.unvisited = this.sites;
+    }
+
+    /** @param {Stack} stack */
+    isInStack(stack) {
+        const missing = missingFrames(stack);
+        return stack.frames.some((frame) => this.frames.has(frame)) ||
+            (missing !== null && this.routines.has(missing));
     }
 
     /**
@@ -38,6 +56,16 @@ class TreeSearch {
         return node.sites.some((site) => this.siteSet.has(site));
     }
 
+    /**
+     * A match that is not drawn marks the box that called it.
+     * @param {CallNode} node
+     */
+    isMatch(node) {
+        return this.routines.has(node.routine) ?
+            this.passesThrough(node) :
+            node.depth === 1 && node.sites.some((site) => this.undrawn.has(site));
+    }
+
     /** @param {CallNode} node */
     isAtOrUnderMatch(node) {
         return node.path.some(({routine}) => this.routines.has(routine));
@@ -54,7 +82,7 @@ class TreeSearch {
         if (!site)
             return null;
         let node = this.root;
-        for (const last = this.depthOfMatch(site); node.depth <= last;)
+        for (const last = Math.max(0, this.depthOfMatch(site)); node.depth <= last;)
             node = /** @type {CallNode} */ (
                 node.childFor(routineAt(site, node.depth, node.shape.isInverted)));
         const visited = new Set(node.sites);

@@ -1,45 +1,20 @@
 // The call tree behind the flame graph. A node finds its children when first asked, so the cost
 // follows what is drawn and not the number of distinct call paths.
 
-/** @type {Routine} */
-const ALL_SITES = {
-    name: 'all',
-    module: null,
-    file: ''
-};
-/** @type {Routine} */
-const NO_STACK = {
-    name: '[no stack]',
-    module: null,
-    file: ''
-};
-/** @type {Routine} */
-const CUT_CALLERS = {
-    name: '[truncated]',
-    module: null,
-    file: ''
-};
-/** @type {Routine} */
-const FOLDED_CALLERS = {
-    name: '[folded]',
-    module: null,
-    file: ''
-};
-
 /** @typedef {{measure: Measure, isInverted: boolean}} TreeShape */
 
 /**
  * Step `depth` of a site's path from the root, or null past its end. An inverted path starts at the
- * heading, or the standard library's allocator would be the root of every C++ site.
+ * origin, or the standard library's allocator would be the root of every C++ site.
  * @param {Site} site
  * @param {number} depth
  * @param {boolean} isInverted
  * @returns {Routine?}
  */
-function routineAt({stack: {frames, heading, isTruncated, isFolded}}, depth, isInverted) {
+function routineAt({stack: {frames, origin, isTruncated, isFolded}}, depth, isInverted) {
     if (frames.length === 0 && !isFolded)
         return depth === 0 ? NO_STACK : null;
-    const index = isInverted ? heading + depth : frames.length - depth - (isTruncated ? 0 : 1);
+    const index = isInverted ? origin + depth : frames.length - depth - (isTruncated ? 0 : 1);
     if (index === frames.length && isTruncated)
         return isFolded ? FOLDED_CALLERS : CUT_CALLERS;
     return index >= 0 && index < frames.length ? frames[index].routine : null;
@@ -127,14 +102,22 @@ class CallNode {
     }
 
     /**
-     * The node as far along another tree's path as this tree goes.
-     * @param {CallNode} other
+     * The ids of the routines from below the root to this node, as the page's state has them.
+     * @returns {string}
      */
-    follow(other) {
+    get address() {
+        return this.path.slice(1).map(({routine}) => routine.id).join(ID_SEPARATOR);
+    }
+
+    /**
+     * The node as far along a path as this tree goes.
+     * @param {string[]} ids
+     */
+    follow(ids) {
         /** @type {CallNode} */
         let node = this;
-        for (const step of other.path.slice(1)) {
-            const child = node.childFor(step.routine);
+        for (const id of ids) {
+            const child = node.children.find(({routine}) => routine.id === id);
             if (!child)
                 break;
             node = child;

@@ -1,4 +1,4 @@
-// Where the resident memory is, and the sites whose few survivors pin mostly empty slabs.
+// Where the resident memory is: its parts, the program's own mappings, and pinned slabs.
 
 /** @type {[keyof Memory, string, string][]} */
 const MEMORY_PARTS = [
@@ -7,12 +7,22 @@ const MEMORY_PARTS = [
     ['slabFree', 'Free in slabs', 'free chunks in slabs that are in use'],
     ['cached', 'Cached', 'empty, kept for reuse, soon returned'],
     ['metadata', 'Metadata', 'of the allocator and the profiler'],
-    ['outside', 'Outside', 'code, stacks and the program’s own mappings'],
+];
+/** @type {typeof MEMORY_PARTS} */
+const OUTSIDE_WHOLE = [['outside', 'Outside', 'code, stacks and the program’s own mappings']];
+/** @type {typeof MEMORY_PARTS} */
+const OUTSIDE_PARTS = [
+    ['files', 'Code and files', 'mapped from disk'],
+    ['stacks', 'Stacks', 'of threads'],
+    ['shared', 'Shared', 'with other processes'],
+    ['anonymous', 'Anonymous', 'mapped, but not by malloc'],
 ];
 
 /** @param {Memory} memory */
 function showBreakdown(memory) {
-    MEMORY_PARTS.forEach(([part, title, meaning], index) => {
+    const isSplit = OUTSIDE_PARTS.some(([part]) => memory[part] > 0);
+    const parts = [...MEMORY_PARTS, ...(isSplit ? OUTSIDE_PARTS : OUTSIDE_WHOLE)];
+    parts.forEach(([part, title, meaning], index) => {
         const colour = `var(--memory-${index})`;
         const size = formatBytes(memory[part]);
         if (memory[part] > 0) {
@@ -34,21 +44,55 @@ function showBreakdown(memory) {
 }
 
 /** @param {Snapshot} snapshot */
-function showMemory({memory, sites, total, process}) {
-    showBreakdown(memory);
+function showMappingSites({mappingSites, process}) {
+    /** @type {(title: string, field: 'resident' | 'mapped') => Column<MappingSite>} */
+    const column = (title, field) => ({
+        title,
+        key: (site) => site[field],
+        cell: (site) => bytesCell({...NOTHING, bytes: site[field]}),
+    });
+    /** @type {Column<MappingSite>[]} */
+    const columns = [
+        SITE_COLUMN,
+        ...(process.isFromCore ? [] : [column('Resident', 'resident')]),
+        column('Mapped', 'mapped'),
+        minor({title: 'Mappings', key: ({count}) => count, cell: ({count}) => formatCount(count)}),
+    ];
+    const table = new Table({
+        label: 'Sites that mapped memory',
+        rows: mappingSites,
+        columns,
+        sortBy: 1,
+        pageSize: SHARES_SHOWN,
+        details: ({stack}) => detailPanel(stackBlock('Call stack', stack)),
+        whenEmpty: '',
+    });
+    byId('mappings').append(table.element);
+    byId('mappings').hidden = mappingSites.length === 0;
+}
+
+/** @param {Snapshot} snapshot */
+function showMemory(snapshot) {
+    const {memory, sites, total, process} = snapshot;
+    if (process.isFromCore)
+        byId('memory-bar').replaceWith(emptyNote('A core cannot tell which memory was resident.'));
+    else
+        showBreakdown(memory);
+    showMappingSites(snapshot);
     const table = new Table({
         label: 'Sites that pin slabs',
         rows: sites.filter((site) => site.usage.pinned.bytes > 0),
         columns: [
             SITE_COLUMN,
             bytesColumn('Free bytes pinned', 'pinned', total),
-            countColumn('Survivors', 'pinned'),
-            bytesColumn('Live', 'live'),
+            minor(countColumn('Survivors', 'pinned')),
+            minor(bytesColumn('Live', 'live')),
         ],
         sortBy: 1,
-        pageSize: 8,
-        details: (site) => siteDetails(site, process),
+        pageSize: SHARES_SHOWN,
+        details: (site) => siteDetails(site, process, 'live'),
         whenEmpty: 'No recorded allocation pins a mostly empty slab.',
     });
     byId('pinning').append(table.element);
+    byId('pinning').hidden = process.isFromCore && table.rows.length === 0;
 }

@@ -1,7 +1,7 @@
 // The tables of types and of threads.
 
-/** @param {Snapshot} snapshot */
-function showTypes(snapshot) {
+/** @param {Snapshot} snapshot @param {PartMeasure} measure */
+function showTypes(snapshot, measure) {
     /** @type {(usage: Usage) => number} */
     const average = ({allocated}) => allocated.count > 0 ? allocated.bytes / allocated.count : 0;
     /** @type {Column<Type>[]} */
@@ -13,21 +13,20 @@ function showTypes(snapshot) {
             cell: (type) =>
                 type.isNamed ? nameLabel(type) : element('span', {class: 'label'}, type.name),
         },
-        ...usageColumns(snapshot),
+        ...usageColumns(snapshot, measure),
         plainColumn('Average size', 'Of all allocations', average, formatBytes),
     ];
     const table = new Table({
         label: 'Types',
         rows: snapshot.types,
         columns,
-        sortBy: firstSortColumn(snapshot),
-        total: {name: 'Total', isNamed: false, usage: snapshot.total},
+        sortBy: 1,
         details: (type) => detailPanel(
             figuresBlock(type.usage, snapshot.process),
-            ownSitesBlock(snapshot.sites, (part) => part.type === type)),
+            ownSitesBlock(snapshot, measure, (part) => part.type === type)),
         whenEmpty: 'No allocation was recorded.',
     });
-    byId('types').append(table.element);
+    byId('types-table').replaceChildren(table.element);
 }
 
 /** @param {Thread} thread */
@@ -42,18 +41,18 @@ function threadLabel(thread) {
     return label;
 }
 
-/** @param {Thread} thread @param {Snapshot} snapshot */
-function threadDetails(thread, {sites, process}) {
+/** @param {Thread} thread @param {Snapshot} snapshot @param {PartMeasure} measure */
+function threadDetails(thread, snapshot, measure) {
     const panel = detailPanel(
-        figuresBlock(thread.usage, process),
-        ownSitesBlock(sites, (part) => part.thread === thread));
+        figuresBlock(thread.usage, snapshot.process),
+        ownSitesBlock(snapshot, measure, (part) => part.thread === thread));
     if (thread.createdAt)
         panel.append(stackBlock(`Created by ${thread.parentName} here`, thread.createdAt));
     return panel;
 }
 
-/** @param {Snapshot} snapshot */
-function showThreads(snapshot) {
+/** @param {Snapshot} snapshot @param {PartMeasure} measure */
+function showThreads(snapshot, measure) {
     /** @type {Column<Thread>[]} */
     const columns = [
         {
@@ -62,15 +61,15 @@ function showThreads(snapshot) {
             key: ({number}) => number < 0 ? Infinity : number,
             cell: threadLabel
         },
-        ...usageColumns(snapshot),
+        ...usageColumns(snapshot, measure),
     ];
     const table = new Table({
         label: 'Threads',
         rows: snapshot.threads,
         columns,
-        sortBy: firstSortColumn(snapshot),
-        details: (thread) => threadDetails(thread, snapshot),
+        sortBy: 1,
+        details: (thread) => threadDetails(thread, snapshot, measure),
         whenEmpty: 'No thread was recorded.',
     });
-    byId('threads').append(table.element);
+    byId('threads-table').replaceChildren(table.element);
 }

@@ -1,65 +1,77 @@
-// The table of sites, narrowed by a filter or to one box of the flame graph.
+// The table under the flame graph: the sites that its view, zoom and search leave.
 
-/** @type {Column<Site>} */
-const SITE_COLUMN = {
-    title: 'Site',
-    isText: true,
-    key: siteKey,
-    cell: siteLabel
-};
+/**
+ * @param {Line[]} rows
+ * @param {Snapshot} snapshot
+ * @param {PartMeasure} measure
+ * @param {string} title Of the first column.
+ * @param {number} [pageSize]
+ * @returns {Table<Line>}
+ */
+function linesTable(rows, snapshot, measure, title, pageSize) {
+    /** @type {Column<Line>[]} */
+    const columns = [
+        {...SITE_COLUMN, title, cell: lineLabel},
+        ...usageColumns(snapshot, measure),
+        plainColumn(
+            'Lifetime', 'Mean, of what was freed', (usage) => usage.meanLifetime, formatSeconds),
+        plainColumn('Age', 'Mean, of what is live', (usage) => usage.meanAge, formatSeconds),
+    ];
+    const details = (/** @type {Line} */ line) => lineDetails(line, snapshot, measure);
+    return new Table(
+        {label: `${title}s`, rows, columns, sortBy: 1, pageSize, details, whenEmpty: ''});
+}
+
+/** @param {Line} line @param {Snapshot} snapshot @param {PartMeasure} measure */
+function lineDetails({sites, usage}, snapshot, measure) {
+    if (sites.length === 1)
+        return siteDetails(sites[0], snapshot.process, measure);
+    const rows = sites.map((site) => lineOf([site]));
+    const stacks = linesTable(rows, snapshot, measure, 'Site', SHARES_SHOWN);
+    return detailPanel(
+        wideBlock('Stacks that reach this line', stacks.element),
+        figuresBlock(usage, snapshot.process));
+}
+
+/** @param {Scope} scope */
+function describeEmptyScope({snapshot, view, root, search}) {
+    if (root.width === 0 || !search)
+        return describeEmptyView(snapshot, view);
+    return `No match ${search.sites.length > 0 ? 'under this zoom' : `in ${view.title}`}.`;
+}
 
 class SiteList {
     /** @param {Snapshot} snapshot */
     constructor(snapshot) {
         this.snapshot = snapshot;
-        this.scope = snapshot.sites;
-        this.filterBox = byIdOfKind('sites-filter', HTMLInputElement);
-        /** @type {Column<Site>[]} */
-        this.columns = [
-            SITE_COLUMN,
-            ...usageColumns(snapshot),
-            plainColumn(
-                'Lifetime', 'Mean, of what was freed', (usage) => usage.meanLifetime,
-                formatSeconds),
-            plainColumn('Age', 'Mean, of what is live', (usage) => usage.meanAge, formatSeconds),
-        ];
-        this.table = new Table({
-            label: 'Sites',
-            rows: snapshot.sites,
-            columns: this.columns,
-            sortBy: firstSortColumn(snapshot),
-            details: (site) => siteDetails(site, snapshot.process),
-            whenEmpty: snapshot.sites.length > 0 ? 'No site matches.' :
-                                                   'No allocation was recorded.',
-        });
-        byId('sites').append(this.table.element);
-        this.filterBox.addEventListener('input', () => this.refresh());
-        byId('sites-scope').addEventListener('click', () => this.narrowTo('', snapshot.sites));
+        /**
+         * @type {Map<string, Table<Line>>} One for each view and ranking, which keeps its order.
+         */
+        this.tables = new Map();
     }
 
-    /** @param {string} name @param {Site[]} sites @param {Measure} [measure] To sort by. */
-    narrowTo(name, sites, measure) {
-        this.scope = sites;
-        this.filterBox.value = '';
-        byId('sites-scope').hidden = sites === this.snapshot.sites;
-        byId('sites-scope-name').textContent = name;
-        const column = measure && this.columns.find((each) => each.measure === measure);
-        if (column)
-            this.table.sortBy(column, false);
-        this.refresh();
-        this.filterBox.focus({preventScroll: true});
-        byId('sites').scrollIntoView();
-    }
-
-    refresh() {
-        const matches = parseSearch(this.filterBox.value);
-        if (!matches) {
-            this.table.setRows(this.scope);
+    /** @param {Scope} scope */
+    show(scope) {
+        const {sites, view, state, measure, root} = scope;
+        byId('sites-title').textContent = scope.isOfHolders ? 'Holders' : `Sites: ${view.title}`;
+        if (scope.isOfHolders) {
+            showText('sites-total', '');
+            byId('sites-table').replaceChildren(listHolders(scope));
             return;
         }
-        const found = new Set(this.snapshot.frames.filter(
-            (frame) => matches(frame.routine.name) || matches(framePlace(frame, frame.file))));
-        this.table.setRows(
-            this.scope.filter(({stack}) => stack.frames.some((frame) => found.has(frame))));
+        const isByLine = state.by === 'line';
+        const key = `${view.name} ${state.by}`;
+        const table = this.tables.get(key) ||
+            linesTable([], this.snapshot, measure, isByLine ? 'Line' : 'Site');
+        this.tables.set(key, table);
+        table.setRows(isByLine ? linesOf(sites) : sites.map((site) => lineOf([site])));
+        table.note.textContent = describeEmptyScope(scope);
+        byId('sites-table').replaceChildren(table.element);
+
+        const sum = scope.sumOf(sites.length === root.sites.length ? root.sites : sites);
+        const size = formatEstimate(sum, measure === 'change' ? formatChange : formatBytes);
+        const lines = isByLine ? ` on ${countOf(table.rows.length, 'line')}` : '';
+        const total = `${size} ${view.noun} in ${countOf(sites.length, 'site')}${lines}`;
+        showText('sites-total', sites.length > 0 ? total : '');
     }
 }

@@ -1,4 +1,4 @@
-// The top of the page: the process, its five main figures, and how far to trust them.
+// The top of the page: the process, its main figures, and how far to trust them.
 
 // Below this the normal approximation behind a margin is poor.
 const FEW_SAMPLES = 30;
@@ -19,27 +19,38 @@ function summaryTile(title, figure, margin, caption) {
         element('dd', {class: 'muted'}, caption));
 }
 
+/** @param {string} title @param {string} reason */
+function unknownTile(title, reason) {
+    return summaryTile(title, 'Unknown', 0, reason);
+}
+
 /** @param {Snapshot} snapshot */
-function summaryTiles({total, process, memory, peaks}) {
-    const {live, allocated, change} = total;
-    const peak = peaks[0];
-    const peakCaption = peak ? `at ${formatSeconds(peak.time)}` : 'none recorded';
+function summaryTiles({total, process, memory, peaks, scan}) {
+    /**
+     * @type {(title: string, amount: Amount, caption: string, format?: typeof formatBytes) =>
+     *     HTMLElement}
+     */
+    const tile = (title, {bytes, bytesMargin, samples}, caption, format = formatBytes) =>
+        process.isExact || samples > 0 || bytes !== 0 ?
+        summaryTile(title, format(bytes), bytesMargin, caption) :
+        unknownTile(title, 'none sampled');
     const since = process.markTime > 0 ? `the mark at ${formatSeconds(process.markTime)}` :
                                          'the start; no mark set';
-    const caption = (/** @type {Amount} */ amount) =>
-        process.isExact || amount.samples > 0 ? formatAllocations(amount) : 'none sampled';
-    return [
-        summaryTile('Live', formatBytes(live.bytes), live.bytesMargin, caption(live)),
-        summaryTile(
-            'Peak', formatBytes(peak ? peak.bytes : 0), 0,
-            peakCaption + (peak && !process.isExact ? '; reads high' : '')),
-        summaryTile(
-            'Allocated', formatBytes(allocated.bytes), allocated.bytesMargin, caption(allocated)),
-        summaryTile('Growth', formatChange(change.bytes), change.bytesMargin, `since ${since}`),
-        summaryTile(
-            'Resident', formatBytes(memory.resident), 0,
-            `${formatShare(memory.live, memory.resident)} of it is live`),
+    const liveShare = `${formatShare(memory.live, memory.resident)} of it is live`;
+    const tiles = [
+        tile('Live', total.live, formatAllocations(total.live)),
+        tile('Peak', total.atPeak, peaks[0] ? `at ${formatSeconds(peaks[0].time)}` : ''),
+        tile('Allocated', total.allocated, formatAllocations(total.allocated)),
+        tile('Growth', total.change, `since ${since}`, formatChange),
+        process.isFromCore ? unknownTile('Resident', 'not in a core') :
+                             summaryTile('Resident', formatBytes(memory.resident), 0, liveShare),
     ];
+    if (scan) {
+        const {bytes, chunks} = scan.unreachable;
+        tiles.push(
+            summaryTile('Leaked', formatBytes(bytes), 0, `exactly ${countOf(chunks, 'chunk')}`));
+    }
+    return tiles;
 }
 
 /** @param {Snapshot} snapshot */
@@ -53,16 +64,20 @@ function describeAccuracy({process, total}) {
         `, rough with only ${countOf(total.live.samples, 'live sample')}` :
         '';
     const unseen = process.sampleRate > 1 && total.live.bytesMargin < process.sampleRate ?
-        `Up to ${formatBytes(UNSEEN_INTERVALS * process.sampleRate)} more can be live unseen. ` :
+        ` Up to ${formatBytes(UNSEEN_INTERVALS * process.sampleRate)} more can be live unseen.` :
         '';
     return `Estimated from ${countOf(total.allocated.samples, 'sample')}${rate}. ` +
-        `± is the 95% margin${rough}. ${unseen}` +
-        'A sampled peak is the maximum of a noisy figure, so it reads high.';
+        `± is the 95% margin${rough}.${unseen}`;
 }
 
 /** @param {Process} process */
-function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks, foldedSamples}) {
+function summaryWarnings(process) {
+    const {id, peakProcessId, hasGaps, lostSamples, lostStacks, foldedSamples} = process;
     const warnings = [];
+    if (process.isFromCore)
+        warnings.push(
+            'Read from a core, which cannot tell what was resident. Its time is the last that ' +
+            'the library saw, so ages may be too low.');
     if (hasGaps)
         warnings.push('Sampling was off for a time. What was allocated then is in no figure.');
     if (lostSamples > 0)
@@ -81,7 +96,7 @@ function summaryWarnings({id, peakProcessId, hasGaps, lostSamples, lostStacks, f
 
 /** @param {Snapshot} snapshot */
 function showSummary(snapshot) {
-    const {process, sites, threads} = snapshot;
+    const {process, sites, threads, scan} = snapshot;
     const taken = new Date((process.startTime + process.time) * 1000);
     const command = process.command.replace(/^\/\S*\//, '');
     document.title = `${command.split(' ')[0]} ${process.id} · heap profile`;
@@ -93,6 +108,9 @@ function showSummary(snapshot) {
         taken.toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'long'}),
         countOf(sites.length, 'site'),
         countOf(threads.length, 'thread'),
+        ...(scan && scan.stoppedSeconds > 0 ?
+                [`stopped for ${formatSeconds(scan.stoppedSeconds)} to be scanned`] :
+                []),
     ].join(' · ');
     byId('tiles').append(...summaryTiles(snapshot));
     const badge = process.isExact ? element('span', {class: 'badge exact'}, 'Exact') :

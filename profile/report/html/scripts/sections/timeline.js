@@ -1,4 +1,7 @@
-// The chart of live bytes over time, and the stacks that reached the peak.
+// The chart of live bytes over time. Pointing reads a moment, and a click chooses it.
+
+// Within this many pixels the pointer takes the peak or the end, whose sites are known.
+const SNAP_DISTANCE = 6;
 
 const CHART = {
     height: 220,
@@ -23,23 +26,30 @@ function roundTicks(most, wanted, unit) {
 }
 
 class Timeline {
-    /** @param {Snapshot} snapshot */
-    constructor({timeline, peaks, process}) {
+    /** @param {Snapshot} snapshot @param {Store} store */
+    constructor({timeline, peaks, process}, store) {
         this.holder = byId('timeline-chart');
         /** @type {Moment?} */
         this.peak = peaks[0];
+        this.end = timeline[timeline.length - 1];
         this.markTime = process.markTime;
         // The peak may fall between two moments of the timeline.
-        this.moments = [...timeline, ...peaks.slice(0, 1)].sort((a, b) => a.time - b.time);
+        const others = timeline.filter(
+            (moment) => moment === this.end || !this.peak || moment.time !== this.peak.time);
+        this.moments = [...peaks.slice(0, 1), ...others].sort((a, b) => a.time - b.time);
+        this.chosen = this.peak || this.end;
         this.index = this.moments.length - 1;
         const [leastTime, leastBytes, headroom] = [1e-6, 8, 1.05];
         this.endTime = Math.max(process.time, this.moments[this.index].time, leastTime);
         this.topBytes =
             headroom * this.moments.reduce((most, {bytes}) => Math.max(most, bytes), leastBytes);
         this.cursor = svgElement('g', {class: 'cursor'});
+        this.choice = svgElement('g', {class: 'choice'});
 
         const leap = Math.ceil(this.moments.length / 10);
+        const choose = () => store.change({moment: this.nameOf(this.moments[this.index])});
         bindKeys(this.holder, {
+            Enter: choose,
             ArrowLeft: () => this.point(this.index - 1),
             ArrowRight: () => this.point(this.index + 1),
             PageDown: () => this.point(this.index - leap),
@@ -48,8 +58,28 @@ class Timeline {
             End: () => this.point(Infinity),
         });
         this.holder.addEventListener('mousemove', (event) => this.pointAt(event));
+        this.holder.addEventListener('click', (event) => {
+            this.pointAt(event);
+            choose();
+        });
         this.holder.setAttribute('aria-valuemax', String(this.index));
         onWidthChange(this.holder, () => this.draw());
+        this.draw();
+    }
+
+    /**
+     * What the page's state calls a moment.
+     * @param {Moment} moment
+     */
+    nameOf(moment) {
+        return moment === this.peak ? 'peak' : moment === this.end ? 'end' : String(moment.time);
+    }
+
+    /** @param {string} name */
+    choose(name) {
+        const named = this.moments.find((moment) => this.nameOf(moment) === name);
+        this.chosen = named || this.peak || this.end;
+        this.index = this.moments.indexOf(this.chosen);
         this.draw();
     }
 
@@ -112,16 +142,27 @@ class Timeline {
         this.holder.replaceChildren(svgElement(
             'svg', {width: '100%', height: CHART.height}, ...this.axes(),
             svgElement('path', {class: 'area', d: area}),
-            svgElement('path', {class: 'line', d: line}), ...this.markers(), this.cursor));
+            svgElement('path', {class: 'line', d: line}), ...this.markers(), this.choice,
+            this.cursor));
+        this.choice.replaceChildren(...this.crosshair(this.chosen));
         this.point(this.index);
     }
 
     /** @param {MouseEvent} event */
     pointAt(event) {
         const x = event.clientX - this.holder.getBoundingClientRect().left;
-        const distances = this.moments.map(({time}) => Math.abs(this.x(time) - x));
-        this.point(
-            distances.reduce((best, each, index) => each < distances[best] ? index : best, 0));
+        const distances = this.moments.map(
+            (moment) => Math.abs(this.x(moment.time) - x) -
+                (moment === this.peak || moment === this.end ? SNAP_DISTANCE : 0));
+        this.point(distances.indexOf(Math.min(...distances)));
+    }
+
+    /** @param {Moment} moment */
+    crosshair({time, bytes}) {
+        return [
+            svgElement('path', {d: `M${this.x(time)} ${CHART.top}V${this.y(0)}`}),
+            svgElement('circle', {cx: this.x(time), cy: this.y(bytes), r: 4}),
+        ];
     }
 
     /** @param {number} index */
@@ -129,49 +170,9 @@ class Timeline {
         this.index = Math.max(0, Math.min(index, this.moments.length - 1));
         const {time, bytes} = this.moments[this.index];
         const reading = `${formatBytes(bytes)} live at ${formatSeconds(time)}`;
-        this.cursor.replaceChildren(
-            svgElement('path', {d: `M${this.x(time)} ${CHART.top}V${this.y(0)}`}),
-            svgElement('circle', {cx: this.x(time), cy: this.y(bytes), r: 4}));
+        this.cursor.replaceChildren(...this.crosshair({time, bytes}));
         byId('timeline-reading').textContent = reading;
         this.holder.setAttribute('aria-valuenow', String(this.index));
         this.holder.setAttribute('aria-valuetext', reading);
     }
-}
-
-/** @param {Snapshot} snapshot */
-function showTimeline(snapshot) {
-    const peaks = snapshot.peaks.flatMap(({time, site}) => site ? [{time, site}] : []);
-    byId('peaks').hidden = peaks.length === 0;
-    byId('peaks').append(new Table({
-                             label: 'Sites that reached the peak',
-                             rows: peaks,
-                             columns: [
-                                 {
-                                     title: 'Site that reached the peak',
-                                     isText: true,
-                                     key: (row) => siteKey(row.site),
-                                     cell: (row) => siteLabel(row.site)
-                                 },
-                                 {
-                                     title: 'Held then',
-                                     key: (row) => row.site.usage.atPeak.bytes,
-                                     cell: (row) => bytesCell(row.site.usage.atPeak)
-                                 },
-                                 {
-                                     title: 'Time',
-                                     isAscending: true,
-                                     key: (row) => row.time,
-                                     cell: (row) => formatSeconds(row.time)
-                                 },
-                             ],
-                             sortBy: 2,
-                             pageSize: 3,
-                             details: (row) => siteDetails(row.site, snapshot.process),
-                             whenEmpty: '',
-                         }).element);
-    if (snapshot.timeline.length === 0 || snapshot.total.allocated.samples === 0) {
-        byId('timeline-chart').replaceWith(emptyNote('Nothing was recorded.'));
-        return null;
-    }
-    return new Timeline(snapshot);
 }

@@ -2,20 +2,7 @@
 
 import assert from 'node:assert/strict';
 
-import {browser, chooseView, expectText, pageTest, rowNames} from './harness.mjs';
-
-const ROW_HEIGHT = 20;
-
-/** @param {number} across @param {number} depth @returns {[string, number, number]} */
-function boxAt(across, depth) {
-    return ['#flame-canvas', across, (depth + 0.5) * ROW_HEIGHT];
-}
-
-/** @param {string} name @param {RegExp} [figures] */
-async function expectBox(name, figures = /./) {
-    await expectText('#flame-name code', name);
-    await expectText('#flame-figures', figures);
-}
+import {boxAt, browser, choose, expectBox, expectRows, expectText, pageTest, PHONE, ROW_HEIGHT, rowNames} from './harness.mjs';
 
 /**
  * Whether the top of a box is painted in one of the theme's colours.
@@ -33,6 +20,19 @@ function isPainted(across, depth, colour) {
         // Translucent pixels come back rounded.
         return wanted.every((digits, i) => Math.abs(parseInt(digits, 16) - pixel[i]) <= 2);
     }, across, depth * ROW_HEIGHT + 3, colour);
+}
+
+/**
+ * Whether the row of the graph at that depth is on the screen, with nothing in front of it.
+ * @param {number} depth
+ */
+function isInSight(depth) {
+    return browser.run((down) => {
+        const frame = /** @type {HTMLElement} */ (document.getElementById('flame-window'));
+        const {top, left} = frame.getBoundingClientRect();
+        const found = document.elementFromPoint(left + 20, top + down - frame.scrollTop);
+        return found instanceof HTMLCanvasElement;
+    }, (depth + 0.5) * ROW_HEIGHT);
 }
 
 export async function testFlameGraph() {
@@ -59,18 +59,18 @@ export async function testFlameGraph() {
 
     await pageTest('each view has its own figures and keeps the zoom', 'server', async () => {
         await browser.click(...boxAt(0.1, 2));
-        await chooseView('atPeak');
+        await choose('peak');
         await expectBox('serve', /^550 KiB live at the peak/);
-        await chooseView('allocated');
+        await choose('allocated');
         await expectBox('serve', /^9.07 MiB allocated/);
         await browser.click(...boxAt(0.1, 3));
         await expectBox('reply');
-        await chooseView('live');
+        await choose('live');
         await expectBox('serve', /^650 KiB live/);
     });
 
     await pageTest('growth shows what shrank beside what grew', 'server', async () => {
-        await chooseView('change');
+        await choose('growth');
         await expectBox('all', /^−250 KiB · grew 350 KiB, shrank 600 KiB/);
         assert.ok(await isPainted(0.3, 2, '--shrank-fill'));
         assert.ok(await isPainted(0.8, 2, '--grew-fill'));
@@ -78,15 +78,20 @@ export async function testFlameGraph() {
         await expectBox('load_table', /^−600 KiB/);
     });
 
-    await pageTest('margins add up as the library adds them', 'real_rate_16k', async () => {
-        await chooseView('allocated');
+    await pageTest('the whole graph agrees with the summary', 'real_rate_16k', async () => {
+        await choose('allocated');
         const total = (await browser.texts('.figure'))[2];
         assert.match(total, /±/);
         await expectBox('all', new RegExp(`^${total} allocated .* 2 sites`));
     });
 
+    await pageTest('the margins of a box add up as squares', 'sampled', async () => {
+        await browser.hover(...boxAt(0.1, 2));
+        await expectBox('serve', /^650 KiB ± 52.2 KiB/);
+    });
+
     await pageTest('the inverted graph starts from what allocated', 'server', async () => {
-        await chooseView('inverted');
+        await choose('inverted');
         await browser.hover(...boxAt(0.1, 1));
         await expectBox('cache_insert');
         await browser.hover(...boxAt(0.1, 3));
@@ -136,14 +141,65 @@ export async function testFlameGraph() {
         await expectBox('all');
     });
 
-    await pageTest('a box lists its sites in the table', 'server', async () => {
-        await chooseView('allocated');
-        await browser.click(...boxAt(0.1, 2));
-        await browser.click('#flame-list');
-        assert.deepEqual(await rowNames('#sites'), ['reply', 'cache_insert', 'operator[]']);
-        await browser.click('#sites-scope');
-        assert.equal((await rowNames('#sites')).length, 5);
+    await pageTest('a search finds a file, or a line of one', 'paths', async () => {
+        await browser.press('/', ...'descent.c:10');
+        await expectText('#flame-matches', '50 KiB (16.7%) in 1 site');
+        await expectRows('bottom');
     });
+
+    await pageTest(
+        'a search says which other views have its match', 'scanned#view=live', async () => {
+            await browser.press('/', ...'reply');
+            await expectText('#flame-matches', 'Not in Live, but in Peak, Allocated');
+            await browser.click('#flame-matches button:last-child');
+            await expectText('#flame-matches', /^8.29 MiB/);
+            for (const [typed, place] of [
+                     ['g_cache', 'Holders'], ['grow_', 'Mappings'], ['start_w', 'Threads']]) {
+                await browser.press('/', 'Escape', '/', ...typed);
+                await expectText('#flame-matches button', place);
+            }
+        });
+
+    await pageTest(
+        'a search finds what Inverted leaves out', 'paths#direction=inverted', async () => {
+            await browser.press('/', ...'basic_string');
+            await expectText(
+                '#flame-matches', /^100 KiB \(33.3%\) in 1 site · 1 .* only in Top down$/);
+            assert.ok(await isPainted(0.6, 1, '--match'));
+            await browser.press('Enter');
+            await expectBox('greet');
+        });
+
+    for (const screen of [{width: 1280, height: 500}, {width: 390, height: 600}]) {
+        await pageTest(`the selection stays in sight at ${screen.width} px`, 'paths', async () => {
+            const deepest = 65;
+            await browser.press('/', ...'bottom', 'Enter');
+            await expectBox('bottom');
+            assert.ok(await isInSight(deepest));
+            await browser.press('Escape', 'Escape');
+            await browser.run(() => scrollTo(0, 0));
+            await browser.press('ArrowDown', 'ArrowRight', ...Array(20).fill('ArrowDown'));
+            await expectBox('descend');
+            assert.ok(await isInSight(21));
+        }, screen);
+    }
+
+    await pageTest('a double click zooms once', 'server', async () => {
+        await browser.doubleClick(...boxAt(0.8, 2));
+        await expectText('#sites-scope-name', 'load_table');
+        // In a tall graph the zoom scrolls, which puts another box under the pointer.
+        await browser.open(browser.path.replace('server', 'large'));
+        await browser.hover(...boxAt(0.3, 12));
+        const name = await browser.text('#flame-name code');
+        await browser.doubleClick(...boxAt(0.3, 12));
+        await expectText('#sites-scope-name', name);
+        assert.equal((await browser.address()).split('zoom=')[1].split('.').length, 12);
+    });
+
+    await pageTest('a phone opens on the graph, with nothing over it', 'paths', async () => {
+        for (const depth of [0, 4, 8])
+            assert.ok(await isInSight(depth));
+    }, PHONE);
 
     await pageTest('the theme follows the system until it is switched', 'server', async () => {
         const background = () => browser.run(() => getComputedStyle(document.body).backgroundColor);
@@ -151,7 +207,7 @@ export async function testFlameGraph() {
         await browser.press('t');
         assert.equal(await background(), 'rgb(244, 245, 247)');
         assert.ok(await isPainted(0.5, 1, '--module-0'));
-    }, {scheme: 'dark'});
+    });
 
     await pageTest(
         'one of 50,000 sites can be found, though too narrow to draw', 'large', async () => {
@@ -159,6 +215,7 @@ export async function testFlameGraph() {
             await expectText('#flame-matches', '1 KiB (<0.1%) in 1 site');
             await browser.press('Enter');
             await expectBox('leaf_31337', /^1 KiB/);
+            await browser.press('Escape', 'Escape');
             await browser.click('#sites th:nth-child(5) button');
             assert.deepEqual((await rowNames('#sites')).slice(0, 2), ['leaf_1', 'leaf_50000']);
             await expectText('#sites .pager span', '1–15 of 50,000');

@@ -1,7 +1,13 @@
-// Runs the page's tests in one browser, one after another.
+// Runs the page's tests one after another, in the browser that the argument names.
 
 import {testFlameGraph} from './flame_test.mjs';
 import {browser} from './harness.mjs';
+import {testScan} from './scan_test.mjs';
 import {testSections} from './sections_test.mjs';
+import {testState} from './state_test.mjs';
 
-testFlameGraph().then(testSections).finally(() => browser.close());
+testState()
+    .then(testFlameGraph)
+    .then(testSections)
+    .then(testScan)
+    .finally(() => browser.driver.close());

@@ -1,123 +1,15 @@
-/* Prints the page of a made-up snapshot whose figures the tests know. Its argument is "server",
- * "sampled", "hostile", "bare", "large" or "empty". */
+/* Prints the page of a made-up snapshot whose figures the tests know. Its argument names one of
+ * `examples`; any other gives an empty heap. */
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/formats.h"
-#include "profile/support/collections.h"
+#include "test/profile/report/html/programs/example_builder.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LARGE_SITES = 50000, LARGE_DEPTH = 48, LARGE_FANOUT = 4, DEEPEST = 64, MOMENTS = 60 };
+enum { LARGE_SITES = 50000, LARGE_DEPTH = 48, LARGE_FANOUT = 4, MOMENTS = 60 };
 
 #define HOSTILE "</script><img src=x onerror='window.wasRun=1'><!-- \"\\&amp;\n\xff\xe2\x80\xae"
-
-static struct {
-    struct arena *arena;
-    struct profalloc_snapshot *snapshot;
-    struct profalloc_usage *total;
-    struct profalloc_module *module;
-    struct list frames, sites, types, threads, buckets, timeline;
-} example;
-
-#define NEW(type, ...) \
-    memcpy(ARENA_NEW(example.arena, type, 1), &(type){ __VA_ARGS__ }, sizeof(type))
-
-static void *append(struct list *list, void *item)
-{
-    pfa_list_append(example.arena, list, item);
-    return item;
-}
-
-static const void *list_of(void *item)
-{
-    return NEW(void *, item);
-}
-
-static const struct profalloc_frame *add_frame(const char *function, const char *file)
-{
-    size_t index = example.frames.count;
-    return append(&example.frames,
-                  NEW(struct profalloc_frame, .index = index, .module = example.module,
-                      .address = 0x7f0000 + index, .offset = 0x1000 + index, .function = function,
-                      .file = file, .line = file ? 10 : 0));
-}
-
-/* Innermost first. */
-static struct profalloc_stack *stack_of(const struct profalloc_frame **frames, size_t count)
-{
-    const void **copy = ARENA_NEW(example.arena, const void *, count + 1);
-    memcpy(copy, frames, count * sizeof *copy);
-    return NEW(struct profalloc_stack, .frames = (const void *)copy, .frame_count = count,
-               .heading = copy[0]);
-}
-
-/* From a path such as "main;serve;parse", where "?" is a function without a name. */
-static struct profalloc_stack *parse_stack(const char *path)
-{
-    const struct profalloc_frame *frames[DEEPEST], **first = frames + DEEPEST;
-    char *rest = pfa_arena_copy_text(example.arena, path, strlen(path));
-    for (char *name; (name = strsep(&rest, ";")) && *name;)
-        *--first = *name == '?' ? add_frame(NULL, NULL) : add_frame(name, "src/server.c");
-    return stack_of(first, (size_t)(frames + DEEPEST - first));
-}
-
-static const struct profalloc_type *add_type(const char *name)
-{
-    return append(&example.types, NEW(struct profalloc_type, .index = example.types.count,
-                                      .name = name, .size_class = name ? 0 : KIB,
-                                      .usage = NEW(struct profalloc_usage, .mean_age = 0)));
-}
-
-static struct profalloc_thread *add_thread(uint64_t number, const char *name)
-{
-    return append(&example.threads,
-                  NEW(struct profalloc_thread, .index = example.threads.count, .number = number,
-                      .name = name, .system_id = 4242 + (int64_t)example.threads.count,
-                      .parent_name = "server",
-                      .usage = NEW(struct profalloc_usage, .mean_age = 0)));
-}
-
-/* Every allocation is of 1 KiB. */
-struct kibibytes {
-    double live, at_peak, allocated, change, pinned;
-};
-
-static void add_amount(struct profalloc_amount *amount, double count)
-{
-    amount->bytes += count * KIB;
-    amount->count += count;
-    amount->samples += (uint64_t)GREATER(count, 0);
-    if (!example.snapshot->is_exact)
-        amount->bytes_margin = GREATER(amount->bytes, -amount->bytes) / 10;
-}
-
-static void add_usage(const struct profalloc_usage *to, struct kibibytes sizes)
-{
-    struct profalloc_usage *usage = (struct profalloc_usage *)to;
-    add_amount(&usage->live, sizes.live);
-    add_amount(&usage->at_peak, sizes.at_peak);
-    add_amount(&usage->allocated, sizes.allocated);
-    add_amount(&usage->change, sizes.change);
-    add_amount(&usage->pinned, sizes.pinned);
-    usage->smallest_live = usage->largest_live = KIB;
-    usage->smallest_allocated = usage->largest_allocated = KIB;
-}
-
-static struct profalloc_bucket *bucket_of(const struct profalloc_usage *usage)
-{
-    return NEW(struct profalloc_bucket, KIB / 2 + 1, KIB, usage->live, usage->allocated);
-}
-
-static void add_site(const struct profalloc_stack *stack, const struct profalloc_thread *thread,
-                     const struct profalloc_type *type, struct kibibytes sizes)
-{
-    const struct profalloc_usage *usage = NEW(struct profalloc_usage, .mean_age = 0);
-    const struct profalloc_usage *sums[] = { usage, thread->usage, type->usage, example.total };
-    for (size_t i = 0; i < COUNT_OF(sums); i++)
-        add_usage(sums[i], sizes);
-    struct profalloc_part *part = NEW(struct profalloc_part, NULL, thread, type, usage);
-    part->site = append(&example.sites, NEW(struct profalloc_site, example.sites.count, stack,
-                                            usage, list_of(bucket_of(usage)), 1, list_of(part), 1));
-}
 
 static void add_server(void)
 {
@@ -164,6 +56,107 @@ static void add_hostile(void)
     thread->parent_name = HOSTILE;
     thread->created_at = stack_of(frames, COUNT_OF(frames));
     add_site(thread->created_at, thread, add_type(HOSTILE), (struct kibibytes){ 1, 1, 1, 1, 1 });
+    const struct holder *holder =
+        NEW(struct holder, .kind = HOSTILE, .name = HOSTILE, .retained = KIB, .chunks = 1,
+            .chain = list_of(NEW(struct chain_step, .name = HOSTILE)), .step_count = 1);
+    example.snapshot->scan =
+        NEW(struct profalloc_scan, .holders = list_of((void *)holder), .holder_count = 1);
+}
+
+/* Its origin is `depth` frames out from malloc. */
+static struct profalloc_stack *wrapped_stack(const char *path, size_t depth)
+{
+    struct profalloc_stack *stack = parse_stack(path);
+    stack->origin = stack->frames[depth];
+    return stack;
+}
+
+/* One line reached by five paths that part far from it, and every kind of unusual stack. */
+static void add_paths(void)
+{
+    const struct profalloc_thread *thread = add_thread(0, "server");
+    const struct profalloc_type *type = add_type(NULL);
+    static const char *const paths[] = {
+        "main;get;a;b;c;d;remember;xmalloc",  "main;put;a;b;c;d;remember;xmalloc",
+        "main;post;a;b;c;d;remember;xmalloc", "main;head;a;b;c;d;remember;xmalloc",
+        "main;head;a;b;c;d;remember;xcalloc",
+    };
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        add_site(wrapped_stack(paths[i], 1), thread, type, (struct kibibytes){ 30, 30, 30, 0, 0 });
+    add_site(wrapped_stack("main;greet;std::basic_string<char>::reserve", 1), thread, type,
+             (struct kibibytes){ 100, 100, 100, 0, 0 });
+
+    const struct profalloc_frame *frames[DEEPEST] = { add_frame("bottom", "src/descent.c") };
+    for (size_t i = 1; i < DEEPEST; i++)
+        frames[i] = i == 1 ? add_frame("descend", "src/descent.c") : frames[1];
+    struct profalloc_stack *deep = stack_of(frames, DEEPEST), *folded = parse_stack("old_work");
+    deep->is_truncated = deep->is_too_deep = folded->is_truncated = folded->is_folded = true;
+    add_site(deep, thread, type, (struct kibibytes){ 50, 50, 50, 0, 0 });
+    add_site(folded, thread, type, (struct kibibytes){ .allocated = 900 });
+}
+
+/* It freed all but the runtime's leftovers. */
+static void add_freed(void)
+{
+    const struct profalloc_thread *thread = add_thread(0, "server");
+    const struct profalloc_type *type = add_type(NULL);
+    add_site(parse_stack("start;emergency_pool"), thread, type,
+             (struct kibibytes){ 71, 71, 71, 71, 0 });
+    add_site(parse_stack("main;load"), thread, type, (struct kibibytes){ 0, 9000, 9000, 0, 0 });
+}
+
+static void add_unsampled(void)
+{
+    example.snapshot->is_exact = false;
+    example.snapshot->sample_rate = 512 * KIB;
+    add_site(parse_stack("main;load"), add_thread(0, "server"), add_type(NULL),
+             (struct kibibytes){ 0, 512, 512, 0, 0 });
+}
+
+/* All that it holds came from one site. */
+static struct holder *holder_of(const char *kind, const char *name, uint64_t kibibytes, size_t site)
+{
+    struct holder_share *share = NEW(struct holder_share, .site = example.sites.items[site]);
+    add_amount(&share->amount, (double)kibibytes);
+    return NEW(struct holder, .kind = kind, .name = name, .retained = kibibytes * KIB,
+               .chunks = kibibytes, .shares = list_of(share), .share_count = 1);
+}
+
+static void add_scanned(void)
+{
+    add_server();
+    add_leak(2, (struct leaked_kibibytes){ 150, 0 });
+    add_leak(3, (struct leaked_kibibytes){ 50, 50 });
+    struct holder *cache = holder_of("global", "g_cache", 500, 0);
+    struct holder *entries = holder_of("type", "struct entry", 480, 0);
+    struct list chain = { 0 }, roots = { 0 };
+    append(&chain, NEW(struct chain_step, 8, 0x7f1000, KIB, "buckets"));
+    append(&chain, NEW(struct chain_step, 24, 0x7f2000, KIB, NULL));
+    entries->chain = (const void *)chain.items;
+    entries->step_count = chain.count;
+    cache->holders = list_of(entries);
+    cache->holder_count = 1;
+    append(&roots, cache);
+    append(&roots, holder_of("stack", "T0", 300, 1));
+    example.snapshot->scan =
+        NEW(struct profalloc_scan, .stopped_seconds = 0.25, .live = { 1000 * KIB, 1000 },
+            .unreachable = { 200 * KIB, 200 }, .directly_unreachable = { 50 * KIB, 50 },
+            .holders = (const void *)roots.items, .holder_count = roots.count);
+
+    example.memory->files = 900 * KIB;
+    example.memory->stacks = 70 * KIB;
+    example.memory->shared = 30 * KIB;
+    example.memory->anonymous = 1000 * KIB;
+    append(&example.mapping_sites,
+           NEW(struct profalloc_mapping_site, 0, parse_stack("main;grow_arena"),
+               .mapped = 4096 * KIB, .resident = 800 * KIB, .count = 2));
+}
+
+static void add_core(void)
+{
+    add_scanned();
+    example.snapshot->is_from_core = true;
+    example.snapshot->scan = NEW(struct profalloc_scan, .stopped_seconds = 0);
 }
 
 /* Whatever may be unknown is: a stripped library, generated code, and a thread's origin. */
@@ -174,6 +167,7 @@ static void add_bare(void)
     thread->parent_name = example.snapshot->command = "";
     const struct profalloc_type *type = add_type(NULL);
     add_site(parse_stack("?"), thread, type, (struct kibibytes){ 2, 2, 2, 2, 2 });
+    example.module->build_id = "5ca1ab1e00112233445566778899aabbccddeeff";
     example.module = NULL;
     add_site(parse_stack("?"), thread, type, (struct kibibytes){ 1, 1, 1, 1, 1 });
 }
@@ -223,17 +217,21 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         const char *name;
         void (*add)(void);
     } examples[] = {
-        { "server", add_server }, { "sampled", add_sampled }, { "hostile", add_hostile },
-        { "bare", add_bare },     { "large", add_large },
+        { "server", add_server }, { "sampled", add_sampled },     { "hostile", add_hostile },
+        { "bare", add_bare },     { "large", add_large },         { "paths", add_paths },
+        { "freed", add_freed },   { "unsampled", add_unsampled }, { "scanned", add_scanned },
+        { "core", add_core },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
     example.module = NEW(struct profalloc_module, .path = "/usr/bin/server", .build_id = "");
+    example.memory = NEW(struct profalloc_memory, .rounding = 100 * KIB, .slab_free = 200 * KIB,
+                         .cached = 300 * KIB, .metadata = 400 * KIB, .outside = 2000 * KIB);
     struct profalloc_snapshot *snapshot = example.snapshot =
         NEW(struct profalloc_snapshot, .process_id = 4242, .peak_process_id = 4242,
             .command = "server --port 80", .time = MOMENTS, .mark_time = 40, .sample_rate = 1,
             .is_exact = true, .total = example.total, .modules = list_of(example.module),
-            .module_count = 1);
+            .module_count = 1, .memory = example.memory);
     for (size_t i = 0; i < COUNT_OF(examples); i++) {
         if (strcmp(name, examples[i].name) == 0) {
             examples[i].add();
@@ -241,10 +239,8 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         }
     }
     append(&example.buckets, bucket_of(example.total));
-    uint64_t live = (uint64_t)example.total->live.bytes;
-    snapshot->memory = NEW(struct profalloc_memory, .resident = live + 3000 * KIB, .live = live,
-                           .rounding = 100 * KIB, .slab_free = 200 * KIB, .cached = 300 * KIB,
-                           .metadata = 400 * KIB, .outside = 2000 * KIB);
+    example.memory->live = (uint64_t)example.total->live.bytes;
+    example.memory->resident = example.memory->live + 3000 * KIB;
 #define PUBLISH(field, count_field) \
     snapshot->field = (const void *)example.field.items, snapshot->count_field = example.field.count
     PUBLISH(frames, frame_count);
@@ -253,6 +249,7 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
     PUBLISH(threads, thread_count);
     PUBLISH(buckets, bucket_count);
     PUBLISH(timeline, timeline_count);
+    PUBLISH(mapping_sites, mapping_site_count);
     return snapshot;
 }
 

@@ -7,10 +7,9 @@ const ROWS_PER_PAGE = 15;
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => number | string} key What it sorts by.
- * @property {(row: Row) => Content} cell
+ * @property {(row: Row, page: Row[]) => Content} cell `page` has all the rows in sight.
  * @property {boolean} [isText] Aligned left, and first sorted upwards.
- * @property {boolean} [isAscending] First sorted upwards, though a number.
- * @property {Measure} [measure] Whose bytes it shows.
+ * @property {boolean} [isMinor] Left out on a narrow screen.
  * @property {string} [hint]
  */
 
@@ -23,13 +22,12 @@ const ROWS_PER_PAGE = 15;
  * @property {number} sortBy The index of a column.
  * @property {string} whenEmpty
  * @property {(row: Row) => Content} [details] What opens under a row.
- * @property {Row} [total]
  * @property {number} [pageSize]
  */
 
-/** @param {{isText?: boolean, isAscending?: boolean}} column */
-function startsAscending(column) {
-    return Boolean(column.isText || column.isAscending);
+/** @param {{isText?: boolean, isMinor?: boolean}} column */
+function columnClass({isText, isMinor}) {
+    return (isText ? 'text' : 'number') + (isMinor ? ' minor' : '');
 }
 
 /** @template Row */
@@ -41,7 +39,7 @@ class Table {
         this.pageSize = options.pageSize || ROWS_PER_PAGE;
         this.first = 0;
         this.sortedBy = options.columns[options.sortBy];
-        this.isAscending = startsAscending(this.sortedBy);
+        this.isAscending = Boolean(this.sortedBy.isText);
         this.headers = options.columns.map((column) => this.makeHeader(column));
         this.body = element('tbody');
         this.range = element('span', {role: 'status'});
@@ -52,8 +50,6 @@ class Table {
 
         const head = element('thead', {}, element('tr', {}, ...this.headers));
         const table = element('table', {'aria-label': options.label}, head, this.body);
-        if (options.total)
-            table.append(element('tfoot', {}, element('tr', {}, ...this.cells(options.total))));
         this.scroller = element('div', {class: 'scroller'}, table);
         this.element = element('div', {class: 'table'}, this.scroller, this.note, this.pager);
         this.setRows(options.rows);
@@ -81,10 +77,10 @@ class Table {
     makeHeader(column) {
         const sort = button(column.title, () => {
             const isAgain = column === this.sortedBy;
-            this.sortBy(column, isAgain ? !this.isAscending : startsAscending(column));
+            this.sortBy(column, isAgain ? !this.isAscending : Boolean(column.isText));
         });
         sort.title = column.hint || '';
-        return element('th', {scope: 'col', class: column.isText ? 'text' : 'number'}, sort);
+        return element('th', {scope: 'col', class: columnClass(column)}, sort);
     }
 
     /** @param {number} direction */
@@ -105,7 +101,7 @@ class Table {
             this.headers[index].setAttribute('aria-sort', state);
         });
         const page = this.rows.slice(this.first, end);
-        this.body.replaceChildren(...page.map((row) => this.makeRow(row)));
+        this.body.replaceChildren(...page.map((row) => this.makeRow(row, page)));
         this.range.textContent =
             `${formatCount(this.first + 1)}–${formatCount(end)} of ${formatCount(count)}`;
         // A button that is really disabled would drop the keyboard's focus on the last page.
@@ -116,16 +112,11 @@ class Table {
         this.note.hidden = count > 0;
     }
 
-    /** @param {Row} row */
-    cells(row) {
-        return this.options.columns.map(
-            (column) =>
-                element('td', {class: column.isText ? 'text' : 'number'}, column.cell(row)));
-    }
-
-    /** @param {Row} row */
-    makeRow(row) {
-        const line = element('tr', {class: 'row'}, ...this.cells(row));
+    /** @param {Row} row @param {Row[]} page */
+    makeRow(row, page) {
+        const cells = this.options.columns.map(
+            (column) => element('td', {class: columnClass(column)}, column.cell(row, page)));
+        const line = element('tr', {class: 'row'}, ...cells);
         const details = this.options.details;
         if (details)
             this.makeExpandable(line, () => details(row));
@@ -134,8 +125,9 @@ class Table {
 
     /** @param {HTMLTableRowElement} line @param {() => Content} makeDetails */
     makeExpandable(line, makeDetails) {
-        const opener = element(
-            'button', {class: 'opener', 'aria-expanded': 'false'}, ...line.cells[0].childNodes);
+        // The text of a real button cannot be selected.
+        const attributes = {class: 'opener', role: 'button', tabindex: 0, 'aria-expanded': 'false'};
+        const opener = element('span', attributes, ...line.cells[0].childNodes);
         line.cells[0].append(opener);
         line.classList.add('expandable');
         const cell = element('td', {colspan: line.cells.length});
@@ -149,8 +141,15 @@ class Table {
             else
                 details.remove();
         };
-        line.addEventListener('click', () => setOpen(!details.isConnected));
+        const toggle = () => setOpen(!details.isConnected);
+        line.addEventListener('click', () => {
+            const selection = getSelection();
+            if (!selection || selection.isCollapsed || !line.contains(selection.anchorNode))
+                toggle();
+        });
         bindKeys(opener, {
+            Enter: toggle,
+            ' ': toggle,
             ArrowRight: () => setOpen(true),
             ArrowLeft: () => setOpen(false),
             ArrowDown: () => this.moveFocus(opener, 1),
@@ -160,11 +159,11 @@ class Table {
 
     /**
      * To the next row up or down, turning the page if need be.
-     * @param {HTMLButtonElement} from
+     * @param {HTMLElement} from
      * @param {number} direction
      */
     moveFocus(from, direction) {
-        /** @type {() => HTMLButtonElement[]} */
+        /** @type {() => HTMLElement[]} */
         const openers = () =>
             Array.from(this.body.querySelectorAll(':scope > .row > td > .opener'));
         const target = this.first + openers().indexOf(from) + direction;

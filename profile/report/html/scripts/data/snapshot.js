@@ -3,32 +3,35 @@
 /**
  * @typedef {{bytes: number, count: number, samples: number, bytesMargin: number,
  *     countMargin: number}} Amount
- * @typedef {'live' | 'allocated' | 'liveSinceMark' | 'allocatedSinceMark' | 'change' | 'atPeak' |
- *     'pinned'} Measure
+ * @typedef {'live' | 'allocated' | 'atPeak' | 'change' | 'unreachable'} PartMeasure
+ * @typedef {PartMeasure | 'liveSinceMark' | 'allocatedSinceMark' | 'pinned' |
+ *     'directlyUnreachable' | 'retained'} Measure Only holders retain: see scan.js.
  * @typedef {Record<Measure, Amount> & Record<'smallestLive' | 'largestLive' | 'smallestAllocated' |
  *     'largestAllocated' | 'meanLifetime' | 'meanAge' | 'oldestAge', number>} Usage
- * @typedef {{index: number, path: string, name: string}} Module
- * @typedef {{name: string, module: Module?, file: string}} Routine One function of one module.
- * @typedef {{routine: Routine, file: string, line: number, offset: number,
- *     isInlined: boolean}} Frame
- * @typedef {{frames: Frame[], heading: number, isTruncated: boolean, isFolded: boolean}} Stack
- *     Innermost frame first.
+ * @typedef {{index: number, path: string, name: string, buildId: string}} Module
+ * @typedef {{routine: Routine, file: string, line: number, offset: number, isInlined: boolean,
+ *     isNamed: boolean}} Frame
+ * @typedef {{frames: Frame[], origin: number, isTruncated: boolean, isFolded: boolean,
+ *     isTooDeep: boolean}} Stack Innermost frame first; `origin` is an index among them.
  * @typedef {{from: number, to: number, live: Amount, allocated: Amount}} Bucket
  * @typedef {{name: string, isNamed: boolean, usage: Usage}} Type
  * @typedef {{number: number, name: string, systemId: number, hasEnded: boolean, parentName: string,
  *     createdAt: Stack?, usage: Usage}} Thread
- * @typedef {{thread: Thread, type: Type, live: number, allocated: number}} Part
+ * @typedef {{thread: Thread, type: Type} & Record<PartMeasure, number>} Part
  * @typedef {{index: number, stack: Stack, usage: Usage, buckets: () => Bucket[],
  *     parts: Part[]}} Site
+ * @typedef {{index: number, stack: Stack, mapped: number, resident: number,
+ *     count: number}} MappingSite
  * @typedef {{time: number, bytes: number}} Moment
  * @typedef {Record<'resident' | 'live' | 'rounding' | 'slabFree' | 'cached' | 'metadata' |
- *     'outside' | 'untouched', number>} Memory
+ *     'outside' | 'untouched' | 'stacks' | 'files' | 'shared' | 'anonymous', number>} Memory
  * @typedef {{id: number, command: string, startTime: number, time: number, markTime: number,
- *     sampleRate: number, isExact: boolean, hasGaps: boolean, lostSamples: number,
- *     lostStacks: number, foldedSamples: number, peakProcessId: number}} Process
+ *     sampleRate: number, isExact: boolean, hasGaps: boolean, isFromCore: boolean,
+ *     lostSamples: number, lostStacks: number, foldedSamples: number,
+ *     peakProcessId: number}} Process
  * @typedef {{process: Process, total: Usage, memory: Memory, modules: Module[], frames: Frame[],
  *     sites: Site[], types: Type[], threads: Thread[], buckets: Bucket[], timeline: Moment[],
- *     peaks: (Moment & {site: Site?})[]}} Snapshot
+ *     peaks: (Moment & {site: Site?})[], mappingSites: MappingSite[], scan: Scan?}} Snapshot
  */
 
 // PROFALLOC_THREAD_UNKNOWN and PROFALLOC_THREAD_OTHERS, as signed numbers.
@@ -55,8 +58,8 @@ function unpackAmount(packed) {
 /** @param {any[]} packed @returns {Usage} */
 function unpackUsage(packed) {
     const [smallestLive = 0, largestLive = 0, smallestAllocated = 0, largestAllocated = 0] =
-        packed[7];
-    const [meanLifetime = 0, meanAge = 0, oldestAge = 0] = packed[8];
+        packed[9];
+    const [meanLifetime = 0, meanAge = 0, oldestAge = 0] = packed[10];
     return {
         live: unpackAmount(packed[0]),
         allocated: unpackAmount(packed[1]),
@@ -65,6 +68,9 @@ function unpackUsage(packed) {
         change: unpackAmount(packed[4]),
         atPeak: unpackAmount(packed[5]),
         pinned: unpackAmount(packed[6]),
+        unreachable: unpackAmount(packed[7]),
+        directlyUnreachable: unpackAmount(packed[8]),
+        retained: NOTHING,
         smallestLive,
         largestLive,
         smallestAllocated,
@@ -94,21 +100,23 @@ function unpackFrames(packed, texts, modules) {
         const name = texts[nameIndex] || formatAddress(module, offset);
         const file = texts[fileIndex] || '';
         const key = `${moduleIndex} ${texts[nameIndex] ? nameIndex : name}`;
-        const routine = routines.get(key) || {name, module, file};
+        const routine = routines.get(key) || addRoutine(name, module, file);
         routines.set(key, routine);
-        return {routine, file, line, offset, isInlined};
+        return {routine, file, line, offset, isInlined, isNamed: Boolean(texts[nameIndex])};
     });
 }
 
 /** @param {any[]} packed @param {Frame[]} frames @returns {Stack} */
-function unpackStack([indexes, heading, isTruncated, isFolded], frames) {
-    return {frames: indexes.map((/** @type {number} */ i) => frames[i]), heading, isTruncated, isFolded};
+function unpackStack([indexes, origin, isTruncated, isFolded, isTooDeep], frames) {
+    const own = indexes.map((/** @type {number} */ index) => frames[index]);
+    return {frames: own, origin, isTruncated, isFolded, isTooDeep};
 }
 
 /** @param {any[]} packed @param {number} index @returns {Module} */
-function unpackModule([rawPath, isUnloaded], index) {
+function unpackModule([rawPath, isUnloaded, buildId], index) {
     const path = visibleText(rawPath);
-    return {index, path, name: baseName(path) + (isUnloaded ? ' (unloaded)' : '')};
+    const name = baseName(path) + (isUnloaded ? ' (unloaded)' : '');
+    return {index, path, name, buildId: visibleText(buildId || '')};
 }
 
 /** @param {any[]} packed @returns {Type} */
@@ -145,8 +153,9 @@ function unpackThread(
 }
 
 /**
- * @param {{process: Process, memory: Memory, total: any[], texts: string[]} & Record<'modules' |
- *     'frames' | 'types' | 'threads' | 'sites' | 'buckets' | 'timeline' | 'peaks', any[][]>} data
+ * @param {{process: Process, memory: Memory, total: any[], texts: string[], scan?: any[]} &
+ *     Record<'modules' | 'frames' | 'types' | 'threads' | 'sites' | 'buckets' | 'timeline' |
+ *     'peaks' | 'mappingSites', any[][]>} data
  * @returns {Snapshot}
  */
 function unpackSnapshot(data) {
@@ -155,8 +164,12 @@ function unpackSnapshot(data) {
     const types = data.types.map(unpackType);
     const threads = data.threads.map((packed) => unpackThread(packed, frames));
     /** @type {(packed: number[]) => Part} */
-    const unpackPart = ([thread, type, live = 0, allocated = 0]) =>
-        ({thread: threads[thread || 0], type: types[type || 0], live, allocated});
+    const unpackPart = (packed) => {
+        const [thread = 0, type = 0, ...bytes] = packed;
+        const [live = 0, allocated = 0, atPeak = 0, change = 0, unreachable = 0] = bytes;
+        const owners = {thread: threads[thread], type: types[type]};
+        return {live, allocated, atPeak, change, unreachable, ...owners};
+    };
     /** @type {(packed: any[], index: number) => Site} */
     const unpackSite = ([stack, usage, buckets, parts], index) => ({
         index,
@@ -165,6 +178,9 @@ function unpackSnapshot(data) {
         buckets: () => buckets.map(unpackBucket),
         parts: parts.map(unpackPart),
     });
+    /** @type {(packed: any[], index: number) => MappingSite} */
+    const unpackMappingSite = ([stack, mapped, resident, count], index) =>
+        ({index, stack: unpackStack(stack, frames), mapped, resident, count});
     const sites = data.sites.map(unpackSite);
     return {
         process: {...data.process, command: visibleText(data.process.command)},
@@ -178,33 +194,7 @@ function unpackSnapshot(data) {
         buckets: data.buckets.map(unpackBucket),
         timeline: data.timeline.map(([time, bytes]) => ({time, bytes})),
         peaks: data.peaks.map(([time, bytes, site]) => ({time, bytes, site: sites[site]})),
+        mappingSites: data.mappingSites.map(unpackMappingSite),
+        scan: data.scan ? unpackScan(data.scan, sites) : null,
     };
-}
-
-/**
- * What pfa_amount_finish multiplies a variance by. A sum has it once, not once for each site.
- * @param {Amount} amount
- */
-function fewSamplesAllowance({samples}) {
-    return 1 + 1 / Math.max(samples, 1);
-}
-
-/**
- * The sum of independent estimates.
- * @param {Site[]} sites
- * @param {Measure} measure
- */
-function sumOfSites(sites, measure) {
-    const sum = {...NOTHING};
-    for (const site of sites) {
-        const amount = site.usage[measure];
-        sum.bytes += amount.bytes;
-        sum.count += amount.count;
-        sum.samples += amount.samples;
-        sum.bytesMargin += amount.bytesMargin ** 2 / fewSamplesAllowance(amount);
-        sum.countMargin += amount.countMargin ** 2 / fewSamplesAllowance(amount);
-    }
-    sum.bytesMargin = Math.sqrt(sum.bytesMargin * fewSamplesAllowance(sum));
-    sum.countMargin = Math.sqrt(sum.countMargin * fewSamplesAllowance(sum));
-    return sum;
 }

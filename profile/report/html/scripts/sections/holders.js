@@ -1,0 +1,127 @@
+// The tables of the Holders view: what each holder retains, who allocated it, and one way to it.
+
+// In the order of their colours.
+const ROOT_KINDS = ['global', 'stack', 'thread_local', 'mapping', 'shared'];
+
+/** @type {Map<string, string>} */
+const HOLDER_KINDS = new Map([
+    ['global', 'global variable'],
+    ['stack', 'thread’s stack'],
+    ['thread_local', 'thread-local'],
+    ['shared', 'shared by several roots'],
+    ['site', 'chunks of one site'],
+    ['type', 'chunks of one type'],
+    ['vtable', 'objects of one class'],
+    ['size', 'chunks of one size'],
+    ['others', 'too small to list'],
+]);
+
+/** @param {Holder} holder */
+function holderKind({kind}) {
+    return HOLDER_KINDS.get(kind) || kind;
+}
+
+/**
+ * The name of a colour in theme.css, by the kind of root.
+ * @param {Holder} holder
+ */
+function holderColour(holder) {
+    const rank = ROOT_KINDS.indexOf((holder.root || holder).kind);
+    return `module-${rank < 0 ? MODULE_COLOURS - 1 : rank}`;
+}
+
+/** @param {Holder} holder */
+function chainList(holder) {
+    const steps = holder.chain.map(
+        ({offset, address, size, name}) => element(
+            'li', {}, muted(`+${offset} → `), element('code', {}, name || 'a chunk'), ' ',
+            muted(`${formatBytes(size)} at ${address}`)));
+    const root =
+        element('li', {class: 'origin'}, element('code', {}, (holder.root || holder).name));
+    return element('ol', {class: 'stack chain', tabindex: 0}, root, ...steps);
+}
+
+/** @param {Holder} holder @param {Process} process */
+function holderSitesTable({shares}, process) {
+    const share = (/** @type {Site} */ site) => shares.get(site) || NOTHING;
+    /** @type {Column<Site>[]} */
+    const columns = [
+        SITE_COLUMN,
+        {title: 'Held', key: (site) => share(site).bytes, cell: (site) => bytesCell(share(site))},
+        minor({
+            title: 'Count',
+            key: (site) => share(site).count,
+            cell: (site) => countCell(share(site))
+        }),
+    ];
+    const table = new Table({
+        label: 'Sites of the holder',
+        rows: [...shares.keys()],
+        columns,
+        sortBy: 1,
+        pageSize: SHARES_SHOWN,
+        details: (site) => siteDetails(site, process, 'live'),
+        whenEmpty: 'None of its chunks was sampled.',
+    });
+    return table.element;
+}
+
+/** @param {Holder} holder @param {Scope} scope @returns {HTMLElement} */
+function holderDetails(holder, scope) {
+    const panel = detailPanel(
+        wideBlock('Sites that allocated it', holderSitesTable(holder, scope.snapshot.process)));
+    if (holder.holders.length > 0)
+        panel.append(wideBlock('Holders within it', holdersTable(holder.holders, scope)));
+    if (holder.chain.length > 0)
+        panel.append(wideBlock('One chain of pointers', chainList(holder)));
+    return panel;
+}
+
+/** @param {Holder} holder */
+function holderLabel(holder) {
+    const label = nameLabel(holder);
+    const place = holder.root ? `, under ${holder.root.name}` : '';
+    label.append(element('small', {}, holderKind(holder) + place));
+    return label;
+}
+
+/** @param {Holder[]} holders @param {Scope} scope */
+function holdersTable(holders, scope) {
+    /** @type {Column<Holder>[]} */
+    const columns = [
+        {title: 'Holder', isText: true, key: nameKey, cell: holderLabel},
+        {
+            title: 'Retained',
+            key: ({bytes}) => bytes,
+            cell: ({bytes}) => withBar(bytesCell({...NOTHING, bytes}), bytes, scope.root.width),
+        },
+        minor(
+            {title: 'Chunks', key: ({chunks}) => chunks, cell: ({chunks}) => formatCount(chunks)}),
+    ];
+    const table = new Table({
+        label: 'Holders',
+        rows: holders,
+        columns,
+        sortBy: 1,
+        details: (holder) => holderDetails(holder, scope),
+        whenEmpty: describeEmptyScope(scope),
+    });
+    return table.element;
+}
+
+/**
+ * The holder that is zoomed to, or else the outermost below it that match the search.
+ * @param {Scope} scope
+ */
+function listHolders(scope) {
+    const {zoom, search} = scope;
+    /** @type {(node: CallNode) => boolean} */
+    const isWanted = (node) => !search || search.isAtOrUnderMatch(node);
+    /** @type {(node: CallNode) => Holder[]} */
+    const outermost = (node) => node.routine.holder && isWanted(node) ?
+        [node.routine.holder] :
+        node.children.flatMap(outermost);
+    if (zoom.routine.holder && isWanted(zoom))
+        return holderDetails(zoom.routine.holder, scope);
+    return holdersTable(outermost(zoom), scope);
+}

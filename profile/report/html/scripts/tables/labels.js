@@ -1,0 +1,121 @@
+// What a row is called. A site is named by its origin, and told from its neighbours by its callers.
+
+/** @typedef {{index: number, stack: Stack}} HasStack */
+
+const CALLERS_SHOWN = 4;
+
+/**
+ * Empty if the routine's name already says it.
+ * @param {Frame} frame
+ * @param {string} file
+ */
+function framePlace({routine, line, offset}, file) {
+    if (file)
+        return line > 0 ? `${file}:${line}` : file;
+    const address = formatAddress(routine.module, offset);
+    return address === routine.name ? '' : address;
+}
+
+/** @param {Frame} frame */
+function briefPlace(frame) {
+    return framePlace(frame, baseName(frame.file));
+}
+
+/** @param {HasStack} site */
+function siteName({stack}) {
+    const frame = stack.frames[stack.origin];
+    return (frame ? frame.routine : stack.isFolded ? FOLDED_CALLERS : NO_STACK).name;
+}
+
+/**
+ * The callers of the origin, outwards, and the calls that it made, inwards.
+ * @param {Stack} stack
+ */
+function stepsFromOrigin(stack) {
+    /** @type {(arrow: string) => (frame: Frame) => string} */
+    const step = (arrow) => (frame) =>
+        `${arrow} ${briefName(frame.routine.name)} ${briefPlace(frame)}`.trim();
+    const missing = stack.frames.length > 0 && missingFrames(stack);
+    const outwards = stack.frames.slice(stack.origin + 1).map(step('←'));
+    return [
+        [...outwards, missing ? `← ${missing.name}` : '(no further caller)'],
+        stack.frames.slice(0, stack.origin).reverse().map(step('→')),
+    ];
+}
+
+/**
+ * The steps at which a site parts from others of its line. Its number is the last resort.
+ * @param {HasStack} site
+ * @param {HasStack[]} namesakes
+ */
+function forksOf(site, namesakes) {
+    const forks = [];
+    let rivals = namesakes.map(({stack}) => stepsFromOrigin(stack));
+    stepsFromOrigin(site.stack).forEach((steps, side) => {
+        let shown = -1;
+        steps.forEach((step, depth) => {
+            const alike = rivals.filter((rival) => rival[side][depth] === step);
+            if (alike.length < rivals.length) {
+                forks.push(depth > shown + 1 ? `… ${step}` : step);
+                shown = depth;
+            }
+            rivals = alike;
+        });
+    });
+    if (rivals.length > 0)
+        forks.push(`(site ${site.index + 1})`);
+    return forks;
+}
+
+/** @param {HasStack} site @param {string[]} facts */
+function originLabel(site, facts) {
+    const frame = site.stack.frames[site.stack.origin];
+    const below = [frame ? briefPlace(frame) : '', ...facts].join(' ').trim();
+    return element(
+        'span', {class: 'label', title: `${siteName(site)}\n${below}`},
+        element('code', {}, briefName(siteName(site))), element('small', {}, below));
+}
+
+/** @param {HasStack} site @param {HasStack[]} page */
+function siteLabel(site, page) {
+    const {frames, origin, isFolded} = site.stack;
+    const namesakes =
+        page.filter((other) => other !== site && lineKey(other.stack) === lineKey(site.stack));
+    const callers = frames.slice(origin + 1, origin + 1 + CALLERS_SHOWN)
+                        .map(({routine}) => `← ${briefName(routine.name)}`);
+    if (isFolded && frames.length > 0)
+        callers.push(`← ${FOLDED_CALLERS.name}`);
+    return originLabel(site, namesakes.length > 0 ? forksOf(site, namesakes) : callers);
+}
+
+/** @param {Line} line @param {Line[]} page */
+function lineLabel(line, page) {
+    const count = line.sites.length;
+    return count > 1 ? originLabel(line, [`· ${countOf(count, 'stack')}`]) : siteLabel(line, page);
+}
+
+/** @param {{name: string}} owner */
+function nameKey({name}) {
+    return name.toLowerCase();
+}
+
+/** @param {{name: string}} owner */
+function nameLabel({name}) {
+    return element('span', {class: 'label', title: name}, element('code', {}, name));
+}
+
+/** @type {Column<{name: string}>} */
+const NAME_COLUMN = {
+    title: 'Name',
+    isText: true,
+    key: nameKey,
+    cell: nameLabel
+};
+
+/** @type {Column<HasStack>} */
+const SITE_COLUMN = {
+    title: 'Site',
+    isText: true,
+    key: (site) => siteName(site).toLowerCase(),
+    cell: siteLabel,
+};

@@ -1,0 +1,70 @@
+// What only the command's snapshots have: leaks, holders, mappings and cores.
+
+import assert from 'node:assert/strict';
+
+import {boxAt, browser, choose, expectBox, expectNoBrokenFigure, expectRows, expectText, pageTest, PHONE} from './harness.mjs';
+
+export async function testScan() {
+    await pageTest('without a scan there are four views', 'server', async () => {
+        await expectText('#views', 'Live Peak Allocated Growth');
+    });
+
+    await pageTest('a scan opens on its leaks, direct ones first', 'scanned', async () => {
+        await expectText('#process', /stopped for 250 ms/);
+        await expectText('#tiles', /Leaked 200 KiB exactly 200 chunks$/);
+        await expectText(
+            '#flame-note', /^Exactly 200 KiB in 200 chunks .*: 50 KiB in 50 chunks directly/);
+        await expectBox('all', /^200 KiB leaked/);
+        await expectRows('Zlib_init', 'operator[]');
+    });
+
+    await pageTest(
+        'a holder opens to its sites, holders and chain', 'scanned#view=holders', async () => {
+            await expectBox('all', /^800 KiB reachable$/);
+            await expectText(
+                '#sites tbody',
+                'g_cache global variable 500 KiB 500 T0 thread’s stack 300 KiB 300');
+            await browser.click('#sites .opener');
+            await expectRows('g_cache', 'cache_insert', 'struct entry', 'T0');
+            await browser.click('#sites .panel .block:nth-child(2) .opener');
+            await expectText(
+                '#sites .chain',
+                'g_cache +8 → buckets 1 KiB at 0x7f1000 +24 → a chunk 1 KiB at 0x7f2000');
+        });
+
+    await pageTest(
+        'holders have a zoom of their own, and are searched', 'scanned#view=live', async () => {
+            await browser.click(...boxAt(0.1, 2));
+            await choose('holders');
+            await browser.press('/', ...'entry');
+            await expectRows('struct entry');
+            await browser.press('Enter');
+            await browser.reload();
+            await expectBox('struct entry', /^480 KiB in 480 chunks retained · 60%$/);
+            await expectText('#sites .row', /^cache_insert .* 480 KiB 480$/);
+            await choose('live');
+            await expectBox('serve');
+        });
+
+    await pageTest('memory outside the heap is split, and has sites', 'scanned', async () => {
+        await expectText(
+            '#memory-parts',
+            /Code and files 900 KiB .* Stacks 70 KiB .* Shared 30 KiB .* Anonymous 1000 KiB/);
+        await expectText('#mappings tbody', /^grow_arena .* 800 KiB 4 MiB 2$/);
+        await browser.click('#mappings .opener');
+        await expectText('#mappings .stack', /^#0 grow_arena .* #1 main/);
+    });
+
+    await pageTest('a core says what it cannot tell', 'core', async () => {
+        await expectText('#tiles', /Resident Unknown/);
+        await expectText('#warnings', /cannot tell what was resident.* last that the library saw/);
+        await expectText('#memory-parts', '');
+        assert.doesNotMatch(await browser.text('#mappings, #process'), /Resident|stopped/);
+        await expectNoBrokenFigure();
+    });
+
+    await pageTest('all six views fit a phone', 'scanned#view=holders', async () => {
+        await browser.click('#sites .opener');
+        assert.ok(await browser.run(() => document.documentElement.scrollWidth <= innerWidth));
+    }, PHONE);
+}
