@@ -16,6 +16,7 @@ class Scope {
         this.measure = view.measure === 'retained' ? 'live' : view.measure;
 
         const isInverted = state.direction === 'inverted' && !this.isOfHolders;
+        /** @type {Scope?} */
         const sameTree =
             before?.view === view && before.root.shape.isInverted === isInverted ? before : null;
         /** @type {CallNode} */
@@ -24,6 +25,7 @@ class Scope {
         this.wantedPath = state[view.zoomKey].split(ID_SEPARATOR).filter(Boolean);
         this.zoom = this.root.follow(this.wantedPath);
 
+        /** @type {Scope?} */
         const sameSearch = sameTree?.state.search === state.search ? sameTree : null;
         const matches = parseSearch(state.search);
         /** @type {TreeSearch?} */
