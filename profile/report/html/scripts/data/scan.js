@@ -55,7 +55,7 @@ function holderAsSites(holder, above) {
     const bytes = holder.holders.reduce((rest, inner) => rest - inner.bytes, holder.bytes);
     const usage = {...sumOfUsages([]), retained: {...NOTHING, bytes: Math.max(0, bytes)}};
     return [
-        {index: 0, stack, usage, buckets: () => [], parts: []},
+        {index: 0, stack, usage, unseen: NOTHING, buckets: () => [], parts: []},
         ...holder.holders.flatMap((inner) => holderAsSites(inner, frames)),
     ];
 }

@@ -1,8 +1,8 @@
 // Unpacks the compact snapshot that data.c writes. Each tuple's order here is the order there.
 
 /**
- * @typedef {{bytes: number, count: number, samples: number, bytesMargin: number,
- *     countMargin: number}} Amount
+ * @typedef {{bytesMargin: number, countMargin: number}} Margins
+ * @typedef {{bytes: number, count: number, samples: number} & Margins} Amount
  * @typedef {'live' | 'allocated' | 'atPeak' | 'change' | 'unreachable'} PartMeasure
  * @typedef {PartMeasure | 'liveSinceMark' | 'allocatedSinceMark' | 'pinned' |
  *     'directlyUnreachable' | 'retained'} Measure Only holders retain: see scan.js.
@@ -18,7 +18,7 @@
  * @typedef {{number: number, name: string, systemId: number, hasEnded: boolean, parentName: string,
  *     createdAt: Stack?, usage: Usage}} Thread
  * @typedef {{thread: Thread, type: Type} & Record<PartMeasure, number>} Part
- * @typedef {{index: number, stack: Stack, usage: Usage, buckets: () => Bucket[],
+ * @typedef {{index: number, stack: Stack, usage: Usage, unseen: Margins, buckets: () => Bucket[],
  *     parts: Part[]}} Site
  * @typedef {{index: number, stack: Stack, mapped: number, resident: number,
  *     count: number}} MappingSite
@@ -171,13 +171,17 @@ function unpackSnapshot(data) {
         return {live, allocated, atPeak, change, unreachable, ...owners};
     };
     /** @type {(packed: any[], index: number) => Site} */
-    const unpackSite = ([stack, usage, buckets, parts], index) => ({
-        index,
-        stack: unpackStack(stack, frames),
-        usage: unpackUsage(usage),
-        buckets: () => buckets.map(unpackBucket),
-        parts: parts.map(unpackPart),
-    });
+    const unpackSite = ([stack, packedUsage, buckets, parts], index) => {
+        const usage = unpackUsage(packedUsage);
+        return {
+            index,
+            stack: unpackStack(stack, frames),
+            usage,
+            unseen: marginsOfUnseenSample(usage, data.process.sampleRate),
+            buckets: () => buckets.map(unpackBucket),
+            parts: parts.map(unpackPart),
+        };
+    };
     /** @type {(packed: any[], index: number) => MappingSite} */
     const unpackMappingSite = ([stack, mapped, resident, count], index) =>
         ({index, stack: unpackStack(stack, frames), mapped, resident, count});

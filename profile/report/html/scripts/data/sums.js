@@ -2,12 +2,42 @@
 
 /** @typedef {{index: number, stack: Stack, usage: Usage, sites: Site[]}} Line */
 
+// 95% of a normal distribution lies within this many standard deviations.
+const DEVIATIONS = 1.96;
+const SMALLEST_CHUNK = 16;
+
 /**
- * What the library widens a variance by, at the least. A sum has it once, not once for each site.
- * @param {Amount} amount
+ * What a sample of a site's smallest size would add to its margins, were there no other.
+ * @param {Usage} usage
+ * @param {number} rate
+ * @returns {Margins}
  */
-function fewSamplesAllowance({samples}) {
-    return 1 + 1 / Math.max(samples, 1);
+function marginsOfUnseenSample({smallestAllocated}, rate) {
+    const size = Math.max(smallestAllocated, SMALLEST_CHUNK);
+    const weight = rate > 1 ? -1 / Math.expm1(-size / rate) : 1;
+    const countMargin = DEVIATIONS * Math.sqrt(weight * (weight - 1));
+    return {countMargin, bytesMargin: countMargin * size};
+}
+
+/**
+ * Each site's margin allows for one more sample: an average one, or else an unseen one (margin_of
+ * in tally.c). A sum allows for one in all, or it would widen with each small site.
+ * @param {Site[]} sites
+ * @param {Measure} measure
+ * @param {keyof Margins} margin
+ */
+function marginOfSum(sites, measure, margin) {
+    const rounding = 1.01;
+    let [squares, largestAllowance] = [0, 0];
+    for (const {usage, unseen} of sites) {
+        const square = usage[measure][margin] ** 2;
+        const average = square / (Math.max(usage[measure].samples, 1) + 1);
+        const hasUnseen = unseen[margin] ** 2 <= square * rounding;
+        const allowance = Math.min(square, Math.max(average, hasUnseen ? unseen[margin] ** 2 : 0));
+        squares += square - allowance;
+        largestAllowance = Math.max(largestAllowance, allowance);
+    }
+    return Math.sqrt(squares + largestAllowance);
 }
 
 /**
@@ -17,16 +47,13 @@ function fewSamplesAllowance({samples}) {
  */
 function sumOfSites(sites, measure) {
     const sum = {...NOTHING};
-    for (const site of sites) {
-        const amount = site.usage[measure];
+    for (const {usage: {[measure]: amount}} of sites) {
         sum.bytes += amount.bytes;
         sum.count += amount.count;
         sum.samples += amount.samples;
-        sum.bytesMargin += amount.bytesMargin ** 2 / fewSamplesAllowance(amount);
-        sum.countMargin += amount.countMargin ** 2 / fewSamplesAllowance(amount);
     }
-    sum.bytesMargin = Math.sqrt(sum.bytesMargin * fewSamplesAllowance(sum));
-    sum.countMargin = Math.sqrt(sum.countMargin * fewSamplesAllowance(sum));
+    sum.bytesMargin = marginOfSum(sites, measure, 'bytesMargin');
+    sum.countMargin = marginOfSum(sites, measure, 'countMargin');
     return sum;
 }
 
@@ -90,13 +117,24 @@ function lineKey(stack) {
     return `${frame.routine.id} ${frame.line > 0 ? `${frame.file}:${frame.line}` : frame.offset}`;
 }
 
-/** @param {Site[]} sites @returns {Line} */
-function lineOf(sites) {
-    const {index, stack, usage} = sites[0];
-    return {index, stack, usage: sites.length > 1 ? sumOfUsages(sites) : usage, sites};
+/** @param {Site} site @returns {Line} */
+function siteAsLine(site) {
+    return {index: site.index, stack: site.stack, usage: site.usage, sites: [site]};
 }
 
-/** @param {Site[]} sites */
-function linesOf(sites) {
-    return [...groupPairs(sites.map((site) => [lineKey(site.stack), site])).values()].map(lineOf);
+/**
+ * A line lists its sites that have some of the measure. Its figures are of all its sites, so that
+ * they are the same in every view.
+ * @param {Site[]} sites
+ * @param {Measure} measure
+ */
+function linesOf(sites, measure) {
+    const groups = groupPairs(sites.map((site) => [lineKey(site.stack), site]));
+    return [...groups.values()].flatMap((all) => {
+        const listed = all.filter(({usage}) => usage[measure].bytes !== 0);
+        if (listed.length === 0)
+            return [];
+        const line = siteAsLine(listed[0]);
+        return [all.length > 1 ? {...line, usage: sumOfUsages(all), sites: listed} : line];
+    });
 }

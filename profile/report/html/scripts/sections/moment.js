@@ -39,7 +39,7 @@ class MomentPanel {
     /** @param {string} when @param {PartMeasure} measure */
     showLargestLines(when, measure) {
         const {sites, total, process} = this.snapshot;
-        const lines = linesOf(sites.filter(({usage}) => usage[measure].bytes > 0));
+        const lines = linesOf(sites, measure);
         const table = linesTable(lines, this.snapshot, measure, 'Line', MOMENT_LINES_SHOWN);
         table.note.textContent = 'No site was recorded.';
         const isKnown = process.isExact || lines.length > 0;

@@ -24,9 +24,9 @@ function linesTable(rows, snapshot, measure, title, pageSize) {
 
 /** @param {Line} line @param {Snapshot} snapshot @param {PartMeasure} measure */
 function lineDetails({sites, usage}, snapshot, measure) {
-    if (sites.length === 1)
+    if (usage === sites[0].usage)
         return siteDetails(sites[0], snapshot.process, measure);
-    const rows = sites.map((site) => lineOf([site]));
+    const rows = sites.map(siteAsLine);
     const stacks = linesTable(rows, snapshot, measure, 'Site', SHARES_SHOWN);
     return detailPanel(
         wideBlock('Stacks that reach this line', stacks.element),
@@ -64,7 +64,7 @@ class SiteList {
         const table = this.tables.get(key) ||
             linesTable([], this.snapshot, measure, isByLine ? 'Line' : 'Site');
         this.tables.set(key, table);
-        table.setRows(isByLine ? linesOf(sites) : sites.map((site) => lineOf([site])));
+        table.setRows(isByLine ? linesOf(scope.sitesOfAnyView(), measure) : sites.map(siteAsLine));
         table.note.textContent = describeEmptyScope(scope);
         byId('sites-table').replaceChildren(table.element);
 

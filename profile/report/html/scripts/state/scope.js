@@ -23,19 +23,31 @@ class Scope {
         this.root = sameTree?.root ||
             CallNode.rootOf(sitesOfView(snapshot, view), {measure: view.measure, isInverted});
         this.wantedPath = state[view.zoomKey].split(ID_SEPARATOR).filter(Boolean);
+        /** @type {CallNode} */
         this.zoom = this.root.follow(this.wantedPath);
 
         /** @type {Scope?} */
         const sameSearch = sameTree?.state.search === state.search ? sameTree : null;
         const matches = parseSearch(state.search);
-        /** @type {TreeSearch?} */
         const search =
             sameSearch?.search || matches && new TreeSearch(this.root, snapshot, matches);
+        /** @type {TreeSearch?} */
         this.search = search;
         /** @type {Site[]} Those under the zoom that match the search. */
         this.sites = sameSearch?.zoom === this.zoom ?
             sameSearch.sites :
             this.zoom.sites.filter((site) => !search || search.siteSet.has(site));
+    }
+
+    /** Those under the zoom that match the search, with or without bytes in this view. */
+    sitesOfAnyView() {
+        const {search, root} = this;
+        const path = this.zoom.path.slice(1);
+        /** @type {(site: Site) => boolean} */
+        const isUnderZoom = (site) => path.every(
+            ({routine}, depth) => routineAt(site, depth, root.shape.isInverted) === routine);
+        return this.snapshot.sites.filter(
+            (site) => isUnderZoom(site) && (!search || search.isInStack(site.stack)));
     }
 
     /**

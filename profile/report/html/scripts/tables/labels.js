@@ -70,7 +70,7 @@ function forksOf(site, namesakes) {
 /** @param {HasStack} site @param {string[]} facts */
 function originLabel(site, facts) {
     const frame = site.stack.frames[site.stack.origin];
-    const below = [frame ? briefPlace(frame) : '', ...facts].join(' ').trim();
+    const below = [frame ? briefPlace(frame) : '', ...facts].join(' ').replace(/^ (· )?/, '');
     return element(
         'span', {class: 'label', title: `${siteName(site)}\n${below}`},
         element('code', {}, briefName(siteName(site))), element('small', {}, below));
@@ -85,7 +85,9 @@ function siteLabel(site, page) {
                         .map(({routine}) => `← ${briefName(routine.name)}`);
     if (isFolded && frames.length > 0)
         callers.push(`← ${FOLDED_CALLERS.name}`);
-    return originLabel(site, namesakes.length > 0 ? forksOf(site, namesakes) : callers);
+    const label = originLabel(site, namesakes.length > 0 ? forksOf(site, namesakes) : callers);
+    label.classList.toggle('forked', namesakes.length > 0);
+    return label;
 }
 
 /** @param {Line} line @param {Line[]} page */

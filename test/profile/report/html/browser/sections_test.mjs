@@ -75,6 +75,14 @@ export async function testSections() {
         await expectRows('greet', 'bottom', ...Array(5).fill('remember'));
     });
 
+    await pageTest('a line’s margin allows for one unseen sample in all', 'early', async () => {
+        await expectText('#sites .row', /20 stacks 20 KiB ?±100\d KiB/);
+    });
+
+    await pageTest('a line has the same figures in every view', 'early#view=peak', async () => {
+        await expectText('#sites .row', /10 stacks 10 KiB\D*\d+% 10 20 KiB/);
+    });
+
     await pageTest('a stack says why it was cut', 'paths#view=allocated', async () => {
         await openEveryRow();
         await expectText(

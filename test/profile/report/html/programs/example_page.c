@@ -113,6 +113,22 @@ static void add_unsampled(void)
              (struct kibibytes){ 0, 512, 512, 0, 0 });
 }
 
+/* Twenty stacks reach one line. Each has one sample, and the margin of one more that is unseen. */
+static void add_early(void)
+{
+    enum { STACKS = 20, UNSEEN_MARGIN = 1003 * KIB };
+    example.snapshot->is_exact = false;
+    example.snapshot->sample_rate = 512 * KIB;
+    const struct profalloc_thread *thread = add_thread(0, "server");
+    const struct profalloc_type *type = add_type(NULL);
+    for (int i = 0; i < STACKS; i++) {
+        add_site(parse_stack("?;set_up"), thread, type,
+                 (struct kibibytes){ .live = 1, .at_peak = i % 2, .allocated = 1 });
+        const struct profalloc_site *site = example.sites.items[i];
+        ((struct profalloc_usage *)site->usage)->live.bytes_margin = UNSEEN_MARGIN;
+    }
+}
+
 /* All that it holds came from one site. */
 static struct holder *holder_of(const char *kind, const char *name, uint64_t kibibytes, size_t site)
 {
@@ -220,7 +236,7 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         { "server", add_server }, { "sampled", add_sampled },     { "hostile", add_hostile },
         { "bare", add_bare },     { "large", add_large },         { "paths", add_paths },
         { "freed", add_freed },   { "unsampled", add_unsampled }, { "scanned", add_scanned },
-        { "core", add_core },
+        { "core", add_core },     { "early", add_early },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
