@@ -3,6 +3,7 @@
 #include "alloc/heap/chunk_walker.h"
 
 #include "alloc/base/bitmap.h"
+#include "alloc/heap/held_chunks.h"
 #include "alloc/heap/registry.h"
 
 /* Free chunks that some thread held when the walk began. They were not live for the whole walk,
@@ -24,59 +25,40 @@ struct walk {
 
 typedef void held_visitor(struct held_chunks held, void *context);
 
-struct held_search {
+struct held_report {
     held_visitor *visit;
     void *context;
 };
 
 /* If the slab has since been replaced, the new one's chunks were not live for the whole walk. */
-static void report_held(const struct held_search *search, const void *chunk)
+static void report_held(uintptr_t chunk, void *context)
 {
-    const struct slab *slab = slab_of(chunk);
+    const struct held_report *report = context;
+    const struct slab *slab = slab_of((const void *)chunk);
     if (!slab)
         return;
     size_t size = slab_chunk_size(slab);
-    size_t index = ((uintptr_t)chunk - (uintptr_t)LOAD(slab->start)) / GREATER(size, 1);
+    size_t index = (chunk - (uintptr_t)LOAD(slab->start)) / GREATER(size, 1);
     if (index < MOST_CHUNKS_PER_SLAB)
-        search->visit((struct held_chunks){ slab, index / CHUNKS_PER_WORD, chunk_bit(index) },
-                      search->context);
+        report->visit((struct held_chunks){ slab, index / CHUNKS_PER_WORD, chunk_bit(index) },
+                      report->context);
 }
 
-/* Whatever its thread does meanwhile, each slot below the top holds a chunk that was free at some
- * time since the top was read. */
-static void read_recent(const struct held_search *search, const struct tlab *tlab)
+static const struct recent_stack *stack_in_place(uintptr_t address, void *unused)
 {
-    void *_Atomic *top = LOAD_ACQUIRE(tlab->top);
-    for (void *chunk; top && !is_full(--top) && (chunk = LOAD(*top));)
-        report_held(search, chunk);
+    (void)unused;
+    return (const struct recent_stack *)address;
 }
 
-/* A region that is being replaced belongs to a busy thread, for which nothing exact is promised. */
-static void read_region(const struct held_search *search, const struct tlab *tlab, size_t size)
+static int read_tlabs(void *heap, void *report)
 {
-    uint32_t sequence = LOAD_ACQUIRE(tlab->sequence);
-    const char *next = LOAD_ACQUIRE(tlab->next), *end = LOAD_ACQUIRE(tlab->end);
-    if (sequence % 2 == 1 || LOAD_ACQUIRE(tlab->sequence) != sequence ||
-        (uintptr_t)end - (uintptr_t)next > CHUNKS_PER_WORD * size)
-        return;
-    for (; next < end; next += size)
-        report_held(search, next);
-}
-
-/* A large chunk in a tlab has its free bit set. */
-static int read_tlabs(void *record, void *search)
-{
-    const struct heap *heap = record;
-    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++) {
-        read_recent(search, &heap->tlabs[size_class]);
-        read_region(search, &heap->tlabs[size_class], chunk_size_of(size_class));
-    }
+    visit_held(&(struct held_search){ stack_in_place, report_held, report }, heap, heap);
     return 0;
 }
 
 static void for_each_held(held_visitor *visit, void *context)
 {
-    pfa_pool_visit(&pfa_heap_pool, read_tlabs, &(struct held_search){ visit, context });
+    pfa_pool_visit(&pfa_heap_pool, read_tlabs, &(struct held_report){ visit, context });
 }
 
 static void leave_out(struct held_chunks held, void *context)

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <pthread.h>
 
+__attribute__((weak)) THREAD_LOCAL unsigned pfa_pause_depth;
+
 struct report_guard pfa_report_begin(void)
 {
     struct report_guard guard = { .errno_before = errno };

@@ -241,6 +241,12 @@ void pfa_reading_end(void)
     lock_release(&reading_lock);
 }
 
+void pfa_reading_outwait(void)
+{
+    lock_acquire(&reading_lock);
+    lock_release(&reading_lock);
+}
+
 struct visitor {
     int (*visit)(struct account *account, void *context);
     void *context;

@@ -15,12 +15,14 @@ void pfa_history_note_free(struct account *account);
 /* Takes a few steps towards the budget. Under pfa_history_lock. */
 void pfa_history_tidy(void);
 
-/* A reading is a snapshot's or a mark's pass over the accounts. Readings take turns, but samples
- * never wait for one. The accounts that it sees stay open until it ends, and so do their stacks and
- * their threads' records. If the history is full it does not see those opened since, which can so
- * be folded under it. */
+/* A reading is a mark's pass over the accounts, or a census's last resort. Readings take turns, but
+ * samples never wait for one. The accounts that it sees stay open until it ends, and so do their
+ * stacks and their threads' records. If the history is full it does not see those opened since,
+ * which can so be folded under it. */
 void pfa_reading_begin(void);
 void pfa_reading_end(void);
+/* Returns once the reading that is under way, if any, has ended. */
+void pfa_reading_outwait(void);
 
 /* The first generation that the reading does not see. */
 extern INTERNAL _Atomic uint64_t pfa_first_unseen;

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-uint64_t pfa_mark_time;
+struct mark pfa_mark;
 
 static int reserve_baseline(struct account *account, void *unused)
 {
@@ -31,8 +31,8 @@ static int add_live_samples(const struct slab_view *view, void *unused)
     (void)unused;
     for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
         struct sample sample = pfa_view_header(view, i);
-        if (sample.birth != 0 && sample.birth <= pfa_mark_time && reading_sees(sample.account) &&
-            sample.account->baseline)
+        if (sample.birth != 0 && sample.birth <= LOAD(pfa_mark.time) &&
+            reading_sees(sample.account) && sample.account->baseline)
             amount_add(&sample.account->baseline->live, amount_of_sample(&sample));
     }
     return 0;
@@ -52,10 +52,12 @@ static bool set_mark(void)
 {
     if (pfa_reading_visit(reserve_baseline, NULL) != 0)
         return false;
-    pfa_mark_time = outwait_clock_error();
+    pfa_mark.sequence++;
+    pfa_mark.time = outwait_clock_error();
     pfa_reading_visit(start_baseline, NULL);
     pfa_walk_slabs(WALK_SAMPLES, add_live_samples, NULL);
     outwait_clock_error();
+    pfa_mark.sequence++;
     return true;
 }
 

@@ -3,5 +3,10 @@
 
 #include "alloc/base/base.h"
 
-/* 0 until a mark is set. Samples born later came after it. Used only during a reading. */
-extern INTERNAL uint64_t pfa_mark_time;
+/* Written during a reading. */
+struct mark {
+    _Atomic uint64_t sequence; /* odd while the baselines are being set */
+    _Atomic uint64_t time;     /* 0 until a mark is set. Samples born later came after it */
+};
+
+extern INTERNAL struct mark pfa_mark;

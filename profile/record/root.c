@@ -1,10 +1,18 @@
 /* The root, and the note that points to it. */
 #include "profile/record/root.h"
 
+#include "alloc/base/metadata.h"
 #include "alloc/heap/registry.h"
 #include "alloc/pages/segment.h"
+#include "profile/record/history.h"
+#include "profile/record/mappings/record.h"
+#include "profile/record/mark.h"
+#include "profile/record/peak.h"
+#include "profile/record/sampler.h"
 #include "profile/record/summaries.h"
+#include "profile/record/tags.h"
 #include "profile/record/timeline.h"
+#include "profile/record/unwind/module_records.h"
 
 #include <string.h>
 #include <time.h>
@@ -16,26 +24,34 @@
 __asm__(".pushsection .note.profalloc, \"a\", %note\n"
         ".balign 4\n"
         ".long 2f - 1f, 4, " EXPANDED_TEXT_OF(ROOT_NOTE_TYPE) "\n"
-        "1: .asciz \"" ROOT_NOTE_NAME "\"\n"
-        "2: .balign 4\n"
-        ".long pfa_root - .\n"
-        ".popsection");
-
-extern INTERNAL __attribute__((weak)) char peak_state[] __asm__("pfa_peak_state"),
-    module_table[] __asm__("pfa_module_table"), mapping_table[] __asm__("pfa_mapping_table");
+                                                              "1: .asciz \"" ROOT_NOTE_NAME "\"\n"
+                                                              "2: .balign 4\n"
+                                                              ".long pfa_root - .\n"
+                                                              ".popsection");
 
 __attribute__((used)) struct root pfa_root = {
     .version = RECORDS_VERSION,
     .heaps = &pfa_heap_pool,
     .slabs = &pfa_slab_pool,
     .segments = &pfa_segments,
+    .metadata_blocks = &pfa_metadata_blocks,
     .window = &pfa_window,
     .accounts = &pfa_account_pool,
     .summaries = &pfa_summary_pool,
+    .threads = &pfa_thread_pool,
+    .thread_starts = &pfa_thread_start_pool,
+    .stacks = &pfa_stack_record_pool,
+    .first_unseen = &pfa_first_unseen,
     .fold_sequence = &pfa_fold_sequence,
-    .peak = peak_state,
-    .modules = module_table,
-    .mappings = mapping_table,
+    .time_origin = &pfa_origin,
+    .mark = &pfa_mark,
+    .tags = pfa_tags,
+    .timeline = &pfa_timeline,
+    .sampling_history = &pfa_sampling_history,
+    .sampling_rate = &pfa_sampling_rate,
+    .peak = &pfa_peak,
+    .modules = &pfa_module_table,
+    .mappings = &pfa_mapping_table,
 };
 
 void pfa_root_start(int argument_count, char **arguments)
@@ -49,6 +65,7 @@ void pfa_root_start(int argument_count, char **arguments)
         pfa_root.arguments = arguments[0];
         pfa_root.arguments_end = strchr(arguments[argument_count - 1], '\0');
     }
+    pfa_root.layout = pfa_records_layout();
     pfa_root.process_id = pfa_os_process_id();
 }
 

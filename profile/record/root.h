@@ -26,15 +26,20 @@ struct root {
     struct metadata_block *_Atomic const *metadata_blocks;
     const struct slab_window *window;
 
-    const struct pool *accounts, *summaries, *threads, *stacks;
-    const _Atomic uint64_t *last_generation, *fold_sequence;
+    const struct pool *accounts, *summaries, *threads, *thread_starts, *stacks;
+    const _Atomic uint64_t *first_unseen, *fold_sequence, *time_origin;
     const struct mark *mark;
-    const struct tag_table *tags;
+    const struct tag *_Atomic const *tags;
     const struct timeline *timeline;
     const struct sampling_history *sampling_history;
     const struct sampling_rate *sampling_rate;
-    const void *peak, *modules, *mappings;
+    const struct peak_record *peak;
+    const struct module_table *modules;
+    const struct pool *mappings;
 };
+
+/* This build's value of the root's `layout`. */
+uint32_t pfa_records_layout(void);
 
 extern INTERNAL struct root pfa_root;
 

@@ -8,18 +8,11 @@
 
 enum { OVERFLOW_TAG = 1, CHAIN_BITS = 10 };
 
-/* Immutable once published. */
-struct tag {
-    const struct tag *next;
-    uint16_t id;
-    char name[];
-};
-
 struct lock pfa_tags_lock;
 RANK_LOCK(pfa_tags_lock, RANK_RECORDS);
 /* Written under the lock. */
 static SPARSE_TABLE const struct tag *_Atomic chains[1 << CHAIN_BITS];
-static SPARSE_TABLE const struct tag *_Atomic by_id[MOST_TAGS];
+SPARSE_TABLE const struct tag *_Atomic pfa_tags[MOST_TAGS];
 static _Atomic uint16_t next_id = OVERFLOW_TAG + 1;
 
 THREAD_LOCAL const char *pfa_thread_tag;
@@ -41,7 +34,7 @@ static const struct tag *add(const struct tag *_Atomic *chain, const char *name,
     tag->next = *chain;
     tag->id = next_id++;
     memcpy(tag->name, name, length);
-    by_id[tag->id] = tag;
+    pfa_tags[tag->id] = tag;
     *chain = tag;
     return tag;
 }
@@ -69,8 +62,8 @@ uint16_t pfa_current_tag(void)
 
 const char *pfa_tag_name(uint16_t id)
 {
-    const struct tag *tag = by_id[id];
-    return tag ? tag->name : id == OVERFLOW_TAG ? "(tags that were not kept)" : NULL;
+    const struct tag *tag = pfa_tags[id];
+    return tag ? tag->name : id == OVERFLOW_TAG ? OVERFLOW_TAG_NAME : NULL;
 }
 
 const char *profalloc_set_tag(const char *tag)

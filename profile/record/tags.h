@@ -5,6 +5,16 @@
 
 enum { NO_TAG = 0, MOST_TAGS = 16384, LONGEST_TAG = 255 };
 
+#define OVERFLOW_TAG_NAME "(tags that were not kept)"
+
+/* Immutable once published. */
+struct tag {
+    const struct tag *next;
+    uint16_t id;
+    char name[];
+};
+
+extern INTERNAL const struct tag *_Atomic pfa_tags[MOST_TAGS]; /* by id */
 extern INTERNAL struct lock pfa_tags_lock;
 extern INTERNAL THREAD_LOCAL const char *pfa_thread_tag;
 

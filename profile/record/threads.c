@@ -4,7 +4,6 @@
 #include "alloc/heap/registry.h"
 #include "profalloc.h"
 #include "profile/record/history.h"
-#include "profile/record/summaries.h"
 
 #include <string.h>
 
@@ -17,10 +16,13 @@ enum {
 
 TAILQ_HEAD(thread_queue, thread_record);
 
-static struct pool thread_pool = { .record_size = sizeof(struct thread_record),
-                                   .link_offset = offsetof(struct thread_record, queue),
-                                   .returns_memory = true };
-RANK_LOCK(thread_pool.lock, RANK_POOL);
+struct pool pfa_thread_pool = { .record_size = sizeof(struct thread_record),
+                                .link_offset = offsetof(struct thread_record, queue),
+                                .returns_memory = true };
+RANK_LOCK(pfa_thread_pool.lock, RANK_POOL);
+struct pool pfa_thread_start_pool = { .record_size = sizeof(struct thread_start),
+                                      .returns_memory = true };
+RANK_LOCK(pfa_thread_start_pool.lock, RANK_POOL);
 THREAD_LOCAL struct thread_record *pfa_thread;
 /* What a thread called itself before it had a record. */
 static THREAD_LOCAL char early_name[THREAD_NAME_SIZE];
@@ -107,7 +109,7 @@ static void discard(struct thread_record *record, enum stack_use use)
 {
     record->state = THREAD_FREE;
     pfa_stack_change_use(record->creation_stack_id, use, USE_NONE);
-    pfa_pool_give(&thread_pool, record);
+    pfa_pool_give(&pfa_thread_pool, record);
 }
 
 static bool is_gone(struct thread_record *record)
@@ -163,7 +165,7 @@ static struct thread_record *add_record(const struct thread_identity *identity)
     uint32_t stack_id = identity->creation_stack_id;
     if (!pfa_stack_change_use(stack_id, USE_NONE, USE_LIVE))
         stack_id = LOST_STACK_ID;
-    struct thread_record *record = pfa_pool_take(&thread_pool);
+    struct thread_record *record = pfa_pool_take(&pfa_thread_pool);
     if (!record) {
         pfa_stack_change_use(stack_id, USE_LIVE, USE_NONE);
         return NULL;
@@ -277,8 +279,6 @@ void pfa_thread_rename(pthread_t handle, const char *name)
 
 void pfa_threads_after_fork_in_child(void)
 {
-    if (pfa_thread)
-        pfa_thread->system_id = pfa_os_thread_id();
     for (struct thread_record *record = TAILQ_FIRST(&running), *next; record; record = next) {
         next = TAILQ_NEXT(record, queue);
         if (record != pfa_thread) {
@@ -287,42 +287,4 @@ void pfa_threads_after_fork_in_child(void)
             move_to_ended(record);
         }
     }
-}
-
-struct visitor {
-    void (*visit)(const struct thread_identity *identity, void *context);
-    void *context;
-};
-
-static int visit_record(void *candidate, void *context)
-{
-    const struct thread_record *record = candidate;
-    const struct visitor *visitor = context;
-    pfa_history_acquire();
-    bool is_in_use = record->state != THREAD_FREE;
-    struct thread_identity identity = { .number = record->ledger.number,
-                                        .parent_number = record->parent_number,
-                                        .creation_stack_id = record->creation_stack_id,
-                                        .system_id = record->system_id,
-                                        .has_ended = record->state != THREAD_RUNNING };
-    read_name(record, identity.name);
-    memcpy(identity.parent_name, record->parent_name, THREAD_NAME_SIZE);
-    lock_release(&pfa_history_lock);
-    if (is_in_use)
-        visitor->visit(&identity, visitor->context);
-    return 0;
-}
-
-void pfa_threads_visit(void (*visit)(const struct thread_identity *identity, void *context),
-                       void *context)
-{
-    pfa_pool_visit(&thread_pool, visit_record, &(struct visitor){ visit, context });
-    pfa_history_acquire();
-    bool has_summaries = pfa_summaries_exist();
-    lock_release(&pfa_history_lock);
-    if (has_summaries)
-        visit(&(struct thread_identity){ .number = PROFALLOC_THREAD_OTHERS,
-                                         .parent_number = PROFALLOC_THREAD_UNKNOWN,
-                                         .has_ended = true },
-              context);
 }

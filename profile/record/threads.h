@@ -11,7 +11,8 @@ enum { THREAD_NAME_SIZE = 16 };
 struct thread_identity {
     uint64_t number, parent_number;
     uint32_t creation_stack_id;
-    int system_id; /* 0 until it runs */
+    int system_id;   /* 0 until it runs */
+    uint64_t handle; /* its pthread_t; 0 unless it is known and running */
     bool has_ended;
     char name[THREAD_NAME_SIZE], parent_name[THREAD_NAME_SIZE];
 };
@@ -39,6 +40,15 @@ struct thread_record {
     pthread_t handle; /* 0 unless it is known and running */
 };
 
+/* Carried from a thread's creator to the new thread. Until that runs, the program may have no other
+ * pointer to the argument, so a scan reads these. A free one has none. */
+struct thread_start {
+    struct thread_record *record;
+    void *(*routine)(void *);
+    void *argument;
+};
+
+extern INTERNAL struct pool pfa_thread_pool, pfa_thread_start_pool;
 extern INTERNAL THREAD_LOCAL struct thread_record *pfa_thread;
 
 /* Makes a record for a calling thread that has none, and returns it; or NULL. */
@@ -67,10 +77,6 @@ void pfa_thread_rename(pthread_t handle, const char *name);
 void pfa_thread_create_start(void);
 
 void pfa_threads_after_fork_in_child(void);
-
-/* During a reading. Visits each thread, and the summaries as one more. Holds no lock meanwhile. */
-void pfa_threads_visit(void (*visit)(const struct thread_identity *identity, void *context),
-                       void *context);
 
 /* The rest is for the history, under pfa_history_lock. */
 extern INTERNAL size_t pfa_ended_thread_count;

@@ -10,31 +10,30 @@ enum { FIRST_SPACING = 50000 };
 struct lock pfa_timeline_lock;
 RANK_LOCK(pfa_timeline_lock, RANK_RECORDS);
 _Atomic uint64_t pfa_next_point_time;
-static SPARSE_TABLE struct timeline timeline; /* under the lock */
+SPARSE_TABLE struct timeline pfa_timeline;
+_Atomic uint64_t pfa_origin;
 
 uint64_t pfa_time_origin(void)
 {
-    static _Atomic uint64_t origin;
     uint64_t unset = 0;
-    if (origin == 0)
-        atomic_compare_exchange_strong(&origin, &unset, pfa_os_time());
-    return origin;
+    if (pfa_origin == 0)
+        atomic_compare_exchange_strong(&pfa_origin, &unset, pfa_os_time());
+    return pfa_origin;
 }
 
-static void extend_locked(uint64_t origin, uint64_t now)
+void pfa_timeline_fill(struct timeline *timeline, uint64_t elapsed, uint64_t live)
 {
-    uint64_t live = pfa_live_bytes();
-    timeline.spacing = GREATER(timeline.spacing, FIRST_SPACING);
-    while (origin + timeline.count * timeline.spacing <= now) {
-        timeline.bytes[timeline.count++] = live;
-        if (timeline.count == TIMELINE_POINTS) {
-            timeline.count /= 2;
-            timeline.spacing *= 2;
-            for (size_t i = 0; i < timeline.count; i++)
-                timeline.bytes[i] = timeline.bytes[2 * i];
+    timeline->spacing = GREATER(timeline->spacing, FIRST_SPACING);
+    while (timeline->count * timeline->spacing <= elapsed) {
+        timeline->bytes[timeline->count] = live;
+        atomic_signal_fence(memory_order_release); /* A stopped process shows no unwritten point. */
+        if (++timeline->count == TIMELINE_POINTS) {
+            for (size_t i = 0; i < TIMELINE_POINTS / 2; i++)
+                timeline->bytes[i] = timeline->bytes[2 * i];
+            timeline->spacing *= 2;
+            timeline->count /= 2;
         }
     }
-    STORE(pfa_next_point_time, origin + timeline.count * timeline.spacing);
 }
 
 void pfa_timeline_extend(uint64_t now)
@@ -42,16 +41,14 @@ void pfa_timeline_extend(uint64_t now)
     uint64_t origin = pfa_time_origin();
     /* Whoever holds the lock is doing the same. */
     if (lock_try(&pfa_timeline_lock)) {
-        extend_locked(origin, now);
+        pfa_timeline_fill(&pfa_timeline, GREATER(now, origin) - origin, pfa_live_bytes());
+        STORE(pfa_next_point_time, origin + pfa_timeline.count * pfa_timeline.spacing);
         lock_release(&pfa_timeline_lock);
     }
 }
 
 void pfa_timeline_copy(struct timeline *copy, uint64_t now)
 {
-    uint64_t origin = pfa_time_origin();
-    lock_acquire(&pfa_timeline_lock);
-    extend_locked(origin, now);
-    *copy = timeline;
-    lock_release(&pfa_timeline_lock);
+    *copy = pfa_timeline;
+    pfa_timeline_fill(copy, now - pfa_time_origin(), pfa_live_bytes());
 }

@@ -12,10 +12,15 @@ struct timeline {
 };
 
 extern INTERNAL struct lock pfa_timeline_lock;
+extern INTERNAL struct timeline pfa_timeline; /* written under the lock */
 extern INTERNAL _Atomic uint64_t pfa_next_point_time;
 
 /* When the profiler first ran, which stands for the start of the process. */
 uint64_t pfa_time_origin(void);
+extern INTERNAL _Atomic uint64_t pfa_origin; /* the same, or 0 until it is first asked for */
+
+/* Adds the points up to `elapsed` since the origin, to the timeline or to a copy. */
+void pfa_timeline_fill(struct timeline *timeline, uint64_t elapsed, uint64_t live);
 
 void pfa_timeline_extend(uint64_t now);
 

@@ -3,6 +3,7 @@
 #include "profile/runtime/fork.h"
 
 #include "alloc/heap/registry.h"
+#include "profile/record/history.h"
 #include "profile/record/peak.h"
 #include "profile/record/root.h"
 #include "profile/record/sampler.h"
@@ -42,6 +43,8 @@ static void before_fork(void)
 {
     if (pfa_locks_held != 0 || (&is_single_threaded && is_single_threaded))
         return;
+    /* A mark can take long, and every fopen would wait with us. */
+    pfa_reading_outwait();
     lock_acquire(&allocating_calls_lock);
     lock_streams();
     pfa_lock_everything();
@@ -71,6 +74,11 @@ static void after_fork_in_child(void)
     pfa_root_after_fork_in_child();
     pfa_sampler_after_fork(true);
     pfa_peak_enter_process();
+    /* Under its parent's id this thread would be taken for gone, and its heap given away. */
+    if (pfa_heap)
+        pfa_heap->thread_id = pfa_os_thread_id();
+    if (pfa_thread)
+        pfa_thread->system_id = pfa_os_thread_id();
     /* An interrupted holder may be halfway through changing the lists of threads. */
     if (pfa_locks_held != 0)
         return;

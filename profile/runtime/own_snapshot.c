@@ -1,14 +1,20 @@
 /* Takes the calling process's snapshot, for the library's reports and for the program. */
 #include "profile/runtime/own_snapshot.h"
 
+#include "profile/record/timeline.h"
 #include "profile/runtime/interposition.h"
 
 #include <errno.h>
 
-const struct profalloc_snapshot *pfa_own_snapshot(enum snapshot_scope scope)
+const struct profalloc_snapshot *pfa_own_snapshot_with(const struct snapshot_wishes *wishes)
 {
+    struct target self;
     pfa_explain_if_bypassed();
-    return pfa_snapshot_take(scope);
+    pfa_time_origin();
+    pfa_open_self(&self);
+    const struct profalloc_snapshot *snapshot = pfa_snapshot_of(&self, wishes);
+    pfa_arena_free(&self.arena);
+    return snapshot;
 }
 
 const struct profalloc_snapshot *profalloc_take_snapshot(void)

@@ -3,5 +3,10 @@
 
 #include "profile/inspect/snapshot/snapshot.h"
 
-/* As pfa_snapshot_take, and says once if the program's blocks come from another malloc. */
-const struct profalloc_snapshot *pfa_own_snapshot(enum snapshot_scope scope);
+/* As pfa_snapshot_of, and says once if the program's blocks come from another malloc. */
+const struct profalloc_snapshot *pfa_own_snapshot_with(const struct snapshot_wishes *wishes);
+
+static inline const struct profalloc_snapshot *pfa_own_snapshot(enum snapshot_scope scope)
+{
+    return pfa_own_snapshot_with(&(struct snapshot_wishes){ .scope = scope });
+}

@@ -1,5 +1,4 @@
 /* The public functions that print to stderr. */
-#include "profile/inspect/symbols/symbolize.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"
@@ -29,9 +28,9 @@ static bool begin_printing(struct printing *printing)
     return buffer != NULL;
 }
 
-static bool take_snapshot(struct printing *printing, enum snapshot_scope scope)
+static bool take_snapshot(struct printing *printing, struct snapshot_wishes wishes)
 {
-    printing->snapshot = pfa_own_snapshot(scope);
+    printing->snapshot = pfa_own_snapshot_with(&wishes);
     printing->has_failed =
         !printing->snapshot || !pfa_open_report(&printing->report, &printing->lines.out,
                                                 printing->snapshot, &printing->scratch);
@@ -55,7 +54,8 @@ static void end_printing(struct printing *printing)
 void profalloc_print_profile(unsigned percent)
 {
     struct printing printing;
-    if (begin_printing(&printing) && take_snapshot(&printing, SNAPSHOT_LIVE))
+    if (begin_printing(&printing) &&
+        take_snapshot(&printing, (struct snapshot_wishes){ .scope = SNAPSHOT_LIVE }))
         pfa_write_profile(&printing.report, percent);
     end_printing(&printing);
 }
@@ -63,7 +63,8 @@ void profalloc_print_profile(unsigned percent)
 void profalloc_print_types(enum profalloc_view view, uint64_t cutoff_bytes)
 {
     struct printing printing;
-    if (begin_printing(&printing) && take_snapshot(&printing, SNAPSHOT_FULL))
+    if (begin_printing(&printing) &&
+        take_snapshot(&printing, (struct snapshot_wishes){ .scope = SNAPSHOT_FULL }))
         pfa_write_types(&printing.report, view, cutoff_bytes);
     end_printing(&printing);
 }
@@ -71,7 +72,8 @@ void profalloc_print_types(enum profalloc_view view, uint64_t cutoff_bytes)
 void profalloc_print_threads(int with_ancestors)
 {
     struct printing printing;
-    if (begin_printing(&printing) && take_snapshot(&printing, SNAPSHOT_FULL))
+    if (begin_printing(&printing) &&
+        take_snapshot(&printing, (struct snapshot_wishes){ .scope = SNAPSHOT_FULL }))
         pfa_write_threads(&printing.report, with_ancestors != 0);
     end_printing(&printing);
 }
@@ -113,16 +115,16 @@ static const struct profalloc_thread *find_thread(const struct profalloc_snapsho
 static void write_origin(struct printing *printing, const struct profalloc_chunk *chunk)
 {
     struct writer *out = &printing->lines.out;
-    struct symbolized symbolized;
-    if (!pfa_symbolize(&printing->scratch, &chunk->stack_id, 1, SYMBOL_LINES, &symbolized))
+    const struct profalloc_stack *stack = NULL;
+    struct snapshot_wishes wishes = { SNAPSHOT_THREADS, .stack_id = chunk->stack_id,
+                                      .stack = &stack };
+    if (!take_snapshot(printing, wishes))
         return;
-    const struct profalloc_thread *thread = take_snapshot(printing, SNAPSHOT_FULL)
-                                                ? find_thread(printing->snapshot, chunk->thread)
-                                                : NULL;
+    const struct profalloc_thread *thread = find_thread(printing->snapshot, chunk->thread);
     write_text(out, chunk->is_live ? "allocated by thread " : "previously allocated by thread ");
     pfa_write_thread_name(out, chunk->thread, thread ? thread->name : NULL);
     write_text(out, " here:\n");
-    pfa_write_stack(out, symbolized.stacks[0]);
+    pfa_write_stack(out, stack);
     write_char(out, '\n');
     if (thread)
         pfa_write_thread_creation(&printing->report, thread);
@@ -137,7 +139,7 @@ static void write_address(struct printing *printing, const void *address)
     }
     write_chunk(&printing->lines.out, (uintptr_t)address, &chunk);
     if (chunk.stack_id != 0) {
-        /* The rest takes time, and may wait for a thread that a debugger has stopped. */
+        /* Naming the frames takes time. */
         pfa_flush_whole_lines(&printing->lines);
         write_origin(printing, &chunk);
     }

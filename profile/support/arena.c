@@ -10,7 +10,7 @@
 #define LARGEST_BLOCK (4 * MIB)
 
 struct arena_block {
-    _Alignas(max_align_t) struct arena_block *next;
+    _Alignas(CACHE_LINE) struct arena_block *next;
     size_t size;
 };
 
@@ -42,7 +42,12 @@ void *pfa_arena_allocate(struct arena *arena, size_t count, size_t size)
     size_t bytes;
     bool is_possible = !__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX;
     bytes = align_up(GREATER(bytes, 1), _Alignof(max_align_t));
-    if (!is_possible || (bytes > arena->room && !add_block(arena, bytes))) {
+    /* A type's size is a multiple of its alignment. */
+    size_t padding = size % CACHE_LINE == 0 ? -(uintptr_t)arena->cursor % CACHE_LINE : 0;
+    if (is_possible && padding + bytes <= arena->room) {
+        arena->cursor += padding;
+        arena->room -= padding;
+    } else if (!is_possible || !add_block(arena, bytes)) {
         arena->has_failed = true;
         return NULL;
     }

@@ -11,7 +11,7 @@ struct arena {
     bool has_failed; /* some request returned NULL */
 };
 
-/* Zeroed and aligned for any type, or NULL. */
+/* Zeroed and aligned for any type of that size, up to a cache line, or NULL. */
 void *pfa_arena_allocate(struct arena *arena, size_t count, size_t size);
 #define ARENA_NEW(arena, type, count) ((type *)pfa_arena_allocate(arena, count, sizeof(type)))
 

@@ -1,12 +1,29 @@
 /* Picks the reader for an argument. Each kind of source is one function from it to a snapshot. */
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/saved/file.h"
+#include "profile/command/target/open.h"
+
+static const struct profalloc_snapshot *take_target(const char *argument, struct problem *problem)
+{
+    struct target *target = open_target(argument, problem);
+    const struct profalloc_snapshot *snapshot = target ? read_target(target, NULL, problem) : NULL;
+    if (snapshot && target->damaged_records != 0)
+        TELL("some of profalloc's records in ", argument, " are damaged, and were left out (",
+             new_text("%llu", (unsigned long long)target->damaged_records),
+             "); look for a stray write in the program");
+    close_target(target);
+    return snapshot;
+}
 
 const struct profalloc_snapshot *take_source(const char *argument, struct arena *arena)
 {
     struct problem problem;
-    const struct profalloc_snapshot *snapshot = load_saved_profile(argument, arena, &problem);
+    enum source_kind kind = source_kind_of(argument);
+    const struct profalloc_snapshot *snapshot = kind == SOURCE_SAVED
+                                                    ? load_saved_profile(argument, arena, &problem)
+                                                    : take_target(argument, &problem);
     if (!snapshot)
-        GIVE_UP("cannot read ", argument, ": ", problem.text);
+        GIVE_UP("cannot read ", kind == SOURCE_PROCESS ? "process " : "", argument, ": ",
+                problem.text);
     return snapshot;
 }

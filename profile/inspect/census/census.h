@@ -4,6 +4,11 @@
 
 #include "alloc/slab/chunk_header.h"
 #include "profile/inspect/target/target.h"
+#include "profile/record/peak.h"
+#include "profile/record/sampler.h"
+#include "profile/record/threads.h"
+#include "profile/record/timeline.h"
+#include "profile/support/collections.h"
 
 /* One slab that has a live chunk. Chunk i is at start + i * chunk_size. */
 struct census_slab {
@@ -22,4 +27,78 @@ struct census_observer {
     /* Memory of the allocator or the profiler: segments, huge chunks, metadata, the slab map. */
     void (*own_range)(struct address_range range, void *context);
     void *context;
+    /* A pointer of the program's that only the profiler's memory may hold. May be NULL. */
+    void (*kept_pointer)(uint64_t value, void *context);
 };
+
+/* The live samples of one account. The margins hold variances. */
+struct live_sum {
+    struct profalloc_amount live, live_since_mark, pinned;
+    double weighted_births; /* in nanoseconds since the origin */
+    uint64_t oldest_birth, smallest, largest;
+};
+
+struct census_account {
+    struct account account; /* of its pointers only `baseline` is good */
+    uint64_t address;
+    const struct live_sum *live; /* or NULL */
+};
+
+/* What folding changes. Each account's stack and thread are here. */
+struct census_history {
+    struct arena arena;
+    struct list accounts, threads; /* of census_account and thread_identity */
+    struct map stacks, threads_by_number;
+};
+
+/* Stands for the stacks that were folded away while the census was taken. */
+#define VANISHED_STACK_ID UINT32_MAX
+
+enum snapshot_scope {
+    SNAPSHOT_FULL,
+    SNAPSHOT_LIVE,    /* leaves out residency, and the accounts that hold nothing */
+    SNAPSHOT_THREADS, /* leaves out the heap and the accounts; takes no lock in any case */
+};
+
+/* Starts zeroed but for the first four fields. */
+struct census {
+    struct target *target;
+    enum snapshot_scope scope;
+    const struct census_observer *observer; /* or NULL */
+    struct map wanted_stacks;               /* ids, besides those of accounts and threads */
+
+    struct arena arena;
+    uint64_t origin, now, mark_time; /* on the target's clock; `now` of a core is the last seen */
+    uint64_t start_date;
+    const char *command;
+    uint64_t sample_rate;
+    struct sampling_history sampling;
+    struct peak_reading peak;
+    struct timeline timeline;
+
+    struct map live_sums; /* by sample_key */
+    uint64_t live_usable_bytes;
+    struct list own_ranges; /* as the observer is told; whole only in a full census */
+    struct profalloc_memory memory;
+    struct census_history history;
+    struct map tag_names;
+
+    char *batches; /* for pfa_read_pool */
+};
+
+/* False for want of memory, which shows in the arena; or if the target's tables cannot be read.
+ * Single records that make no sense are left out, and counted in the target. */
+bool pfa_census_take(struct census *census);
+void pfa_census_free(struct census *census);
+
+/* An account's record may be used again, but seldom with the same stack. */
+static inline uint64_t sample_key(uint64_t account, uint32_t stack_id)
+{
+    return account + hash_word(stack_id);
+}
+
+/* Nanoseconds from the origin, within what every format can hold: 73 years. */
+static inline uint64_t census_elapsed(const struct census *census, uint64_t time)
+{
+    return LESSER(GREATER(time, census->origin) - census->origin, (uint64_t)1 << 61);
+}

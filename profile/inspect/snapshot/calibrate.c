@@ -108,12 +108,10 @@ static double calibrate_peak(struct draft *draft, double total, double rate)
 struct calibration pfa_draft_calibrate(struct draft *draft, const struct peak_reading *peak)
 {
     const struct profalloc_snapshot *snapshot = &draft->snapshot;
-    const struct profalloc_memory *memory = &draft->memory;
     struct calibration result = { .rate = snapshot->is_exact ? 0 : (double)snapshot->sample_rate,
                                   .has_mark = snapshot->mark_time != 0 };
     if (!snapshot->is_exact && !snapshot->has_gaps && snapshot->lost_samples == 0) {
-        double usable = (double)(memory->live + memory->rounding + memory->untouched);
-        double live = usable * peak->requested_share;
+        double live = (double)draft->census->live_usable_bytes * peak->requested_share;
         result.live_variance = calibrate_live(draft, live, result.rate);
         /* The peak is reported in steps, so a heap that is at its highest may be past it. */
         if (live > (double)peak->bytes && result.live_variance != 0) {

@@ -1,106 +1,89 @@
-/* Walks the chunks and reads the accounts, while other threads go on allocating. */
+/* Turns a census into a draft's parts and threads. */
 #include "profile/inspect/snapshot/draft.h"
-#include "profile/inspect/snapshot/process.h"
-#include "profile/inspect/snapshot/residency.h"
-#include "profile/record/history.h"
-#include "profile/record/mark.h"
-#include "profile/record/peak.h"
 
-struct gathering {
-    struct draft *draft;
-    struct residency residency;
-    struct map parts_by_account;
-};
+#include <string.h>
 
-static struct part_row *new_part(struct draft *draft, const struct account *account)
+static void add_live(const struct census *census, struct part_row *row, const struct live_sum *sum)
 {
+    struct profalloc_usage *usage = &row->tally.usage;
+    double now = (double)census_elapsed(census, census->now);
+    usage->live = sum->live;
+    usage->live_since_mark = sum->live_since_mark;
+    usage->pinned = sum->pinned;
+    usage->smallest_live = sum->smallest;
+    usage->largest_live = sum->largest;
+    usage->mean_age =
+        GREATER(now * sum->live.count - sum->weighted_births, 0) / NANOSECONDS_PER_SECOND;
+    usage->oldest_age = GREATER(now - (double)census_elapsed(census, sum->oldest_birth), 0) /
+                        NANOSECONDS_PER_SECOND;
+}
+
+/* NULL for no tag. */
+static const char *keep_tag_name(struct draft *draft, struct map *kept, uint16_t tag)
+{
+    const char *name = pfa_map_get(&draft->census->tag_names, tag);
+    char *copy = pfa_map_get(kept, tag);
+    if (name && !copy && (copy = pfa_arena_copy_text(&draft->arena, name, strlen(name))))
+        pfa_map_put(&draft->arena, kept, tag, copy);
+    return copy;
+}
+
+static struct part_row *add_part(struct draft *draft, const struct census_account *entry)
+{
+    const struct account *account = &entry->account;
     struct part_row *row = ARENA_NEW(&draft->arena, struct part_row, 1);
     if (!row || !pfa_list_append(&draft->arena, &draft->parts, row))
         return NULL;
     row->key = account_key(account);
     row->thread_number = LOAD(account->thread_number);
-    pfa_draft_keep_stack(draft, row->key.stack_id);
+    if (entry->live)
+        add_live(draft->census, row, entry->live);
+    pfa_tally_add_history(&row->tally, account, draft->peak);
+    if (LOAD(account->reached_peak) != 0 &&
+        LOAD(account->reached_peak) >= draft->census->peak.tipped)
+        row->reached_peak_at =
+            draft->census->peak.time ? draft->census->peak.time : LOAD(account->reached_at);
+    if (entry->live && draft->wishes.observer)
+        pfa_map_put(&draft->arena, &draft->parts_by_sample,
+                    sample_key(entry->address, row->key.stack_id), row);
     return row;
 }
 
-static struct part_row *part_for(struct gathering *gathering, const struct account *account)
+static void add_thread(struct draft *draft, const struct thread_identity *identity)
 {
-    struct draft *draft = gathering->draft;
-    struct part_row *row = pfa_map_get(&gathering->parts_by_account, (uintptr_t)account);
-    if (!row && (row = new_part(draft, account)))
-        pfa_map_put(&draft->arena, &gathering->parts_by_account, (uintptr_t)account, row);
-    return draft->arena.has_failed ? NULL : row;
-}
-
-static void add_pinned(struct tally *tally, const struct sample *sample, double bytes)
-{
-    struct profalloc_amount amount = amount_of_sample(sample);
-    amount.bytes = amount.count * bytes;
-    amount.bytes_margin = amount.count_margin * bytes * bytes;
-    amount_add(&tally->usage.pinned, amount);
-}
-
-static int add_slab(const struct slab_view *view, void *context)
-{
-    struct gathering *gathering = context;
-    struct draft *draft = gathering->draft;
-    pfa_header_table_prefetch(view->slab);
-    struct slab_residency slab = pfa_residency_add_slab(&gathering->residency, view);
-    for (size_t i = 0; (i = next_chunk(view, view->sampled, i)) < view->capacity; i++) {
-        struct sample sample = pfa_view_header(view, i);
-        if (sample.birth == 0 || !reading_sees(sample.account))
-            continue;
-        struct part_row *row = part_for(gathering, sample.account);
-        if (!row)
-            return -1;
-        pfa_tally_add_live(&row->tally, &sample, draft->now);
-        pfa_residency_add_sample(&gathering->residency, view, slab, i, &sample);
-        if (slab.pinned_per_survivor > 0)
-            add_pinned(&row->tally, &sample, slab.pinned_per_survivor);
-    }
-    return 0;
-}
-
-static int add_account(struct account *account, void *context)
-{
-    struct gathering *gathering = context;
-    if (account->allocated.samples == 0)
-        return 0;
-    struct part_row *row = part_for(gathering, account);
-    if (!row)
-        return -1;
-    pfa_tally_add_history(&row->tally, account, gathering->draft->peak);
-    if (account->reached_peak >= gathering->draft->peak)
-        row->reached_peak_at = account->reached_at;
-    return 0;
-}
-
-static void add_thread(const struct thread_identity *identity, void *context)
-{
-    struct draft *draft = context;
     struct thread_row *row = ARENA_NEW(&draft->arena, struct thread_row, 1);
     if (row && pfa_list_append(&draft->arena, &draft->threads, row)) {
         row->identity = *identity;
-        if (!pfa_draft_keep_stack(draft, identity->creation_stack_id))
+        if (!pfa_map_get(&draft->census->history.stacks, identity->creation_stack_id))
             row->identity.creation_stack_id = 0;
     }
 }
 
-/* In this order all that is live has been allocated, by a known thread. */
 void pfa_draft_gather(struct draft *draft)
 {
-    struct gathering gathering = { .draft = draft,
-                                   .residency.resident = pfa_process_resident_bytes() };
-    pfa_reading_begin();
-    draft->now = pfa_os_time();
-    draft->snapshot.mark_time = pfa_mark_time ? pfa_seconds_since_start(pfa_mark_time) : 0;
-    pfa_walk_slabs(WALK_ALL_CHUNKS, add_slab, &gathering);
-    draft->peak = pfa_peak_bytes();
-    pfa_reading_visit(add_account, &gathering);
-    pfa_threads_visit(add_thread, draft);
-    pfa_reading_end();
+    const struct census *census = draft->census;
+    draft->peak = census->peak.bytes;
+    draft->memory = census->memory;
+    struct map tag_names = { 0 };
+    bool has_summaries = false;
+    for (size_t i = 0; i < census->history.accounts.count; i++) {
+        struct part_row *row = add_part(draft, census->history.accounts.items[i]);
+        if (!row)
+            return;
+        row->tag_name = keep_tag_name(draft, &tag_names, row->key.tag);
+        has_summaries |= row->thread_number == PROFALLOC_THREAD_OTHERS;
+    }
+    for (size_t i = 0; i < census->history.threads.count; i++)
+        add_thread(draft, census->history.threads.items[i]);
+    if (has_summaries)
+        add_thread(draft, &(struct thread_identity){ .number = PROFALLOC_THREAD_OTHERS,
+                                                     .parent_number = PROFALLOC_THREAD_UNKNOWN,
+                                                     .has_ended = true });
+}
 
-    draft->memory = pfa_residency_finish(&gathering.residency);
-    for (size_t i = 0; i < draft->threads.count; i++)
-        pfa_process_refresh_thread(&((struct thread_row *)draft->threads.items[i])->identity);
+const struct profalloc_part *pfa_snapshot_part_of(const struct profalloc_snapshot *snapshot,
+                                                  const struct sample *sample)
+{
+    return pfa_map_get(&((const struct draft *)snapshot)->parts_by_sample,
+                       sample_key((uintptr_t)sample->account, sample->stack_id));
 }

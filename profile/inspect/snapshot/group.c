@@ -69,11 +69,12 @@ static void list_threads(struct draft *draft, struct map *by_number)
     }
 }
 
-static void describe_type(struct type_row *row, union account_key key)
+static void describe_type(struct type_row *row, const struct part_row *part)
 {
+    union account_key key = part->key;
     row->type.usage = &row->tally.usage;
     if (key.tag != NO_TAG)
-        row->type.name = pfa_tag_name(key.tag);
+        row->type.name = part->tag_name;
     else if (key.size_class == FOLDED_SIZES)
         row->type.name = "(folded history)";
     else
@@ -104,7 +105,7 @@ static void sum_parts(struct draft *draft)
         if (row->reached_peak_at != 0 &&
             (site->reached_peak_at == 0 || row->reached_peak_at < site->reached_peak_at))
             site->reached_peak_at = row->reached_peak_at;
-        describe_type(type, key);
+        describe_type(type, row);
         struct tally *const sums[] = { &site->tally, &type->tally, &thread->tally, &draft->total };
         for (size_t j = 0; j < COUNT_OF(sums); j++)
             pfa_tally_add(sums[j], &row->tally);
@@ -157,7 +158,7 @@ static const struct profalloc_bucket *const *histogram_of(struct arena *arena, c
 void pfa_draft_group(struct draft *draft)
 {
     struct arena *arena = &draft->arena;
-    struct peak_reading peak = pfa_peak_read(&pfa_peak);
+    struct peak_reading peak = draft->census->peak;
     struct calibration calibration = pfa_draft_calibrate(draft, &peak);
     sum_parts(draft);
     if (!arena->has_failed)
@@ -193,5 +194,5 @@ void pfa_draft_group(struct draft *draft)
     if (peak.is_counted)
         *at_peak = GREATER(*at_peak, (double)peak.bytes);
     if (!draft->snapshot.is_exact)
-        draft->peak = (uint64_t)(*at_peak + 0.5);
+        draft->peak = (uint64_t)LESSER(*at_peak + 0.5, 0x1p63);
 }

@@ -2,18 +2,12 @@
 #include "profile/inspect/snapshot/draft.h"
 #include "profile/record/timeline.h"
 
-double pfa_seconds_since_start(uint64_t time)
-{
-    uint64_t origin = pfa_time_origin();
-    return (double)(GREATER(time, origin) - origin) / NANOSECONDS_PER_SECOND;
-}
-
 static void add_moment(struct draft *draft, struct list *list, uint64_t time, double bytes,
                        const struct profalloc_site *site)
 {
     struct profalloc_moment *moment = ARENA_NEW(&draft->arena, struct profalloc_moment, 1);
     if (moment && pfa_list_append(&draft->arena, list, moment))
-        *moment = (struct profalloc_moment){ pfa_seconds_since_start(time), bytes, site };
+        *moment = (struct profalloc_moment){ seconds_since_start(draft, time), bytes, site };
 }
 
 static bool is_earlier(const void *a, const void *b, const void *unused)
@@ -43,18 +37,17 @@ void pfa_draft_add_history(struct draft *draft)
     }
     draft->snapshot.peaks = in_order(draft, &peaks, &draft->snapshot.peak_count);
 
-    struct timeline *timeline = ARENA_NEW(&draft->arena, struct timeline, 1);
-    if (!timeline)
-        return;
-    pfa_timeline_copy(timeline, draft->now);
+    struct census *census = draft->census;
+    struct timeline *timeline = &census->timeline;
+    pfa_timeline_fill(timeline, census_elapsed(census, census->now), census->peak.live);
     for (size_t i = 0; i < timeline->count; i++) {
-        uint64_t time = pfa_time_origin() + i * timeline->spacing;
-        if (time < draft->now)
+        uint64_t time = census->origin + i * timeline->spacing;
+        if (time < census->now)
             add_moment(draft, &points, time, (double)timeline->bytes[i], NULL);
     }
     /* The peak may well fall between two points. */
-    if (peak_time < draft->now)
+    if (peak_time < census->now)
         add_moment(draft, &points, peak_time, (double)draft->peak, NULL);
-    add_moment(draft, &points, draft->now, draft->total.usage.live.bytes, NULL);
+    add_moment(draft, &points, census->now, draft->total.usage.live.bytes, NULL);
     draft->snapshot.timeline = in_order(draft, &points, &draft->snapshot.timeline_count);
 }

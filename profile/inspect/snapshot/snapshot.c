@@ -1,71 +1,52 @@
-/* Puts a snapshot together, and gives its stacks their names. */
+/* Takes a census, and puts a snapshot together from it. */
 #include "profile/inspect/snapshot/draft.h"
-#include "profile/inspect/snapshot/process.h"
-#include "profile/inspect/symbols/symbolize.h"
-#include "profile/record/peak.h"
-#include "profile/record/sampler.h"
 
-#include <time.h>
-#include <unistd.h>
+#include <errno.h>
+#include <string.h>
 
-enum { MOST_STEPS = 6 };
-
-bool pfa_draft_keep_stack(struct draft *draft, uint32_t id)
+void pfa_draft_want_stack(struct draft *draft, uint32_t id, const struct profalloc_stack **stack)
 {
-    if (pfa_map_get(&draft->stacks, id))
-        return true;
-    struct stack *copy = pfa_stack_in_arena(&draft->arena, id);
-    return copy && copy->id != 0 && pfa_map_put(&draft->arena, &draft->stacks, id, copy);
+    struct stack_slot *slot = ARENA_NEW(&draft->arena, struct stack_slot, 1);
+    if (!slot || !pfa_list_append(&draft->arena, &draft->stack_slots, slot))
+        return;
+    *slot = (struct stack_slot){ id, stack };
+    if (!pfa_map_get(&draft->census->history.stacks, id))
+        pfa_map_put(&draft->census->arena, &draft->census->wanted_stacks, id, slot);
 }
 
-static void name_stacks(struct draft *draft)
+static void want_stacks_of_rows(struct draft *draft)
 {
-    size_t site_count = draft->sites.count, thread_count = draft->threads.count, count = 0;
-    struct site_row **sites = (struct site_row **)draft->sites.items;
-    struct thread_row **threads = (struct thread_row **)draft->threads.items;
-    const struct stack **stacks =
-        ARENA_NEW(&draft->arena, const struct stack *, site_count + thread_count);
-    if (!stacks)
-        return;
-    for (size_t i = 0; i < site_count; i++)
-        stacks[count++] = pfa_map_get(&draft->stacks, sites[i]->stack_id);
-    for (size_t i = 0; i < thread_count; i++) {
-        if (threads[i]->identity.creation_stack_id != 0)
-            stacks[count++] = pfa_map_get(&draft->stacks, threads[i]->identity.creation_stack_id);
+    for (size_t i = 0; i < draft->sites.count; i++) {
+        struct site_row *row = draft->sites.items[i];
+        pfa_draft_want_stack(draft, row->stack_id, &row->site.stack);
     }
-    struct symbolized symbols;
-    if (!pfa_symbolize_copies(&draft->arena, stacks, count, SYMBOL_LINES, &symbols)) {
-        draft->arena.has_failed = true;
-        return;
+    for (size_t i = 0; i < draft->threads.count; i++) {
+        struct thread_row *row = draft->threads.items[i];
+        if (row->identity.creation_stack_id != 0)
+            pfa_draft_want_stack(draft, row->identity.creation_stack_id, &row->thread.created_at);
     }
-    for (size_t i = 0; i < site_count; i++)
-        sites[i]->site.stack = *symbols.stacks++;
-    for (size_t i = 0; i < thread_count; i++) {
-        if (threads[i]->identity.creation_stack_id != 0)
-            threads[i]->thread.created_at = *symbols.stacks++;
-    }
-    draft->snapshot.frames = symbols.frames;
-    draft->snapshot.frame_count = symbols.frame_count;
-    draft->snapshot.modules = symbols.modules;
-    draft->snapshot.module_count = symbols.module_count;
 }
 
 static void describe_process(struct draft *draft)
 {
     struct profalloc_snapshot *snapshot = &draft->snapshot;
-    struct timespec date = { 0 };
-    clock_gettime(CLOCK_REALTIME, &date);
-    snapshot->start_time = (double)date.tv_sec + (double)date.tv_nsec / NANOSECONDS_PER_SECOND -
-                           pfa_seconds_since_start(pfa_os_time());
-    snapshot->time = pfa_seconds_since_start(draft->now);
-    snapshot->process_id = getpid();
-    snapshot->peak_process_id = pfa_peak_process_id();
-    snapshot->command = pfa_process_command(&draft->arena);
-    snapshot->sample_rate = profalloc_get_sample_rate();
-    snapshot->has_gaps = pfa_sampling_history.has_gaps;
-    snapshot->lost_samples = pfa_sampling_history.lost_samples;
-    snapshot->lost_stacks = pfa_sampling_history.lost_stacks;
-    snapshot->is_exact = everything_was_sampled() && snapshot->lost_samples == 0;
+    const struct census *census = draft->census;
+    const struct target *target = draft->target;
+    snapshot->start_time = (double)census->start_date / NANOSECONDS_PER_SECOND;
+    snapshot->time = seconds_since_start(draft, census->now);
+    snapshot->mark_time = seconds_since_start(draft, census->mark_time);
+    snapshot->process_id = target->process_id;
+    bool is_own_peak = census->peak.process_id == target->root.process_id;
+    snapshot->peak_process_id = is_own_peak ? target->process_id : census->peak.process_id;
+    snapshot->command =
+        pfa_arena_copy_text(&draft->arena, census->command, strlen(census->command));
+    snapshot->sample_rate = census->sample_rate;
+    snapshot->has_gaps = census->sampling.has_gaps;
+    snapshot->lost_samples = census->sampling.lost_samples;
+    snapshot->lost_stacks = census->sampling.lost_stacks;
+    snapshot->is_exact =
+        !census->sampling.has_estimates && !snapshot->has_gaps && snapshot->lost_samples == 0;
+    snapshot->is_from_core = target->kind == TARGET_CORE;
 }
 
 static void publish_rows(struct draft *draft)
@@ -81,23 +62,48 @@ static void publish_rows(struct draft *draft)
     snapshot->thread_count = draft->threads.count;
 }
 
-const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope)
+/* Returns 0 or an errno. */
+static int make(struct draft *draft)
 {
-    static void (*const steps[][MOST_STEPS + 1])(struct draft *) = {
-        [SNAPSHOT_FULL] = { pfa_draft_gather, describe_process, pfa_draft_group,
-                            pfa_draft_add_history, name_stacks, publish_rows },
-        [SNAPSHOT_LIVE] = { pfa_draft_sum_live_sites, describe_process, name_stacks, publish_rows },
+    static void (*const steps[])(struct draft *) = {
+        pfa_draft_gather,    describe_process,      pfa_draft_group,       pfa_draft_add_history,
+        want_stacks_of_rows, pfa_draft_add_outside, pfa_draft_name_stacks, publish_rows,
     };
+    const struct snapshot_wishes *wishes = &draft->wishes;
+    if (wishes->stack)
+        pfa_draft_want_stack(draft, wishes->stack_id, wishes->stack);
+    pfa_draft_read_mappings(draft);
+    if (!pfa_census_take(draft->census))
+        return draft->census->arena.has_failed ? ENOMEM : EIO;
+    if (wishes->after_census)
+        wishes->after_census(wishes->observer->context);
+    for (size_t i = 0; i < COUNT_OF(steps) && !draft->arena.has_failed; i++)
+        steps[i](draft);
+    return draft->arena.has_failed ? ENOMEM : 0;
+}
+
+const struct profalloc_snapshot *pfa_snapshot_of(struct target *target,
+                                                 const struct snapshot_wishes *wishes)
+{
     struct arena arena = { 0 };
     struct draft *draft = ARENA_NEW(&arena, struct draft, 1);
-    if (!draft)
-        return NULL;
-    draft->arena = arena;
-    for (size_t i = 0; steps[scope][i] && !draft->arena.has_failed; i++)
-        steps[scope][i](draft);
-    if (!draft->arena.has_failed)
+    struct census *census = ARENA_NEW(&arena, struct census, 1);
+    int error = ENOMEM;
+    if (draft && census) {
+        draft->arena = arena;
+        draft->target = census->target = target;
+        draft->census = census;
+        draft->wishes = wishes ? *wishes : (struct snapshot_wishes){ 0 };
+        census->scope = draft->wishes.scope;
+        census->observer = draft->wishes.observer;
+        error = make(draft);
+        pfa_census_free(census);
+        arena = draft->arena;
+    }
+    if (error == 0)
         return &draft->snapshot;
-    pfa_arena_free(&draft->arena);
+    pfa_arena_free(&arena);
+    errno = error;
     return NULL;
 }
 

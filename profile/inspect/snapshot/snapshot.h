@@ -2,14 +2,26 @@
 #pragma once
 
 #include "profalloc.h"
+#include "profile/inspect/census/census.h"
 #include "profile/record/guard.h"
 
-enum snapshot_scope {
-    SNAPSHOT_FULL,
-    /* Cheaper: only the live figures of the sites and the total mean anything. */
-    SNAPSHOT_LIVE,
+/* All may be 0. */
+struct snapshot_wishes {
+    enum snapshot_scope scope;
+    struct symbol_source *symbols;
+    const struct census_observer *observer;
+    /* Gets the observer's context, once the heap has been read and before frames are named. */
+    void (*after_census)(void *context);
+    /* One more stack to name, and where to put it. */
+    uint32_t stack_id;
+    const struct profalloc_stack **stack;
 };
 
-/* Call between pfa_report_begin and pfa_report_end. Returns NULL for want of memory.
- * Free it with profalloc_free_snapshot. */
-const struct profalloc_snapshot *pfa_snapshot_take(enum snapshot_scope scope);
+/* In the library, call it between pfa_report_begin and pfa_report_end. Returns NULL with ENOMEM, or
+ * with EIO if the target's tables cannot be read. Free it with profalloc_free_snapshot. */
+const struct profalloc_snapshot *pfa_snapshot_of(struct target *target,
+                                                 const struct snapshot_wishes *wishes);
+
+/* The part that counts a sample which the observer was shown; or NULL. */
+const struct profalloc_part *pfa_snapshot_part_of(const struct profalloc_snapshot *snapshot,
+                                                  const struct sample *sample);

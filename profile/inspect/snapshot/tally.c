@@ -1,7 +1,6 @@
 /* The arithmetic of estimates and their margins. */
 #include "profile/inspect/snapshot/tally.h"
 
-#include "profile/record/mark.h"
 #include "profile/support/math.h"
 
 /* 95% of a normal distribution lies within this many standard deviations. */
@@ -44,20 +43,6 @@ static void widen(uint64_t *smallest, uint64_t *largest, bool is_first, uint64_t
 {
     *smallest = is_first ? low : LESSER(*smallest, low);
     *largest = GREATER(*largest, high);
-}
-
-void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64_t now)
-{
-    struct profalloc_usage *usage = &tally->usage;
-    struct profalloc_amount amount = amount_of_sample(sample);
-    double age = (double)(GREATER(now, sample->birth) - sample->birth) / NANOSECONDS_PER_SECOND;
-    widen(&usage->smallest_live, &usage->largest_live, usage->live.samples == 0,
-          sample->requested_size, sample->requested_size);
-    amount_add(&usage->live, amount);
-    if (sample->birth > pfa_mark_time)
-        amount_add(&usage->live_since_mark, amount);
-    usage->mean_age += age * amount.count;
-    usage->oldest_age = GREATER(usage->oldest_age, age);
 }
 
 void pfa_tally_add_history(struct tally *tally, const struct account *account, uint64_t peak)

@@ -13,7 +13,6 @@ struct tally {
 
 void pfa_amount_finish(struct profalloc_amount *amount);
 
-void pfa_tally_add_live(struct tally *tally, const struct sample *sample, uint64_t now);
 /* After its live samples. */
 void pfa_tally_add_history(struct tally *tally, const struct account *account, uint64_t peak);
 

@@ -8,17 +8,29 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Other threads write while this copies. Callers find that out by reading twice. */
+typedef uint64_t __attribute__((may_alias)) any_word;
+
+/* Other threads write while this copies, which callers find out by reading twice. It goes up a word
+ * at a time, and each acquire pairs with the release by which a record is published. */
+__attribute__((no_sanitize("thread"))) static void copy_own(struct piece piece)
+{
+    size_t at = 0;
+    if ((piece.address | (uintptr_t)piece.buffer) % sizeof(any_word) == 0) {
+        for (; at + sizeof(any_word) <= piece.size; at += sizeof(any_word))
+            *(any_word *)((char *)piece.buffer + at) =
+                __atomic_load_n((const any_word *)(piece.address + at), __ATOMIC_ACQUIRE);
+    }
+    for (; at < piece.size; at++)
+        ((char *)piece.buffer)[at] = __atomic_load_n((char *)piece.address + at, __ATOMIC_ACQUIRE);
+}
+
 static bool read_own(struct target *target, const struct piece *pieces, size_t count)
 {
     (void)target;
     for (size_t i = 1; i < count; i++)
         __builtin_prefetch((const void *)pieces[i].address);
-    for (size_t i = 0; i < count; i++) {
-        memcpy(pieces[i].buffer, (const void *)pieces[i].address, pieces[i].size);
-        /* Pairs with the releases by which records are published. */
-        atomic_thread_fence(memory_order_acquire);
-    }
+    for (size_t i = 0; i < count; i++)
+        copy_own(pieces[i]);
     return true;
 }
 
@@ -61,7 +73,7 @@ static enum thread_news ask_own_thread(struct target *target, int system_id, cha
                                                                 : THREAD_IS_UNKNOWN;
 }
 
-static void hold_own(enum hold what, bool is_held)
+static void hold_own(enum hold_kind what, bool is_held)
 {
     if (what == HOLD_HISTORY)
         (is_held ? pfa_reading_begin : pfa_reading_end)();

@@ -60,9 +60,19 @@ static uint64_t take_field(const char **cursor, unsigned base)
     return value;
 }
 
-static void add_mapping(struct arena *arena, struct list *list, const char *line)
+bool pfa_mapping_set_path(struct arena *arena, struct target_mapping *mapping, const char *text)
 {
     static const char deleted[] = " (deleted)";
+    size_t length = strlen(text);
+    mapping->is_deleted =
+        length > strlen(deleted) && strcmp(text + length - strlen(deleted), deleted) == 0;
+    mapping->path =
+        pfa_arena_copy_text(arena, text, length - (mapping->is_deleted ? strlen(deleted) : 0));
+    return mapping->path != NULL;
+}
+
+static void add_mapping(struct arena *arena, struct list *list, const char *line)
+{
     struct target_mapping *mapping = ARENA_NEW(arena, struct target_mapping, 1);
     if (!mapping)
         return;
@@ -80,12 +90,7 @@ static void add_mapping(struct arena *arena, struct list *list, const char *line
     mapping->device = makedev(major_number, (unsigned)take_field(&line, 16));
     mapping->inode = take_field(&line, 10);
     line += strspn(line, " ");
-    size_t length = strlen(line);
-    mapping->is_deleted =
-        length > strlen(deleted) && strcmp(line + length - strlen(deleted), deleted) == 0;
-    mapping->path =
-        pfa_arena_copy_text(arena, line, length - (mapping->is_deleted ? strlen(deleted) : 0));
-    if (mapping->path)
+    if (pfa_mapping_set_path(arena, mapping, line))
         pfa_list_append(arena, list, mapping);
 }
 

@@ -36,12 +36,14 @@ struct core_thread {
     /* As ptrace's NT_PRSTATUS, NT_PRFPREG and (on aarch64) NT_ARM_TLS give them; or NULL. */
     const void *registers, *float_registers, *thread_pointer;
     size_t registers_size, float_registers_size, thread_pointer_size;
+    const void *vector_registers; /* NT_X86_XSTATE or NT_ARM_SVE; or NULL */
+    size_t vector_registers_size;
 };
 
 enum thread_news { THREAD_IS_UNKNOWN, THREAD_IS_NAMED, THREAD_IS_GONE };
 
 /* What the calling process can keep from changing for a moment. */
-enum hold { HOLD_SEGMENTS, HOLD_HISTORY };
+enum hold_kind { HOLD_SEGMENTS, HOLD_HISTORY };
 
 struct target {
     enum target_kind kind;
@@ -50,6 +52,7 @@ struct target {
     struct arena arena; /* lasts until the target is closed */
     const struct core_thread *const *core_threads;
     size_t core_thread_count;
+    uint64_t damaged_records; /* that readers have left out */
 
     /* Copies the pieces in order; false if any is not wholly there. The calling process can be
      * asked only for memory that is sure to be mapped, as metadata is. */
@@ -69,7 +72,7 @@ struct target {
     /* `name` has room for 16 bytes. */
     enum thread_news (*ask_thread)(struct target *target, int system_id, char *name);
     /* NULL but for the calling process. */
-    void (*hold)(enum hold what, bool is_held);
+    void (*hold)(enum hold_kind what, bool is_held);
 };
 
 static inline bool target_read(struct target *target, uint64_t address, void *buffer, size_t size)
@@ -77,12 +80,21 @@ static inline bool target_read(struct target *target, uint64_t address, void *bu
     return target->read(target, &(struct piece){ address, buffer, size }, 1);
 }
 
+static inline void target_hold(const struct target *target, enum hold_kind what, bool is_held)
+{
+    if (target->hold)
+        target->hold(what, is_held);
+}
+
 /* Copies the object that one of the target's pointers points to. False for NULL. */
 #define TARGET_COPY(target, pointer, copy) \
-    ((pointer) && target_read(target, (uintptr_t)(pointer), copy, sizeof *(copy)))
+    ((pointer) && target_read(target, (uintptr_t)(pointer), (void *)(copy), sizeof *(copy)))
 
 /* A copy of a string, cut at `longest` bytes; NULL if it cannot be read, or for want of memory. */
 char *pfa_target_text(struct target *target, struct arena *arena, uint64_t address, size_t longest);
+
+/* From a path as the kernel shows it. False for want of memory. */
+bool pfa_mapping_set_path(struct arena *arena, struct target_mapping *mapping, const char *text);
 
 /* For the targets that have a folder in /proc. */
 

@@ -2,16 +2,14 @@
  * clearing of a record's id, so a reader that meets reused memory also sees that the id changed. */
 #include "profile/record/unwind/stack_depot.h"
 
-#include "alloc/base/pool.h"
-
 static struct lock depot_lock;
-static struct pool record_pool = { .record_size = sizeof(struct stack_record),
-                                   .link_offset = offsetof(struct stack_record, aliases),
-                                   .returns_memory = true };
+struct pool pfa_stack_record_pool = { .record_size = sizeof(struct stack_record),
+                                      .link_offset = offsetof(struct stack_record, aliases),
+                                      .returns_memory = true };
 static struct pool block_pool = { .record_size = sizeof(struct frame_block),
                                   .returns_memory = true };
 RANK_LOCK(depot_lock, RANK_STACK_DEPOT);
-RANK_LOCK(record_pool.lock, RANK_POOL);
+RANK_LOCK(pfa_stack_record_pool.lock, RANK_POOL);
 RANK_LOCK(block_pool.lock, RANK_POOL);
 
 /* Written under the lock. */
@@ -40,18 +38,9 @@ static uint32_t hash_stack(const struct stack *stack)
     return chain_hash(mix(hash_word(even), odd));
 }
 
-static enum stack_end end_of(const struct stack_record *record)
-{
-    if (LOAD_ACQUIRE(record->is_folded))
-        return STACK_FOLDED;
-    if (LOAD_ACQUIRE(record->is_too_deep))
-        return STACK_TOO_DEEP;
-    return LOAD_ACQUIRE(record->is_truncated) ? STACK_CUT : STACK_WHOLE;
-}
-
 static bool has_frames(const struct stack_record *record, const struct stack *stack)
 {
-    if (LOAD_ACQUIRE(record->depth) != stack->depth || end_of(record) != stack->end)
+    if (LOAD_ACQUIRE(record->depth) != stack->depth || stack_end_of(record) != stack->end)
         return false;
     const uint64_t *next = stack->frames, *end = next + stack->depth;
     for (const struct frame_block *block = LOAD_ACQUIRE(record->blocks); block && next < end;
@@ -96,7 +85,7 @@ static void give_back(struct stack_record *record)
         next = LOAD(block->next);
         pfa_pool_give(&block_pool, block);
     }
-    pfa_pool_give(&record_pool, record);
+    pfa_pool_give(&pfa_stack_record_pool, record);
 }
 
 static bool add_frames(struct stack_record *record, const struct stack *stack)
@@ -126,7 +115,7 @@ static uint32_t add(const struct stack *stack, uint32_t hash)
 {
     if (!pfa_chains_prepare(&by_frames) || !pfa_chains_prepare(&by_id))
         return 0;
-    struct stack_record *record = pfa_pool_take(&record_pool);
+    struct stack_record *record = pfa_pool_take(&pfa_stack_record_pool);
     if (!record)
         return 0;
     if (!add_frames(record, stack)) {
@@ -214,7 +203,7 @@ static struct stack try_copy(uint32_t id, uint64_t *frames, size_t capacity)
     const struct stack_record *record = pfa_stack_by_id(id);
     if (!record)
         return (struct stack){ 0 };
-    struct stack stack = { id, LOAD_ACQUIRE(record->depth), end_of(record), frames };
+    struct stack stack = { id, LOAD_ACQUIRE(record->depth), stack_end_of(record), frames };
     const struct frame_block *block = LOAD_ACQUIRE(record->blocks);
     for (size_t i = 0; block && i < LESSER(stack.depth, capacity); i++) {
         frames[i] = LOAD_ACQUIRE(block->frames[i % FRAMES_PER_BLOCK]);

@@ -2,7 +2,7 @@
  * Ids count up, so one is not given out again until they have all been. */
 #pragma once
 
-#include "alloc/base/lock.h"
+#include "alloc/base/pool.h"
 #include "profile/record/unwind/chains.h"
 
 enum {
@@ -14,7 +14,7 @@ enum {
 
 enum stack_end {
     STACK_WHOLE,
-    STACK_CUT, /* where it could not be followed */
+    STACK_CUT,    /* where it could not be followed */
     STACK_FOLDED, /* it stands for many stacks that begin with its frames */
     STACK_TOO_DEEP,
 };
@@ -45,6 +45,17 @@ struct stack_record {
     struct frame_block *_Atomic blocks;
     struct stack_alias *aliases;
 };
+
+extern INTERNAL struct pool pfa_stack_record_pool;
+
+static inline enum stack_end stack_end_of(const struct stack_record *record)
+{
+    if (LOAD_ACQUIRE(record->is_folded))
+        return STACK_FOLDED;
+    if (LOAD_ACQUIRE(record->is_too_deep))
+        return STACK_TOO_DEEP;
+    return LOAD_ACQUIRE(record->is_truncated) ? STACK_CUT : STACK_WHOLE;
+}
 
 struct stack {
     uint32_t id;

@@ -1,0 +1,190 @@
+/* Asks which pages are resident, and shares them out. */
+#include "profile/inspect/census/residency.h"
+
+#include "alloc/base/metadata.h"
+#include "alloc/pages/segment.h"
+#include "profile/inspect/census/steps.h"
+#include "profile/support/scan.h"
+
+/* A slab is mostly empty if at most one chunk in this many is live. */
+enum { SURVIVOR_RATIO = 4 };
+/* The usual limit on all of a process's mappings is 65,530. */
+enum { MOST_MAPPINGS = 1 << 20 };
+/* The list breaks off when a segment is unmapped under a reader in another process. */
+enum { SEGMENT_ATTEMPTS = 8 };
+
+static size_t resident_at(const struct residency *residency, uint64_t start, size_t size)
+{
+    struct target *target = residency->census->target;
+    return residency->is_wanted ? target->resident(target, start, size) : 0;
+}
+
+void pfa_residency_start(struct residency *residency, struct census *census)
+{
+    *residency = (struct residency){
+        .census = census,
+        .is_wanted = census->scope == SNAPSHOT_FULL && census->target->kind != TARGET_CORE,
+    };
+    char text[64] = "";
+    if (residency->is_wanted)
+        pfa_target_read_proc(census->target, "statm", text, sizeof text);
+    const char *space = strchr(text, ' '), *pages = space ? space + 1 : "";
+    residency->resident = scan_number(&pages, 10) * pfa_os_page_size();
+}
+
+/* Of the slab's bytes [from, to). Most slabs are wholly resident, and need no system call. */
+static size_t resident_within(const struct residency *residency, const struct census_slab *slab,
+                              size_t slab_resident, size_t from, size_t to)
+{
+    if (slab_resident == 0 || from >= to)
+        return 0;
+    return slab_resident == slab->bytes ? to - from
+                                        : resident_at(residency, slab->start + from, to - from);
+}
+
+struct slab_residency pfa_residency_add_slab(struct residency *residency,
+                                             const struct census_slab *slab)
+{
+    size_t resident = resident_at(residency, slab->start, slab->bytes);
+    size_t live = slab->capacity == 1 ? resident : 0;
+    for (size_t from = 0, to;
+         slab->capacity > 1 && resident != 0 &&
+         (from = bitmap_find(slab->live, from, slab->capacity, true)) < slab->capacity;
+         from = to) {
+        to = bitmap_find(slab->live, from, slab->capacity, false);
+        live += resident_within(residency, slab, resident, from * slab->chunk_size,
+                                to * slab->chunk_size);
+    }
+    size_t unused = GREATER(resident, live) - live;
+    residency->in_live_chunks += live;
+    residency->in_free_chunks += unused;
+    residency->in_huge_chunks += slab->is_huge ? live : 0;
+    residency->untouched += slab->live_count * slab->chunk_size - live;
+    bool is_pinned =
+        slab->live_count * SURVIVOR_RATIO <= slab->capacity && unused >= slab->bytes / 2;
+    return (struct slab_residency){ resident, is_pinned ? unused : 0 };
+}
+
+void pfa_residency_add_sample(struct residency *residency, const struct census_slab *slab,
+                              struct slab_residency resident, size_t index)
+{
+    const struct sample *sample = &slab->samples[index];
+    size_t start = index * slab->chunk_size;
+    residency->in_rounding +=
+        sample->weight * (double)resident_within(residency, slab, resident.resident,
+                                                 start + sample->requested_size,
+                                                 start + slab->chunk_size);
+}
+
+void pfa_census_add_own_range(struct census *census, uint64_t start, uint64_t size)
+{
+    struct address_range *range = ARENA_NEW(&census->arena, struct address_range, 1);
+    if (!range || !pfa_list_append(&census->arena, &census->own_ranges, range))
+        return;
+    *range = (struct address_range){ start, start + size };
+    if (census->observer)
+        census->observer->own_range(*range, census->observer->context);
+}
+
+/* Allocates nothing, since it may run under the segments' lock. Returns whether it found the end.
+ */
+static bool list_segments(struct target *target, struct address_range *ranges, size_t capacity,
+                          size_t *count)
+{
+    struct segment segment;
+    *count = 0;
+    if (!target_read(target, (uintptr_t)target->root.segments + offsetof(struct segments, all),
+                     &segment.next, sizeof(void *)))
+        return false;
+    for (uint64_t address; (address = (uintptr_t)segment.next) != 0;) {
+        if (*count == capacity || !target_read(target, address, &segment, sizeof segment) ||
+            address >= ADDRESS_LIMIT || segment.units > address / UNIT_SIZE ||
+            (uintptr_t)segment.start != address - segment.units * UNIT_SIZE)
+            return false;
+        ranges[(*count)++] = (struct address_range){ (uintptr_t)segment.start, address };
+    }
+    return true;
+}
+
+static bool add_segments(struct residency *residency)
+{
+    struct census *census = residency->census;
+    struct target *target = census->target;
+    struct address_range *ranges = NULL;
+    size_t count = 0, capacity = 0;
+    bool is_whole = false;
+    for (int attempt = 0; !is_whole && attempt < SEGMENT_ATTEMPTS; attempt++) {
+        if (count == capacity && capacity < MOST_MAPPINGS) {
+            capacity = GREATER(32 * capacity, MOST_MAPPINGS / 1024);
+            if (!(ranges = ARENA_NEW(&census->arena, struct address_range, capacity)))
+                return false;
+        }
+        /* A segment's header goes with its mapping, so the calling process must not race. */
+        target_hold(target, HOLD_SEGMENTS, true);
+        is_whole = list_segments(target, ranges, capacity, &count);
+        target_hold(target, HOLD_SEGMENTS, false);
+    }
+    if (!is_whole)
+        note_damage(census);
+    for (size_t i = 0; i < count; i++) {
+        size_t size = ranges[i].end - ranges[i].start;
+        size_t header_size = pfa_segment_header_size(size / UNIT_SIZE);
+        residency->in_segments += resident_at(residency, ranges[i].start, size);
+        residency->in_metadata += resident_at(residency, ranges[i].end, header_size);
+        pfa_census_add_own_range(census, ranges[i].start, size + header_size);
+    }
+    return true;
+}
+
+static void add_metadata(struct residency *residency)
+{
+    struct census *census = residency->census;
+    struct metadata_block block = { 0 };
+    target_read(census->target, (uintptr_t)census->target->root.metadata_blocks, &block.next,
+                sizeof(void *));
+    struct map seen = { 0 };
+    for (uint64_t address; (address = (uintptr_t)block.next) != 0;) {
+        if (address % SMALLEST_PAGE != 0 || pfa_map_get(&seen, address) ||
+            !pfa_map_put(&census->arena, &seen, address, census) ||
+            !target_read(census->target, address, &block, sizeof block) ||
+            address >= ADDRESS_LIMIT || block.size >= ADDRESS_LIMIT) {
+            note_damage(census);
+            return;
+        }
+        residency->in_metadata += resident_at(residency, address, block.size);
+        pfa_census_add_own_range(census, address, block.size);
+    }
+}
+
+static struct profalloc_memory share_out(const struct residency *residency)
+{
+    uint64_t in_slabs = residency->in_live_chunks + residency->in_free_chunks;
+    struct profalloc_memory memory = {
+        .rounding = (uint64_t)LESSER(residency->in_rounding, (double)residency->in_live_chunks),
+        .slab_free = residency->in_free_chunks,
+        .cached = GREATER(residency->in_segments + residency->in_huge_chunks, in_slabs) - in_slabs,
+        .metadata = residency->in_metadata,
+        .untouched = residency->untouched,
+    };
+    memory.live = residency->in_live_chunks - memory.rounding;
+    /* The kernel's total is approximate, and was read a moment earlier. */
+    uint64_t inside = in_slabs + memory.cached + memory.metadata;
+    memory.resident = GREATER(residency->resident, inside);
+    memory.outside = memory.resident - inside;
+    return memory;
+}
+
+bool pfa_residency_finish(struct residency *residency)
+{
+    struct census *census = residency->census;
+    if (census->scope != SNAPSHOT_FULL && !census->observer)
+        return true;
+    if (!add_segments(residency))
+        return false;
+    add_metadata(residency);
+    pfa_census_add_own_range(census, LESSER((uintptr_t)census->target->root.window, ADDRESS_LIMIT),
+                             sizeof(struct slab_window));
+    if (residency->is_wanted)
+        census->memory = share_out(residency);
+    return true;
+}

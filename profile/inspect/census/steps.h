@@ -1,0 +1,57 @@
+/* The steps of a census, and what they share. */
+#pragma once
+
+#include "profile/inspect/census/census.h"
+
+/* Linux gives a process no higher address unless it asks. */
+#define ADDRESS_LIMIT ((uint64_t)1 << 48)
+
+/* A record, copied twice in a row: a field that is the same in both held still between them. */
+struct record_copy {
+    uint64_t address;
+    const void *earlier, *later;
+};
+
+/* Visits every record that is taken, and some that are not. False if the pool is not there, or
+ * holds records of another size. Visitors must not call it. */
+bool pfa_read_pool(struct census *census, const struct pool *pool, size_t record_size,
+                   void (*visit)(struct record_copy copy, void *context), void *context);
+
+/* Gives zeros for the pieces that are not there, and counts those as damaged. */
+void pfa_read_pieces(struct census *census, const struct piece *pieces, size_t count);
+
+/* The headers of a slab's marked chunks, by chunk. A birth is 0 unless the sample stayed live. */
+struct header_reading *pfa_header_reading_new(struct arena *arena);
+void pfa_read_headers(struct census *census, struct header_reading *reading,
+                      const struct slab *slab, const uint64_t *marked, struct sample *samples);
+
+/* Each returns false as pfa_census_take does. */
+bool pfa_census_read_heap(struct census *census);
+bool pfa_census_read_history(struct census *census, bool is_held);
+bool pfa_census_read_threads(struct census *census);
+bool pfa_census_show_kept_pointers(struct census *census);
+bool pfa_census_read_stacks(struct census *census, struct map *wanted);
+
+void pfa_census_add_own_range(struct census *census, uint64_t start, uint64_t size);
+
+/* For a target whose next reading may find it between two updates. */
+void pfa_census_pause(unsigned milliseconds);
+
+/* A copied flag may hold any byte. */
+static inline void tidy_flag(_Atomic bool *flag)
+{
+    unsigned char *byte = (void *)flag;
+    *byte = *byte != 0;
+}
+
+static inline void note_damage(struct census *census)
+{
+    census->target->damaged_records++;
+}
+
+/* A core has no clock, so its time is the latest that any record shows. */
+static inline void note_time(struct census *census, uint64_t time)
+{
+    if (census->target->kind == TARGET_CORE && time > census->now)
+        census->now = census->origin + census_elapsed(census, time);
+}
