@@ -76,7 +76,7 @@ $(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 # nodelete: chunks and thread destructors outlive a dlclose. For the sort, see SPARSE_TABLE.
 $(LIBRARY): include/package/exports.map $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=$< \
-	    -Wl,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) \
+	    -Wl,-z,defs,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) \
 	    $(LIBC_PARTS) -o $@
 	ln -sf $(@F) $(@D)/$(SONAME)
 

@@ -2,6 +2,7 @@
 #include "test/safety/support.h"
 
 #include <limits.h>
+#include <sys/prctl.h>
 
 enum { THREADS = 1600, WIDEST_WAVE = 16, LIVE_THREADS = 10000 };
 
@@ -33,6 +34,8 @@ static void run_waves(unsigned threads, unsigned width)
 
 static void check_ended_threads(unsigned width)
 {
+    /* One huge page is more than the limit of all the threads together. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     pthread_barrier_init(&barrier, NULL, width);
     run_waves(WIDEST_WAVE, width);
     require_true_thread_costs();
