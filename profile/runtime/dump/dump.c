@@ -1,7 +1,6 @@
 /* profalloc_dump and profalloc_dump_fd. */
 #include "profile/runtime/dump/dump.h"
 
-#include "profile/report/formats.h"
 #include "profile/runtime/dump/destination.h"
 #include "profile/runtime/own_snapshot.h"
 #include "profile/support/complain.h"
@@ -11,12 +10,6 @@
 
 enum { BUFFER_SIZE = 64 * KIB };
 
-static format_function *const formats[FORMAT_UNKNOWN] = {
-    [FORMAT_TEXT] = pfa_format_text,   [FORMAT_HTML] = pfa_format_html,
-    [FORMAT_PPROF] = pfa_format_pprof, [FORMAT_FOLDED] = pfa_format_folded,
-    [FORMAT_JSON] = pfa_format_json,
-};
-
 int pfa_dump_to_descriptor(const struct profalloc_snapshot *snapshot, enum format format,
                            int descriptor)
 {
@@ -25,7 +18,7 @@ int pfa_dump_to_descriptor(const struct profalloc_snapshot *snapshot, enum forma
     if (!buffer)
         return ENOMEM;
     struct writer out = pfa_writer_to_descriptor(descriptor, buffer, BUFFER_SIZE);
-    formats[format](&out, snapshot, &scratch);
+    function_of_format(format)(&out, snapshot, &scratch);
     int error = scratch.has_failed ? ENOMEM : pfa_writer_flush(&out);
     pfa_arena_free(&scratch);
     return error;

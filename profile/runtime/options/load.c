@@ -11,7 +11,7 @@
 
 #define PREFIX "PROFALLOC_"
 
-enum { NAME_CAPACITY = 64, NAME_LIST_CAPACITY = 256 };
+enum { NAME_CAPACITY = 64, NAME_LIST_CAPACITY = 512 };
 
 /* Programs that set their title write over the environment, so options point to these copies. */
 static SPARSE_TABLE char kept_values[SETTING_COUNT][VALUE_CAPACITY];

@@ -5,9 +5,7 @@
  * process tells its descendants, through the environment, that they are not the first. */
 #pragma once
 
-#include "profile/support/writer.h"
-
-enum format { FORMAT_TEXT, FORMAT_HTML, FORMAT_PPROF, FORMAT_FOLDED, FORMAT_JSON, FORMAT_UNKNOWN };
+#include "profile/report/by_format.h"
 
 #define KNOWN_ENDINGS ".txt, .html, .pb.gz, .folded or .json"
 

@@ -7,7 +7,9 @@
 
 _Static_assert(LARGEST_STACK_DEPTH == 256 && MOST_OUTPUTS == 8, "the messages below quote these");
 
-enum { SHORTEST_INTERVAL = NANOSECONDS_PER_SECOND / 1000 };
+enum { SHORTEST_INTERVAL = NANOSECONDS_PER_SECOND / 1000, MOST_KEPT_FILES = 100000 };
+
+#define ON_OR_OFF "on or off (or 1, 0, yes, no, true, false)"
 
 static bool means_off(const char *text)
 {
@@ -94,6 +96,32 @@ static bool parse_huge_pages(const char *text, struct options *options)
     return pfa_parse_switch(text, &options->uses_huge_pages);
 }
 
+static bool parse_report_at_exit(const char *text, struct options *options)
+{
+    bool is_on;
+    if (!pfa_parse_switch(text, &is_on))
+        return false;
+    options->skips_exit_report = !is_on;
+    return true;
+}
+
+/* 0 is refused, since it could mean all files or none. */
+static bool parse_keep(const char *text, struct options *options)
+{
+    uint64_t count = 0;
+    if (!pfa_spells(text, strlen(text), "all") &&
+        (!pfa_parse_number(text, &count) || count == 0 || count > MOST_KEPT_FILES))
+        return false;
+    options->kept_files = (unsigned)count;
+    return true;
+}
+
+static bool parse_wrappers(const char *text, struct options *options)
+{
+    options->wrappers = text;
+    return true;
+}
+
 static bool parse_run_log(const char *text, struct options *options)
 {
     uint64_t process_id;
@@ -115,7 +143,7 @@ const struct setting pfa_settings[SETTING_COUNT] = {
                               parse_sample_rate },
     [SETTING_SIGNAL] = { "PROFALLOC_SIGNAL",
                          "a signal that can be caught and that no fault, pipe or child raises, "
-                         "such as USR2, SIGUSR2, 12 or RTMIN+1",
+                         "such as RTMIN+1, USR2, SIGUSR2 or 12",
                          parse_signal },
     [SETTING_INTERVAL] = { "PROFALLOC_INTERVAL",
                            "a time of 1ms or more, such as 30, 30s, 500ms, 5m or 1h30m",
@@ -129,7 +157,11 @@ const struct setting pfa_settings[SETTING_COUNT] = {
     [SETTING_SEED] = { "PROFALLOC_SEED", "a whole number below 2^64, such as 42", parse_seed },
     [SETTING_SYMBOLIZER] = { "PROFALLOC_SYMBOLIZER", "the name or path of a program, or none",
                              parse_symbolizer },
-    [SETTING_HUGE_PAGES] = { "PROFALLOC_HUGE_PAGES", "on or off (or 1, 0, yes, no, true, false)",
-                             parse_huge_pages },
+    [SETTING_HUGE_PAGES] = { "PROFALLOC_HUGE_PAGES", ON_OR_OFF, parse_huge_pages },
+    [SETTING_REPORT_AT_EXIT] = { "PROFALLOC_REPORT_AT_EXIT", ON_OR_OFF, parse_report_at_exit },
+    [SETTING_KEEP] = { "PROFALLOC_KEEP", "a number of files from 1 to 100,000, or all",
+                       parse_keep },
+    [SETTING_WRAPPERS] = { "PROFALLOC_WRAPPERS", "names of functions, separated by commas",
+                           parse_wrappers },
     [SETTING_RUN_LOG] = { "PROFALLOC_RUN_LOG", "only what `profalloc run` sets", parse_run_log },
 };

@@ -3,6 +3,7 @@
  * and raise would do nothing. */
 #include "profile/runtime/triggers/report_signal.h"
 
+#include "alloc/base/kernel.h"
 #include "alloc/base/os.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
@@ -20,14 +21,23 @@
 static atomic_int watcher_id;
 /* The process whose handler ran, or 0. It outlasts a watcher, unlike a signal sent to one. */
 static atomic_int signalled_process;
-static atomic_int is_wait_ended; /* a futex, for a watcher that has no signal to wait for */
+static atomic_int is_wait_ended; /* a futex, for a watcher that does not wait for the signal */
 static bool has_complained;      /* the watcher's */
+
+void pfa_report_signal_wake(void)
+{
+    if (!atomic_exchange(&is_wait_ended, true))
+        SYSTEM_CALL(futex, (long)&is_wait_ended, FUTEX_WAKE_PRIVATE, 1);
+}
 
 static void pass_to_watcher(int signal)
 {
     int errno_before = errno;
     signalled_process = getpid();
-    tgkill(getpid(), watcher_id, signal);
+    if (pfa_options.peak_output)
+        pfa_report_signal_wake();
+    else
+        tgkill(getpid(), watcher_id, signal);
     errno = errno_before;
 }
 
@@ -89,10 +99,14 @@ bool pfa_report_signal_wait(uint64_t nanoseconds)
     watcher_id = pfa_os_thread_id();
     if (atomic_exchange(&signalled_process, 0) == getpid())
         return true;
-    if (!is_ours()) {
+    /* malloc can end only a wait on a futex. A blocked signal is then looked for after each. */
+    bool takes_signal = is_ours();
+    if (!takes_signal || pfa_options.peak_output) {
         syscall(SYS_futex, &is_wait_ended, FUTEX_WAIT_PRIVATE, false, &limit);
         is_wait_ended = false;
-    } else if (await_signal(&limit)) {
+        limit.tv_nsec = 0;
+    }
+    if (takes_signal && await_signal(&limit)) {
         if (is_ours())
             return true;
         /* The program installed a handler during the wait, so this one was meant for it. */
@@ -103,8 +117,7 @@ bool pfa_report_signal_wait(uint64_t nanoseconds)
 
 void pfa_report_signal_end_wait(int thread_id)
 {
-    is_wait_ended = true;
-    syscall(SYS_futex, &is_wait_ended, FUTEX_WAKE_PRIVATE, 1);
+    pfa_report_signal_wake();
     if (pfa_options.signal)
         tgkill(getpid(), thread_id, pfa_options.signal);
 }

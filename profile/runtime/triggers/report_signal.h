@@ -10,5 +10,8 @@ void pfa_report_signal_claim(void);
  * soon as a report is asked for. */
 bool pfa_report_signal_wait(uint64_t nanoseconds);
 
+/* With a peak output, makes the watcher's present or next wait return. Safe inside malloc. */
+void pfa_report_signal_wake(void);
+
 /* Makes the watcher's present or next wait return at once. Only for a watcher that then ends. */
 void pfa_report_signal_end_wait(int thread_id);

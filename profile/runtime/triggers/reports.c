@@ -7,6 +7,7 @@
 #include "profile/runtime/options/settings.h"
 #include "profile/runtime/own_snapshot.h"
 #include "profile/runtime/triggers/run_log.h"
+#include "profile/runtime/triggers/series.h"
 #include "profile/runtime/triggers/standard_error.h"
 #include "profile/support/complain.h"
 #include "profile/support/stream.h"
@@ -25,7 +26,7 @@ struct outputs {
 
 struct progress {
     uint64_t last_number;
-    int last_error;
+    int last_error, last_pruning_error;
 };
 
 /* Constant after the constructor. */
@@ -36,7 +37,7 @@ static SPARSE_TABLE struct outputs ordinary_outputs, peak_outputs;
 static struct {
     struct lock lock;
     int process_id;
-    bool has_exited;
+    bool has_exited, has_peak_without_lines;
     _Atomic uint64_t recorded_peak;
     struct progress ordinary[MOST_OUTPUTS], peak[MOST_OUTPUTS];
     char path[PATH_MAX];
@@ -63,6 +64,24 @@ static void prepare(struct outputs *outputs, const char *list, enum setting_id i
     }
 }
 
+static bool is_pruned(const struct pattern *pattern)
+{
+    return pfa_options.kept_files != 0 && pattern->is_numbered && pfa_series_is_legible(pattern);
+}
+
+static void check_series(void)
+{
+    bool has_series = false, has_illegible_series = false;
+    for (size_t i = 0; i < ordinary_outputs.count; i++) {
+        const struct pattern *pattern = &ordinary_outputs.patterns[i];
+        has_series |= pattern->is_numbered;
+        has_illegible_series |= pattern->is_numbered && !is_pruned(pattern);
+    }
+    if (pfa_options.kept_files != 0 && (!has_series || has_illegible_series))
+        COMPLAIN(STDERR_FILENO, "PROFALLOC_KEEP removes files only of an output with %n in the "
+                                "file's name, apart from other digits, as in heap.%p.%n.json");
+}
+
 void pfa_reports_prepare(char **environment)
 {
     state.process_id = getpid();
@@ -72,6 +91,7 @@ void pfa_reports_prepare(char **environment)
         ordinary_outputs.count = pfa_patterns_split("stderr", ordinary_outputs.patterns);
     if (pfa_options.peak_output)
         prepare(&peak_outputs, pfa_options.peak_output, SETTING_PEAK_OUTPUT, environment);
+    check_series();
 }
 
 void pfa_reports_after_fork_in_child(void)
@@ -83,6 +103,11 @@ void pfa_reports_after_fork_in_child(void)
     STORE(state.recorded_peak, pfa_peak_bytes());
 }
 
+bool pfa_reports_follow_peak(void)
+{
+    return peak_outputs.count != 0 && !pfa_is_exiting;
+}
+
 uint64_t pfa_reports_recorded_peak(void)
 {
     return LOAD(state.recorded_peak);
@@ -91,6 +116,8 @@ uint64_t pfa_reports_recorded_peak(void)
 /* Numbers that are taken are skipped, so that neither exec nor a restart overwrites a series. */
 static bool choose_path(const struct pattern *pattern, uint64_t *number)
 {
+    if (*number == 0 && is_pruned(pattern))
+        *number = pfa_series_last_number(pattern);
     do {
         if (!pfa_pattern_expand(pattern, getpid(), ++*number, state.path, sizeof state.path))
             return false;
@@ -118,6 +145,15 @@ static int write_one(const struct profalloc_snapshot *snapshot, const struct pat
     return error;
 }
 
+static void prune(const struct pattern *pattern, struct progress *progress)
+{
+    int error = pfa_series_prune(pattern, pfa_options.kept_files);
+    if (error != 0 && error != progress->last_pruning_error)
+        COMPLAIN(pfa_stderr_find(), "cannot remove the files before ", state.path, ": ",
+                 strerrordesc_np(error));
+    progress->last_pruning_error = error;
+}
+
 /* An error that persists is told once, unless someone has just asked for a report by signal. */
 static void write_all(const struct profalloc_snapshot *snapshot, const struct outputs *outputs,
                       struct progress *progress, enum occasion occasion)
@@ -127,22 +163,29 @@ static void write_all(const struct profalloc_snapshot *snapshot, const struct ou
         if (error != 0 && (error != progress[i].last_error || occasion == ON_SIGNAL))
             COMPLAIN(pfa_stderr_find(), "cannot write ", state.path, ": ", strerrordesc_np(error));
         progress[i].last_error = error;
+        /* Also after a failure, which may be that the disk is full of them. */
+        if (error != ENOENT && is_pruned(&outputs->patterns[i]))
+            prune(&outputs->patterns[i], &progress[i]);
     }
 }
 
 static void write_locked(enum occasion occasion)
 {
     uint64_t peak = pfa_peak_bytes();
-    bool wants_ordinary = occasion == ON_EXIT ? pfa_options.output != NULL : occasion != ON_PEAK;
-    bool wants_peak = (occasion == ON_PEAK || occasion == ON_EXIT) && peak_outputs.count != 0 &&
-                      peak > LOAD(state.recorded_peak);
+    bool reports_at_exit = pfa_options.output && !pfa_options.skips_exit_report;
+    bool wants_ordinary = occasion == ON_EXIT ? reports_at_exit : occasion != ON_PEAK;
+    bool wants_peak =
+        (occasion == ON_PEAK || occasion == ON_EXIT) && peak_outputs.count != 0 &&
+        (peak > LOAD(state.recorded_peak) || (occasion == ON_EXIT && state.has_peak_without_lines));
     if (wants_ordinary || wants_peak) {
+        /* A symbolizer takes tens of megabytes, when memory may be about to run out. */
         const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
         if (wants_ordinary)
             write_all(snapshot, &ordinary_outputs, state.ordinary, occasion);
         if (wants_peak) {
             write_all(snapshot, &peak_outputs, state.peak, occasion);
             STORE(state.recorded_peak, peak);
+            state.has_peak_without_lines = occasion == ON_PEAK;
         }
         profalloc_free_snapshot(snapshot);
     }

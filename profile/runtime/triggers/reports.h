@@ -15,5 +15,8 @@ void pfa_reports_write(enum occasion occasion);
 /* Forgets a report that the parent was writing, and its sequence numbers. */
 void pfa_reports_after_fork_in_child(void);
 
+/* Whether ON_PEAK would write anything. */
+bool pfa_reports_follow_peak(void);
+
 /* The peak that the rolling file shows, or that this process inherited. */
 uint64_t pfa_reports_recorded_peak(void);

@@ -6,6 +6,7 @@
 #include "alloc/base/os.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/peak.h"
+#include "profile/runtime/triggers/peak_alarm.h"
 #include "profile/runtime/triggers/report_signal.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/standard_error.h"
@@ -25,13 +26,11 @@
 #include <unistd.h>
 
 enum {
-    /* How often the watcher looks at what cannot wake it: the peak and the other threads. */
+    /* How often the watcher looks at what does not wake it: a creeping peak and the other threads.
+     */
     TICK = NANOSECONDS_PER_SECOND / 10,
-    /* The rolling file follows a slow climb each second, and a steep one, of a quarter, sooner. */
+    /* Below the alarm, the rolling file follows each second, with at most a quarter of a core. */
     PEAK_PAUSE = NANOSECONDS_PER_SECOND,
-    STEEP_PEAK_PAUSE = NANOSECONDS_PER_SECOND / 4,
-    STEEP_DIVISOR = 4,
-    /* And it never takes more than a quarter of a core. */
     PEAK_PAUSE_PER_COST = 3,
     /* Between looks at a thread that is starting or ending: about as long as either takes. */
     NAP = NANOSECONDS_PER_SECOND / 20000,
@@ -152,14 +151,14 @@ static void follow_timer(struct schedule *schedule)
 
 static void follow_peak(struct schedule *schedule)
 {
-    uint64_t peak = pfa_peak_bytes(), recorded = pfa_reports_recorded_peak(), now = pfa_os_time();
-    if (!pfa_options.peak_output || peak <= recorded)
+    if (!pfa_options.peak_output || pfa_peak_bytes() <= pfa_reports_recorded_peak())
         return;
-    uint64_t pause = peak - recorded >= recorded / STEEP_DIVISOR ? STEEP_PEAK_PAUSE : PEAK_PAUSE;
-    pause = GREATER(pause, PEAK_PAUSE_PER_COST * schedule->last_peak_cost);
-    if (now - schedule->last_peak_time < pause)
+    uint64_t now = pfa_os_time();
+    uint64_t pause = GREATER(PEAK_PAUSE, PEAK_PAUSE_PER_COST * schedule->last_peak_cost);
+    if (now - schedule->last_peak_time < pause && !pfa_peak_alarm_is_due())
         return;
     write_report(ON_PEAK);
+    pfa_peak_alarm_arm();
     schedule->last_peak_time = pfa_os_time();
     schedule->last_peak_cost = schedule->last_peak_time - now;
 }
@@ -180,6 +179,7 @@ static void *watch(void *unused)
         follow_timer(schedule);
         follow_peak(schedule);
     } while (!watcher.should_end && !is_last_thread());
+    pfa_peak_alarm_disarm();
     pfa_report_end(guard);
     return unused;
 }
@@ -197,8 +197,11 @@ static void start_thread(void)
     watcher.thread.id = 0;
     sigset_t mask_before;
     block_all_signals(&mask_before);
+    pfa_peak_alarm_arm();
     int error = pthread_create(&watcher.thread.handle, NULL, watch, NULL);
     watcher.is_running = error == 0;
+    if (error != 0)
+        pfa_peak_alarm_disarm();
     pthread_sigmask(SIG_SETMASK, &mask_before, NULL);
     if (error != 0)
         COMPLAIN(pfa_stderr_find(), "no report before exit: cannot start a thread: ",
@@ -229,7 +232,10 @@ void pfa_watcher_start(void)
 
 void pfa_watcher_after_fork_in_child(void)
 {
-    if (is_needed())
+    pfa_peak_alarm_disarm();
+    /* A signal handler forked in the middle of malloc. Starting a thread allocates, and would wait
+     * for ever for the lock that the interrupted code holds. */
+    if (is_needed() && pfa_locks_held == 0)
         enter_process();
 }
 

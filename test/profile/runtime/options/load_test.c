@@ -44,8 +44,12 @@ static void every_variable_is_read_despite_stray_spaces(void **state)
                                      "PROFALLOC_STACK_DEPTH=256", "PROFALLOC_HUGE_PAGES=Off",
                                      "PROFALLOC_SYMBOLIZER=none", "PROFALLOC_OUTPUT= a b.html ",
                                      "PROFALLOC_SIGNAL=\tusr2", "PROFALLOC_INTERVAL=2 s",
-                                     "PROFALLOC_PEAK_OUTPUT=peak.txt"),
+                                     "PROFALLOC_PEAK_OUTPUT=peak.txt", "PROFALLOC_KEEP= 1,000",
+                                     "PROFALLOC_REPORT_AT_EXIT=No", "PROFALLOC_WRAPPERS=a,b "),
                         "");
+    assert_int_equal(pfa_options.kept_files, 1000);
+    assert_true(pfa_options.skips_exit_report);
+    assert_string_equal(pfa_options.wrappers, "a,b");
     assert_true(pfa_options.has_sample_rate && pfa_options.has_seed);
     assert_int_equal(pfa_options.sample_rate, 512 * KIB);
     assert_int_equal(pfa_options.seed, 7);

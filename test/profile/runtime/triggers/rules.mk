@@ -14,3 +14,4 @@ $(BUILD)/test/profile/runtime/triggers/exit_test: | $(SUBJECT).static $(SUBJECT)
 $(BUILD)/test/profile/runtime/triggers/process_calls_test: | $(CONFINED).static $(CONFINED).linked
 $(BUILD)/test/profile/command/command_test: | $(COMMAND) $(LIBRARY) $(SUBJECT) $(SUBJECT).static \
     $(SUBJECT).linked $(SUBJECT).bare
+$(BUILD)/test/profile/runtime/triggers/series_test: | $(LIBRARY)

@@ -3,6 +3,9 @@
  *
  * qemu-user 7.2 fails its own assertions when a threaded process forks and the child starts a
  * thread, or when the main thread ends first, so those tests are skipped there. */
+#include "alloc/base/lock.h"
+#include "profile/runtime/triggers/watcher.h"
+#include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 
 #include <signal.h>
@@ -119,6 +122,33 @@ static void a_peak_just_before_exit_goes_to_that_process_s_own_file(void **state
     assert_lacks(read_file("peak.txt", NULL), "make_spike");
 }
 
+/* Ends with 1 if that left a watcher. */
+static void enter_child(int locks_held)
+{
+    pfa_options.interval = UINT64_MAX;
+    pfa_locks_held += locks_held;
+    pfa_watcher_after_fork_in_child();
+    pfa_locks_held -= locks_held;
+    _exit(pfa_watcher_pause());
+}
+
+static void enter_child_outside_malloc(void)
+{
+    enter_child(0);
+}
+
+static void enter_child_inside_malloc(void)
+{
+    enter_child(1);
+}
+
+static void a_child_forked_in_the_middle_of_malloc_starts_no_watcher(void **state)
+{
+    skip_if_emulated();
+    assert_int_equal(RUN(.function = enter_child_outside_malloc).status, 1);
+    assert_int_equal(RUN(.function = enter_child_inside_malloc).status, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +166,7 @@ int main(void)
         IN_EMPTY_FOLDER(the_process_ends_when_the_program_s_last_thread_does),
         IN_EMPTY_FOLDER(the_highest_peak_is_there_after_a_kill),
         IN_EMPTY_FOLDER(a_peak_just_before_exit_goes_to_that_process_s_own_file),
+        IN_EMPTY_FOLDER(a_child_forked_in_the_middle_of_malloc_starts_no_watcher),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
