@@ -10,21 +10,21 @@
 
 #include <signal.h>
 
-#define NUMBERED "PROFALLOC_OUTPUT=heap.%n.txt"
+#define SERIES "PROFALLOC_OUTPUT=heap.%n.txt"
 #define SIGNAL "PROFALLOC_SIGNAL=USR2"
 #define OFTEN "PROFALLOC_INTERVAL=5ms"
 #define ARGUMENTS(...) __VA_ARGS__
 
 static void each_signal_writes_one_report_and_exit_another(void **state)
 {
-    RUN_SUBJECT("signal_self_twice", NUMBERED, SIGNAL);
+    RUN_SUBJECT("signal_self_twice", SERIES, SIGNAL);
     assert_string_equal(shell("ls -A"), "heap.1.txt\nheap.2.txt\nheap.3.txt\n");
     assert_contains(read_file("heap.1.txt", NULL), "hold_memory");
 }
 
 static void the_watcher_is_not_among_the_program_s_threads(void **state)
 {
-    RUN_SUBJECT("signal_self_twice", NUMBERED, SIGNAL, "PROFALLOC_SAMPLE_RATE=1");
+    RUN_SUBJECT("signal_self_twice", SERIES, SIGNAL, "PROFALLOC_SAMPLE_RATE=1");
     const char *report = read_file("heap.3.txt", NULL);
     assert_contains(report, "T0");
     assert_lacks(report, "T1 ");
@@ -34,19 +34,19 @@ static void the_watcher_is_not_among_the_program_s_threads(void **state)
 static void an_idle_program_reports_and_its_read_goes_on(void **state)
 {
     skip_if_emulated();
-    RUN_SUBJECT("idle_in_read", NUMBERED, SIGNAL);
+    RUN_SUBJECT("idle_in_read", SERIES, SIGNAL);
     assert_contains(read_file("heap.1.txt", NULL), "hold_memory");
 }
 
 static void a_program_that_blocks_the_signal_still_reports(void **state)
 {
-    RUN_SUBJECT(ARGUMENTS("block_signals", "heap.1.txt"), NUMBERED, SIGNAL);
+    RUN_SUBJECT(ARGUMENTS("block_signals", "heap.1.txt"), SERIES, SIGNAL);
     assert_string_equal(shell("ls -A"), "heap.1.txt\nheap.2.txt\n");
 }
 
 static void a_signal_that_the_program_reset_is_taken_back(void **state)
 {
-    RUN_SUBJECT("reset_signals", NUMBERED, SIGNAL);
+    RUN_SUBJECT("reset_signals", SERIES, SIGNAL);
     assert_contains(read_file("heap.2.txt", NULL), TEXT_REPORT);
 }
 
@@ -83,7 +83,7 @@ static void a_lasting_failure_is_told_once(void **state)
 static void reports_take_none_of_the_program_s_descriptors(void **state)
 {
     skip_if_emulated();
-    RUN_SUBJECT("churn_descriptors", NUMBERED, OFTEN);
+    RUN_SUBJECT("churn_descriptors", SERIES, OFTEN);
     assert_contains(read_file("heap.5.txt", NULL), TEXT_REPORT);
 }
 
@@ -97,7 +97,7 @@ static void fork_and_exit_during_a_report_lose_nothing(void **state)
 static void the_process_ends_when_the_program_s_last_thread_does(void **state)
 {
     skip_if_emulated();
-    assert_string_equal(RUN_SUBJECT("end_main_thread", NUMBERED, OFTEN).output, "worker ended");
+    assert_string_equal(RUN_SUBJECT("end_main_thread", SERIES, OFTEN).output, "worker ended");
     const char *report = read_file("heap.2.txt", NULL);
     assert_contains(report, "hold_memory");
     assert_contains(report, "subject end_main_thread");
