@@ -9,12 +9,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static format_function *const formats[FORMAT_UNKNOWN] = {
-    [FORMAT_TEXT] = pfa_format_text,   [FORMAT_HTML] = pfa_format_html,
-    [FORMAT_PPROF] = pfa_format_pprof, [FORMAT_FOLDED] = pfa_format_folded,
-    [FORMAT_JSON] = pfa_format_json,
-};
-
 void add_output(const char **list, const char *argument)
 {
     const char *value = pfa_trim(checked(strdup(argument)));
@@ -90,9 +84,9 @@ void write_outputs(const struct profalloc_snapshot *snapshot, const char *list,
     }
     for (size_t i = 0; i < count; i++) {
         if (patterns[i].is_stderr)
-            print_format(snapshot, formats[patterns[i].format], STDERR_FILENO);
+            print_format(snapshot, function_of_format(patterns[i].format), STDERR_FILENO);
         else
-            write_file(snapshot, formats[patterns[i].format], paths[i]);
+            write_file(snapshot, function_of_format(patterns[i].format), paths[i]);
         if (!patterns[i].is_device)
             TELL("wrote ", paths[i]);
     }
