@@ -2,6 +2,7 @@
 #include "profile/runtime/triggers/reports.h"
 
 #include "alloc/base/lock.h"
+#include "profile/inspect/symbols/symbolize.h"
 #include "profile/record/peak.h"
 #include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/settings.h"
@@ -179,7 +180,10 @@ static void write_locked(enum occasion occasion)
         (peak > LOAD(state.recorded_peak) || (occasion == ON_EXIT && state.has_peak_without_lines));
     if (wants_ordinary || wants_peak) {
         /* A symbolizer takes tens of megabytes, when memory may be about to run out. */
-        const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
+        struct symbol_source symbols = { .detail = occasion == ON_PEAK ? SYMBOL_DEMANGLED
+                                                                       : SYMBOL_LINES };
+        const struct profalloc_snapshot *snapshot =
+            pfa_own_snapshot_with(&(struct snapshot_wishes){ .symbols = &symbols });
         if (wants_ordinary)
             write_all(snapshot, &ordinary_outputs, state.ordinary, occasion);
         if (wants_peak) {
