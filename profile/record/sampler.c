@@ -13,7 +13,6 @@
 extern EXPORTED const uint64_t profalloc_program_sample_rate __attribute__((weak));
 
 struct quiet_word pfa_sampling_epoch = { 1 };
-THREAD_LOCAL unsigned pfa_pause_depth;
 struct sampling_history pfa_sampling_history;
 struct sampling_rate pfa_sampling_rate = { .fixed = 1 };
 

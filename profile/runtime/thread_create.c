@@ -32,15 +32,11 @@ static create_function *const inner_create = NULL;
 
 static create_function *real_create;
 
-/* Carried from a thread's creator to the new thread. */
-struct start {
-    struct thread_record *record;
-    void *(*routine)(void *);
-    void *argument;
-};
-
-static struct pool start_pool = { .record_size = sizeof(struct start), .returns_memory = true };
-RANK_LOCK(start_pool.lock, RANK_POOL);
+static void give_back(struct thread_start *start)
+{
+    start->argument = NULL;
+    pfa_pool_give(&pfa_thread_start_pool, start);
+}
 
 /* Not left to the first call, where dlsym would clear the program's pending dlerror. */
 void pfa_thread_create_start(void)
@@ -53,8 +49,8 @@ void pfa_thread_create_start(void)
 
 static void *run_thread(void *context)
 {
-    struct start start = *(struct start *)context;
-    pfa_pool_give(&start_pool, context);
+    struct thread_start start = *(struct thread_start *)context;
+    give_back(context);
     pfa_sampler_seed_thread(start.record->ledger.number);
     pfa_thread_begin(start.record);
     return start.routine(start.argument); /* A tail call, so stacks do not show this frame. */
@@ -69,22 +65,23 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
         pfa_thread_create_start();
     create_function *create = real_create;
     struct thread_record *record = NULL;
-    struct start *start = create && is_recorded ? pfa_pool_take(&start_pool) : NULL;
+    struct thread_start *start =
+        create && is_recorded ? pfa_pool_take(&pfa_thread_start_pool) : NULL;
     if (start)
         record = pfa_thread_announce(pfa_capture_stack(caller, pfa_options.stack_depth));
     pfa_pause_depth--;
     if (start && !record)
-        pfa_pool_give(&start_pool, start);
+        give_back(start);
     if (!record)
         return create ? create(thread, attributes, routine, argument) : EAGAIN;
 
-    *start = (struct start){ record, routine, argument };
+    *start = (struct thread_start){ record, routine, argument };
     uint64_t number = record->ledger.number;
     int error = create(thread, attributes, run_thread, start);
     if (error == 0) {
         pfa_thread_was_created(record, number, thread);
     } else {
-        pfa_pool_give(&start_pool, start);
+        give_back(start);
         pfa_thread_withdraw(record);
     }
     return error;

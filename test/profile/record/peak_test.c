@@ -127,8 +127,8 @@ static void the_timeline_keeps_its_shape_as_its_spacing_doubles(void **state)
     uint64_t before = pfa_live_bytes();
     timeline_advance(origin + hour);
     pfa_peak_rise(1000, 0);
-    static struct timeline timeline;
-    pfa_timeline_copy(&timeline, origin + 3 * hour);
+    struct timeline timeline = pfa_timeline;
+    pfa_timeline_fill(&timeline, 3 * hour, pfa_live_bytes());
     assert_in_range(timeline.count, TIMELINE_POINTS / 2, TIMELINE_POINTS);
     assert_int_equal(timeline.count, 3 * hour / timeline.spacing + 1);
     for (size_t i = timeline.count / 4; i < timeline.count; i++)
