@@ -90,6 +90,12 @@ void pfa_os_use_huge_pages(void *start, size_t size, bool wanted)
                 wanted && pfa_allows_huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
+bool pfa_os_keep_in_cores(void *start, size_t size, bool is_kept)
+{
+    return SYSTEM_CALL(madvise, (long)start, (long)size, is_kept ? MADV_DODUMP : MADV_DONTDUMP) ==
+           0;
+}
+
 /* A requeue of no waiters only compares the word. */
 int pfa_os_compare_word(uintptr_t address, uint32_t value)
 {

@@ -25,6 +25,9 @@ bool pfa_os_can_purge(void);
 /* With huge pages not allowed, this always turns them off. */
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted);
 
+/* Fails if it would have to split a mapping at vm.max_map_count. */
+bool pfa_os_keep_in_cores(void *start, size_t size, bool is_kept);
+
 /* Has the kernel read a word, so any address is safe. Returns 0 if it equals `value`, EAGAIN if it
  * does not, and another errno if it cannot be read. */
 int pfa_os_compare_word(uintptr_t address, uint32_t value);

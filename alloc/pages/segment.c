@@ -133,9 +133,11 @@ struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_k
         return NULL;
     }
     pfa_os_use_huge_pages(start, mapping_size(units), false);
+    pfa_os_keep_in_cores(start + least * UNIT_SIZE, (units - least) * UNIT_SIZE, false);
     struct segment *segment = (void *)(start + units * UNIT_SIZE);
     segment->start = start;
     segment->units = units;
+    segment->units_in_cores = least;
     segment->kind = kind;
     segment->free = (uint64_t *)(segment->runs + units);
     segment->dirty = segment->free + units / WORD_BITS;
@@ -150,6 +152,22 @@ void pfa_segment_add(struct segment *segment)
     pfa_segments.mapped_units[segment->kind] += segment->units;
     add_used_units(segment->units);
     pfa_run_give(segment, 0, segment->units, false);
+}
+
+void pfa_segment_keep_in_cores(struct segment *segment, size_t to)
+{
+    size_t from = segment->units_in_cores;
+    if (to <= from)
+        return;
+    /* In steps of an eighth, to keep the calls few. Taking in all the rest splits no mapping. */
+    char *start = segment->start + from * UNIT_SIZE;
+    to = LESSER(align_up(GREATER(to, from + segment->units / 8), UNITS_PER_HUGE_PAGE),
+                segment->units);
+    if (!pfa_os_keep_in_cores(start, (to - from) * UNIT_SIZE, true)) {
+        to = segment->units;
+        pfa_os_keep_in_cores(start, (to - from) * UNIT_SIZE, true);
+    }
+    segment->units_in_cores = to;
 }
 
 void pfa_segment_remove(struct segment *segment)

@@ -34,6 +34,7 @@ struct segment {
     struct segment *next;
     char *start;
     size_t units;
+    size_t units_in_cores; /* the rest have never been used */
     enum run_kind kind;
     bool uses_huge_pages;
     /* Bitmaps of the units, after the runs. */
@@ -57,6 +58,9 @@ extern INTERNAL struct segments pfa_segments;
 /* Maps a segment of at least `units`, which is then added with the lock held. */
 struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind);
 void pfa_segment_add(struct segment *segment);
+
+/* Before the units up to `to` are used. */
+void pfa_segment_keep_in_cores(struct segment *segment, size_t to);
 
 /* Takes a wholly free segment out, after which it can be unmapped without the lock. */
 void pfa_segment_remove(struct segment *segment);

@@ -2,6 +2,7 @@
 #include "alloc/pages/slab_map.h"
 
 #include "alloc/base/metadata.h"
+#include "alloc/base/os.h"
 
 /* Linux hands out no address above 2^48 unless it is asked to. A leaf covers 4 GiB. */
 enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16, LEAF_UNITS = 1 << (LEAF_SHIFT - UNIT_SHIFT) };
@@ -56,13 +57,24 @@ static bool make_leaf(size_t index)
     return index < LEAF_COUNT && leaves[index];
 }
 
+/* Readers of a core find the slabs through their pool. */
+static void leave_out_of_cores(void *table, size_t size)
+{
+    size_t page = pfa_os_page_size();
+    uintptr_t start = align_up((uintptr_t)table, page);
+    pfa_os_keep_in_cores((void *)start, align_down((uintptr_t)table + size, page) - start, false);
+}
+
 uintptr_t pfa_slab_map_place(const void *mapping)
 {
     uintptr_t unset = 0;
-    atomic_compare_exchange_strong(
-        &pfa_window_start.value, &unset,
-        GREATER(align_down((uintptr_t)mapping, UNIT_SIZE), WINDOW_BELOW + UNIT_SIZE) -
-            WINDOW_BELOW);
+    if (atomic_compare_exchange_strong(
+            &pfa_window_start.value, &unset,
+            GREATER(align_down((uintptr_t)mapping, UNIT_SIZE), WINDOW_BELOW + UNIT_SIZE) -
+                WINDOW_BELOW)) {
+        leave_out_of_cores(&pfa_window, sizeof pfa_window);
+        leave_out_of_cores((void *)leaves, sizeof leaves);
+    }
     return pfa_window_start.value;
 }
 

@@ -13,6 +13,7 @@ static size_t unit_at(const struct segment *segment, const char *address)
 static void take_units(struct segment *segment, size_t from, size_t to)
 {
     size_t clean = to - from - pfa_run_take(segment, from, to);
+    pfa_segment_keep_in_cores(segment, to);
     pfa_purge_note_taking(clean);
     if (clean != 0 && segment->kind == RUN_HUGE_PAGES && !segment->uses_huge_pages &&
         pfa_allows_huge_pages) {
