@@ -20,3 +20,10 @@ CI_PACKAGES += llvm
 
 # addr2line 2.40 misses inlined frames in clang's DWARF 5; see docs/symbols.md.
 $(SYMBOLS)/plugins/containers.so: EXTRA_FLAGS += $(if $(findstring clang,$(CXX)),-gdwarf-4)
+
+# One seed for each symbol in the test of Rust's names.
+FUZZ_SEEDS_function_names := $(SYMBOLS)/rust/seeds
+$(FUZZ_SEEDS_function_names): test/profile/inspect/symbols/rust/rust_test.c
+	@mkdir -p $@
+	sed 's/" HASH/17h0123456789abcdefE"/' $< | grep -oE '"_[RZ][^"]+' | cut -c2- | tr '\n' '\0' | \
+	    split -t '\0' -l 1 - $@/

@@ -23,6 +23,7 @@ static void stacks_share_frames_and_each_record_knows_its_index(void **state)
     const struct profalloc_stack *whole = result.stacks[0], *cut = result.stacks[1];
     assert_ptr_equal(result.stacks[2], whole);
     assert_true(cut->is_truncated && !whole->is_truncated);
+    assert_true(cut->is_too_deep && !whole->is_too_deep);
     assert_ptr_not_equal(whole->frames[0], cut->frames[0]);
     assert_ptr_equal(whole->frames[1], cut->frames[1]);
     assert_string_equal(cut->heading->function, __func__);

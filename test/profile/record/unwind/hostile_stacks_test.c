@@ -45,6 +45,7 @@ static void assert_cut_within(unsigned frames)
 {
     assert_non_null(captured);
     assert_true(captured->is_truncated);
+    assert_int_equal(captured->is_too_deep, captured->depth == LARGEST_STACK_DEPTH);
     assert_in_range(captured->depth, 1, frames);
     captured = NULL;
 }

@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define PLUGINS BUILT("test/profile/record/unwind/plugins")
@@ -119,6 +120,26 @@ static void reloading_a_plugin_grows_nothing(void **state)
     }
     /* The allocator's own samples may still find a new stack or two. */
     assert_in_range(pfa_rules.count + pfa_branches.count - entries, 0, (RELOADS - WARM_UP) / 4);
+}
+
+static void a_plugin_at_ever_new_addresses_keeps_its_stack(void **state)
+{
+    const char *const builds[] = { "relay.so", "relay.no_id.so" };
+    for (size_t build = 0; build < COUNT_OF(builds); build++) {
+        const char *path = install(builds[build], formatted("moving%zu.so", build));
+        const struct stack_record *first = NULL;
+        uintptr_t previous_start = 0;
+        for (volatile int i = 0; i < 20; i++) {
+            const struct module *module = visit(path);
+            first = first ? first : captured;
+            assert_ptr_equal(captured, first);
+            assert_int_not_equal(module->start, previous_start);
+            previous_start = module->start;
+            assert_ptr_not_equal(mmap((void *)module->start, module->end - module->start, PROT_NONE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                 MAP_FAILED);
+        }
+    }
 }
 
 static const char *path_in_a_report(const struct module *module)
@@ -234,6 +255,7 @@ int main(void)
         cmocka_unit_test(a_rebuilt_plugin_gets_its_own_record),
         cmocka_unit_test(a_rebuilt_plugin_without_a_build_id_gets_its_own_record),
         cmocka_unit_test(reloading_a_plugin_grows_nothing),
+        cmocka_unit_test(a_plugin_at_ever_new_addresses_keeps_its_stack),
         cmocka_unit_test(an_unloaded_plugin_is_sought_in_the_first_folder_and_the_present_one),
         cmocka_unit_test(a_relative_path_survives_a_change_of_folder),
         cmocka_unit_test(the_build_id_is_the_one_in_the_file),

@@ -1,0 +1,20 @@
+# One program as it is shipped, stripped, and its debug file; and both without PIE.
+NAMES_TESTS := $(BUILD)/test/profile/command/names
+STORE := $(NAMES_TESTS)/programs/store
+
+$(STORE) $(STORE)_fixed: private EXTRA_FLAGS = -Wl,--build-id
+$(STORE)_fixed: test/profile/command/names/programs/store.c $(SETTINGS) | $(LIBRARY)
+	@mkdir -p $(@D)
+	$(test_compiler) $(PROGRAM_FLAGS) $(EXTRA_FLAGS) -no-pie $< $(USE_LIBRARY) -o $@
+
+$(STORE).stripped $(STORE)_fixed.stripped: %.stripped: %
+	$(OBJCOPY) --only-keep-debug $< $<.debug
+	$(OBJCOPY) --strip-all $< $@
+
+$(NAMES_TESTS)/later_test: | $(COMMAND) $(STORE).stripped $(STORE)_fixed.stripped
+
+CI_PACKAGES += rustc
+CI_TARGETS += test-rust
+.PHONY: test-rust
+test-rust: $(LIBRARY) $(COMMAND)
+	test/profile/command/names/rust.sh $(BUILD)
