@@ -29,18 +29,21 @@ struct renaming {
     struct list stacks;
 };
 
-/* The first release recorded no executable segment. A file of debug information alone has none. */
+/* The first release recorded no executable segment. In a file of debug information it is empty. */
 static void find_code(struct profalloc_module *module, const struct elf_file *file, uint64_t bias)
 {
-    for (size_t i = 0; file && i < file->section_count; i++) {
-        const Elf64_Shdr *section = &file->sections[i];
-        if (section->sh_type != SHT_PROGBITS || !(section->sh_flags & SHF_EXECINSTR))
-            continue;
-        if (module->code_end == 0) {
-            module->code_start = bias + section->sh_addr;
-            module->code_offset = section->sh_offset;
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    if (!file || !pfa_elf_read(file, 0, &header, sizeof header))
+        return;
+    for (size_t i = 0; i < header.e_phnum && module->code_end == 0; i++) {
+        if (pfa_elf_read(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
+            segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            segment.p_filesz == segment.p_memsz) {
+            module->code_start = bias + segment.p_vaddr;
+            module->code_end = module->code_start + segment.p_memsz;
+            module->code_offset = segment.p_offset;
         }
-        module->code_end = bias + section->sh_addr + section->sh_size;
     }
 }
 

@@ -49,7 +49,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILENAME }
  */
 enum { TRUNCATED_ADDRESS = 1, FOLDED_ADDRESS, LOST_ADDRESS };
 
-/* pprof takes every mapping to start at a multiple of this. */
+/* As pprof assumes on every machine. */
 enum { PPROF_PAGE_SIZE = 4096 };
 
 /* What the frames show of one module. */
@@ -110,7 +110,8 @@ static void write_value_type(struct pprof *encoder, unsigned field, struct value
 }
 
 /* A reader looks up the addresses of a mapping that claims no names, in whatever is at its path by
- * then. Only a build id makes that safe. A few hidden functions of libc are not worth it. */
+ * then. Only a build id and a known segment make that safe. A few hidden functions of libc are not
+ * worth it. */
 static void survey_modules(struct pprof *encoder, const struct profalloc_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->frame_count; i++) {
@@ -121,24 +122,28 @@ static void survey_modules(struct pprof *encoder, const struct profalloc_snapsho
         if (use->lowest_address == 0 || frame->address < use->lowest_address)
             use->lowest_address = frame->address;
         use->is_named_later |= !frame->function && !frame->file && *frame->module->build_id &&
+                               frame->module->code_end != 0 &&
                                !pfa_is_standard_module(frame->module->path);
     }
 }
 
-/* It must be the executable segment. Where that is unknown, the guess is right for GNU's linkers,
- * which put code as far into the file as it is into the module. */
+/* `go tool pprof` needs the very start of the executable segment, not that of its page. The guess
+ * for an unknown one is that code lies as far into the file as into the module, as GNU ld has it.
+ */
 static void write_mapping(struct pprof *encoder, const struct profalloc_module *module)
 {
     const struct module_use *use = &encoder->modules[module->index];
-    bool is_known = module->code_end != 0;
-    uint64_t start = is_known ? module->code_start : GREATER(use->lowest_address, module->start);
-    uint64_t offset = is_known ? module->code_offset : start - module->start;
-    uint64_t end = is_known ? module->code_end : module->end;
+    uint64_t start = module->code_start, end = module->code_end, offset = module->code_offset;
+    if (end == 0) {
+        start = GREATER(align_down(use->lowest_address, PPROF_PAGE_SIZE), module->start);
+        end = module->end;
+        offset = start - module->start;
+    }
     struct message *mapping = &encoder->record;
     pfa_message_number(mapping, MAPPING_ID, module->index + 1);
-    pfa_message_number(mapping, MAPPING_MEMORY_START, start - offset % PPROF_PAGE_SIZE);
-    pfa_message_number(mapping, MAPPING_MEMORY_LIMIT, align_up(end, PPROF_PAGE_SIZE));
-    pfa_message_number(mapping, MAPPING_FILE_OFFSET, align_down(offset, PPROF_PAGE_SIZE));
+    pfa_message_number(mapping, MAPPING_MEMORY_START, start);
+    pfa_message_number(mapping, MAPPING_MEMORY_LIMIT, end);
+    pfa_message_number(mapping, MAPPING_FILE_OFFSET, offset);
     add_string(encoder, mapping, MAPPING_FILENAME, module->path);
     add_string(encoder, mapping, MAPPING_BUILD_ID, module->build_id);
     for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)

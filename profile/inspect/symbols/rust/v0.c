@@ -57,9 +57,9 @@ static uint64_t take_base62(struct parser *parser)
         return 0;
     uint64_t value = 0;
     while (!parser->has_failed && !takes(parser, '_')) {
-        const char *digit = memchr(digits, take(parser), strlen(digits));
+        const char *digit = memchr(digits, take(parser), sizeof digits - 1);
         parser->has_failed |= !digit;
-        value = value * strlen(digits) + (digit ? (uint64_t)(digit - digits) : 0);
+        value = value * (sizeof digits - 1) + (digit ? (uint64_t)(digit - digits) : 0);
     }
     return value + 1;
 }

@@ -116,7 +116,6 @@ static void pprof_names_a_stripped_programs_frames(void **state)
     const char *const programs[] = { STORE, STORE "_fixed" };
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++) {
         run_store(formatted("%s.stripped", programs[i]), NULL, NULL);
-        shell("rm store");
         const char *forced = formatted("-symbolize=force %s", programs[i]);
         assert_contains(pprof_top(forced, "heap.pb.gz"), expected);
         assert_contains(pprof_top(programs[i], "heap.pb.gz"), expected);

@@ -1,11 +1,13 @@
-# One program as it is shipped, stripped, and its debug file; and both without PIE.
+# One program as it is shipped, stripped, and its debug file; and both without PIE, with
+# code that does not start at a page, as lld leaves it.
 NAMES_TESTS := $(BUILD)/test/profile/command/names
 STORE := $(NAMES_TESTS)/programs/store
 
 $(STORE) $(STORE)_fixed: private EXTRA_FLAGS = -Wl,--build-id
 $(STORE)_fixed: test/profile/command/names/programs/store.c $(SETTINGS) | $(LIBRARY)
 	@mkdir -p $(@D)
-	$(test_compiler) $(PROGRAM_FLAGS) $(EXTRA_FLAGS) -no-pie $< $(USE_LIBRARY) -o $@
+	$(test_compiler) $(PROGRAM_FLAGS) $(EXTRA_FLAGS) -no-pie \
+	    -Wl,--section-start=.init=0x800770 $< $(USE_LIBRARY) -o $@
 
 $(STORE).stripped $(STORE)_fixed.stripped: %.stripped: %
 	$(OBJCOPY) --only-keep-debug $< $<.debug
