@@ -1,17 +1,6 @@
 /* Names stacks of the calling process, from its depot. */
 #include "profile/inspect/symbols/symbolize.h"
 
-bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
-                          enum symbol_detail detail, struct symbolized *result)
-{
-    struct target self;
-    pfa_open_self(&self);
-    bool is_done = pfa_symbolize_target(arena, &self, &(struct symbol_source){ .detail = detail },
-                                        stacks, count, result);
-    pfa_arena_free(&self.arena);
-    return is_done;
-}
-
 struct stack *pfa_stack_in_arena(struct arena *arena, uint32_t id)
 {
     size_t depth = pfa_stack_copy(id, NULL, 0).depth;
@@ -32,5 +21,10 @@ bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
         copy->id = stack_ids[i];
         stacks[i] = copy;
     }
-    return stacks && pfa_symbolize_copies(arena, stacks, count, detail, result);
+    struct target self;
+    pfa_open_self(&self);
+    const struct symbol_source source = { .detail = detail };
+    bool is_done = stacks && pfa_symbolize_target(arena, &self, &source, stacks, count, result);
+    pfa_arena_free(&self.arena);
+    return is_done;
 }

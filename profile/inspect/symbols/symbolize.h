@@ -31,9 +31,5 @@ bool pfa_symbolize_target(struct arena *arena, struct target *target,
 bool pfa_symbolize(struct arena *arena, const uint32_t *stack_ids, size_t count,
                    enum symbol_detail detail, struct symbolized *result);
 
-/* The same for stacks that were copied earlier, and may have left the depot since. */
-bool pfa_symbolize_copies(struct arena *arena, const struct stack *const *stacks, size_t count,
-                          enum symbol_detail detail, struct symbolized *result);
-
 /* A copy from the depot, whose id is 0 if there is no such stack. NULL for want of memory. */
 struct stack *pfa_stack_in_arena(struct arena *arena, uint32_t id);

@@ -2,6 +2,7 @@
 #include "test/profile/runtime/triggers/folder.h"
 
 #define STORE BUILT("test/profile/command/names/programs/store")
+#define EXACT "PROFALLOC_SAMPLE_RATE=1"
 #define NO_TOOL "PROFALLOC_SYMBOLIZER=none"
 
 #define SHELL(line, ...) output_of(RUN_OK(.shell = (line), .directory = ".", __VA_ARGS__))
@@ -22,7 +23,7 @@ static void run_store(const char *program, const char *setting, const char *othe
     /* The emulator refuses the clone that starts a tool. */
     skip_if_emulated();
     SHELL("cp \"$1\" store && ./store heap.json heap.pb.gz", .arguments = { program },
-          .environment = { "PROFALLOC_SAMPLE_RATE=1", setting, other_setting });
+          .environment = { EXACT, setting, other_setting });
 }
 
 /* A line for each of the three largest sites: its heading and its origin. */
@@ -79,6 +80,22 @@ static void lines_added_later_are_those_that_the_process_would_give(void **state
     assert_string_equal(SHELL(stacks, .arguments = { "new.json" }), expected);
 }
 
+/* Yama may let only root read a parent. */
+static void a_running_process_is_named_from_its_deleted_file_or_a_debug_folder(void **state)
+{
+    static const char line[] =
+        "cp $1 store && ./store \"!rm store && env -u PROFALLOC_WRAPPERS $BUILD/profalloc report "
+        "\\$PPID -o new.json $2\"";
+    skip_if_emulated();
+    if (geteuid() != 0)
+        skip();
+    SHELL(line, .arguments = { STORE }, .environment = { EXACT, "PROFALLOC_WRAPPERS=pool_get" });
+    assert_contains(leaders("new.json"), "add_block:19 add_order:31\n");
+    SHELL(line, .arguments = { STORE ".stripped", "--debug-dir=" STORE ".debug" },
+          .environment = { EXACT });
+    assert_contains(leaders("new.json"), NAMED "shop::load(unsigned long):44");
+}
+
 static void another_build_at_the_path_lends_nothing(void **state)
 {
     run_store(STORE, NO_TOOL, NULL);
@@ -130,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(a_debug_folder_is_searched_by_build_id),
         IN_EMPTY_FOLDER(lines_added_later_are_those_that_the_process_would_give),
+        IN_EMPTY_FOLDER(a_running_process_is_named_from_its_deleted_file_or_a_debug_folder),
         IN_EMPTY_FOLDER(another_build_at_the_path_lends_nothing),
         IN_EMPTY_FOLDER(the_command_demangles_without_any_tool),
         IN_EMPTY_FOLDER(wrappers_move_the_origin_and_pprofs_leaf),

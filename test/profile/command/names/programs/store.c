@@ -49,7 +49,8 @@ int main(int count, char **arguments)
     load_orders();
     load(unit);
     for (int i = 1; i < count; i++) {
-        if (profalloc_dump(arguments[i]) != 0)
+        /* An argument is a file to write, or ! and a command to run meanwhile. */
+        if (*arguments[i] == '!' ? system(arguments[i] + 1) : profalloc_dump(arguments[i]))
             return 1;
     }
     return 0;
