@@ -1,0 +1,23 @@
+/* Reads a target that may hold anything, and closes it. */
+#pragma once
+
+#include "profile/command/target/outside.h"
+#include "profile/inspect/symbols/symbolize.h"
+#include "test/fuzz/every_format.h"
+
+int LLVMFuzzerInitialize(int *count, char ***arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static inline void read_and_close(struct target *target)
+{
+    struct problem problem = { "" };
+    struct arena scratch = { 0 };
+    struct symbol_source symbols = { .detail = SYMBOL_NAMES };
+    const struct profalloc_snapshot *snapshot =
+        read_target(target, &(struct snapshot_wishes){ .symbols = &symbols }, &problem);
+    assert(!snapshot != !*problem.text);
+    close_target(target);
+    write_every_format(snapshot, &scratch);
+    profalloc_free_snapshot(snapshot);
+    pfa_arena_free(&scratch);
+}
