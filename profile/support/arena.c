@@ -9,11 +9,6 @@
 /* Unmapping holds a lock that other threads' mmap calls need, so blocks stay modest. */
 #define LARGEST_BLOCK (4 * MIB)
 
-struct arena_block {
-    _Alignas(CACHE_LINE) struct arena_block *next;
-    size_t size;
-};
-
 static bool add_block(struct arena *arena, size_t needed)
 {
     size_t size = arena->blocks ? LESSER(2 * arena->blocks->size, LARGEST_BLOCK) : SMALLEST_BLOCK;

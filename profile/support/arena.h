@@ -3,6 +3,12 @@
 
 #include "alloc/base/base.h"
 
+/* Opens its mapping. */
+struct arena_block {
+    _Alignas(CACHE_LINE) struct arena_block *next;
+    size_t size;
+};
+
 /* Starts zeroed. Used by one thread at a time. */
 struct arena {
     struct arena_block *blocks;

@@ -71,8 +71,15 @@ bool pfa_mapping_set_path(struct arena *arena, struct target_mapping *mapping, c
     return mapping->path != NULL;
 }
 
-static void add_mapping(struct arena *arena, struct list *list, const char *line)
+struct listing {
+    struct arena *arena;
+    struct list list;
+};
+
+static void add_mapping(const char *line, void *context)
 {
+    struct listing *listing = context;
+    struct arena *arena = listing->arena;
     struct target_mapping *mapping = ARENA_NEW(arena, struct target_mapping, 1);
     if (!mapping)
         return;
@@ -91,25 +98,32 @@ static void add_mapping(struct arena *arena, struct list *list, const char *line
     mapping->inode = take_field(&line, 10);
     line += strspn(line, " ");
     if (pfa_mapping_set_path(arena, mapping, line))
-        pfa_list_append(arena, list, mapping);
+        pfa_list_append(arena, &listing->list, mapping);
 }
 
-struct target_mappings pfa_target_list_mappings(struct target *target)
+void pfa_target_read_lines(struct target *target, const char *name,
+                           void (*take)(const char *line, void *context), void *context)
 {
-    struct list list = { 0 };
     char *buffer = ARENA_NEW(&target->arena, char, MAPS_BUFFER_SIZE);
-    int descriptor = buffer ? target->open_proc(target, "maps") : -1;
+    int descriptor = buffer ? target->open_proc(target, name) : -1;
     if (descriptor < 0)
-        return (struct target_mappings){ 0 };
+        return;
     size_t kept = 0;
     for (ssize_t got; (got = read(descriptor, buffer + kept, MAPS_BUFFER_SIZE - 1 - kept)) > 0;) {
         buffer[kept + (size_t)got] = '\0';
         char *cursor = buffer;
         for (const char *line; (line = take_line(&cursor));)
-            add_mapping(&target->arena, &list, line);
+            take(line, context);
         kept = strlen(cursor);
         memmove(buffer, cursor, kept);
     }
     close(descriptor);
-    return (struct target_mappings){ (const struct target_mapping *const *)list.items, list.count };
+}
+
+struct target_mappings pfa_target_list_mappings(struct target *target)
+{
+    struct listing listing = { .arena = &target->arena };
+    pfa_target_read_lines(target, "maps", add_mapping, &listing);
+    return (struct target_mappings){ (const struct target_mapping *const *)listing.list.items,
+                                     listing.list.count };
 }

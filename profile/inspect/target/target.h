@@ -100,6 +100,9 @@ bool pfa_mapping_set_path(struct arena *arena, struct target_mapping *mapping, c
 
 /* Terminates the text, and returns its length. Empty if the file cannot be read. */
 size_t pfa_target_read_proc(struct target *target, const char *name, char *text, size_t size);
+/* Gives each line of a long file, such as "maps", without its newline. */
+void pfa_target_read_lines(struct target *target, const char *name,
+                           void (*take)(const char *line, void *context), void *context);
 struct target_mappings pfa_target_list_mappings(struct target *target);
 /* `thread_id` is the one in the folder's name. */
 bool pfa_target_thread_name(struct target *target, int thread_id, char *name);
