@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <pthread.h>
 
-__attribute__((weak)) THREAD_LOCAL unsigned pfa_pause_depth;
+/* Here, so that the command can read records without linking the sampler. */
+THREAD_LOCAL unsigned pfa_pause_depth;
 
 struct report_guard pfa_report_begin(void)
 {

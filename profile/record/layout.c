@@ -57,6 +57,7 @@ static const uint32_t facts[] = {
     AT(module_record, is_plugin), AT(module_record, landmarks), AT(module_record, landmark_words),
     SIZE(module), AT(module, latest_id), AT(module, start), AT(module, bias), AT(module, code_start),
     AT(module, path), AT(module, recorded_at), AT(module, is_main_program), AT(module, build_id),
+    AT(module, first_id), AT(module, build_id_size), AT(module_record, landmark_count),
     FRAME_OFFSET_BITS, SIZE(mapping_record), AT(mapping_record, generation),
     AT(mapping_record, stack_id), AT(mapping_record, start), AT(mapping_record, end),
 };

@@ -46,9 +46,3 @@ void pfa_timeline_extend(uint64_t now)
         lock_release(&pfa_timeline_lock);
     }
 }
-
-void pfa_timeline_copy(struct timeline *copy, uint64_t now)
-{
-    *copy = pfa_timeline;
-    pfa_timeline_fill(copy, now - pfa_time_origin(), pfa_live_bytes());
-}

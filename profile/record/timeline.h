@@ -30,5 +30,3 @@ static inline void timeline_advance(uint64_t now)
     if (UNLIKELY(now >= LOAD(pfa_next_point_time)))
         pfa_timeline_extend(now);
 }
-
-void pfa_timeline_copy(struct timeline *copy, uint64_t now);

@@ -23,8 +23,12 @@ struct memory {
     char zeros[sizeof(struct timeline)];
 };
 
-#define CORE_NOTE(type, name) \
-    struct __attribute__((packed)) { Elf64_Nhdr header; char owner[8]; type contents; } name
+#define CORE_NOTE(type, name)        \
+    struct __attribute__((packed)) { \
+        Elf64_Nhdr header;           \
+        char owner[8];               \
+        type contents;               \
+    } name
 #define NOTE_OF(kind, field) { sizeof "CORE", sizeof seed.notes.field.contents, kind }, "CORE"
 
 struct files {
@@ -42,10 +46,11 @@ static struct {
         CORE_NOTE(struct files, files);
     } notes;
     struct memory memory;
-} seed = { .notes = { { NOTE_OF(NT_PRSTATUS, thread), { .pr_pid = 7 } },
-                      { NOTE_OF(NT_PRPSINFO, process), { .pr_pid = 7 } },
-                      { NOTE_OF(NT_AUXV, auxiliary), { .a_type = AT_RANDOM } },
-                      { NOTE_OF(NT_FILE, files), { 1, 4096, BASE, BASE + 8192, 0, "/program" } } } };
+} seed = { .notes = {
+               { NOTE_OF(NT_PRSTATUS, thread), { .pr_pid = 7 } },
+               { NOTE_OF(NT_PRPSINFO, process), { .pr_pid = 7 } },
+               { NOTE_OF(NT_AUXV, auxiliary), { .a_type = AT_RANDOM } },
+               { NOTE_OF(NT_FILE, files), { 1, 4096, BASE, BASE + 8192, 0, "/program" } } } };
 
 static int file;
 static char path[64];
@@ -53,8 +58,11 @@ static char path[64];
 static Elf64_Ehdr file_header(uint16_t type)
 {
     return (Elf64_Ehdr){ .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB },
-                         .e_type = type, .e_machine = OWN_MACHINE, .e_phoff = sizeof(Elf64_Ehdr),
-                         .e_phentsize = sizeof(Elf64_Phdr), .e_phnum = 2 };
+                         .e_type = type,
+                         .e_machine = OWN_MACHINE,
+                         .e_phoff = sizeof(Elf64_Ehdr),
+                         .e_phentsize = sizeof(Elf64_Phdr),
+                         .e_phnum = 2 };
 }
 
 static const void *empty_pool(size_t record_size)
@@ -69,7 +77,8 @@ static void make_memory(struct memory *memory)
     void *zeros = (void *)(BASE + offsetof(struct memory, zeros));
     memory->file = file_header(ET_DYN);
     memory->headers[0].p_type = PT_LOAD;
-    memory->headers[1] = (Elf64_Phdr){ PT_NOTE, .p_vaddr = offsetof(struct memory, note), .p_filesz = 28 };
+    memory->headers[1] =
+        (Elf64_Phdr){ PT_NOTE, .p_vaddr = offsetof(struct memory, note), .p_filesz = 28 };
     memory->note = (Elf64_Nhdr){ sizeof ROOT_NOTE_NAME, sizeof(int32_t), ROOT_NOTE_TYPE };
     memcpy(memory->name, ROOT_NOTE_NAME, sizeof ROOT_NOTE_NAME);
     memory->distance = offsetof(struct memory, root) - offsetof(struct memory, distance);
@@ -101,8 +110,10 @@ static struct target *open_bytes(const void *bytes, size_t size)
 int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     seed.file = file_header(ET_CORE);
-    seed.headers[0] = (Elf64_Phdr){ PT_NOTE, .p_offset = offsetof(__typeof__(seed), notes), .p_filesz = sizeof seed.notes };
-    seed.headers[1] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_W, offsetof(__typeof__(seed), memory), BASE, .p_filesz = sizeof seed.memory };
+    seed.headers[0] = (Elf64_Phdr){ PT_NOTE, .p_offset = offsetof(__typeof__(seed), notes),
+                                    .p_filesz = sizeof seed.notes };
+    seed.headers[1] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_W, offsetof(__typeof__(seed), memory), BASE,
+                                    .p_filesz = sizeof seed.memory };
     make_memory(&seed.memory);
     file = memfd_create("core", 0);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);

@@ -11,7 +11,8 @@ static inline int discard(struct writer *writer, const char *bytes, size_t size)
 }
 
 /* The snapshot may be NULL. */
-static inline void write_every_format(const struct profalloc_snapshot *snapshot, struct arena *scratch)
+static inline void write_every_format(const struct profalloc_snapshot *snapshot,
+                                      struct arena *scratch)
 {
     static format_function *const formats[] = { pfa_format_text,   pfa_format_brief_text,
                                                 pfa_format_html,   pfa_format_pprof,

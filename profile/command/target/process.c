@@ -27,7 +27,6 @@ struct process {
     int memory, page_map;
     struct map windows; /* bitmaps of the pages that are present */
     size_t window_visits;
-    struct target_mappings mappings;
 };
 
 static struct process *process_of(struct target *target)
@@ -118,14 +117,6 @@ static int open_in_process(struct target *target, const char *path)
     return reopen_if_regular(descriptor);
 }
 
-static struct target_mappings mappings_of_process(struct target *target)
-{
-    struct process *process = process_of(target);
-    if (process->mappings.count == 0)
-        process->mappings = pfa_target_list_mappings(target);
-    return process->mappings;
-}
-
 static enum thread_news ask_thread_of_process(struct target *target, int system_id, char *name)
 {
     int thread_id = thread_id_outside(&process_of(target)->identity, &target->arena, system_id);
@@ -189,7 +180,7 @@ struct target *open_process(int process_id, struct problem *problem)
                             .now = time_in_process,
                             .open_file = open_in_process,
                             .open_proc = open_in_proc,
-                            .mappings = mappings_of_process,
+                            .mappings = pfa_target_list_mappings,
                             .ask_thread = ask_thread_of_process },
         .outside.find_change = find_change,
         .outside.close = close_process,

@@ -63,11 +63,11 @@ static bool consider_root(struct target *target, uint64_t address, struct search
 {
     struct root root = { 0 };
     struct pool slabs;
-    if (!target_read(target, address, &root, offsetof(struct root, process_id)) ||
+    if (!target_read(target, address, &root, offsetof(struct root, start_date)) ||
         root.version == 0)
         return false;
     if (root.version != RECORDS_VERSION ||
-        (root.layout != 0 && root.layout != pfa_records_layout())) {
+        (root.process_id != 0 && root.layout != pfa_records_layout())) {
         search->stranger = root;
         return false;
     }
@@ -113,7 +113,8 @@ bool find_root(struct target *target, struct problem *problem)
             problem, EIO,
             "the core leaves out the headers of its program and libraries; take one "
             "with bits 0 and 4 set in /proc/PID/coredump_filter, as they are by default");
-    return fail_with(problem, ENOENT,
-                     "it does not run on profalloc, or on a release before this command could ask; "
-                     "restart it with LD_PRELOAD=libprofalloc.so, or link it with -lprofalloc");
+    return fail_with(
+        problem, ENOENT,
+        "it does not run on profalloc, or only on a first release, which cannot be asked; "
+        "restart it with LD_PRELOAD=libprofalloc.so, or link it with -lprofalloc");
 }

@@ -122,8 +122,11 @@ void pfa_target_read_lines(struct target *target, const char *name,
 
 struct target_mappings pfa_target_list_mappings(struct target *target)
 {
+    if (target->listed.count != 0)
+        return target->listed;
     struct listing listing = { .arena = &target->arena };
     pfa_target_read_lines(target, "maps", add_mapping, &listing);
-    return (struct target_mappings){ (const struct target_mapping *const *)listing.list.items,
-                                     listing.list.count };
+    return target->listed =
+               (struct target_mappings){ (const struct target_mapping *const *)listing.list.items,
+                                         listing.list.count };
 }

@@ -52,7 +52,8 @@ struct target {
     struct arena arena; /* lasts until the target is closed */
     const struct core_thread *const *core_threads;
     size_t core_thread_count;
-    uint64_t damaged_records; /* that readers have left out */
+    struct target_mappings listed; /* see pfa_target_list_mappings */
+    uint64_t damaged_records;      /* that readers have left out */
 
     /* Copies the pieces in order; false if any is not wholly there. The calling process can be
      * asked only for memory that is sure to be mapped, as metadata is. */
@@ -103,6 +104,7 @@ size_t pfa_target_read_proc(struct target *target, const char *name, char *text,
 /* Gives each line of a long file, such as "maps", without its newline. */
 void pfa_target_read_lines(struct target *target, const char *name,
                            void (*take)(const char *line, void *context), void *context);
+/* As they were at the first call. */
 struct target_mappings pfa_target_list_mappings(struct target *target);
 /* `thread_id` is the one in the folder's name. */
 bool pfa_target_thread_name(struct target *target, int thread_id, char *name);

@@ -23,7 +23,9 @@ static void crash(const char *line)
 
 static void a_core_of_the_kernel_reads_as_the_process_reported_itself(void **state)
 {
-    crash(AT_RATE_1 "\"$0\" plain 'an argument that takes the command line past the 80 bytes of a core note'");
+    crash(
+        AT_RATE_1
+        "\"$0\" plain 'an argument that takes the command line past the 80 bytes of a core note'");
     const struct profalloc_snapshot *snapshot = assert_agrees_with_own_report("core");
     assert_true(snapshot->is_from_core);
     assert_int_equal(snapshot->process_id, load("own.json")->process_id);

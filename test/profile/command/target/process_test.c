@@ -12,7 +12,8 @@ static void a_process_reads_as_it_reports_itself(void **state)
     assert_int_equal(outside->memory->live, own->live);
     assert_int_equal(outside->memory->untouched, own->untouched);
     assert_contains(PROFALLOC("report", formatted(" %s\n", service.id)).output, "load_blobs");
-    assert_int_equal(PROFALLOC("check", service.id, "--in=load_rows", "--max-live=74999").status, 1);
+    assert_int_equal(PROFALLOC("check", service.id, "--in=load_rows", "--max-live=74999").status,
+                     1);
     stop_service(service);
 }
 
@@ -25,9 +26,8 @@ static void a_static_stripped_program_can_be_read(void **state)
 
 static void a_stopped_process_with_deleted_files_can_be_read_and_stays_stopped(void **state)
 {
-    struct service service =
-        start_service("cp \"$0\" \"" BUILT("libprofalloc.so") "\" . && " AT_RATE_1
-                      "LD_PRELOAD=./libprofalloc.so ./service");
+    struct service service = start_service("cp \"$0\" \"" BUILT(
+        "libprofalloc.so") "\" . && " AT_RATE_1 "LD_PRELOAD=./libprofalloc.so ./service");
     shell("rm service libprofalloc.so && echo other >service");
     kill(service.process_id, SIGSTOP);
     waitpid(service.process_id, NULL, WUNTRACED);
@@ -57,7 +57,8 @@ static void a_process_in_other_namespaces_can_be_read(void **state)
     struct service service = start_service(
         "mkdir inner && exec " UNSHARE "--time --monotonic 100000 sh -c "
         "'mount -t tmpfs none inner && cp \"$0\" inner && " AT_RATE_1 "inner/service' \"$0\"");
-    const char *id = shell(formatted("grep -l '^PPid:.%s$' /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3", service.id));
+    const char *id = shell(formatted(
+        "grep -l '^PPid:.%s$' /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3", service.id));
     const struct profalloc_snapshot *snapshot = assert_agrees_with_own_report(id);
     assert_int_equal(load("own.json")->process_id, 1);
     assert_int_equal(snapshot->process_id, strtol(id, NULL, 10));
@@ -88,7 +89,8 @@ static void every_reading_of_a_busy_process_succeeds_and_leaks_nothing(void **st
         assert_true(snapshot->total->allocated.count >= allocated);
         allocated = snapshot->total->allocated.count;
         for (size_t i = 0; i < snapshot->site_count; i++)
-            assert_true(snapshot->sites[i]->usage->live.count <= snapshot->sites[i]->usage->allocated.count);
+            assert_true(snapshot->sites[i]->usage->live.count <=
+                        snapshot->sites[i]->usage->allocated.count);
         profalloc_free_snapshot(snapshot);
     }
     assert_int_equal(count_descriptors(), descriptors);

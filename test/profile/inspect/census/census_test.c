@@ -54,7 +54,8 @@ static void an_observer_sees_each_live_chunk_once_and_none_that_a_thread_holds(v
         assert_int_equal(times_owned[i], 1);
         sampled += samples[i].birth != 0;
         if (samples[i].birth != 0)
-            assert_string_equal(pfa_snapshot_part_of(snapshot, &samples[i])->type->name, "observed");
+            assert_string_equal(pfa_snapshot_part_of(snapshot, &samples[i])->type->name,
+                                "observed");
     }
     assert_in_range(sampled, 20, 200);
 }
@@ -102,7 +103,9 @@ static void fork_during_a_census(void)
 {
     int forks = 0;
     alarm(20);
-    struct census_observer observer = { .slab = fork_from_another_thread, .own_range = see_range, .context = &forks };
+    struct census_observer observer = { .slab = fork_from_another_thread,
+                                        .own_range = see_range,
+                                        .context = &forks };
     pfa_own_snapshot_with(&(struct snapshot_wishes){ .observer = &observer });
     _exit(forks != 1);
 }
