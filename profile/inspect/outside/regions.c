@@ -3,17 +3,28 @@
  * to the whole process. */
 #include "profile/inspect/outside/regions.h"
 
+#include "alloc/base/os.h"
 #include "profile/support/scan.h"
-
-#include <unistd.h>
 
 /* Some tens of milliseconds of asking. */
 #define PAGE_BY_PAGE_BUDGET (16384 * MIB)
 /* It takes about one call, as any range does. */
 #define SMALL_RANGE MIB
 
-/* Holds any line, whose path may have every byte escaped. */
-enum { SMAPS_BUFFER_SIZE = 32 * KIB };
+void pfa_ranges_add(struct arena *arena, struct list *ranges, struct address_range range)
+{
+    struct address_range *copy = ARENA_NEW(arena, struct address_range, 1);
+    if (copy && pfa_list_append(arena, ranges, copy))
+        *copy = range;
+}
+
+void pfa_ranges_add_blocks(struct arena *arena, struct list *ranges, const struct arena *scratch)
+{
+    for (const struct arena_block *block = scratch->blocks; block; block = block->next) {
+        uintptr_t start = (uintptr_t)block, end = align_up(start + block->size, pfa_os_page_size());
+        pfa_ranges_add(arena, ranges, (struct address_range){ start, end });
+    }
+}
 
 static bool starts_lower(const void *a, const void *b, const void *unused)
 {
@@ -63,6 +74,10 @@ struct regions pfa_regions_find(struct target *target, struct arena *arena, stru
     /* A debugger's core leaves out the mappings that cannot be read. */
     struct target_mappings mappings =
         target->kind == TARGET_CORE ? (struct target_mappings){ 0 } : target->mappings(target);
+    if (target->kind == TARGET_SELF) {
+        pfa_ranges_add_blocks(arena, own_ranges, arena);
+        pfa_ranges_add_blocks(arena, own_ranges, &target->arena);
+    }
     pfa_ranges_sort(arena, own_ranges);
     uint64_t cursor = 0;
     for (size_t i = 0, next_own = 0; i < GREATER(mappings.count, 1); i++) {
@@ -83,37 +98,36 @@ struct regions pfa_regions_find(struct target *target, struct arena *arena, stru
     return regions;
 }
 
+struct smaps_reading {
+    struct regions *regions;
+    uint64_t start;
+};
+
 /* Each mapping has a line that begins with its range, and then lines that begin with capitals. */
-static void take_smaps_line(struct regions *regions, const char *line, uint64_t *start)
+static void take_smaps_line(const char *line, void *context)
 {
+    struct smaps_reading *reading = context;
+    struct regions *regions = reading->regions;
     if (*line < 'A' || *line > 'Z') {
-        *start = scan_number(&line, 16);
+        reading->start = scan_number(&line, 16);
     } else if (starts_with(line, "Rss:")) {
         uint64_t *total = ARENA_NEW(regions->arena, uint64_t, 1);
-        line += strcspn(line, "0123456789");
-        if (total && pfa_map_put(regions->arena, &regions->totals, *start, total))
-            *total = scan_number(&line, 10) * KIB;
+        if (total && pfa_map_put(regions->arena, &regions->totals, reading->start, total))
+            *total = pfa_bytes_in_proc_line(line);
     }
+}
+
+uint64_t pfa_bytes_in_proc_line(const char *line)
+{
+    line += strcspn(line, "0123456789");
+    return scan_number(&line, 10) * KIB;
 }
 
 void pfa_regions_expect(struct regions *regions, uint64_t bytes)
 {
-    char *buffer =
-        bytes > regions->budget ? ARENA_NEW(regions->arena, char, SMAPS_BUFFER_SIZE) : NULL;
-    int descriptor = buffer ? regions->target->open_proc(regions->target, "smaps") : -1;
-    if (descriptor < 0)
-        return;
-    uint64_t start = 0;
-    size_t kept = 0;
-    for (ssize_t got; (got = read(descriptor, buffer + kept, SMAPS_BUFFER_SIZE - 1 - kept)) > 0;) {
-        buffer[kept + (size_t)got] = '\0';
-        char *cursor = buffer;
-        for (const char *line; (line = take_line(&cursor));)
-            take_smaps_line(regions, line, &start);
-        kept = strlen(cursor);
-        memmove(buffer, cursor, kept);
-    }
-    close(descriptor);
+    if (bytes > regions->budget)
+        pfa_target_read_lines(regions->target, "smaps", take_smaps_line,
+                              &(struct smaps_reading){ regions, 0 });
 }
 
 static bool can_afford(struct regions *regions, uint64_t bytes)

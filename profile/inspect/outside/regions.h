@@ -18,14 +18,21 @@ struct regions {
     struct map totals; /* the kernel's resident bytes of each mapping, by its start */
 };
 
+void pfa_ranges_add(struct arena *arena, struct list *ranges, struct address_range range);
+/* A report's own scratch memory may lie where the program unmapped something unseen. */
+void pfa_ranges_add_blocks(struct arena *arena, struct list *ranges, const struct arena *scratch);
+
 /* These two are for lists whose items begin with a struct address_range. The second needs them
  * sorted and apart, and gives the index of the first that ends after `address`, or the count. */
 void pfa_ranges_sort(struct arena *arena, struct list *ranges);
 size_t pfa_ranges_search(const struct list *ranges, uint64_t address);
 
-/* Sorts `own_ranges`. Where the kernel's list cannot be had, all else counts as anonymous. */
+/* Completes `own_ranges`. Where the kernel's list cannot be had, all else counts as anonymous. */
 struct regions pfa_regions_find(struct target *target, struct arena *arena,
                                 struct list *own_ranges);
+
+/* Of a line such as "Rss:   12 kB". */
+uint64_t pfa_bytes_in_proc_line(const char *line);
 
 /* Says how many bytes the next function will be asked about in all. */
 void pfa_regions_expect(struct regions *regions, uint64_t bytes);

@@ -24,9 +24,7 @@ void pfa_outside_add_record(struct outside *outside, const struct mapping_record
 
 void pfa_outside_add_own_range(struct outside *outside, struct address_range range)
 {
-    struct address_range *copy = ARENA_NEW(outside->arena, struct address_range, 1);
-    if (copy && pfa_list_append(outside->arena, &outside->own_ranges, copy))
-        *copy = range;
+    pfa_ranges_add(outside->arena, &outside->own_ranges, range);
 }
 
 /* Leaves the pieces sorted and apart. Returns their bytes. */

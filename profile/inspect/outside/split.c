@@ -3,7 +3,8 @@
 #include "profile/inspect/outside/outside.h"
 
 #include "alloc/base/os.h"
-#include "profile/support/scan.h"
+
+#include <string.h>
 
 /* A stack is followed down from its top until this much in a row has no resident page. */
 #define STACK_STEP (512 * KIB)
@@ -12,9 +13,8 @@ enum { STATUS_SIZE = 16 * KIB };
 
 void pfa_outside_add_thread(struct outside *outside, uint64_t handle)
 {
-    struct address_range *top = handle ? ARENA_NEW(outside->arena, struct address_range, 1) : NULL;
-    if (top && pfa_list_append(outside->arena, &outside->stack_tops, top))
-        *top = (struct address_range){ handle, align_up(handle + 1, pfa_os_page_size()) };
+    pfa_ranges_add(outside->arena, &outside->stack_tops,
+                   (struct address_range){ handle, align_up(handle + 1, pfa_os_page_size()) });
 }
 
 static const struct address_range *range_at(const struct list *ranges, size_t index)
@@ -59,12 +59,6 @@ static uint64_t resident_in_stacks(struct outside *outside)
     return resident;
 }
 
-static uint64_t bytes_in_line(const char *line)
-{
-    line += strcspn(line, "0123456789");
-    return scan_number(&line, 10) * KIB;
-}
-
 /* The figures are read at different moments, so each gets at most what is left. */
 static uint64_t take_share(uint64_t *rest, uint64_t bytes)
 {
@@ -84,7 +78,7 @@ void pfa_outside_split(struct outside *outside, struct profalloc_memory *memory)
         return;
     uint64_t rest = memory->outside;
     memory->stacks = take_share(&rest, resident_in_stacks(outside));
-    memory->shared = take_share(&rest, bytes_in_line(shared));
-    memory->files = take_share(&rest, bytes_in_line(files));
+    memory->shared = take_share(&rest, pfa_bytes_in_proc_line(shared));
+    memory->files = take_share(&rest, pfa_bytes_in_proc_line(files));
     memory->anonymous = rest;
 }
