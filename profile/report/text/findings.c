@@ -50,8 +50,10 @@ static bool write_lines(struct findings *findings, struct line_table layout)
 {
     struct report *report = findings->report;
     const struct profalloc_site *first = pfa_write_line_table(report, &layout, rows_for(findings));
-    if (first && report->is_brief && findings->count == 0)
+    if (first && report->is_brief && findings->count == 0) {
+        report->leading_stack = first->stack;
         write_callers(report->out, first->stack);
+    }
     return first != NULL;
 }
 
@@ -175,6 +177,11 @@ static void write_live(struct findings *findings)
         write_text(report->out, report->snapshot->is_exact
                                     ? "Nothing is in use.\n"
                                     : "Nothing that is in use was sampled.\n");
+    } else if (live->bytes_margin > live->bytes) {
+        SAY(report->out, "Too little is in use for the samples to measure: at most ",
+            HUMAN_SIZE(live->bytes + live->bytes_margin), ".\n");
+        write_lines(findings, (struct line_table){ "The lines that were sampled:", "In use",
+                                                   pfa_measure_live });
     } else {
         pfa_write_estimate(report, live);
         write_text(report->out, " is in use (live): allocated, and not freed.\n");

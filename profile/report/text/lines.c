@@ -2,10 +2,11 @@
 #include "profile/report/text/lines.h"
 
 #include "profile/report/text/sections.h"
+#include "profile/report/text/sums.h"
 #include "profile/support/math.h"
 
 struct line {
-    struct profalloc_amount amount;
+    struct row_sum sum;
     const struct profalloc_site *largest;
     double largest_bytes;
     size_t site_count;
@@ -61,33 +62,35 @@ static struct list sum_by_line(struct report *report, measure_function *measure)
             line->largest = site;
             line->largest_bytes = amount.bytes;
         }
-        pfa_add_to_amount(&line->amount, &amount);
+        pfa_add_to_sum(report, &line->sum, site->usage, &amount);
     }
     return lines;
 }
 
 static bool may_be_noise(const struct line *line, bool is_change)
 {
-    return is_change && line->amount.bytes <= line->amount.bytes_margin;
+    return is_change && line->sum.amount.bytes <= line->sum.amount.bytes_margin;
 }
 
 /* A large cache that is in balance can seem to grow by more than a small leak does. */
 static double score(const struct line *line, bool is_change)
 {
-    if (is_change && line->amount.bytes < 1)
+    if (is_change && line->sum.amount.bytes < 1)
         return UNRANKED;
-    return may_be_noise(line, is_change) ? line->amount.bytes * 0x1p-64 : line->amount.bytes;
+    return may_be_noise(line, is_change) ? line->sum.amount.bytes * 0x1p-64
+                                         : line->sum.amount.bytes;
 }
 
 static void add_row(struct table *table, const struct line *line, double whole, bool is_change)
 {
     struct report *report = table->report;
-    CELL(table, is_change ? "+" : "", HUMAN_SIZE(line->amount.bytes));
+    CELL(table, is_change ? "+" : "", HUMAN_SIZE(line->sum.amount.bytes));
     if (report->is_sampled)
-        CELL(table, BYTES_MARGIN(&line->amount));
+        CELL(table, BYTES_MARGIN(&line->sum.amount));
     if (!is_change)
-        pfa_add_share(table, line->amount.bytes, whole);
-    CELL(table, is_change && line->amount.count >= 0.5 ? "+" : "", WHOLE(line->amount.count));
+        pfa_add_share(table, line->sum.amount.bytes, whole);
+    CELL(table, is_change && line->sum.amount.count >= 0.5 ? "+" : "",
+         WHOLE(line->sum.amount.count));
     pfa_write_origin(report, &report->draft, line->largest->stack);
     if (line->site_count > 1)
         SAY(&report->draft, ", by ", UNSIGNED(line->site_count), " stacks");
@@ -109,7 +112,7 @@ const struct profalloc_site *pfa_write_line_table(struct report *report,
     for (size_t i = 0; i < lines.count; i++) {
         const struct line *line = lines.items[i];
         pfa_rank(report, &ranking, line, score(line, is_change));
-        whole += line->amount.bytes;
+        whole += line->sum.amount.bytes;
     }
     size_t fitting = pfa_sort_ranking(report, &ranking), shown = LESSER(fitting, most_rows);
     if (shown == 0)

@@ -130,21 +130,6 @@ void pfa_write_basis(struct report *report)
     write_folding(report);
 }
 
-/* The variances of independent estimates add. */
-static double combine_margins(double a, double b)
-{
-    return square_root(a * a + b * b);
-}
-
-void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount)
-{
-    sum->bytes += amount->bytes;
-    sum->count += amount->count;
-    sum->bytes_margin = combine_margins(sum->bytes_margin, amount->bytes_margin);
-    sum->count_margin = combine_margins(sum->count_margin, amount->count_margin);
-    sum->samples += amount->samples;
-}
-
 const char *pfa_roughness(const struct profalloc_amount *amount)
 {
     /* A few heavy samples among many light ones give a wider margin than that many equal ones. */

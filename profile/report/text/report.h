@@ -19,9 +19,10 @@ struct report {
     bool numbers_sites; /* as S1, S2..., because their stacks are in the report */
     bool is_brief;      /* long stacks show a few frames, from their origin on */
 
-    struct site_state *sites;       /* by index */
-    struct frame_text *frame_texts; /* by index */
-    struct origins origins;         /* filled when the first site is named */
+    struct site_state *sites;                    /* by index */
+    struct frame_text *frame_texts;              /* by index */
+    struct origins origins;                      /* filled when the first site is named */
+    const struct profalloc_stack *leading_stack; /* of the first row of the findings, or NULL */
     struct list unnamed_modules;
     struct map is_module_noted;
     struct writer draft; /* text on its way to the scratch arena */
@@ -47,9 +48,6 @@ void pfa_write_estimate(struct report *report, const struct profalloc_amount *am
 
 /* Whether the amount is an estimate that has a margin. One without a sample has none. */
 bool pfa_has_margin(const struct report *report, const struct profalloc_amount *amount);
-
-/* The two must rest on different samples. */
-void pfa_add_to_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount);
 
 /* "~" if the amount rests on too few samples for its margins to be trusted. */
 const char *pfa_roughness(const struct profalloc_amount *amount);

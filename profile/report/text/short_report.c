@@ -23,23 +23,44 @@ static void write_word(struct writer *out, const char *word, size_t length)
     write_text(out, quote);
 }
 
-static void offer(struct writer *out, struct report_source source, const char *purpose,
-                  const char *flags)
+/* `value` belongs to the last of the flags, and may be NULL. */
+static void offer_with(struct writer *out, struct report_source source, const char *purpose,
+                       const char *flags, const char *value)
 {
+    bool is_run = source.kind == REPORT_OF_RUN;
     SAY(out, "  ", purpose);
     for (size_t column = strlen(purpose); column < PURPOSE_WIDTH; column++)
         write_char(out, ' ');
-    if (source.kind == REPORT_OF_RUN) {
+    write_text(out, is_run ? "profalloc run" : "profalloc report ");
+    if (!is_run)
+        write_word(out, source.name, strlen(source.name));
+    SAY(out, " ", flags, value ? " " : "");
+    if (value)
+        write_word(out, value, strlen(value));
+    if (is_run) {
         /* A snapshot does not say where one argument ends and the next begins. */
         size_t length = strcspn(source.name, " ");
-        SAY(out, "profalloc run ", flags, " -- ");
+        write_text(out, " -- ");
         write_word(out, source.name, length);
-        write_text(out, source.name[length] ? " ...\n" : "\n");
-    } else {
-        write_text(out, "profalloc report ");
-        write_word(out, source.name, strlen(source.name));
-        SAY(out, " ", flags, "\n");
+        write_text(out, source.name[length] ? " ..." : "");
     }
+    write_char(out, '\n');
+}
+
+static void offer(struct writer *out, struct report_source source, const char *purpose,
+                  const char *flags)
+{
+    offer_with(out, source, purpose, flags, NULL);
+}
+
+/* The first row's function, if it is named like a wrapper of malloc and has a caller. */
+static const char *likely_wrapper(const struct profalloc_stack *stack)
+{
+    if (!stack || pfa_origin_number(stack) + 1 >= stack->frame_count)
+        return NULL;
+    const char *function = pfa_origin_of(stack)->function;
+    const char *word = function ? strstr(function, "lloc") : NULL;
+    return word && word < function + strcspn(function, "<(") ? function : NULL;
 }
 
 static void write_next_steps(struct report *report, struct report_source source)
@@ -54,6 +75,11 @@ static void write_next_steps(struct report *report, struct report_source source)
     write_text(out, "Next:\n");
     if (report->unnamed_modules.count != 0 && !is_run)
         offer(out, source, "Name the functions", "--debug-dir DIR");
+    const char *wrapper = likely_wrapper(report->leading_stack);
+    if (wrapper)
+        offer_with(out, source, "Is the first row a wrapper?",
+                   scan && source.kind != REPORT_OF_FILE ? "--leaks --wrapper" : "--wrapper",
+                   wrapper);
     if (is_run && (are_leaks_unsampled || is_live_unsampled))
         offer(out, source, "Record every allocation", scan ? "--rate 1 --leaks" : "--rate 1");
     if (snapshot->mark_time == 0 && source.kind == REPORT_OF_PROCESS)

@@ -2,6 +2,7 @@
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
+#include "profile/report/text/sums.h"
 
 enum { MAIN_THREAD = 0 };
 
@@ -9,7 +10,7 @@ enum { MAIN_THREAD = 0 };
 struct holding {
     const struct profalloc_site *site;
     const struct profalloc_thread *thread;
-    struct profalloc_amount live, allocated;
+    struct row_sum live, allocated;
 };
 
 void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name)
@@ -94,8 +95,8 @@ static void add_holdings(struct report *report, struct list *holdings, struct ho
             **holding = (struct holding){ .site = site, .thread = part->thread };
             pfa_list_append(report->scratch, holdings, *holding);
         }
-        pfa_add_to_amount(&(*holding)->live, &part->usage->live);
-        pfa_add_to_amount(&(*holding)->allocated, &part->usage->allocated);
+        pfa_add_to_sum(report, &(*holding)->live, part->usage, &part->usage->live);
+        pfa_add_to_sum(report, &(*holding)->allocated, part->usage, &part->usage->allocated);
     }
 }
 
@@ -109,7 +110,8 @@ static void write_holdings_table(struct report *report)
     struct ranking ranking = { 0 };
     for (size_t i = 0; i < holdings.count; i++) {
         const struct holding *holding = holdings.items[i];
-        pfa_rank(report, &ranking, holding, pfa_score_held(&holding->live, &holding->allocated));
+        pfa_rank(report, &ranking, holding,
+                 pfa_score_held(&holding->live.amount, &holding->allocated.amount));
     }
     size_t shown = pfa_sort_ranking(report, &ranking);
     if (shown == 0)
@@ -118,7 +120,7 @@ static void write_holdings_table(struct report *report)
     struct table table = start_table(report, "Thread and site");
     for (size_t i = 0; i < shown; i++) {
         const struct holding *holding = pfa_ranked_item(&ranking, i);
-        add_figures(&table, &holding->live, &holding->allocated);
+        add_figures(&table, &holding->live.amount, &holding->allocated.amount);
         pfa_write_thread_name(&report->draft, holding->thread->number, holding->thread->name);
         write_text(&report->draft, " at ");
         pfa_write_site_name(report, &report->draft, holding->site);

@@ -2,6 +2,7 @@
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
+#include "profile/report/text/sums.h"
 
 static const struct {
     const char *name;
@@ -65,21 +66,21 @@ static void write_type_table(struct report *report, enum profalloc_view view, ui
     CELL(&table, "Instances");
     CELL(&table, "Average");
     pfa_end_row(&table, "Name");
-    struct profalloc_amount rest = { 0 };
+    struct row_sum rest = { 0 };
     for (size_t i = 0; i < ranking.entries.count; i++) {
         const struct profalloc_type *type = pfa_ranked_item(&ranking, i);
         const struct profalloc_amount *amount = amount_in(type->usage, view);
         if (i < most_shown && pfa_round(amount->bytes) >= cutoff_bytes) {
             add_type(&table, type, view);
         } else {
-            pfa_add_to_amount(&rest, amount);
+            pfa_add_to_sum(report, &rest, type->usage, amount);
             rest_count++;
         }
     }
     if (rest_count != 0) {
-        add_figures(&table, &rest);
+        add_figures(&table, &rest.amount);
         SAY(&report->draft, "(", UNSIGNED(rest_count), " smaller type(s) left out)");
-        end_row(&table, &rest);
+        end_row(&table, &rest.amount);
     }
     add_figures(&table, amount_in(snapshot->total, view));
     write_text(&report->draft, "--total--");

@@ -45,6 +45,19 @@ static void one_line_reached_by_forty_stacks_is_one_row(void **state)
                     "append<0> table.c:9, by 40 stacks (most by S2)\n");
 }
 
+/* 64 samples of 512 KiB have a margin of 1.96 * sqrt(64 + 1) * 512 KiB, however they are split. */
+static void a_line_of_many_small_stacks_has_the_margin_of_one_site(void **state)
+{
+    struct fake *fake = new_fake(64);
+    struct fake_site *sites[64];
+    for (size_t i = 0; i < COUNT_OF(sites); i++)
+        sites[i] = add_line(fake, "append", 9, 512 * KIB);
+    make_sampled(fake, 1);
+    for (size_t i = 0; i < COUNT_OF(sites); i++)
+        sites[i]->usage.live.bytes_margin = 1.96 * 1.41421356 * 512 * KIB;
+    assert_contains(short_text(fake), "Allocated at\n 32 MiB 7.90 MiB 100% ");
+}
+
 static void files_of_one_name_and_unnamed_code_stay_apart(void **state)
 {
     struct fake *fake = new_fake(4);
@@ -116,6 +129,8 @@ static void nothing_sampled_is_not_told_as_nothing_live(void **state)
     fake->total.live = (struct profalloc_amount){ .bytes = 4096, .count = 8 };
     assert_leads_with(fake, "4 KiB is in use (live): allocated, and not freed.\n"
                             "None of it was sampled");
+    fake->total.live.bytes_margin = 60 * KIB;
+    assert_leads_with(fake, "Too little is in use for the samples to measure: at most 64 KiB.\n");
 }
 
 static void memory_that_is_not_mallocs_leads_when_it_is_the_most(void **state)
@@ -192,6 +207,16 @@ static void only_commands_that_work_on_the_source_are_offered(void **state)
     assert_contains(next_steps(fake, REPORT_OF_RUN, "./import"), "run --leaks -- ./import\n");
 }
 
+static void a_first_row_that_looks_like_a_wrapper_can_be_looked_past(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_line(fake, "load(std::allocator<char>)", 3, 2000);
+    assert_lacks(next_steps(fake, REPORT_OF_PROCESS, "7"), "--wrapper");
+    site->frame.function = "Pool::Allocate(int)";
+    assert_contains(next_steps(fake, REPORT_OF_PROCESS, "7"),
+                    " 7 --wrapper 'Pool::Allocate(int)'\n");
+}
+
 static void a_name_in_an_offered_command_stays_one_word(void **state)
 {
     struct fake *fake = new_fake(0);
@@ -204,6 +229,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_line_reached_by_forty_stacks_is_one_row),
+        cmocka_unit_test(a_line_of_many_small_stacks_has_the_margin_of_one_site),
         cmocka_unit_test(files_of_one_name_and_unnamed_code_stay_apart),
         cmocka_unit_test(a_row_is_headed_by_the_frame_past_the_wrappers),
         cmocka_unit_test(a_program_that_freed_everything_leads_with_its_peak),
@@ -214,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_module_without_names_has_its_build_id_once),
         cmocka_unit_test(a_core_says_what_it_cannot_tell),
         cmocka_unit_test(only_commands_that_work_on_the_source_are_offered),
+        cmocka_unit_test(a_first_row_that_looks_like_a_wrapper_can_be_looked_past),
         cmocka_unit_test(a_name_in_an_offered_command_stays_one_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,9 @@ struct fake_thread *add_thread(struct fake *fake, const char *name, struct fake_
 
 static void add_live(struct profalloc_usage *usage, double bytes, double count)
 {
-    pfa_add_to_amount(&usage->live, &(struct profalloc_amount){ bytes, count, 0, 0, 1 });
+    usage->live.bytes += bytes;
+    usage->live.count += count;
+    usage->live.samples++;
     usage->allocated = usage->live;
 }
 

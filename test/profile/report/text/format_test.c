@@ -197,7 +197,7 @@ static void margins_of_a_sum_add_as_squares(void **state)
     add_site(fake, "b", 3000, 300);
     make_sampled(fake, 15);
     pfa_write_types(open_fake_report(fake), PROFALLOC_LIVE, 5000);
-    assert_contains(captured(), "left out)  [6.84 KiB +/- 500 B; count +/- 50]\n");
+    assert_contains(captured(), "left out)  [6.84 KiB +/- 494 B; count +/- 49]\n");
 }
 
 static void an_unknown_view_is_refused(void **state)

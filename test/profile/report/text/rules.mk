@@ -3,7 +3,18 @@ TEXT_TESTS := $(BUILD)/test/profile/report/text
 
 FIXTURE_TESTS := $(patsubst %,$(TEXT_TESTS)/%_test,findings format names scan sites)
 $(FIXTURE_TESTS): $(TEXT_TESTS)/fixture.o
-$(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,examples known_answers print): \
+$(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,agreement examples first_row known_answers print): \
     $(TEXT_TESTS)/reading.o
 $(TEXT_TESTS)/plugins/stripped.so: private EXTRA_FLAGS = -s
-$(TEXT_TESTS)/examples_test: | $(LIBRARY)
+$(TEXT_TESTS)/examples_test $(TEXT_TESTS)/first_row_test: | $(LIBRARY) $(COMMAND)
+
+CI_PACKAGES += rustc
+CI_TARGETS += test-rust-first-row
+
+$(TEXT_TESTS)/programs/guilty_rust: test/profile/report/text/programs/guilty_rust.rs
+	@mkdir -p $(@D)
+	rustc --edition 2021 -O -g $< -o $@
+
+.PHONY: test-rust-first-row
+test-rust-first-row: $(TEXT_TESTS)/first_row_test $(TEXT_TESTS)/programs/guilty_rust
+	$< guilty_rust.rs
