@@ -2,8 +2,8 @@
 #include "profile/command/names/data.h"
 
 #include "profile/command/command.h"
+#include "profile/command/names/files.h"
 #include "profile/inspect/symbols/demangle.h"
-#include "profile/inspect/symbols/elf/locate.h"
 #include "profile/inspect/symbols/elf/symbols.h"
 #include "profile/record/unwind/module_records.h"
 
@@ -92,7 +92,7 @@ void name_data(const struct loaded_module *module, bool is_thread_local,
         places[i].offset = symbols[i].address - bias;
         pfa_list_append(&scratch, &list, &places[i]);
     }
-    struct module_files files = pfa_open_module_files(&scratch, &module->copy);
+    struct module_files files = open_best_files(&module->copy, module->naming, &scratch);
     const struct elf_file *file = pfa_file_with_names(files.loaded, files.debug);
     if (file)
         pfa_elf_name_places(&scratch, file, is_thread_local ? STT_TLS : STT_OBJECT,

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "profile/command/names/names.h"
 #include "profile/inspect/symbols/module_copy.h"
 #include "profile/support/collections.h"
 
@@ -10,6 +11,7 @@ struct loaded_module {
     uint64_t start, end, bias; /* the end includes .bss */
     uint64_t tls_size, tls_alignment;
     struct module_copy copy;
+    const struct naming *naming; /* for the caller to set; may stay NULL */
 };
 
 /* The ELF files that the target has loaded, as struct loaded_module, by rising address. */

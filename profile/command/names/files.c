@@ -1,26 +1,24 @@
 /* Walks the debug folders once, and keeps the most telling file of each build. */
 #include "profile/command/names/files.h"
 
-#include "profile/command/command.h"
+#include "profile/command/inspect/inspect.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/scan.h"
+#include "profile/support/text_set.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-
-enum { MOST_OPEN_FOLDERS = 32 };
+#include <fts.h>
 
 struct candidate {
     const char *path;
     int worth;
 };
 
-/* nftw passes no context. */
-static struct walk {
-    struct arena *arena;
-    struct text_set index; /* by build id; the value is a candidate */
-} walk;
+struct debug_files {
+    struct arena arena;
+    struct text_set by_build_id; /* the value is a candidate */
+};
 
 static int worth_of(const struct elf_file *file)
 {
@@ -28,42 +26,60 @@ static int worth_of(const struct elf_file *file)
            (pfa_elf_section(file, SHT_DYNSYM) != NULL);
 }
 
-static struct text_entry *entry_of(struct text_set *index, const uint8_t *id, size_t size,
-                                   struct arena *arena)
+static struct text_entry *entry_of(struct debug_files *files, const uint8_t *id, size_t size)
 {
-    return checked(pfa_text_set_add(arena, index, (const char *)id, size));
+    return checked(pfa_text_set_add(&files->arena, &files->by_build_id, (const char *)id, size));
 }
 
-static int note_file(const char *path, const struct stat *status, int kind, struct FTW *place)
+static void note_file(struct debug_files *files, const char *path)
 {
-    (void)place;
     struct arena scratch = { 0 };
-    const struct elf_file *file =
-        kind == FTW_F && S_ISREG(status->st_mode) ? pfa_elf_open(&scratch, path) : NULL;
+    const struct elf_file *file = pfa_elf_open(&scratch, path);
     if (file && file->build_id_size != 0) {
-        struct text_entry *entry =
-            entry_of(&walk.index, file->build_id, file->build_id_size, walk.arena);
+        struct text_entry *entry = entry_of(files, file->build_id, file->build_id_size);
         const struct candidate *held = entry->value;
         if (!held || worth_of(file) > held->worth) {
-            struct candidate *candidate = checked(ARENA_NEW(walk.arena, struct candidate, 1));
-            *candidate = (struct candidate){ checked(JOINED(walk.arena, path)), worth_of(file) };
+            struct candidate *candidate = checked(ARENA_NEW(&files->arena, struct candidate, 1));
+            *candidate = (struct candidate){ checked(JOINED(&files->arena, path)), worth_of(file) };
             entry->value = candidate;
         }
     }
     pfa_elf_close(file);
     pfa_arena_free(&scratch);
-    return 0;
 }
 
-struct text_set index_debug_folders(const struct naming *naming, struct arena *arena)
+void add_debug_folder(struct naming *naming, const char *path)
 {
-    walk = (struct walk){ .arena = arena };
-    for (size_t i = 0; i < naming->debug_folder_count; i++) {
-        if (nftw(naming->debug_folders[i], note_file, MOST_OPEN_FOLDERS, 0) != 0)
-            TELL("cannot search all of ", naming->debug_folders[i], ": ", strerror(errno));
+    if (!naming->debug_files)
+        naming->debug_files = checked(calloc(1, sizeof *naming->debug_files));
+    FTS *walk = access(path, R_OK) == 0
+                    ? fts_open((char *[]){ (char *)path, NULL }, FTS_LOGICAL, NULL)
+                    : NULL;
+    if (!walk)
+        GIVE_UP("cannot read --debug-dir ", path, ": ", strerror(errno));
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_F)
+            note_file(naming->debug_files, entry->fts_path);
+        else if (entry->fts_info == FTS_DNR)
+            TELL("cannot search ", entry->fts_path, ": ", strerror(entry->fts_errno));
     }
-    walk.arena = NULL;
-    return walk.index;
+    fts_close(walk);
+}
+
+struct module_files open_best_files(const struct module_copy *module, const struct naming *naming,
+                                    struct arena *arena)
+{
+    struct module_files files = pfa_open_module_files(arena, module);
+    if (!naming || !naming->debug_files)
+        return files;
+    const struct module *record = &module->record;
+    const struct candidate *candidate =
+        entry_of(naming->debug_files, record->build_id, record->build_id_size)->value;
+    if (candidate && (!files.debug || candidate->worth >= worth_of(files.debug))) {
+        pfa_elf_close(files.debug);
+        files.debug = pfa_elf_open(arena, candidate->path);
+    }
+    return files;
 }
 
 static bool parse_build_id(const char *text, struct module *module)
@@ -89,20 +105,13 @@ static int open_regular_file(struct target *target, const char *path)
                : -1;
 }
 
-struct module_files open_files_of(const struct profalloc_module *module, struct text_set *index,
-                                  struct arena *arena)
+struct module_files open_files_of(const struct profalloc_module *module,
+                                  const struct naming *naming, struct arena *arena)
 {
     /* A module that is not loaded is sought by path alone. */
     struct target machine = { .open_file = open_regular_file };
     struct module_copy copy = { &machine, .record.path = module->path };
     if (!parse_build_id(module->build_id, &copy.record))
         return (struct module_files){ 0 };
-    struct module_files files = pfa_open_module_files(arena, &copy);
-    const struct candidate *candidate =
-        entry_of(index, copy.record.build_id, copy.record.build_id_size, arena)->value;
-    if (candidate && (!files.debug || candidate->worth >= worth_of(files.debug))) {
-        pfa_elf_close(files.debug);
-        files.debug = pfa_elf_open(arena, candidate->path);
-    }
-    return files;
+    return open_best_files(&copy, naming, arena);
 }

@@ -3,11 +3,12 @@
 
 #include "profile/command/names/names.h"
 #include "profile/inspect/symbols/elf/locate.h"
-#include "profile/support/text_set.h"
 
-/* Notes every ELF file in the debug folders, at any depth. */
-struct text_set index_debug_folders(const struct naming *naming, struct arena *arena);
+/* With the debug folders' file for the module, if that tells more. `naming` may be NULL. */
+struct module_files open_best_files(const struct module_copy *module, const struct naming *naming,
+                                    struct arena *arena);
 
-/* Neither file is found for a module without a build id, which nothing could be checked against. */
-struct module_files open_files_of(const struct profalloc_module *module, struct text_set *index,
-                                  struct arena *arena);
+/* The same for a snapshot's module. Without a build id there is nothing to check a file against, so
+ * none is found. */
+struct module_files open_files_of(const struct profalloc_module *module,
+                                  const struct naming *naming, struct arena *arena);

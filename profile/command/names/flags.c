@@ -1,20 +1,8 @@
-/* --debug-dir and --wrapper: their values, and what is said when one was of no use. */
+/* Takes the values of --wrapper, and says when it or --debug-dir was of no use. */
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/names/names.h"
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/wrappers.h"
-
-#include <errno.h>
-#include <string.h>
-
-void add_debug_folder(struct naming *naming, const char *path)
-{
-    if (access(path, R_OK) != 0)
-        GIVE_UP("cannot read --debug-dir ", path, ": ", strerror(errno));
-    naming->debug_folders = checked(
-        reallocarray(naming->debug_folders, naming->debug_folder_count + 1, sizeof(char *)));
-    naming->debug_folders[naming->debug_folder_count++] = path;
-}
 
 void add_wrapper(struct naming *naming, const char *name)
 {
@@ -55,7 +43,7 @@ static void tell_of_missing_names(const struct profalloc_snapshot *snapshot)
 
 void tell_of_idle_flags(const struct profalloc_snapshot *snapshot, const struct naming *naming)
 {
-    if (naming->debug_folder_count != 0)
+    if (naming->debug_files)
         tell_of_missing_names(snapshot);
     struct arena scratch = { 0 };
     struct list wrappers = pfa_parse_wrappers(&scratch, naming->wrappers);

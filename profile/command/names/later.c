@@ -61,12 +61,11 @@ static void look_up_modules(struct renaming *work, const struct naming *naming)
         need->bias = frame->address - frame->offset;
         need->has_lines |= frame->file || frame->is_inlined;
     }
-    struct text_set index = index_debug_folders(naming, &work->scratch);
     for (size_t i = 0; i < snapshot->module_count; i++) {
         struct profalloc_module *module = (struct profalloc_module *)snapshot->modules[i];
         if (needs[i].places.count == 0 || (needs[i].has_lines && module->code_end != 0))
             continue;
-        struct module_files files = open_files_of(module, &index, &work->scratch);
+        struct module_files files = open_files_of(module, naming, &work->scratch);
         if (module->code_end == 0)
             find_code(module, files.loaded ? files.loaded : files.debug, needs[i].bias);
         if (!needs[i].has_lines)

@@ -6,12 +6,11 @@
 
 /* What the flags ask for. Starts zeroed. */
 struct naming {
-    const char **debug_folders;
-    size_t debug_folder_count;
-    const char *wrappers; /* separated by commas */
+    struct debug_files *debug_files; /* NULL without a debug folder */
+    const char *wrappers;            /* separated by commas */
 };
 
-/* Both give up on a value that cannot be meant. */
+/* Both give up on a value that cannot be meant. The first searches the folder at once. */
 void add_debug_folder(struct naming *naming, const char *path);
 void add_wrapper(struct naming *naming, const char *name);
 

@@ -53,7 +53,7 @@ static void a_debug_folder_is_searched_by_build_id(void **state)
     run_store(STORE ".stripped", NULL, NULL);
     assert_contains(leaders("heap.json"), "null:0 null:0\nnull:0 null:0\n");
     SHELL("mkdir -p debug/a/b && cp $1_fixed debug/store && cp $1.stripped debug/z && "
-          "mkfifo debug/pipe && ln -s .. debug/a/loop && rm store",
+          "mkfifo debug/pipe && ln -s .. debug/a/loop && ln -s self debug/self && rm store",
           .arguments = { STORE });
     struct outcome outcome = REPORT(NULL, "--debug-dir", "debug");
     assert_contains(outcome.errors, "/store, whose build id is ");
