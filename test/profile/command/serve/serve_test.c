@@ -1,0 +1,119 @@
+/* `profalloc serve` as its users run it, beside a master and its workers. */
+#include "test/profile/command/serve/scraper.h"
+#include "test/support/support.h"
+
+#define MASTER "\"$BUILD/test/profile/command/serve/programs/master\""
+#define SERVING "start_master 1 " MASTER "; start_server $master;"
+
+/* The emulator cannot read another process. */
+static const char *run(const char *line)
+{
+    if (is_emulated())
+        skip();
+    return RUN_OK(.shell = formatted(". test/profile/command/serve/serving.sh; cd \"$SCRATCH\"; %s",
+                                     line))
+        .output;
+}
+
+static void workers_are_summed_and_shown_one_by_one_while_they_live(void **state)
+{
+    assert_string_equal(run(SERVING
+                            "order USR1; worker=$(tail -n 1 master.log);"
+                            "metric 'live_bytes '; metric process_live_bytes;"
+                            "metric 'live_bytes ' ?pid=$worker;"
+                            "order USR2; metric 'live_bytes '; metric allocated_bytes_total;"
+                            "fetch -o /dev/null -w %{http_code} $url/?pid=$worker"),
+                        "6500000\n3000000\n3500000\n3500000\n3000000\n3500000\n404");
+}
+
+static void an_ended_process_is_named_and_has_no_figures(void **state)
+{
+    const char *output = run(SERVING "kill $master; await grep -q 'has ended' serve.log;"
+                                     "fetch -i $url/metrics $url/debug/pprof/heap $url/;"
+                                     "kill $server; wait $server");
+    assert_contains(output, "\nprofalloc_processes 0\n");
+    assert_contains(output, ",name=\"master\"} 0\n");
+    assert_lacks(output, "bytes");
+    assert_contains(strstr(output, "HTTP/1.1 410 Gone") + 1, "HTTP/1.1 410 Gone");
+    assert_contains(output, ": it has ended\n");
+}
+
+static void scrapers_see_what_was_allocated_between_their_scrapes(void **state)
+{
+    struct scraper scraper = { 0 };
+    run(SERVING "fetch -o first $url/debug/pprof/allocs; order HUP; order USR1;"
+                "fetch -o second $url/debug/pprof/heap?gc=1;"
+                "fetch -o period $url/debug/pprof/allocs?seconds=1");
+    struct scraped first = scrape_profile(&scraper, read_file(scratch_path("first"), NULL));
+    struct scraped second = scrape_profile(&scraper, read_file(scratch_path("second"), NULL));
+    assert_string_equal(first.default_type, "alloc_space");
+    assert_string_equal(second.default_type, "inuse_space");
+    assert_int_equal(first.totals[PPROF_INUSE_SPACE], 3000000);
+    assert_int_equal(second.totals[PPROF_INUSE_SPACE], 2 * 3070000 + 500000);
+    assert_int_equal(second.new_bytes, 70000 + 500000);
+    struct scraped period =
+        scrape_profile(&(struct scraper){ 0 }, read_file(scratch_path("period"), NULL));
+    assert_true(period.totals[PPROF_ALLOC_SPACE] == 0 && period.totals[PPROF_INUSE_SPACE] == 0);
+}
+
+static void the_reports_show_growth_since_serving_began(void **state)
+{
+    const char *output =
+        run("start_master 1 " MASTER "; order USR1; start_server $master; order USR2; order USR1;"
+            "order HUP; fetch -i $url/ | grep -e ^Content-Type -e leak_reply | cut -c -40;"
+            "fetch $url/debug/pprof/heap?debug=1");
+    assert_contains(output, "Content-Type: text/html; charset=utf-8\r\n");
+    assert_contains(output, "leak_reply");
+    assert_contains(output, "+68.4 KiB");
+}
+
+static void a_launcher_that_does_not_run_on_profalloc_is_looked_past(void **state)
+{
+    assert_string_equal(run("start_master 1 " MASTER "; start_server \"$$, $master\";"
+                            "metric process_up; metric 'live_bytes '"),
+                        "1\n3000000\n");
+}
+
+static void each_bad_request_is_told_why(void **state)
+{
+    const char *output = run(SERVING "fetch $url/debug/pprof/heap?seconds=0 $url/?pid=x $url/etc;"
+                                     "fetch -d x $url/metrics; fetch $url/debug/pprof/symbol");
+    assert_string_equal(output,
+                        "bad seconds: expected a whole number from 1 to 3600\n"
+                        "bad pid: expected a process id\n"
+                        "no such path: try /, /metrics, /debug/pprof/heap or /debug/pprof/allocs\n"
+                        "this server is read-only: use GET\nnum_symbols: 1\n");
+}
+
+static void each_bad_start_is_told_why(void **state)
+{
+    static const char *const cases[][2] = {
+        { "", "give either process ids or --all" },
+        { "nginx", "bad process id \"nginx\"" },
+        { "5000000", "there is no process 5000000" },
+        { "$master --listen 70000", "bad --listen \"70000\"" },
+        { "$master --listen ${url#http://}", "Address already in use" },
+        { "$server --listen LOCALHOST:0", "nothing to serve in process" },
+    };
+    const char *line = SERVING;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        line =
+            formatted("%s \"$BUILD/profalloc\" serve %s 2>&1 || test $? = 2;", line, cases[i][0]);
+    const char *output = run(line);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_contains(output, cases[i][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(workers_are_summed_and_shown_one_by_one_while_they_live),
+        cmocka_unit_test(an_ended_process_is_named_and_has_no_figures),
+        cmocka_unit_test(scrapers_see_what_was_allocated_between_their_scrapes),
+        cmocka_unit_test(the_reports_show_growth_since_serving_began),
+        cmocka_unit_test(a_launcher_that_does_not_run_on_profalloc_is_looked_past),
+        cmocka_unit_test(each_bad_request_is_told_why),
+        cmocka_unit_test(each_bad_start_is_told_why),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
