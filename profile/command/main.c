@@ -3,6 +3,7 @@
 #include "profile/command/child.h"
 #include "profile/command/diagnosis.h"
 #include "profile/command/inspect/inspect.h"
+#include "profile/command/serve/serve.h"
 #include "profile/command/summary.h"
 
 #include <string.h>
@@ -28,7 +29,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         int (*perform)(int count, char **arguments);
-    } actions[] = { { "report", report_action }, { "check", check_action } };
+    } actions[] = { { "report", report_action },
+                    { "check", check_action },
+                    { "serve", serve_action } };
     for (size_t i = 0; count > 1 && i < COUNT_OF(actions); i++) {
         if (strcasecmp(arguments[1], actions[i].name) == 0)
             return actions[i].perform(count - 1, arguments + 1);
