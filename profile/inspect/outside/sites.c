@@ -35,8 +35,8 @@ static uint64_t settle_overlaps(struct outside *outside)
     pfa_ranges_sort(outside->arena, list);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        struct piece_copy *piece = pieces[i], *last = kept ? pieces[kept - 1] : NULL;
-        if (last && last->range.end > piece->range.start) {
+        struct piece_copy *piece = pieces[i], *last = pieces[kept ? kept - 1 : 0];
+        if (kept != 0 && last->range.end > piece->range.start) {
             bool is_later = (int32_t)(piece->generation - last->generation) > 0;
             piece->range.start =
                 is_later ? GREATER(piece->range.start, last->range.start) : last->range.end;
