@@ -2,6 +2,8 @@
 #include "profile/command/inspect/output.h"
 
 #include "profile/command/inspect/inspect.h"
+#include "profile/command/target/open.h"
+#include "profile/report/text/short_report.h"
 #include "profile/runtime/dump/destination.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/values.h"
@@ -41,10 +43,27 @@ static void check_written(int error, const char *what)
         GIVE_UP("cannot write ", what, ": ", strerror(error));
 }
 
-void print_format(const struct profalloc_snapshot *snapshot, format_function *format,
-                  int descriptor)
+static void print_format(const struct profalloc_snapshot *snapshot, format_function *format,
+                         int descriptor)
 {
     check_written(write_format(snapshot, format, descriptor), "the report");
+}
+
+static struct report_source short_report_source;
+
+static void format_short_report(struct writer *out, const struct profalloc_snapshot *snapshot,
+                                struct arena *scratch)
+{
+    pfa_write_short_report(out, snapshot, scratch, short_report_source);
+}
+
+void print_short_report(const struct profalloc_snapshot *snapshot, const char *source)
+{
+    static const enum report_subject subjects[] = { [SOURCE_PROCESS] = REPORT_OF_PROCESS,
+                                                    [SOURCE_CORE] = REPORT_OF_CORE,
+                                                    [SOURCE_SAVED] = REPORT_OF_FILE };
+    short_report_source = (struct report_source){ subjects[source_kind_of(source)], source };
+    print_format(snapshot, format_short_report, STDOUT_FILENO);
 }
 
 static void protect_inputs(const char *path, const char *const *inputs)

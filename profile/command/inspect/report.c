@@ -3,16 +3,22 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
 #include "profile/command/names/names.h"
+#include "profile/command/target/open.h"
 #include "profile/report/text/figures.h"
+#include "profile/runtime/options/values.h"
+
+#include <time.h>
 
 static const char help[] =
-    "Usage: profalloc report FILE.json [-o FILE]... [--since OLD.json]\n"
-    "Report on a saved profile, or convert it. FILE.json may be - for stdin.\n"
+    "Usage: profalloc report PID|CORE|FILE.json [OPTION]...\n"
+    "Report on the heap of a running process, a core file or a saved profile (- for stdin).\n"
+    "A process needs only the library, and is read without being stopped.\n"
     "Without -o, a short report goes to stdout.\n"
     "\n"
     "  -o, --output FILE     write the full report to FILE; may be repeated. Its ending\n"
     "                        picks the format: .txt, .html, .pb.gz (pprof), .folded or\n"
     "                        .json. %p is the process id. - prints text to stdout\n"
+    "      --for TIME        read the process twice, this far apart, and show what grew\n"
     "      --since OLD.json  show what grew since this profile, which may be of the\n"
     "                        same process, another run or another build\n"
     "      --debug-dir DIR   name stripped code from the files in DIR, which are found\n"
@@ -22,15 +28,18 @@ static const char help[] =
     "  -h, --help            print this help\n"
     "\n"
     "Examples:\n"
+    "  profalloc report 1234\n"
+    "  profalloc report 1234 --for 10m\n"
     "  profalloc report heap.json -o heap.html -o heap.pb.gz\n"
     "  profalloc report evening.json --since morning.json\n"
     "\n"
     "The exit status is 0, or 2 after a failure. See profalloc(1).\n";
 
-enum { SINCE_FLAG = 256, DEBUG_DIR_FLAG, WRAPPER_FLAG };
+enum { SINCE_FLAG = 256, FOR_FLAG, DEBUG_DIR_FLAG, WRAPPER_FLAG };
 
 static const struct option flags[] = {
     { "output", required_argument, NULL, 'o' },
+    { "for", required_argument, NULL, FOR_FLAG },
     { "since", required_argument, NULL, SINCE_FLAG },
     { "debug-dir", required_argument, NULL, DEBUG_DIR_FLAG },
     { "wrapper", required_argument, NULL, WRAPPER_FLAG },
@@ -39,7 +48,7 @@ static const struct option flags[] = {
 };
 
 struct wishes {
-    const char *outputs, *since;
+    const char *outputs, *since, *period;
     struct naming naming;
 };
 
@@ -48,6 +57,8 @@ static void take_flag(int flag, const char *value, void *context)
     struct wishes *wishes = context;
     if (flag == 'o')
         add_output(&wishes->outputs, value);
+    else if (flag == FOR_FLAG)
+        set_once(&wishes->period, "--for", value);
     else if (flag == DEBUG_DIR_FLAG)
         add_debug_folder(&wishes->naming, value);
     else if (flag == WRAPPER_FLAG)
@@ -74,24 +85,50 @@ static const struct profalloc_snapshot *since(const struct profalloc_snapshot *e
     return growth.snapshot;
 }
 
+/* The first of two readings. Returns when the second is due. */
+static const struct profalloc_snapshot *
+read_and_wait(const char *source, const struct wishes *wishes, struct arena *arena)
+{
+    uint64_t period;
+    if (!pfa_parse_duration(pfa_trim(checked(strdup(wishes->period))), &period) || period == 0)
+        GIVE_UP("bad --for \"", wishes->period, "\": expected a time such as 30s, 10m or 1h30m");
+    if (wishes->since)
+        GIVE_UP("--for and --since both give the earlier reading: keep one");
+    if (source_kind_of(source) != SOURCE_PROCESS)
+        GIVE_UP("--for needs a running process: compare ", source, " by --since OLD.json");
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    const struct profalloc_snapshot *earlier = take_source(source, arena);
+    TELL("read process ", source, "; reading it again in ",
+         DURATION((double)period / NANOSECONDS_PER_SECOND));
+    uint64_t nanoseconds = (uint64_t)due.tv_nsec + period % NANOSECONDS_PER_SECOND;
+    due.tv_sec += (time_t)(period / NANOSECONDS_PER_SECOND + nanoseconds / NANOSECONDS_PER_SECOND);
+    due.tv_nsec = (long)(nanoseconds % NANOSECONDS_PER_SECOND);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+    return earlier;
+}
+
 int report_action(int count, char **arguments)
 {
     static const struct syntax syntax = { help, "-:ho:", flags, take_flag };
     struct wishes wishes = { 0 };
     struct arena arena = { 0 };
     const char *source = read_source_and_flags(count, arguments, &syntax, &wishes);
-    const struct profalloc_snapshot *earlier =
-        wishes.since ? take_source(wishes.since, &arena) : NULL;
+    const struct profalloc_snapshot *earlier = wishes.period
+                                                   ? read_and_wait(source, &wishes, &arena)
+                                               : wishes.since ? take_source(wishes.since, &arena)
+                                                              : NULL;
     const struct profalloc_snapshot *snapshot = take_source(source, &arena);
     name_later(snapshot, &wishes.naming, &arena);
     tell_of_idle_flags(snapshot, &wishes.naming);
     if (earlier) {
         name_later(earlier, &wishes.naming, &arena);
-        snapshot = since(earlier, wishes.since, snapshot, &arena);
+        snapshot =
+            since(earlier, wishes.since ? wishes.since : "the first reading", snapshot, &arena);
     }
     if (wishes.outputs)
         write_outputs(snapshot, wishes.outputs, (const char *[]){ source, wishes.since, NULL });
     else
-        print_format(snapshot, pfa_format_brief_text, STDOUT_FILENO);
+        print_short_report(snapshot, source);
     return EXIT_SUCCESS;
 }

@@ -6,7 +6,7 @@ $(INSPECT_TESTS)/programs/shop.next: test/profile/command/inspect/programs/shop.
 	@mkdir -p $(@D)
 	$(test_compiler) -MF $@.d $(PROGRAM_FLAGS) -DNEXT_RELEASE $< $(USE_LIBRARY) -o $@
 
-$(addprefix $(INSPECT_TESTS)/,report_test growth_test check_test): $(SNAPSHOT_OBJECTS) | \
+$(addprefix $(INSPECT_TESTS)/,report_test growth_test period_test check_test): $(SNAPSHOT_OBJECTS) | \
     $(COMMAND) $(INSPECT_TESTS)/programs/shop.next
 $(INSPECT_TESTS)/check_test: $(call objects,profile/command/inspect/selection.c)
 
