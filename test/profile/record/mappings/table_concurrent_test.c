@@ -50,7 +50,7 @@ static void map_in_handler(int number)
 
 static void interrupt_the_library(void)
 {
-    signal(SIGUSR1, map_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = map_in_handler }, NULL);
     lock_acquire(&pfa_mapping_table.lock);
     raise(SIGUSR1);
     assert_int_equal(munmap(mapped_by_handler, PAGE), 0);

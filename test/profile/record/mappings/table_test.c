@@ -47,9 +47,8 @@ static void random_calls_leave_each_page_with_the_stack_that_mapped_it(void **st
             assert_ptr_equal(mmap(start, count * PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0),
                              start);
         } else if (is_emulated() || (to < first + count && first < to + new_count) ||
-                   find_records(start, count * PAGE).bytes != count * PAGE) {
-            continue;
-        } else if (mremap(start, count * PAGE, new_count * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+                   find_records(start, count * PAGE).bytes != count * PAGE ||
+                   mremap(start, count * PAGE, new_count * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
                           area + to * PAGE) == MAP_FAILED) {
             continue;
         } else {
