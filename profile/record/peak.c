@@ -147,7 +147,7 @@ void pfa_peak_settle(void)
 static uint64_t rise_on_debt(int64_t bytes)
 {
     uint64_t peak = pfa_peak.highest;
-    int64_t credit = own_shard()->credit -= bytes;
+    int64_t credit = atomic_fetch_sub(&own_shard()->credit, bytes) - bytes;
     if (pfa_peak.phase != PEAK_RISING)
         return settle(PEAK_STEADY);
     if (credit <= -MOST_DEBT)
@@ -172,7 +172,8 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     if (credit > owed || owed == 0)
         return 0;
     owed -= GREATER(credit, 0);
-    uint64_t level = (uint64_t)(owed == 0 ? pfa_peak.claimed : (pfa_peak.claimed += owed));
+    uint64_t level = (uint64_t)(owed == 0 ? atomic_load(&pfa_peak.claimed)
+                                          : atomic_fetch_add(&pfa_peak.claimed, owed) + owed);
     uint64_t peak = pfa_peak.highest;
     if (level < peak || (level == peak && (peak == known_peak || total_credit(&pfa_peak) != 0)))
         return 0;
@@ -207,7 +208,7 @@ void pfa_peak_note_noise(double bytes, bool has_gaps)
 
 uint64_t pfa_peak_count(int64_t change, bool may_be_peak)
 {
-    int64_t usable = pfa_peak.counted += change;
+    int64_t usable = atomic_fetch_add(&pfa_peak.counted, change) + change;
     if (!may_be_peak || LOAD(pfa_peak.phase) != PEAK_COUNTED ||
         usable <= (int64_t)LOAD(pfa_peak.highest))
         return 0;
