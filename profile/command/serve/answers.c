@@ -138,9 +138,14 @@ static void write_report(struct exchange *exchange, format_function *format, con
         if (then->snapshot && !snapshot_of(&exchange->readings, then->identity))
             add_growth(exchange, &growths, then->snapshot, NULL);
     }
+    struct profalloc_snapshot sum = *sum_snapshots(&growths, &state.places, &exchange->scratch);
+    char *title =
+        new_text("%zu processes: %s", exchange->readings.readable_count, sum.command);
+    if (exchange->readings.readable_count > 1)
+        sum.command = title;
     exchange->response->content_type = type;
-    format(exchange->response->body, sum_snapshots(&growths, &state.places, &exchange->scratch),
-           &exchange->scratch);
+    format(exchange->response->body, &sum, &exchange->scratch);
+    free(title);
 }
 
 static void answer_page(struct exchange *exchange)

@@ -65,6 +65,7 @@ static void the_reports_show_growth_since_serving_began(void **state)
     assert_contains(output, "Content-Type: text/html; charset=utf-8\r\n");
     assert_contains(output, "leak_reply");
     assert_contains(output, "+68.4 KiB");
+    assert_contains(output, "heap of 2 processes: ");
 }
 
 static void a_launcher_that_does_not_run_on_profalloc_is_looked_past(void **state)
@@ -72,6 +73,21 @@ static void a_launcher_that_does_not_run_on_profalloc_is_looked_past(void **stat
     assert_string_equal(run("start_master 1 " MASTER "; start_server \"$$, $master\";"
                             "metric process_up; metric 'live_bytes '"),
                         "1\n3000000\n");
+}
+
+/* In a PID namespace, as in a sidecar, and so that it reads nobody else's processes. */
+static void all_finds_a_service_that_starts_later_or_again(void **state)
+{
+#define ISOLATED "unshare --user --map-root-user --pid --fork --mount-proc --kill-child "
+    if (is_emulated() || RUN(.shell = ISOLATED "true").status != 0)
+        skip();
+    const char *line = ". test/profile/command/serve/serving.sh; cd \"$SCRATCH\";"
+                       "start_server --all; metric processes;"
+                       "for life in 1 2; do start_master 1 " MASTER ";"
+                       "metric 'live_bytes '; metric allocated_bytes_total;"
+                       "kill $master; wait $master || true; done";
+    assert_string_equal(RUN_OK(.shell = ISOLATED "sh -c \"$1\"", .arguments = { line }).output,
+                        "0\n3000000\n3000000\n3000000\n6000000\n");
 }
 
 static void each_bad_request_is_told_why(void **state)
@@ -112,6 +128,7 @@ int main(void)
         cmocka_unit_test(scrapers_see_what_was_allocated_between_their_scrapes),
         cmocka_unit_test(the_reports_show_growth_since_serving_began),
         cmocka_unit_test(a_launcher_that_does_not_run_on_profalloc_is_looked_past),
+        cmocka_unit_test(all_finds_a_service_that_starts_later_or_again),
         cmocka_unit_test(each_bad_request_is_told_why),
         cmocka_unit_test(each_bad_start_is_told_why),
     };

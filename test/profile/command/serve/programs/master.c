@@ -35,7 +35,7 @@ SITE leak_reply(void)
 SITE fill(int depth, size_t bytes)
 {
     for (size_t taken = 0; depth == 0 && taken < bytes; taken += SMALL)
-        held = malloc(SMALL);
+        *(char *)(held = malloc(SMALL)) = 1;
     if (depth != 0) {
         fill(depth - 1, bytes / 2);
         fill(depth - 1, bytes / 2);
