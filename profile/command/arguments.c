@@ -27,6 +27,9 @@ static const struct option flags[] = {
     SETTING_FLAG(SETTING_SEED, "seed"),
     SETTING_FLAG(SETTING_SYMBOLIZER, "symbolizer"),
     SETTING_FLAG(SETTING_HUGE_PAGES, "huge-pages"),
+    SETTING_FLAG(SETTING_REPORT_AT_EXIT, "report-at-exit"),
+    SETTING_FLAG(SETTING_KEEP, "keep"),
+    SETTING_FLAG(SETTING_WRAPPERS, "wrapper"),
     [PUBLIC_SETTING_COUNT] = { "help", no_argument, NULL, 'h' },
     { "version", no_argument, NULL, 'V' },
     { NULL, 0, NULL, 0 },
@@ -34,9 +37,10 @@ static const struct option flags[] = {
 
 static const char help[] =
     "Usage: profalloc run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "  or:  profalloc report FILE.json [-o FILE]... [--since OLD.json]\n"
-    "  or:  profalloc check FILE.json [--in FUNCTION] [--max-live SIZE] [--max-peak SIZE]\n"
-    "report and check read a saved profile, and each has its own --help.\n"
+    "  or:  profalloc report PID|CORE|FILE.json [-o FILE]... [--leaks] [--since OLD.json]\n"
+    "  or:  profalloc check PID|CORE|FILE.json [--in FUNCTION] [--max-live SIZE]...\n"
+    "  or:  profalloc serve PID... [--listen [ADDRESS:]PORT]\n"
+    "report, check and serve each have their own --help.\n"
     "\n"
     "Run COMMAND on profalloc's malloc, and report which call stacks hold its memory.\n"
     "Without -o, a short report goes to stderr at the end.\n"
@@ -46,12 +50,16 @@ static const char help[] =
     "                          .folded or .json. %p is the process id, %n a sequence\n"
     "                          number. Child processes add their id. FILE may be stderr\n"
     "      --rate BYTES        mean bytes between samples, such as 512k; 1 records all\n"
-    "      --signal SIGNAL     also write a report on this signal, such as USR2\n"
+    "      --signal SIGNAL     also write a report on this signal, such as RTMIN+1\n"
     "      --interval TIME     also write a report this often, such as 30s or 5m\n"
+    "      --report-at-exit on|off\n"
+    "                          off writes FILE only on the signal and the interval\n"
+    "      --keep N            keep only the N newest files of a series with %n\n"
     "      --peak-output FILE  keep a report of the highest peak in FILE; survives a kill\n"
     "      --stack-depth N     frames kept of each stack, 1 to 256 (default 64)\n"
     "      --seed N            fix the sampler's seed\n"
     "      --symbolizer PATH   llvm-symbolizer, addr2line or none, for files and lines\n"
+    "      --wrapper NAME      a function that allocates for its callers; may be repeated\n"
     "      --huge-pages on|off use transparent huge pages for a large heap (default on)\n"
     "  -h, --help              print this help\n"
     "  -V, --version           print the version\n"
@@ -59,7 +67,7 @@ static const char help[] =
     "Examples:\n"
     "  profalloc run -- sqlite3 app.db .dump\n"
     "  profalloc run -o heap.html -o heap.pb.gz -- g++ -c big.cc\n"
-    "  profalloc run -o heap.%n.pb.gz --signal USR2 -- redis-server\n"
+    "  profalloc run -o heap.%n.pb.gz --signal RTMIN+1 -- redis-server\n"
     "\n"
     "Signals are passed on. The exit status is COMMAND's, or 125 if profalloc itself\n"
     "fails, 126 if COMMAND cannot be run, and 127 if it is not found. See profalloc(1).\n";
@@ -98,7 +106,7 @@ static void check_folders(const char *list)
 static void take_value(struct request *request, enum setting_id id, const char *argument)
 {
     const char *value = pfa_trim(checked(strdup(argument)));
-    if (is_output_setting(id) && request->values[id])
+    if ((is_output_setting(id) || id == SETTING_WRAPPERS) && request->values[id])
         value = new_text("%s,%s", request->values[id], value);
     if (strlen(value) >= VALUE_CAPACITY)
         FAIL("the value of --", flags[id].name, " is longer than a path can be");
@@ -141,7 +149,8 @@ struct request read_arguments(int count, char **arguments)
         FAIL("nothing to do: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
     if (strcmp(*action, "help") == 0)
         print_and_exit(help);
-    if (strcmp(*action, "report") == 0 || strcmp(*action, "check") == 0)
+    if (strcmp(*action, "report") == 0 || strcmp(*action, "check") == 0 ||
+        strcmp(*action, "serve") == 0)
         FAIL("options go after the action: use profalloc ", *action, " [OPTION]...");
     if (strcmp(*action, "run") != 0)
         FAIL("unknown action \"", *action, "\": to profile it, use profalloc run -- ", *action);

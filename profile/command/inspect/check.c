@@ -12,8 +12,7 @@ static const char help[] =
     "Usage: profalloc check FILE.json [--in FUNCTION] [--max-live SIZE] [--max-peak SIZE]\n"
     "Check a saved profile against a memory budget. Give one limit or both.\n"
     "\n"
-    "      --max-live SIZE  the most that may be live, such as 0, 512k or 1.5GiB;\n"
-    "                       in a profile written at exit, that is the leaks\n"
+    "      --max-live SIZE  the most that may be live, such as 0, 512k or 1.5GiB\n"
     "      --max-peak SIZE  the most that may be live at the heap's peak\n"
     "      --in FUNCTION    count only the sites with FUNCTION anywhere in their stack\n"
     "  -h, --help           print this help\n"
@@ -90,13 +89,12 @@ static void write_sites(struct report *report, const bool *is_chosen, enum measu
     size_t shown = pfa_sort_ranking(report, &ranking);
     if (shown == 0)
         return;
-    enum column_kind kind = measure == MEASURE_LIVE ? COLUMN_AMOUNT : COLUMN_HELD;
     struct table table = { .report = report };
-    pfa_add_amount_headings(&table, kind, measure == MEASURE_LIVE ? "Live bytes" : "At peak");
+    pfa_add_amount_headings(&table, COLUMN_AMOUNT, measure == MEASURE_LIVE ? "Live bytes" : "At peak");
     pfa_end_row(&table, "Site");
     for (size_t i = 0; i < shown; i++) {
         const struct profalloc_site *site = pfa_ranked_item(&ranking, i);
-        pfa_add_amount(&table, kind, measured(site->usage, measure));
+        pfa_add_amount(&table, COLUMN_AMOUNT, measured(site->usage, measure));
         pfa_write_site_name(report, &report->draft, site);
         pfa_end_row(&table, "");
     }
