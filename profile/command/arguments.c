@@ -13,7 +13,7 @@
 #define SEE_HELP " (see profalloc --help)"
 
 /* getopt returns this plus the setting, clear of every short flag. */
-enum { FIRST_SETTING_FLAG = 256 };
+enum { LEAKS_FLAG = 256, FIRST_SETTING_FLAG };
 
 #define SETTING_FLAG(id, name) [id] = { name, required_argument, NULL, FIRST_SETTING_FLAG + (id) }
 
@@ -31,6 +31,7 @@ static const struct option flags[] = {
     SETTING_FLAG(SETTING_KEEP, "keep"),
     SETTING_FLAG(SETTING_WRAPPERS, "wrapper"),
     [PUBLIC_SETTING_COUNT] = { "help", no_argument, NULL, 'h' },
+    { "leaks", no_argument, NULL, LEAKS_FLAG },
     { "version", no_argument, NULL, 'V' },
     { NULL, 0, NULL, 0 },
 };
@@ -49,6 +50,8 @@ static const char help[] =
     "                          Its ending picks the format: .txt, .html, .pb.gz (pprof),\n"
     "                          .folded or .json. %p is the process id, %n a sequence\n"
     "                          number. Child processes add their id. FILE may be stderr\n"
+    "      --leaks             stop each process as it exits, and scan it for what is\n"
+    "                          unreachable and for who holds the rest\n"
     "      --rate BYTES        mean bytes between samples, such as 512k; 1 records all\n"
     "      --signal SIGNAL     also write a report on this signal, such as RTMIN+1\n"
     "      --interval TIME     also write a report this often, such as 30s or 5m\n"
@@ -134,7 +137,9 @@ static char **read_flags(int count, char **arguments, struct request *request)
             FAIL(word, " needs a value" SEE_HELP);
         if (flag == '?')
             FAIL("unknown option ", word, SEE_HELP);
-        if (flag != 'o')
+        if (flag == LEAKS_FLAG)
+            request->scans_at_exit = true;
+        else if (flag != 'o')
             take_value(request, (unsigned)flag - FIRST_SETTING_FLAG, optarg);
         else /* getopt would take the = of -o=FILE for part of the name */
             take_value(request, SETTING_OUTPUT, optarg + (strncmp(word, "-o=", 3) == 0));

@@ -16,6 +16,7 @@ enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 }
 /* What the user asked for. */
 struct request {
     const char *values[PUBLIC_SETTING_COUNT]; /* valid, or NULL where there was no flag */
+    bool scans_at_exit;
     char **command;
 };
 

@@ -4,6 +4,7 @@
 #include "profile/command/command.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
 static bool read_before(int file, off_t *end, void *bytes, size_t size)
 {
@@ -34,6 +35,14 @@ struct log read_log(const char *path)
         log.count++;
     close(file);
     return log;
+}
+
+bool append_to_log(const char *path, const struct entry *entry)
+{
+    struct iovec pieces[] = { { entry->text, entry->note.text_size },
+                              { (void *)&entry->note, sizeof entry->note } };
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    return file >= 0 && (writev(file, pieces, COUNT_OF(pieces)) > 0) + (close(file) == 0) == 2;
 }
 
 const struct entry *find_entry(const struct log *log, int process_id, enum run_event event)

@@ -1,4 +1,4 @@
-/* Reads what the processes of a run wrote in its log. */
+/* What the processes of a run wrote in its log. */
 #pragma once
 
 #include "profile/runtime/triggers/run_log.h"
@@ -15,6 +15,9 @@ struct log {
 
 /* What cannot be read counts as not written. */
 struct log read_log(const char *path);
+
+/* Makes the file if there is none. Returns false with errno. */
+bool append_to_log(const char *path, const struct entry *entry);
 
 /* The latest such entry, or NULL. */
 const struct entry *find_entry(const struct log *log, int process_id, enum run_event event);

@@ -71,6 +71,36 @@ void print_brief_reports(const struct log *log, int first_process_id)
     free(exits.entries);
 }
 
+void print_scans(const struct log *scans, const struct log *log, int first_process_id)
+{
+    struct log sorted = select_entries(scans, RUN_EXITED, compare_peaks);
+    const struct entry *first = find_entry(&sorted, first_process_id, RUN_EXITED);
+    const struct entry *worst = sorted.entries;
+    if (first)
+        (void)fputs(first->text, stderr);
+    if (sorted.count != 0 && worst != first && worst->note.peak_bytes != 0 && *worst->text) {
+        (void)fputs(first ? "\n" : "", stderr);
+        TELL("the child process that leaked most (", worst->note.process_name, ", process ",
+             UNSIGNED((uint64_t)worst->note.process_id), "):");
+        (void)fputs(worst->text, stderr);
+    }
+    size_t leaking = 0;
+    while (leaking < sorted.count && sorted.entries[leaking].note.peak_bytes != 0)
+        leaking++;
+    if (sorted.count != 0 && (sorted.count > 1 || !first || !*first->text)) {
+        TELL("scanned ", UNSIGNED(sorted.count), " process(es) at exit, of which ",
+             UNSIGNED(leaking), " leaked", leaking != 0 ? ":" : "");
+        for (size_t i = 0; i < LESSER(leaking, MOST_PEAKS_LISTED); i++) {
+            const struct run_note *note = &sorted.entries[i].note;
+            TELL("  ", note->process_name, ", process ", UNSIGNED((uint64_t)note->process_id), ", ",
+                 HUMAN_SIZE((double)note->peak_bytes), " unreachable");
+        }
+    }
+    if (!first && find_entry(log, first_process_id, RUN_EXITED))
+        TELL("the command's own process was not scanned, so its report says nothing of leaks");
+    free(sorted.entries);
+}
+
 static const char *relative_to(const char *folder, const char *path)
 {
     size_t length = folder ? strlen(folder) : 0;

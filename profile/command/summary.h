@@ -7,4 +7,8 @@
  * others, then the processes with the highest peaks. Prints nothing if there is no brief report. */
 void print_brief_reports(const struct log *log, int first_process_id);
 
+/* From the log of scans: the brief reports of the command's own process and of the descendant that
+ * leaked most, then how much each process leaked. `log` tells whether one went unscanned. */
+void print_scans(const struct log *scans, const struct log *log, int first_process_id);
+
 void print_written_files(const struct log *log);

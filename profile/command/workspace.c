@@ -79,6 +79,10 @@ void remove_workspace(const struct workspace *workspace)
 {
     if (workspace->link)
         unlink(workspace->link);
+    if (workspace->socket) {
+        unlink(workspace->socket);
+        unlink(workspace->scan_log);
+    }
     unlink(workspace->log);
     rmdir(workspace->folder);
 }

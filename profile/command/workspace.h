@@ -6,6 +6,8 @@ struct workspace {
     char *log;
     char *library; /* a path that LD_PRELOAD can hold */
     char *link;    /* to the library, if its own path would not do; otherwise NULL */
+    /* Both NULL without --leaks. */
+    char *socket, *scan_log;
 };
 
 struct workspace create_workspace(void);

@@ -2,6 +2,7 @@
 #include "profile/command/inspect/budget.h"
 
 #include "profile/command/growth/figures.h"
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/support/math.h"
 
 enum {
@@ -12,8 +13,14 @@ enum {
     PEAK_EXCESS = 5,
 };
 
+/* How far a peak that the allocator counted may be off, beside the margin of its samples. */
+#define COUNTED_PEAK_SHARE 0.03
+#define COUNTED_PEAK_STEP ((double)MIB)
+
 const struct profalloc_amount *measured(const struct profalloc_usage *usage, enum measure measure)
 {
+    if (measure == MEASURE_UNREACHABLE)
+        return &usage->unreachable;
     return measure == MEASURE_LIVE ? &usage->live : &usage->at_peak;
 }
 
@@ -27,8 +34,11 @@ static double widest_rate(const struct profalloc_snapshot *snapshot)
     return snapshot->is_exact ? 0 : GREATER(past, present);
 }
 
-static struct judgement range_of(struct profalloc_amount amount, enum measure measure, double rate)
+static struct judgement range_of(const struct profalloc_snapshot *snapshot,
+                                 struct profalloc_amount amount, enum measure measure)
 {
+    const struct profalloc_amount *peak = &snapshot->total->at_peak;
+    double rate = widest_rate(snapshot);
     double below = amount.bytes_margin, above = amount.bytes_margin;
     if (measure == MEASURE_PEAK) {
         /* Whatever the sizes, an estimate's variance is at most its bytes times the rate. */
@@ -36,13 +46,20 @@ static struct judgement range_of(struct profalloc_amount amount, enum measure me
         below = PEAK_EXCESS * deviation;
         above = PEAK_SHORTFALL * deviation;
     }
+    /* The first release gave a peak no margin, and did not count it. */
+    if (measure == MEASURE_PEAK && peak->bytes_margin != 0 && !snapshot->has_gaps) {
+        double most_error =
+            amount.bytes_margin + GREATER(COUNTED_PEAK_SHARE * peak->bytes, COUNTED_PEAK_STEP);
+        below = LESSER(below, most_error);
+        above = LESSER(above, most_error);
+    }
     return (struct judgement){ .bytes = amount.bytes,
                                .least = GREATER(amount.bytes - below, 0),
                                .most = amount.bytes + above + UNSEEN_INTERVALS * rate };
 }
 
-struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is_chosen,
-                       enum measure measure, uint64_t limit)
+static struct judgement judge_estimate(const struct profalloc_snapshot *snapshot,
+                                       const bool *is_chosen, enum measure measure, uint64_t limit)
 {
     struct profalloc_amount sum = { 0 }, cut = { 0 };
     if (!is_chosen)
@@ -54,7 +71,7 @@ struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is
         else if (site->stack->is_truncated || site->stack->frame_count == 0)
             add_estimate(&cut, measured(site->usage, measure));
     }
-    struct judgement result = range_of(sum, measure, widest_rate(snapshot));
+    struct judgement result = range_of(snapshot, sum, measure);
     double budget = (double)limit;
     if (snapshot->has_gaps || snapshot->sample_rate == 0)
         result.doubt = "sampling was off for a time; profile with it on throughout";
@@ -68,5 +85,21 @@ struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is
             "stacks that were cut short may hide the function; profile with a larger --stack-depth";
     result.most += cut.bytes + cut.bytes_margin;
     result.verdict = result.least > budget ? OVER : result.doubt ? UNDECIDED : WITHIN;
+    return result;
+}
+
+/* A scan's total is exact whatever was sampled, and no function's share can be more. */
+struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is_chosen,
+                       enum measure measure, uint64_t limit)
+{
+    struct judgement result = judge_estimate(snapshot, is_chosen, measure, limit);
+    if (measure != MEASURE_UNREACHABLE)
+        return result;
+    uint64_t total = snapshot->scan->unreachable.bytes;
+    if (!is_chosen)
+        result.bytes = result.least = result.most = (double)total;
+    result.most = LESSER(result.most, (double)total);
+    if (total <= limit || !is_chosen)
+        result.verdict = total <= limit ? WITHIN : OVER;
     return result;
 }

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum measure { MEASURE_LIVE, MEASURE_PEAK, MEASURE_COUNT };
+enum measure { MEASURE_LIVE, MEASURE_PEAK, MEASURE_UNREACHABLE, MEASURE_COUNT };
 
 /* The best first. */
 enum verdict { WITHIN, UNDECIDED, OVER };

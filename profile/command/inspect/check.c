@@ -2,6 +2,7 @@
 #include "profile/command/inspect/budget.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/selection.h"
+#include "profile/command/scan/scan.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/runtime/options/values.h"
@@ -9,17 +10,19 @@
 #include <errno.h>
 
 static const char help[] =
-    "Usage: profalloc check FILE.json [--in FUNCTION] [--max-live SIZE] [--max-peak SIZE]\n"
-    "Check a saved profile against a memory budget. Give one limit or both.\n"
+    "Usage: profalloc check PID|CORE|FILE.json [--in FUNCTION] LIMIT...\n"
+    "Check a process, a core or a saved profile against one or more limits.\n"
     "\n"
-    "      --max-live SIZE  the most that may be live, such as 0, 512k or 1.5GiB\n"
-    "      --max-peak SIZE  the most that may be live at the heap's peak\n"
-    "      --in FUNCTION    count only the sites with FUNCTION anywhere in their stack\n"
-    "  -h, --help           print this help\n"
+    "      --max-live SIZE         the most that may be live, such as 0, 512k or 1.5GiB\n"
+    "      --max-peak SIZE         the most that may be live at the heap's peak\n"
+    "      --max-unreachable SIZE  the most that may have leaked. This stops a process\n"
+    "                              for a scan; a profile must have been saved with --leaks\n"
+    "      --in FUNCTION           count only the sites with FUNCTION in their stack\n"
+    "  -h, --help                  print this help\n"
     "\n"
     "Example:\n"
-    "  profalloc run --rate 1 -o heap.json -- ./import big.csv\n"
-    "  profalloc check heap.json --in load_table --max-peak 200M --max-live 0\n"
+    "  profalloc run --rate 1 --leaks -o heap.json -- ./import big.csv\n"
+    "  profalloc check heap.json --in load_table --max-peak 200M --max-unreachable 0\n"
     "\n"
     "The exit status is 0 within the budget, 1 over it, and 2 if that cannot be told:\n"
     "no such function, a margin that straddles the limit, or an unreadable profile.\n"
@@ -30,9 +33,19 @@ enum { IN_FLAG = 256, FIRST_LIMIT_FLAG, SHOWN_SITES = 10 };
 static const struct option flags[] = {
     [MEASURE_LIVE] = { "max-live", required_argument, NULL, FIRST_LIMIT_FLAG + MEASURE_LIVE },
     [MEASURE_PEAK] = { "max-peak", required_argument, NULL, FIRST_LIMIT_FLAG + MEASURE_PEAK },
+    [MEASURE_UNREACHABLE] = { "max-unreachable", required_argument, NULL,
+                              FIRST_LIMIT_FLAG + MEASURE_UNREACHABLE },
     { "in", required_argument, NULL, IN_FLAG },
     { "help", no_argument, NULL, 'h' },
     { NULL, 0, NULL, 0 },
+};
+
+static const struct {
+    const char *predicate, *heading;
+} words[] = {
+    [MEASURE_LIVE] = { "live", "Live bytes" },
+    [MEASURE_PEAK] = { "at the heap's peak", "At peak" },
+    [MEASURE_UNREACHABLE] = { "unreachable", "Unreachable" },
 };
 
 struct budget {
@@ -65,7 +78,7 @@ static void write_judgement(struct writer *out, const struct budget *budget, enu
     };
     uint64_t limit = budget->limits[measure];
     SAY(out, verdicts[judgement->verdict], ": ", WHOLE(judgement->bytes), " bytes (",
-        HUMAN_SIZE(judgement->bytes), measure == MEASURE_LIVE ? ") live" : ") at the heap's peak");
+        HUMAN_SIZE(judgement->bytes), ") ", words[measure].predicate);
     if (budget->function) {
         write_text(out, " in ");
         pfa_write_name(out, budget->function);
@@ -90,7 +103,7 @@ static void write_sites(struct report *report, const bool *is_chosen, enum measu
     if (shown == 0)
         return;
     struct table table = { .report = report };
-    pfa_add_amount_headings(&table, COLUMN_AMOUNT, measure == MEASURE_LIVE ? "Live bytes" : "At peak");
+    pfa_add_amount_headings(&table, COLUMN_AMOUNT, words[measure].heading);
     pfa_end_row(&table, "Site");
     for (size_t i = 0; i < shown; i++) {
         const struct profalloc_site *site = pfa_ranked_item(&ranking, i);
@@ -125,9 +138,12 @@ int check_action(int count, char **arguments)
     struct budget budget = { 0 };
     struct arena arena = { 0 };
     const char *source = read_source_and_flags(count, arguments, &syntax, &budget);
-    if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK])
-        GIVE_UP("no budget to check: give --max-live SIZE or --max-peak SIZE");
-    const struct profalloc_snapshot *snapshot = take_source(source, &arena);
+    bool needs_scan = budget.given[MEASURE_UNREACHABLE];
+    if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK] && !needs_scan)
+        GIVE_UP("no budget to check: give --max-live, --max-peak or --max-unreachable");
+    const struct profalloc_snapshot *snapshot =
+        needs_scan ? take_scanned_source(source, &arena, &(struct scan_wishes){ 0 })
+                   : take_source(source, &arena);
     const bool *is_chosen = sites_in(snapshot, budget.function, &arena);
 
     char buffer[4 * KIB];

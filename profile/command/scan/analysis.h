@@ -1,0 +1,44 @@
+/* The steps from a survey to the scan's result. They run once the process has resumed. */
+#pragma once
+
+#include "profile/command/scan/survey.h"
+#include "profile/inspect/snapshot/scan.h"
+#include "profile/support/text_set.h"
+
+/* What a root or a chunk is called. There is one of each, so they compare by address. */
+struct label {
+    const char *kind; /* as in struct holder */
+    const char *name;
+};
+
+struct analysis {
+    struct survey *survey;
+    const struct profalloc_snapshot *snapshot;
+    struct arena *arena; /* the snapshot's, for the result */
+    struct profalloc_scan *result;
+    struct arena scratch;
+    struct text_set label_texts;
+    /* By node, from the first after the chunks; NULL if it is no root. Nodes with the same label
+     * count as one root, as do a thread-local's copies. */
+    const struct label **roots;
+};
+
+/* Always a new one. Its text is the result's. */
+__attribute__((format(printf, 3, 4))) const struct label *
+new_label(struct analysis *analysis, const char *kind, const char *format, ...);
+/* The same one for the same kind and name. */
+const struct label *common_label(struct analysis *analysis, const char *kind, const char *name);
+
+/* Makes roots of the areas, and one for each variable in them. */
+void name_roots(struct analysis *analysis);
+
+/* After the nodes have their ranks. The first also fills in the snapshot's usages. */
+void count_leaks(struct analysis *analysis);
+void find_holders(struct analysis *analysis);
+
+/* Zeroed. The command gives up if there is no memory. */
+#define NEW(arena, type, count) ((type *)allocated(ARENA_NEW(arena, type, count)))
+void *allocated(void *allocation);
+void append(struct arena *arena, struct list *list, const void *item);
+/* The item for a key, which is made zeroed if the key is new. */
+void *item_for(struct arena *arena, struct map *map, uint64_t key, size_t size);

@@ -1,0 +1,123 @@
+/* Who points to whom. The first nodes are the chunks, by their numbers; the rest are places outside
+ * the heap. Edges lead only to chunks, and take about four bytes each. */
+#pragma once
+
+#include "profile/command/scan/graph/chunks.h"
+
+/* How firmly a node is held, best first. Only the pointers of its best rank decide who holds it. */
+enum rank {
+    UNREACHED,
+    LASTING,  /* from a global, a thread-local or a mapping */
+    FLEETING, /* from a stack or a register, where a pointer may be stale */
+    DOUBTFUL, /* through an edge that may only mark the end of some chunk */
+};
+
+/* Starts zeroed. */
+struct graph {
+    uint32_t chunk_count, node_count;
+    /* Each edge is two numbers of seven bits a byte: how many bytes it lies after the one before,
+     * with a bit for doubt; and how far the chunk is from the node, with a bit for the sign. */
+    uint8_t *edges;
+    size_t edge_bytes, edge_room;
+    uint32_t *first_edge; /* by node, without the multiples of 4 GiB */
+    uint32_t *wraps;      /* the nodes at which another 4 GiB of edges have gone by */
+    uint32_t wrap_count, node_room;
+    uint64_t last_offset; /* of the node that is being added */
+    uint8_t *ranks;       /* by node: set for the roots, and then by rank_nodes */
+};
+
+/* Ends the node that the edges since the last one belong to, and returns its number. */
+uint32_t end_node(struct graph *graph);
+/* The edges move only when there is no room for the longest. */
+void reserve_edges(struct graph *graph, size_t bytes);
+void free_graph(struct graph *graph);
+
+enum { LONGEST_EDGE = 16, MORE_BITS = 0x80 };
+
+FAST_PATH uint8_t *write_number(uint8_t *out, uint64_t number)
+{
+    for (; number >= MORE_BITS; number /= MORE_BITS)
+        *out++ = (uint8_t)(number | MORE_BITS);
+    *out++ = (uint8_t)number;
+    return out;
+}
+
+FAST_PATH uint64_t read_number(const uint8_t **in)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        uint8_t byte = *(*in)++;
+        number |= (uint64_t)(byte % MORE_BITS) << shift;
+        if (byte < MORE_BITS)
+            return number;
+    }
+}
+
+/* `offset` is the pointer's place in the node, and must not fall within one node. */
+FAST_PATH void add_edge(struct graph *graph, uint64_t offset, uint32_t chunk, bool is_doubtful)
+{
+    if (UNLIKELY(graph->edge_bytes + LONGEST_EDGE > graph->edge_room))
+        reserve_edges(graph, LONGEST_EDGE);
+    uint64_t node = graph->node_count, gap = offset - graph->last_offset;
+    uint8_t *edges = graph->edges, *out = edges + graph->edge_bytes;
+    out = write_number(out, gap * 2 + is_doubtful);
+    out = write_number(out, chunk < node ? (node - chunk) * 2 + 1 : (chunk - node) * 2);
+    graph->edge_bytes = (size_t)(out - edges);
+    graph->last_offset = offset;
+}
+
+/* A place among a node's edges. The last three fields describe the edge that was read last. */
+struct edge {
+    const uint8_t *next, *end;
+    uint32_t node;
+    uint32_t chunk;
+    bool is_doubtful;
+    uint64_t offset;
+};
+
+FAST_PATH const uint8_t *edges_start(const struct graph *graph, uint32_t node)
+{
+    uint64_t wraps = 0;
+    while (UNLIKELY(wraps < graph->wrap_count) && graph->wraps[wraps] <= node)
+        wraps++;
+    return graph->edges + (wraps << 32 | graph->first_edge[node]);
+}
+
+FAST_PATH struct edge edges_of(const struct graph *graph, uint32_t node)
+{
+    return (struct edge){ .next = edges_start(graph, node),
+                          .end = edges_start(graph, node + 1),
+                          .node = node };
+}
+
+FAST_PATH bool next_edge(struct edge *edge)
+{
+    if (edge->next == edge->end)
+        return false;
+    uint64_t gap = read_number(&edge->next), distance = read_number(&edge->next);
+    edge->offset += gap / 2;
+    edge->is_doubtful = gap % 2;
+    edge->chunk = (uint32_t)(distance % 2 ? edge->node - distance / 2 : edge->node + distance / 2);
+    return true;
+}
+
+/* The next edge that is of the best rank for its chunk. The node must have been reached. */
+FAST_PATH bool next_holding_edge(const struct graph *graph, struct edge *edge)
+{
+    while (next_edge(edge)) {
+        if ((edge->is_doubtful ? DOUBTFUL : graph->ranks[edge->node]) == graph->ranks[edge->chunk])
+            return true;
+    }
+    return false;
+}
+
+/* For a traversal that will come to `queue[at]` and the entries after it. */
+FAST_PATH void prefetch_edges(const struct graph *graph, const uint32_t *queue, size_t at,
+                              size_t end)
+{
+    enum { NEAR = 8, FAR = 16 };
+    if (at + FAR < end) {
+        __builtin_prefetch(&graph->first_edge[queue[at + FAR]]);
+        __builtin_prefetch(edges_start(graph, queue[at + NEAR]));
+    }
+}

@@ -1,0 +1,165 @@
+/* Breadth-first walks from the roots, and the cycles among what they miss. */
+#include "profile/command/scan/graph/reach.h"
+
+#include "profile/command/scan/array.h"
+
+void rank_nodes(struct graph *graph)
+{
+    uint8_t *ranks = graph->ranks;
+    uint32_t *queue = NEW_ARRAY(uint32_t, graph->node_count);
+    uint64_t *is_doubted = NEW_ARRAY(uint64_t, graph->node_count / WORD_BITS + 1);
+    size_t at = 0, end = 0;
+    for (unsigned rank = LASTING; rank <= DOUBTFUL; rank++) {
+        for (uint32_t node = rank == DOUBTFUL ? 0 : graph->chunk_count; node < graph->node_count;
+             node++) {
+            if (ranks[node] == UNREACHED && bitmap_get(is_doubted, node))
+                ranks[node] = DOUBTFUL;
+            if (ranks[node] == rank)
+                queue[end++] = node;
+        }
+        for (; at < end; at++) {
+            prefetch_edges(graph, queue, at, end);
+            for (struct edge edge = edges_of(graph, queue[at]); next_edge(&edge);) {
+                if (ranks[edge.chunk] != UNREACHED)
+                    continue;
+                if (edge.is_doubtful && rank != DOUBTFUL) {
+                    bitmap_fill(is_doubted, edge.chunk, (size_t)edge.chunk + 1, true);
+                    continue;
+                }
+                ranks[edge.chunk] = (uint8_t)rank;
+                queue[end++] = edge.chunk;
+            }
+        }
+    }
+    free_array(is_doubted);
+    free_array(queue);
+}
+
+uint32_t *find_ways(const struct graph *graph, const uint64_t *is_wanted)
+{
+    uint32_t *queue = NEW_ARRAY(uint32_t, graph->node_count);
+    uint32_t *before = NEW_ARRAY(uint32_t, graph->chunk_count);
+    uint64_t *is_seen = NEW_ARRAY(uint64_t, graph->chunk_count / WORD_BITS + 1);
+    size_t end = 0, missing = bitmap_count(is_wanted, 0, graph->chunk_count);
+    for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
+        if (graph->ranks[node] != UNREACHED)
+            queue[end++] = node;
+    }
+    for (size_t at = 0; at < end && missing != 0; at++) {
+        prefetch_edges(graph, queue, at, end);
+        for (struct edge edge = edges_of(graph, queue[at]); next_holding_edge(graph, &edge);) {
+            if (bitmap_get(is_seen, edge.chunk))
+                continue;
+            bitmap_fill(is_seen, edge.chunk, (size_t)edge.chunk + 1, true);
+            before[edge.chunk] = edge.node;
+            queue[end++] = edge.chunk;
+            missing -= bitmap_get(is_wanted, edge.chunk);
+        }
+    }
+    free_array(is_seen);
+    free_array(queue);
+    return before;
+}
+
+/* Tarjan's strongly connected components, without recursion, since a leaked list may be long. */
+struct cycles {
+    const struct graph *graph;
+    /* By chunk: 0 until it is visited, then the lowest visit that it is known to lead back to, and
+     * CLOSED once its component is complete. */
+    uint32_t *lowest;
+    uint32_t *open; /* the chunks of the incomplete components, by visit */
+    uint32_t open_count;
+    struct visit {
+        const uint8_t *next_edge;
+        uint32_t number; /* its place in `open`, from 1 */
+    } * path;
+    size_t depth;
+    uint64_t *is_pointed_to; /* from another component */
+    uint32_t *leader;        /* by chunk: the first of its component */
+};
+
+#define CLOSED UINT32_MAX
+
+static bool next_leaked_edge(const struct graph *graph, struct edge *edge)
+{
+    while (next_edge(edge)) {
+        if (!edge->is_doubtful && graph->ranks[edge->chunk] == UNREACHED)
+            return true;
+    }
+    return false;
+}
+
+static void begin_visit(struct cycles *cycles, uint32_t chunk)
+{
+    cycles->open[cycles->open_count++] = chunk;
+    cycles->lowest[chunk] = cycles->open_count;
+    cycles->path[cycles->depth++] = (struct visit){ .next_edge = edges_start(cycles->graph, chunk),
+                                                    .number = cycles->open_count };
+}
+
+/* For an edge to a chunk that has been visited. */
+static void note_edge(struct cycles *cycles, uint32_t from, uint32_t to)
+{
+    if (cycles->lowest[to] == CLOSED)
+        bitmap_fill(cycles->is_pointed_to, cycles->leader[to], (size_t)cycles->leader[to] + 1,
+                    true);
+    else
+        cycles->lowest[from] = LESSER(cycles->lowest[from], cycles->lowest[to]);
+}
+
+static void end_visit(struct cycles *cycles)
+{
+    uint32_t number = cycles->path[--cycles->depth].number, chunk = cycles->open[number - 1];
+    for (bool is_leader = cycles->lowest[chunk] == number;
+         is_leader && cycles->open_count >= number;) {
+        uint32_t member = cycles->open[--cycles->open_count];
+        cycles->lowest[member] = CLOSED;
+        cycles->leader[member] = chunk;
+    }
+    if (cycles->depth != 0)
+        note_edge(cycles, cycles->open[cycles->path[cycles->depth - 1].number - 1], chunk);
+}
+
+static void continue_visit(struct cycles *cycles)
+{
+    struct visit *visit = &cycles->path[cycles->depth - 1];
+    struct edge edge = edges_of(cycles->graph, cycles->open[visit->number - 1]);
+    for (edge.next = visit->next_edge; next_leaked_edge(cycles->graph, &edge);) {
+        if (cycles->lowest[edge.chunk] == 0) {
+            visit->next_edge = edge.next;
+            begin_visit(cycles, edge.chunk);
+            return;
+        }
+        note_edge(cycles, edge.node, edge.chunk);
+    }
+    end_visit(cycles);
+}
+
+uint64_t *find_direct_leaks(const struct graph *graph)
+{
+    uint32_t count = graph->chunk_count;
+    struct cycles cycles = { .graph = graph,
+                             .lowest = NEW_ARRAY(uint32_t, count),
+                             .open = NEW_ARRAY(uint32_t, count),
+                             .path = NEW_ARRAY(struct visit, count),
+                             .is_pointed_to = NEW_ARRAY(uint64_t, count / WORD_BITS + 1),
+                             .leader = NEW_ARRAY(uint32_t, count) };
+    for (uint32_t chunk = 0; chunk < count; chunk++) {
+        if (graph->ranks[chunk] == UNREACHED && cycles.lowest[chunk] == 0)
+            begin_visit(&cycles, chunk);
+        while (cycles.depth != 0)
+            continue_visit(&cycles);
+    }
+    uint64_t *is_direct = NEW_ARRAY(uint64_t, count / WORD_BITS + 1);
+    for (uint32_t chunk = 0; chunk < count; chunk++) {
+        if (graph->ranks[chunk] == UNREACHED &&
+            !bitmap_get(cycles.is_pointed_to, cycles.leader[chunk]))
+            bitmap_fill(is_direct, chunk, (size_t)chunk + 1, true);
+    }
+    free_array(cycles.lowest);
+    free_array(cycles.open);
+    free_array(cycles.path);
+    free_array(cycles.is_pointed_to);
+    free_array(cycles.leader);
+    return is_direct;
+}

@@ -1,0 +1,110 @@
+/* One shortest chain of pointers for each holder. Chains that start alike share their steps. */
+#include "profile/command/scan/array.h"
+#include "profile/command/scan/graph/reach.h"
+#include "profile/command/scan/holders/holders.h"
+
+/* A longer chain is cut there. */
+enum { MOST_STEPS = 16 };
+
+struct chaining {
+    struct holder_search *search;
+    uint32_t *before;      /* by chunk */
+    uint64_t *has_step;    /* a bit for each chunk whose step lacks its offset */
+    uint64_t *is_on_chain; /* a bit for each node that such a step starts from */
+    struct map steps;      /* by chunk */
+};
+
+/* A root's chain goes down to where most of its memory is. */
+static uint32_t example_for(const struct group *group)
+{
+    for (bool is_root = group->depth == 1; is_root && group->children.count != 0;) {
+        const struct group *largest = group->children.items[0];
+        if (largest->total.bytes < group->own.bytes)
+            break;
+        group = largest;
+    }
+    return group->example;
+}
+
+static const struct chain_step *step_to(struct chaining *chaining, uint32_t chunk)
+{
+    const struct holder_search *search = chaining->search;
+    struct chain_step *step = pfa_map_get(&chaining->steps, chunk);
+    if (step)
+        return step;
+    const struct group *group = search->groups.items[search->group_of[chunk]];
+    const struct label *label = label_of_chunk(search, chunk);
+    label = label ? label : group->favourite;
+    step = NEW(search->analysis->arena, struct chain_step, 1);
+    *step = (struct chain_step){ .address = address_of_chunk(search->chunks, chunk),
+                                 .size = size_of_chunk(search->chunks, chunk),
+                                 .name = label ? label->name : NULL };
+    pfa_map_put(&search->analysis->scratch, &chaining->steps, chunk, step);
+    bitmap_fill(chaining->has_step, chunk, (size_t)chunk + 1, true);
+    bitmap_fill(chaining->is_on_chain, chaining->before[chunk], (size_t)chaining->before[chunk] + 1,
+                true);
+    return step;
+}
+
+static void make_chain(struct chaining *chaining, struct holder *holder, uint32_t example)
+{
+    uint32_t *before = chaining->before, chunk_count = chaining->search->chunks->count;
+    uint32_t last_seen[MOST_STEPS];
+    size_t length = 0;
+    for (uint32_t chunk = example; chunk < chunk_count; chunk = before[chunk])
+        last_seen[length++ % MOST_STEPS] = chunk;
+    holder->step_count = LESSER(length, MOST_STEPS);
+    const struct chain_step **chain =
+        NEW(chaining->search->analysis->arena, const struct chain_step *, holder->step_count);
+    for (size_t i = 0; i < holder->step_count; i++)
+        chain[i] = step_to(chaining, last_seen[(length - 1 - i) % MOST_STEPS]);
+    holder->chain = chain;
+    /* So that the next chain along a long list need not walk what is cut anyway. */
+    for (size_t i = MOST_STEPS; i < length; i++) {
+        uint32_t next = before[example];
+        before[example] = last_seen[length % MOST_STEPS];
+        example = next;
+    }
+}
+
+static void find_offsets(struct chaining *chaining)
+{
+    const struct graph *graph = chaining->search->graph;
+    for (size_t node = 0; (node = bitmap_find(chaining->is_on_chain, node, graph->node_count,
+                                              true)) < graph->node_count;
+         node++) {
+        for (struct edge edge = edges_of(graph, (uint32_t)node); next_holding_edge(graph, &edge);) {
+            if (!bitmap_get(chaining->has_step, edge.chunk) || chaining->before[edge.chunk] != node)
+                continue;
+            struct chain_step *step = allocated(pfa_map_get(&chaining->steps, edge.chunk));
+            step->offset = edge.offset;
+            bitmap_fill(chaining->has_step, edge.chunk, (size_t)edge.chunk + 1, false);
+        }
+    }
+}
+
+void find_chains(struct holder_search *search)
+{
+    size_t words = search->graph->node_count / WORD_BITS + 1;
+    uint64_t *is_example = NEW_ARRAY(uint64_t, words);
+    for (size_t i = 1; i < search->groups.count; i++) {
+        struct group *group = search->groups.items[i];
+        uint32_t example = group->holder ? example_for(group) : NO_NODE;
+        if (example != NO_NODE)
+            bitmap_fill(is_example, example, (size_t)example + 1, true);
+    }
+    struct chaining chaining = { .search = search,
+                                 .before = find_ways(search->graph, is_example),
+                                 .has_step = NEW_ARRAY(uint64_t, words),
+                                 .is_on_chain = NEW_ARRAY(uint64_t, words) };
+    for (size_t i = 1; i < search->groups.count; i++) {
+        struct group *group = search->groups.items[i];
+        if (group->holder)
+            make_chain(&chaining, group->holder, example_for(group));
+    }
+    find_offsets(&chaining);
+    free_array(is_example);
+    free_array(chaining.before);
+    free_array(chaining.has_step);
+    free_array(chaining.is_on_chain);
+}

@@ -1,0 +1,221 @@
+/* Puts each reachable chunk in a group, in one pass down the dominators. */
+#include "profile/command/scan/array.h"
+#include "profile/command/scan/holders/holders.h"
+
+#include <string.h>
+
+enum {
+    /* Beyond these, chunks stay in the group of their dominator. */
+    MOST_DEPTH = 12,
+    MOST_GROUPS = 200000,
+    /* A structure with this share of the heap is not merged with the alike ones beside it. */
+    SHARE_TO_STAND_APART = 16,
+};
+
+struct grouping {
+    struct holder_search *search;
+    struct arena *scratch;
+    /* By place. A structure is the chunks with one dominator that point to each other, as the nodes
+     * of a doubly linked list do. Its first place stands for it. */
+    uint32_t *nodes, *structure;
+    uint32_t *weight; /* of all that the structure dominates, in units that keep it in range */
+    uint32_t heavy_weight;
+    unsigned unit_shift;
+    bool *is_wholly_sampled; /* by slab: every chunk of its size has a sample */
+    struct map groups_by_key, tops_by_label;
+};
+
+static uint32_t first_of_structure(uint32_t *structure, uint32_t place)
+{
+    while (structure[place] != place)
+        place = structure[place] = structure[structure[place]];
+    return place;
+}
+
+static void find_structures(struct grouping *grouping)
+{
+    const struct graph *graph = grouping->search->graph;
+    const struct dominators *dominators = &grouping->search->dominators;
+    uint32_t *structure = grouping->structure = NEW_ARRAY(uint32_t, dominators->count);
+    for (uint32_t place = 0; place < dominators->count; place++)
+        structure[place] = place;
+    for (uint32_t chunk = 0; chunk < graph->chunk_count; chunk++) {
+        uint32_t from = dominators->place[chunk];
+        for (struct edge edge = edges_of(graph, chunk); from && next_holding_edge(graph, &edge);) {
+            uint32_t to = dominators->place[edge.chunk];
+            if (dominators->dominator[to] != dominators->dominator[from])
+                continue;
+            uint32_t a = first_of_structure(structure, from), b = first_of_structure(structure, to);
+            structure[GREATER(a, b)] = LESSER(a, b);
+        }
+    }
+    for (uint32_t place = 0; place < dominators->count; place++)
+        structure[place] = structure[structure[place]];
+}
+
+static uint32_t own_weight(const struct grouping *grouping, uint32_t node)
+{
+    const struct chunks *chunks = grouping->search->chunks;
+    return node < chunks->count ? (uint32_t)(size_of_chunk(chunks, node) >> grouping->unit_shift)
+                                : 0;
+}
+
+static void weigh_structures(struct grouping *grouping)
+{
+    const struct holder_search *search = grouping->search;
+    uint32_t *weight = grouping->weight = NEW_ARRAY(uint32_t, search->dominators.count);
+    while (search->chunks->bytes >> grouping->unit_shift > UINT32_MAX)
+        grouping->unit_shift++;
+    for (uint32_t place = search->dominators.count; --place != 0;) {
+        uint32_t first = grouping->structure[place];
+        weight[place] += own_weight(grouping, grouping->nodes[place]);
+        weight[first != place ? first : search->dominators.dominator[place]] += weight[place];
+    }
+    grouping->heavy_weight = weight[0] / SHARE_TO_STAND_APART;
+}
+
+/* Only then can chunks be told apart by their samples: otherwise the sampled few would leave the
+ * others of their kind. */
+static void find_wholly_sampled_sizes(struct grouping *grouping)
+{
+    const struct survey *survey = grouping->search->analysis->survey;
+    const struct chunks *chunks = &survey->chunks;
+    struct map unsampled_by_size = { 0 };
+    uint32_t *samples = NEW_ARRAY(uint32_t, chunks->slab_count);
+    for (size_t i = 0; i < survey->sample_count; i++)
+        samples[slab_of_chunk(chunks, survey->samples[i].chunk) - chunks->slabs]++;
+    for (uint32_t i = 0; i < chunks->slab_count; i++) {
+        const struct indexed_slab *slab = &chunks->slabs[i];
+        if (LESSER(slab[1].first_chunk, chunks->count) - slab->first_chunk != samples[i])
+            item_for(grouping->scratch, &unsampled_by_size, slab->chunk_size, 1);
+    }
+    free_array(samples);
+    grouping->is_wholly_sampled = NEW(grouping->scratch, bool, chunks->slab_count);
+    for (uint32_t i = 0; i < chunks->slab_count; i++)
+        grouping->is_wholly_sampled[i] =
+            !pfa_map_get(&unsampled_by_size, chunks->slabs[i].chunk_size);
+}
+
+static struct group *new_group(struct grouping *grouping, struct group *parent,
+                               const struct label *label, uint64_t size)
+{
+    struct list *groups = &grouping->search->groups;
+    struct group *group = NEW(grouping->scratch, struct group, 1);
+    *group = (struct group){ .parent = parent,
+                             .number = (uint32_t)groups->count,
+                             .depth = parent ? parent->depth + 1 : 0,
+                             .label = label,
+                             .size = size,
+                             .example = NO_NODE };
+    append(grouping->scratch, groups, group);
+    return group;
+}
+
+static struct group *top_group(struct grouping *grouping, const struct label *label)
+{
+    struct group **group =
+        item_for(grouping->scratch, &grouping->tops_by_label, (uintptr_t)label, sizeof(void *));
+    if (!*group)
+        *group = new_group(grouping, grouping->search->groups.items[0], label, 0);
+    return *group;
+}
+
+/* A list's or a tree's nodes are one group, however deep. So are kinds that take turns, once they
+ * have come round twice: the first time may be chance. */
+static struct group *same_kind_above(struct group *parent, const struct label *label, uint64_t size)
+{
+    struct group *nearest = NULL;
+    for (struct group *above = parent; above->depth > 1; above = above->parent) {
+        if (above->label != label || above->size != size)
+            continue;
+        if (nearest || above == parent)
+            return nearest ? nearest : parent;
+        nearest = above;
+    }
+    return NULL;
+}
+
+static struct group *group_below(struct grouping *grouping, struct group *parent, uint32_t place)
+{
+    const struct holder_search *search = grouping->search;
+    uint32_t chunk = grouping->nodes[place], first = grouping->structure[place];
+    const struct indexed_slab *slab = slab_of_chunk(search->chunks, chunk);
+    const struct label *label = label_of_chunk(search, chunk);
+    if (label && !grouping->is_wholly_sampled[slab - search->chunks->slabs] &&
+        strcmp(label->kind, "vtable") != 0)
+        label = NULL;
+    uint64_t size = label ? 0 : slab->chunk_size;
+    bool stands_apart = grouping->weight[first] > grouping->heavy_weight &&
+                        grouping->weight[first] > own_weight(grouping, grouping->nodes[first]);
+    uint64_t key = hash_word(hash_word(parent->number) + (stands_apart ? first : 0)) +
+                   (label ? (uintptr_t)label : size + 1);
+    struct group *group = pfa_map_get(&grouping->groups_by_key, key);
+    if (group)
+        return group;
+    if (parent->depth == MOST_DEPTH || search->groups.count >= MOST_GROUPS)
+        return parent;
+    group = same_kind_above(parent, label, size);
+    group = group ? group : new_group(grouping, parent, label, size);
+    /* A long list has a key for each of its heavy nodes, none of which comes again. */
+    if (group->parent == parent || !stands_apart)
+        pfa_map_put(grouping->scratch, &grouping->groups_by_key, key, group);
+    return group;
+}
+
+/* Replaces each entry of `set_of` with the chunk's group. */
+static void fill_groups(struct grouping *grouping, const struct list *sets, uint32_t *set_of)
+{
+    enum { AHEAD = 16 };
+    struct holder_search *search = grouping->search;
+    struct analysis *analysis = search->analysis;
+    uint32_t chunk_count = search->chunks->count;
+    new_group(grouping, NULL, NULL, 0);
+    for (uint32_t place = 1; place < search->dominators.count; place++) {
+        uint32_t chunk = grouping->nodes[place], dominator = search->dominators.dominator[place];
+        if (place + AHEAD < search->dominators.count) {
+            __builtin_prefetch(&set_of[grouping->nodes[place + AHEAD]], 1);
+            __builtin_prefetch(&search->label_numbers[grouping->nodes[place + AHEAD]]);
+        }
+        if (chunk >= chunk_count)
+            continue;
+        uint32_t above = grouping->nodes[dominator];
+        struct group *parent =
+            dominator != 0 && above < chunk_count
+                ? search->groups.items[set_of[above]]
+                : top_group(grouping, dominator != 0
+                                          ? analysis->roots[above - chunk_count]
+                                          : label_root_set(analysis, sets->items[set_of[chunk]]));
+        struct group *group = group_below(grouping, parent, place);
+        set_of[chunk] = group->number;
+        group->example = group->example == NO_NODE ? chunk : group->example;
+        group->own.chunks++;
+        group->own.bytes += size_of_chunk(search->chunks, chunk);
+    }
+}
+
+void form_groups(struct holder_search *search)
+{
+    struct grouping grouping = { .search = search, .scratch = &search->analysis->scratch };
+    struct list sets = { 0 };
+    search->group_of = find_root_sets(search, &sets);
+    find_structures(&grouping);
+    grouping.nodes = nodes_by_place(search->graph, &search->dominators);
+    free_array(search->dominators.place);
+    weigh_structures(&grouping);
+    label_chunks(search);
+    find_wholly_sampled_sizes(&grouping);
+    fill_groups(&grouping, &sets, search->group_of);
+    free_array(grouping.nodes);
+    free_array(grouping.structure);
+    free_array(grouping.weight);
+    free_array(search->dominators.dominator);
+    for (size_t i = search->groups.count; i-- != 0;) {
+        struct group *group = search->groups.items[i];
+        group->total.bytes += group->own.bytes;
+        group->total.chunks += group->own.chunks;
+        if (group->parent) {
+            group->parent->total.bytes += group->total.bytes;
+            group->parent->total.chunks += group->total.chunks;
+        }
+    }
+}

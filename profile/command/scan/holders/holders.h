@@ -1,0 +1,62 @@
+/* The steps from the dominators to the holders. A tree of millions of chunks becomes one of groups:
+ * the alike chunks that one group keeps alive are a group below it. */
+#pragma once
+
+#include "profile/command/scan/analysis.h"
+#include "profile/command/scan/fit.h"
+#include "profile/command/scan/graph/dominators.h"
+
+struct group {
+    struct group *parent; /* NULL for group 0, the process */
+    uint32_t number, depth;
+    const struct label *label; /* NULL if its chunks have only their size in common */
+    uint64_t size;
+    uint32_t example;              /* one of its chunks, or NO_NODE */
+    struct chunk_count own, total; /* without and with the groups below */
+    /* The label that most of its own samples have. */
+    const struct label *favourite;
+    double lead, favourite_weight, weight;
+    uint64_t samples;
+    /* If it is listed. */
+    struct list children;
+    struct holder *holder;
+    struct fit fit;
+    struct list shares;
+};
+
+struct holder_search {
+    struct analysis *analysis;
+    const struct graph *graph;
+    const struct chunks *chunks;
+    struct dominators dominators;
+    uint32_t *label_numbers; /* by chunk, into `labels`; 0 if it has none */
+    struct list labels;
+    struct list groups; /* each after its parent */
+    uint32_t *group_of; /* by chunk, if it is reached */
+};
+
+/* Labels the chunks that have a vtable or a sample. */
+void label_chunks(struct holder_search *search);
+
+static inline const struct label *label_of_chunk(const struct holder_search *search, uint32_t chunk)
+{
+    return search->labels.items[search->label_numbers[chunk]];
+}
+
+/* Some roots. The sets form a tree, in which each has one root more than its parent. */
+struct root_set {
+    const struct root_set *parent;
+    const struct label *root; /* NULL stands for any number of others */
+    uint32_t number, size;
+    const struct label *label; /* made by label_root_set */
+};
+
+/* By chunk, the number in `sets` of the roots that reach it. */
+uint32_t *find_root_sets(struct holder_search *search, struct list *sets);
+const struct label *label_root_set(struct analysis *analysis, struct root_set *set);
+
+/* Frees the dominators. */
+void form_groups(struct holder_search *search);
+
+/* Gives each listed group's holder a chain of pointers. */
+void find_chains(struct holder_search *search);

@@ -1,0 +1,37 @@
+/* Reads a target's memory in long runs, and skips the pages that it has never written. */
+#pragma once
+
+#include "profile/inspect/target/target.h"
+
+enum {
+    LONGEST_RUN = 256 * KIB, /* stays in the processor's cache */
+    /* How far a run's bytes may be read past its end. They are the target's as far as the limit. */
+    RUN_SLACK = 24,
+    CACHED_PAGES = 2048,
+};
+
+struct page_reader {
+    struct target *target;
+    int page_map, memory; /* descriptors, or -1 */
+    size_t page_size;
+    uint64_t first_cached, cached_count; /* in pages */
+    uint64_t entries[CACHED_PAGES];
+    uint64_t unread_bytes; /* of what may have been written, but could not be read */
+    /* The last run. `bytes` is NULL if it holds no pointer, or cannot be read. */
+    uint64_t start, end;
+    const uint8_t *bytes;
+    _Alignas(CACHE_LINE) uint8_t buffer[LONGEST_RUN + RUN_SLACK];
+};
+
+struct page_reader *open_page_reader(struct target *target);
+void close_page_reader(struct page_reader *reader);
+
+/* Reads a run from `start` to at most `limit`. In a shared mapping any page counts as written. */
+void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool is_shared);
+
+static inline uint64_t word_at(const uint8_t *bytes)
+{
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}

@@ -1,0 +1,52 @@
+/* Tells which words are pointers, and adds them to the graph's next node. */
+#pragma once
+
+#include "profile/command/scan/graph/graph.h"
+#include "profile/command/scan/process/areas.h"
+
+/* Words at the starts of chunks that point into a module, as a C++ object's first word does. */
+struct first_words {
+    uint16_t *number_of_chunk; /* 0 for none */
+    uint64_t *by_number;
+    uint16_t *table; /* of numbers, by the word's hash */
+    uint32_t count;
+};
+
+/* The part of a thread's own stack that is below its stack pointer. */
+struct unused_stack {
+    struct address_range range;
+    uint64_t stack_pointer, top;
+    size_t area;
+    bool is_in_use; /* after all: the thread is on a stack that lies in one of its frames */
+};
+
+struct pointer_search {
+    const struct chunks *chunks;
+    const struct list *modules;
+    struct page_reader *reader;
+    struct graph *graph;
+    struct first_words *first_words;
+    struct unused_stack *unused_stacks; /* by address */
+    size_t unused_stack_count;
+    /* Whether a pointer just past a small chunk counts. On a stack it is as likely to be what
+     * malloc left there of its next chunk. */
+    bool counts_ends;
+
+    /* The rest is the search's own. */
+    uint64_t lowest, span;
+    unsigned top_byte;
+    uint64_t top_pattern, top_mask;
+    uint32_t last_chunk;
+};
+
+/* Once the first part is filled in. */
+void begin_search(struct pointer_search *search);
+
+/* Makes a node of each chunk. They must be the graph's first. */
+void search_chunks(struct pointer_search *search);
+
+/* A pointer's offset is counted from `base`. */
+void search_range(struct pointer_search *search, struct address_range range, uint64_t base,
+                  bool is_shared);
+void search_value(struct pointer_search *search, uint64_t value);
+uint32_t end_searched_node(struct pointer_search *search);

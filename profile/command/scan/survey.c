@@ -1,0 +1,140 @@
+/* Turns the heap and each area into nodes of the graph. */
+#include "profile/command/scan/survey.h"
+
+#include "profile/command/inspect/inspect.h"
+#include "profile/command/scan/array.h"
+#include "profile/command/scan/process/epoll.h"
+
+static void note_slab(const struct census_slab *slab, void *context)
+{
+    struct survey *survey = context;
+    add_slab(&survey->chunks, slab->start, slab->chunk_size, slab->capacity, slab->live);
+    for (size_t i = 0; (i = bitmap_find(slab->sampled, i, slab->capacity, true)) < slab->capacity;
+         i++)
+        *APPEND(survey->samples, survey->sample_count) =
+            (struct located_sample){ .address = slab->start + i * slab->chunk_size,
+                                     .sample = slab->samples[i] };
+}
+
+static void note_own_range(struct address_range range, void *context)
+{
+    add_area(&((struct survey *)context)->areas, AREA_OWN, range.start, range.end);
+}
+
+static void note_kept_pointer(uint64_t value, void *context)
+{
+    struct survey *survey = context;
+    *APPEND(survey->kept_pointers, survey->kept_pointer_count) = value;
+}
+
+struct census_observer survey_observer(struct survey *survey)
+{
+    return (struct census_observer){ .slab = note_slab,
+                                     .own_range = note_own_range,
+                                     .kept_pointer = note_kept_pointer,
+                                     .context = survey };
+}
+
+static int compare_stacks(const void *first, const void *second)
+{
+    const struct unused_stack *a = first, *b = second;
+    return (a->range.start > b->range.start) - (a->range.start < b->range.start);
+}
+
+static void list_unused_stacks(struct pointer_search *search, const struct areas *areas)
+{
+    search->unused_stacks = NEW_ARRAY(struct unused_stack, 1);
+    for (size_t i = 0; i < areas->count; i++) {
+        const struct area *area = &areas->items[i];
+        /* The area before it is the rest of the same stack. */
+        if (area->kind == AREA_BELOW_STACK && area->range.start != area->range.end)
+            *APPEND(search->unused_stacks, search->unused_stack_count) =
+                (struct unused_stack){ area->range, area->thread->stack_pointer, area[-1].range.end,
+                                       i, false };
+    }
+    qsort(search->unused_stacks, search->unused_stack_count, sizeof *search->unused_stacks,
+          compare_stacks);
+}
+
+static const struct area_part *first_part_of(const struct areas *areas, size_t area)
+{
+    size_t low = 0;
+    for (size_t high = areas->part_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (areas->parts[middle].area < area)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &areas->parts[low];
+}
+
+static void search_area(struct survey *survey, struct pointer_search *search, size_t index)
+{
+    const struct areas *areas = &survey->areas;
+    struct area *area = &areas->items[index];
+    search->counts_ends = !area->thread;
+    for (size_t i = 0; area->kind == AREA_STACK && i < area->thread->value_count; i++)
+        search_value(search, survey->threads.values[area->thread->first_value + i]);
+    for (size_t i = 0; area->kind == AREA_NEW_THREADS && i < survey->kept_pointer_count; i++)
+        search_value(search, survey->kept_pointers[i]);
+    if (area->kind == AREA_EPOLL)
+        search_epoll(search, area->descriptor);
+    for (const struct area_part *part = first_part_of(areas, index);
+         part < areas->parts + areas->part_count && part->area == index; part++) {
+        const struct target_mapping *mapping = part->mapping;
+        uint64_t unread_before = search->reader->unread_bytes;
+        search_range(search, part->range, area->range.start, mapping->is_shared);
+        /* A core leaves out the files that were not written to. */
+        if (mapping->is_writable && *mapping->path != '/')
+            survey->unread_bytes += search->reader->unread_bytes - unread_before;
+    }
+    area->node = end_searched_node(search);
+}
+
+void complete_survey(struct survey *survey)
+{
+    struct target *target = survey->target;
+    struct areas *areas = &survey->areas;
+    if (!number_chunks(&survey->chunks))
+        GIVE_UP("cannot scan: the allocator's records are damaged; its slabs overlap");
+    for (size_t i = 0; i < survey->sample_count; i++)
+        survey->samples[i].chunk = chunk_at(&survey->chunks, survey->samples[i].address);
+    survey->modules = list_loaded_modules(target, &target->arena);
+    struct pointer_search search = { .chunks = &survey->chunks,
+                                     .modules = &survey->modules,
+                                     .reader = open_page_reader(target),
+                                     .graph = &survey->graph,
+                                     .first_words = &survey->first_words };
+    find_areas(areas, search.reader, &survey->modules, &survey->threads);
+    add_area(areas, AREA_NEW_THREADS, 0, 0);
+    list_unused_stacks(&search, areas);
+    begin_search(&search);
+
+    search_chunks(&search);
+    survey->unread_bytes = search.reader->unread_bytes;
+    for (size_t i = 0; i < areas->count; i++) {
+        enum area_kind kind = areas->items[i].kind;
+        if (kind != AREA_OWN && kind != AREA_ENDED_STACK && kind != AREA_BELOW_STACK)
+            search_area(survey, &search, i);
+    }
+    for (size_t i = 0; i < search.unused_stack_count; i++) {
+        if (search.unused_stacks[i].is_in_use)
+            search_area(survey, &search, search.unused_stacks[i].area);
+    }
+    free_array(search.unused_stacks);
+    close_page_reader(search.reader);
+}
+
+void free_survey(struct survey *survey)
+{
+    free_threads(&survey->threads);
+    free_chunks(&survey->chunks);
+    free_array(survey->samples);
+    free_areas(&survey->areas);
+    free_array(survey->kept_pointers);
+    free_graph(&survey->graph);
+    free_array(survey->first_words.number_of_chunk);
+    free_array(survey->first_words.by_number);
+    free_array(survey->first_words.table);
+}

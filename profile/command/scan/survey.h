@@ -1,0 +1,38 @@
+/* All that a scan takes from a target while it stands still. Analysis comes after it has resumed.
+ */
+#pragma once
+
+#include "profile/command/scan/process/pointers.h"
+#include "profile/inspect/census/census.h"
+
+struct located_sample {
+    union {
+        uint64_t address; /* until the chunks are numbered */
+        uint32_t chunk;
+    };
+    struct sample sample;
+};
+
+/* Starts zeroed, but for the target and the threads. */
+struct survey {
+    struct target *target;
+    struct still_threads threads;
+    struct chunks chunks;
+    struct located_sample *samples;
+    size_t sample_count;
+    struct list modules;
+    struct areas areas;
+    uint64_t *kept_pointers; /* that the library holds for the program */
+    size_t kept_pointer_count;
+    struct graph graph; /* the chunks, and then the areas */
+    struct first_words first_words;
+    uint64_t unread_bytes;
+};
+
+/* Has the census fill in the chunks, the samples and the allocator's own areas. */
+struct census_observer survey_observer(struct survey *survey);
+
+/* After the census: finds the pointers. */
+void complete_survey(struct survey *survey);
+
+void free_survey(struct survey *survey);

@@ -1,0 +1,53 @@
+/* What the programs that get scanned share. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define NOT_INLINED __attribute__((noinline))
+/* Makes the compiler believe that the memory is used. */
+#define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+
+struct node {
+    struct node *next, *other;
+};
+
+static inline struct node *new_node(size_t size)
+{
+    struct node *node = (struct node *)calloc(1, size);
+    ESCAPE(node);
+    return node;
+}
+
+static inline struct node *new_list(size_t count, size_t size)
+{
+    struct node *head = NULL;
+    while (count-- != 0) {
+        struct node *node = new_node(size);
+        node->next = head;
+        head = node;
+    }
+    return head;
+}
+
+/* Overwrites what calls have left below the caller's frame. */
+static NOT_INLINED __attribute__((unused)) void wipe_stack(void)
+{
+    char below[16384];
+    memset(below, 0, sizeof below);
+    ESCAPE(below);
+}
+
+/* The test scans the process once it has read the line. */
+static inline void await_scan(void)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (write(STDOUT_FILENO, "ready\n", strlen("ready\n")) < 0)
+        exit(EXIT_FAILURE);
+    for (;;)
+        pause();
+}
