@@ -74,8 +74,7 @@ static void *obtain_large(struct heap *heap, size_t size, size_t alignment, bool
         }
         pfa_tlab_note_miss(heap, tlab);
     }
-    struct slab *slab = pfa_large_allocate(heap, size, alignment, is_zeroed);
-    return slab ? LOAD(slab->start) : NULL;
+    return pfa_large_allocate(heap, size, alignment, is_zeroed);
 }
 
 static void *try_to_obtain(size_t size, size_t alignment, bool is_zeroed)

@@ -109,14 +109,17 @@ static struct slab *allocate_span(struct rack *rack, size_t size, size_t alignme
     return slab;
 }
 
-struct slab *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed)
+void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed)
 {
     struct slab *slab = is_huge(size) || alignment > HUGE_PAGE_SIZE
                             ? allocate_huge(heap->rack, size, alignment, is_zeroed)
                             : allocate_span(heap->rack, size, alignment, is_zeroed);
-    if (slab)
-        CLEAR_BITS(slab->free[0], chunk_bit(0));
-    return slab;
+    if (!slab)
+        return NULL;
+    /* In hand before it is live, so that a scan for leaks always finds a pointer to it. */
+    void *chunk = LOAD(slab->start);
+    CLEAR_BITS(slab->free[0], chunk_bit(0));
+    return chunk;
 }
 
 void pfa_large_release(struct rack *rack, struct slab *slab)

@@ -15,8 +15,8 @@ FAST_PATH void *large_revive(struct heap *heap, const struct tlab *tlab, void *c
     return chunk;
 }
 
-/* Returns the chunk's slab, or NULL. The chunk is live and not yet offered for sampling. */
-struct slab *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed);
+/* Returns a chunk that is live and not yet offered for sampling, or NULL. */
+void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed);
 
 /* The chunk is not marked. The heap may be NULL. */
 void pfa_large_free(struct heap *heap, struct slab *slab);

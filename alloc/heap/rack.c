@@ -3,6 +3,7 @@
 
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/supply.h"
+#include "alloc/heap/tlab.h"
 #include "alloc/pages/purge.h"
 
 /* A shorter run is not worth a refill to itself. */
@@ -91,8 +92,10 @@ static size_t draw_from(struct rack *rack, struct slab *slab, struct draw *draw,
         uint64_t gaps = ~(available >> first);
         size_t length = LESSER(gaps ? lowest_bit(gaps) : CHUNKS_PER_WORD, draw->longest_run);
         if (count == 0 && length >= LESSER(SHORTEST_RUN, draw->longest_run)) {
-            claim(rack, slab, word, UINT64_MAX >> (CHUNKS_PER_WORD - length) << first, draw->marks);
+            /* First, or a scan for leaks would find the run live with no pointer to it. */
             draw->run = base + first * size;
+            tlab_set_region(draw->tlab, draw->run + size, draw->run + length * size);
+            claim(rack, slab, word, UINT64_MAX >> (CHUNKS_PER_WORD - length) << first, draw->marks);
             return length;
         }
         for (; left && count < draw->most_scattered; left &= left - 1)

@@ -74,6 +74,7 @@ struct draw {
     unsigned size_class;
     unsigned longest_run, most_scattered; /* at least 1 */
     bool marks;                           /* each chunk for a header */
+    struct tlab *tlab;                    /* gets all of a run but its first chunk, as its region */
     char *run;                            /* NULL if they are scattered */
     void *scattered[CHUNKS_PER_WORD];     /* in the order in which to hand them out */
 };

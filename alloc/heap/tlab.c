@@ -86,26 +86,18 @@ bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab)
     return false;
 }
 
-/* Moves the oldest chunks to the array. They are in neither place meanwhile, so that a fork or a
- * walker never finds one twice. */
+/* Moves the oldest chunks to the start of the array. The stack reads as empty meanwhile, so that a
+ * fork or a walker never finds one twice; a scan for leaks finds them all in the array. */
 static void take_oldest(struct tlab *tlab, void **chunks, size_t count)
 {
     size_t held = tlab_recent_count(tlab);
     void *_Atomic *bottom = LOAD(tlab->top) - held;
-    STORE_RELEASE(tlab->top, bottom);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < held; i++)
         chunks[i] = LOAD(bottom[i]);
+    STORE_RELEASE(tlab->top, bottom);
     for (size_t i = count; i < held; i++)
-        STORE(bottom[i - count], LOAD(bottom[i]));
+        STORE(bottom[i - count], chunks[i]);
     STORE_RELEASE(tlab->top, bottom + held - count);
-}
-
-static void set_region(struct tlab *tlab, char *next, char *end)
-{
-    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);
-    STORE_RELEASE(tlab->next, next);
-    STORE_RELEASE(tlab->end, end);
-    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
 }
 
 /* After a tlab of a small class has drawn chunks from its rack, or returned some. */
@@ -147,7 +139,7 @@ static void return_region(struct heap *heap, struct tlab *tlab)
         for (char *chunk = LOAD(tlab->next); chunk != LOAD(tlab->end); chunk += tlab->chunk_size)
             chunks[count++] = chunk;
     }
-    set_region(tlab, NULL, NULL);
+    tlab_set_region(tlab, NULL, NULL);
     give_back(heap, tlab, chunks, count);
 }
 
@@ -248,16 +240,15 @@ void *pfa_tlab_refill(struct heap *heap, struct tlab *tlab)
     pfa_tlab_note_miss(heap, tlab);
     struct draw draw;
     draw.size_class = tlab->size_class;
+    draw.tlab = tlab;
     draw.marks = tlab->is_recording;
     draw.longest_run = tlab->capacity == MOST_RECENT ? CHUNKS_PER_WORD : GREATER(tlab->capacity, 1);
     /* The rest of the stack is for the frees to come. */
     draw.most_scattered = GREATER(tlab->capacity * 3U / 4, 1);
     size_t count = pfa_rack_draw(heap->rack, &draw);
     recount(heap, tlab, (int64_t)count, GREATER(count, 1) - 1);
-    if (draw.run) {
-        set_region(tlab, draw.run + tlab->chunk_size, draw.run + count * tlab->chunk_size);
+    if (draw.run)
         return draw.run;
-    }
     if (count == 0)
         return NULL;
     void *_Atomic *top = LOAD(tlab->top);

@@ -132,3 +132,11 @@ void pfa_tlab_revoke_all(struct heap *heap);
 
 /* The same, but forgets the gaps that were drawn. */
 void pfa_tlab_reset_all(struct heap *heap);
+
+static inline void tlab_set_region(struct tlab *tlab, char *next, char *end)
+{
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);
+    STORE_RELEASE(tlab->next, next);
+    STORE_RELEASE(tlab->end, end);
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
+}

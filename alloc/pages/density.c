@@ -13,7 +13,7 @@ enum {
 };
 
 static struct {
-    _Atomic uintptr_t middle; /* of the chunk to look at, or 0 */
+    _Atomic uintptr_t middle; /* of the chunk to look at, or 0; negated, lest a scan follow it */
     _Atomic size_t span_size;
     _Atomic unsigned magnitude, wait, last_wait;
 } probe;
@@ -35,7 +35,7 @@ static bool looks_written(uintptr_t address)
 
 static void look_at_probe(void)
 {
-    uintptr_t middle = atomic_exchange(&probe.middle, 0);
+    uintptr_t middle = 0 - atomic_exchange(&probe.middle, 0);
     if (middle == 0)
         return;
     bool is_filled = looks_written(middle);
@@ -72,7 +72,8 @@ struct span pfa_span_take_by_density(size_t units, size_t alignment, size_t chun
     } else if (span.start) {
         probe.magnitude = magnitude;
         probe.span_size = size;
-        probe.middle = (uintptr_t)span.start + offset + align_down(chunk_size / 2, SMALLEST_PAGE);
+        probe.middle =
+            0 - ((uintptr_t)span.start + offset + align_down(chunk_size / 2, SMALLEST_PAGE));
     }
     return span;
 }
