@@ -3,6 +3,7 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
 #include "profile/command/names/names.h"
+#include "profile/command/scan/scan.h"
 #include "profile/command/target/open.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
@@ -18,6 +19,8 @@ static const char help[] =
     "  -o, --output FILE     write the full report to FILE; may be repeated. Its ending\n"
     "                        picks the format: .txt, .html, .pb.gz (pprof), .folded or\n"
     "                        .json. %p is the process id. - prints text to stdout\n"
+    "      --leaks           scan for what is unreachable, and for who holds the rest.\n"
+    "                        This stops a process, for about a second for each GiB\n"
     "      --for TIME        read the process twice, this far apart, and show what grew\n"
     "      --since OLD.json  show what grew since this profile, which may be of the\n"
     "                        same process, another run or another build\n"
@@ -35,10 +38,11 @@ static const char help[] =
     "\n"
     "The exit status is 0, or 2 after a failure. See profalloc(1).\n";
 
-enum { SINCE_FLAG = 256, FOR_FLAG, DEBUG_DIR_FLAG, WRAPPER_FLAG };
+enum { SINCE_FLAG = 256, LEAKS_FLAG, FOR_FLAG, DEBUG_DIR_FLAG, WRAPPER_FLAG };
 
 static const struct option flags[] = {
     { "output", required_argument, NULL, 'o' },
+    { "leaks", no_argument, NULL, LEAKS_FLAG },
     { "for", required_argument, NULL, FOR_FLAG },
     { "since", required_argument, NULL, SINCE_FLAG },
     { "debug-dir", required_argument, NULL, DEBUG_DIR_FLAG },
@@ -49,6 +53,7 @@ static const struct option flags[] = {
 
 struct wishes {
     const char *outputs, *since, *period;
+    bool scans;
     struct naming naming;
 };
 
@@ -57,6 +62,8 @@ static void take_flag(int flag, const char *value, void *context)
     struct wishes *wishes = context;
     if (flag == 'o')
         add_output(&wishes->outputs, value);
+    else if (flag == LEAKS_FLAG)
+        wishes->scans = true;
     else if (flag == FOR_FLAG)
         set_once(&wishes->period, "--for", value);
     else if (flag == DEBUG_DIR_FLAG)
@@ -118,7 +125,10 @@ int report_action(int count, char **arguments)
                                                    ? read_and_wait(source, &wishes, &arena)
                                                : wishes.since ? take_source(wishes.since, &arena)
                                                               : NULL;
-    const struct profalloc_snapshot *snapshot = take_source(source, &arena);
+    const struct profalloc_snapshot *snapshot =
+        wishes.scans
+            ? take_scanned_source(source, &arena, &(struct scan_wishes){ .naming = &wishes.naming })
+            : take_source(source, &arena);
     name_later(snapshot, &wishes.naming, &arena);
     tell_of_idle_flags(snapshot, &wishes.naming);
     if (earlier) {

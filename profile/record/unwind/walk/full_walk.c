@@ -91,6 +91,17 @@ static bool leave_frame(struct cursor *at, const struct frame_layout *layout)
     return get_register(at, layout->description.return_register, &at->pc);
 }
 
+static enum walk_outcome stop_before(const struct cursor *at, struct frame_state *beyond)
+{
+    if (beyond) {
+        beyond->pc = at->pc;
+        for (unsigned number = 0; number < REGISTER_COUNT; number++)
+            beyond->registers[number] =
+                register_is_known(&at->registers, number) ? at->registers.values[number] : 0;
+    }
+    return WALK_TOO_DEEP;
+}
+
 SLOW_PATH enum walk_outcome pfa_walk_fully(struct trace *trace)
 {
     struct cursor at = { .is_interrupted = true, .registers.known = PRESERVED_REGISTERS };
@@ -105,7 +116,7 @@ SLOW_PATH enum walk_outcome pfa_walk_fully(struct trace *trace)
         struct frame_layout layout;
         struct rule rule = pfa_rule_derive(record, at.pc, at.is_interrupted, &layout);
         if (!trace_add(trace, at.pc, rule.frame))
-            return WALK_TOO_DEEP;
+            return stop_before(&at, trace->beyond);
         if (rule.kind == RULE_NO_TABLES)
             return WALK_CUT;
         if (rule.kind == RULE_OUTERMOST)

@@ -1,6 +1,7 @@
 /* Two ways to walk the calling thread's stack, which give the same frames. */
 #pragma once
 
+#include "profile/record/unwind/frame_state.h"
 #include "profile/record/unwind/readable.h"
 #include "profile/record/unwind/stack_depot.h"
 
@@ -12,6 +13,9 @@ struct trace {
     uint64_t *frames;
     unsigned capacity, depth;
     unsigned inner_count;
+    /* If not NULL, a full walk that is too deep leaves here the first frame that it has no room
+     * for. */
+    struct frame_state *beyond;
 };
 
 enum walk_outcome {
