@@ -38,16 +38,20 @@ static bool read_process(struct target *target, const struct piece *pieces, size
 {
     struct iovec local[PIECES_AT_A_TIME], remote[PIECES_AT_A_TIME];
     for (size_t taken; count != 0; pieces += taken, count -= taken) {
-        size_t total = 0;
+        size_t total = 0, runs = 0;
         for (taken = 0; taken < LESSER(count, PIECES_AT_A_TIME); taken++) {
-            local[taken] = (struct iovec){ pieces[taken].buffer, pieces[taken].size };
-            remote[taken] = (struct iovec){ (void *)pieces[taken].address, pieces[taken].size };
-            total += pieces[taken].size;
+            struct piece piece = pieces[taken];
+            local[taken] = (struct iovec){ piece.buffer, piece.size };
+            /* The kernel looks up the pages of each remote range anew. */
+            if (taken == 0 || pieces[taken - 1].address + pieces[taken - 1].size != piece.address)
+                remote[runs++] = (struct iovec){ (void *)piece.address, 0 };
+            remote[runs - 1].iov_len += piece.size;
+            total += piece.size;
         }
         struct identity *identity = &process_of(target)->identity;
-        ssize_t got = process_vm_readv(identity->reader_id, local, taken, remote, taken, 0);
+        ssize_t got = process_vm_readv(identity->reader_id, local, taken, remote, runs, 0);
         if (got < 0 && errno == ESRCH && choose_running_thread(identity))
-            got = process_vm_readv(identity->reader_id, local, taken, remote, taken, 0);
+            got = process_vm_readv(identity->reader_id, local, taken, remote, runs, 0);
         if (got != (ssize_t)total)
             return false;
     }

@@ -27,9 +27,25 @@ static size_t add_piece(struct header_reading *reading, size_t count, const void
     return count + 1;
 }
 
+/* A pool's cache hands out neighbours from the top down, and a target reads rising ones as one. */
+static void turn_falling_runs(struct piece *pieces, size_t count)
+{
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1;
+             end < count && pieces[end].address + pieces[end].size == pieces[end - 1].address;)
+            end++;
+        for (size_t low = first, high = end - 1; low < high; low++, high--) {
+            struct piece piece = pieces[low];
+            pieces[low] = pieces[high];
+            pieces[high] = piece;
+        }
+    }
+}
+
 static size_t add_groups(struct header_reading *reading, size_t count, const uint64_t *marked,
                          struct header_group *copies)
 {
+    size_t first = count;
     for (size_t i = 0;
          (i = bitmap_find(marked, i, MOST_CHUNKS_PER_SLAB, true)) < MOST_CHUNKS_PER_SLAB;
          i = align_up(i + 1, HEADERS_PER_GROUP)) {
@@ -38,6 +54,7 @@ static size_t add_groups(struct header_reading *reading, size_t count, const uin
                           LOAD(reading->rows[i / CHUNKS_PER_WORD].groups[group % GROUPS_PER_ROW]),
                           &copies[group], sizeof *copies);
     }
+    turn_falling_runs(reading->pieces + first, count - first);
     return count;
 }
 

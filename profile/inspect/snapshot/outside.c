@@ -29,6 +29,10 @@ void pfa_draft_add_outside(struct draft *draft)
         return;
     for (size_t i = 0; i < census->own_ranges.count; i++)
         pfa_outside_add_own_range(outside, *(struct address_range *)census->own_ranges.items[i]);
+    if (draft->target->kind == TARGET_SELF) {
+        pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->arena);
+        pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->history.arena);
+    }
     for (size_t i = 0; i < census->history.threads.count; i++) {
         const struct thread_identity *thread = census->history.threads.items[i];
         if (thread->number != 0 && !thread->has_ended && thread->handle != 0)
