@@ -22,6 +22,7 @@ static struct change changes[MOST_CHANGES];
 static uint64_t changed_addresses[MOST_CHANGES];
 static size_t change_count, read_count, reads_unchanged;
 static bool (*read_truly)(struct target *, const struct piece *, size_t);
+static int (*open_truly)(struct target *, const char *);
 
 static void change_piece(const struct piece *piece)
 {
@@ -52,6 +53,19 @@ static bool read_with_changes(struct target *target, const struct piece *pieces,
 static int open_no_file(struct target *target, const char *path)
 {
     return -1;
+}
+
+static int open_no_mapped_file(struct target *target, const char *name)
+{
+    return strcmp(name, "exe") == 0 || strstr(name, "map_files") ? -1 : open_truly(target, name);
+}
+
+/* libFuzzer's own thread starts through our pthread_create, so the leak checker does not know it.
+ */
+const char *suppressions(void) __asm__("__lsan_default_suppressions");
+const char *suppressions(void)
+{
+    return "leak:operator new";
 }
 
 static void fill_heap(void)
@@ -95,6 +109,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_count = 0;
     read_truly = target->read;
     target->read = read_with_changes;
+    open_truly = target->open_proc;
+    target->open_proc = open_no_mapped_file;
     target->open_file = open_no_file;
     /* A core's records go through the same code, but for its clock and its single reads. */
     if (size % 2 == 1)
