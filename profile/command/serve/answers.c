@@ -139,8 +139,7 @@ static void write_report(struct exchange *exchange, format_function *format, con
             add_growth(exchange, &growths, then->snapshot, NULL);
     }
     struct profalloc_snapshot sum = *sum_snapshots(&growths, &state.places, &exchange->scratch);
-    char *title =
-        new_text("%zu processes: %s", exchange->readings.readable_count, sum.command);
+    char *title = new_text("%zu processes: %s", exchange->readings.readable_count, sum.command);
     if (exchange->readings.readable_count > 1)
         sum.command = title;
     exchange->response->content_type = type;

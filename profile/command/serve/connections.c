@@ -56,7 +56,7 @@ static void drop(struct server *server, struct connection *connection)
         server->service->release(connection->pending);
     pfa_arena_free(&connection->arena);
     free(connection->output.bytes);
-    *connection = (struct connection){ 0 };
+    memset(connection, 0, sizeof *connection);
 }
 
 static void enter(struct connection *connection, enum stage stage, uint64_t nanoseconds)

@@ -139,9 +139,11 @@ static bool read_process(struct processes *processes, struct process *process, b
         *reading = (struct reading){ .problem = HAS_ENDED };
         return process->is_named;
     }
-    /* Among all processes, most that cannot be opened have nothing to do with us. */
-    bool is_failure =
-        !reading->snapshot && !lacks_library && (process->was_read || !processes->includes_all);
+    /* A worker may exec another program. And of all the processes there are, most that cannot be
+     * opened have nothing to do with us. */
+    bool should_be_readable = lacks_library ? process->was_read && process->is_named
+                                            : process->was_read || !processes->includes_all;
+    bool is_failure = !reading->snapshot && should_be_readable;
     if (is_failure && !process->problem)
         tell_of(process, "cannot be read: ", problem.text);
     free(process->problem);

@@ -1,4 +1,8 @@
 /* The peak file keeps up with any rise, under a preloaded library. */
+#include "alloc/base/os.h"
+#include "profile/runtime/triggers/peak_alarm.h"
+#include "profile/runtime/triggers/reports.h"
+#include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 
 #include <signal.h>
@@ -66,6 +70,24 @@ static void the_symbolizer_runs_only_at_exit(void **state)
     assert_int_equal(access("started", F_OK), 0);
 }
 
+/* Ends with 1 if nothing waited. Were each step to wait, the test's watchdog would end it. */
+static void climb_without_a_watcher(void)
+{
+    pfa_options.peak_output = "peak.json";
+    pfa_reports_prepare(NULL);
+    pfa_peak_alarm_arm();
+    uint64_t start = pfa_os_time();
+    static void *volatile held;
+    for (int step = 0; step < 1000; step++)
+        held = malloc(MIB);
+    _exit(!held || pfa_os_time() - start < NANOSECONDS_PER_SECOND);
+}
+
+static void a_report_that_never_comes_is_waited_for_once(void **state)
+{
+    RUN_OK(.function = climb_without_a_watcher);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +97,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_thread_that_holds_libc_s_locks_goes_on),
         IN_EMPTY_FOLDER(a_file_that_cannot_be_written_is_told_once_and_stops_nothing),
         IN_EMPTY_FOLDER(the_symbolizer_runs_only_at_exit),
+        IN_EMPTY_FOLDER(a_report_that_never_comes_is_waited_for_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
