@@ -12,10 +12,10 @@ const UNSEEN_INTERVALS = 3;
  * @param {string} caption
  */
 function summaryTile(title, figure, margin, caption) {
-    const marginText = margin > 0 ? element('small', {}, ` ± ${formatBytes(margin)}`) : '';
+    const marginText = margin > 0 ? element('small', {}, `± ${formatBytes(margin)}`) : '';
     return element(
         'div', {class: 'tile'}, element('dt', {}, title),
-        element('dd', {class: 'figure'}, figure, marginText),
+        element('dd', {class: 'figure'}, figure, ' ', marginText),
         element('dd', {class: 'muted'}, caption));
 }
 
