@@ -8,6 +8,14 @@
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* libFuzzer's own thread starts through our pthread_create, so the leak checker does not know it.
+ */
+const char *suppressions(void) __asm__("__lsan_default_suppressions");
+__attribute__((weak)) const char *suppressions(void)
+{
+    return "leak:operator new";
+}
+
 static inline void read_and_close(struct target *target)
 {
     struct problem problem = { "" };

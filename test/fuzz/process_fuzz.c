@@ -60,14 +60,6 @@ static int open_no_mapped_file(struct target *target, const char *name)
     return strcmp(name, "exe") == 0 || strstr(name, "map_files") ? -1 : open_truly(target, name);
 }
 
-/* libFuzzer's own thread starts through our pthread_create, so the leak checker does not know it.
- */
-const char *suppressions(void) __asm__("__lsan_default_suppressions");
-const char *suppressions(void)
-{
-    return "leak:operator new";
-}
-
 static void fill_heap(void)
 {
     static const size_t sizes[] = { 24, 24, 24, 5000, 200000, 40 * MIB };
