@@ -76,17 +76,18 @@ static void take_flag(int flag, const char *value, void *context)
 
 /* Says on stderr what the formats have no place for. */
 static const struct profalloc_snapshot *since(const struct profalloc_snapshot *earlier,
-                                              const char *name,
+                                              const struct wishes *wishes,
                                               const struct profalloc_snapshot *later,
                                               struct arena *arena)
 {
+    const char *name = wishes->since ? wishes->since : "the first reading";
     struct growth growth = find_growth(earlier, later, arena);
     if (!growth.snapshot)
         GIVE_UP(name, " is the later of the two profiles, by ",
                 DURATION(earlier->time - later->time), ": swap them");
     if (!growth.is_one_process)
         TELL(name, " is of another run: growth is this run's live heap minus that one's");
-    else if (growth.undecided_bytes >= 1)
+    else if (wishes->outputs && growth.undecided_bytes >= 1)
         TELL("\"still live\" since the mark is a lower bound: up to ",
              HUMAN_SIZE(growth.undecided_bytes), " more may have replaced older allocations");
     return growth.snapshot;
@@ -133,8 +134,7 @@ int report_action(int count, char **arguments)
     tell_of_idle_flags(snapshot, &wishes.naming);
     if (earlier) {
         name_later(earlier, &wishes.naming, &arena);
-        snapshot =
-            since(earlier, wishes.since ? wishes.since : "the first reading", snapshot, &arena);
+        snapshot = since(earlier, &wishes, snapshot, &arena);
     }
     if (wishes.outputs)
         write_outputs(snapshot, wishes.outputs, (const char *[]){ source, wishes.since, NULL });
