@@ -2,6 +2,7 @@
 #include "profile/runtime/dump/dump.h"
 
 #include "profile/runtime/dump/destination.h"
+#include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/own_snapshot.h"
 #include "profile/support/complain.h"
 
@@ -18,7 +19,8 @@ int pfa_dump_to_descriptor(const struct profalloc_snapshot *snapshot, enum forma
     if (!buffer)
         return ENOMEM;
     struct writer out = pfa_writer_to_descriptor(descriptor, buffer, BUFFER_SIZE);
-    function_of_format(format)(&out, snapshot, &scratch);
+    if (!pfa_exit_scan_relay(&out, format))
+        function_of_format(format)(&out, snapshot, &scratch);
     int error = scratch.has_failed ? ENOMEM : pfa_writer_flush(&out);
     pfa_arena_free(&scratch);
     return error;

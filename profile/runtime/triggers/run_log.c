@@ -3,6 +3,7 @@
 
 #include "profile/record/peak.h"
 #include "profile/report/formats.h"
+#include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/own_snapshot.h"
 #include "profile/support/options.h"
@@ -69,7 +70,7 @@ void pfa_run_log_start(void)
 /* A build starts thousands of processes, and symbols are slow: most need not make a report. */
 static bool is_brief_report_wanted(void)
 {
-    if (pfa_options.output || access(pfa_options.run_log, W_OK) != 0)
+    if (pfa_options.output || pfa_exit_scan_is_done() || access(pfa_options.run_log, W_OK) != 0)
         return false;
     return getpid() == pfa_options.run_process_id || pfa_peak_bytes() > highest_reported_peak();
 }

@@ -4,6 +4,7 @@
 #include "alloc/base/lock.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/symbols/tools/tool.h"
+#include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/interposition.h"
 #include "profile/runtime/triggers/process_calls.h"
 #include "profile/runtime/triggers/reports.h"
@@ -34,6 +35,7 @@ static void report_at_exit(int status, void *unused)
     pfa_stream_limit_waits();
     pfa_stderr_recover();
     if (pfa_locks_held == 0) {
+        pfa_exit_scan_begin(__builtin_return_address(0));
         pfa_reports_write(ON_EXIT);
     } else {
         /* The code that holds the lock will never go on, so a snapshot would wait for ever. */
