@@ -93,6 +93,10 @@ void pfa_reports_prepare(char **environment)
     if (pfa_options.peak_output)
         prepare(&peak_outputs, pfa_options.peak_output, SETTING_PEAK_OUTPUT, environment);
     check_series();
+    if (pfa_options.output && pfa_options.skips_exit_report && !pfa_options.signal &&
+        !pfa_options.interval)
+        COMPLAIN(STDERR_FILENO, "no report will be written: PROFALLOC_REPORT_AT_EXIT is off, and "
+                                "there is neither a signal nor an interval");
 }
 
 void pfa_reports_after_fork_in_child(void)

@@ -9,7 +9,8 @@ static void without_the_exit_report_only_the_signal_writes(void **state)
 {
     RUN_SUBJECT("signal_self_twice", NUMBERED, "PROFALLOC_SIGNAL=USR2",
                 "PROFALLOC_REPORT_AT_EXIT=off");
-    RUN_SUBJECT("fork_child", NUMBERED, "PROFALLOC_REPORT_AT_EXIT=off");
+    assert_one_line(RUN_SUBJECT("fork_child", NUMBERED, "PROFALLOC_REPORT_AT_EXIT=off").errors,
+                    "no report will be written");
     assert_string_equal(shell("ls -A"), "heap.1.txt\nheap.2.txt\n");
 }
 
