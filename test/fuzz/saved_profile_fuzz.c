@@ -2,30 +2,12 @@
  * so must its growth to and from the first profile that was accepted. */
 #include "profile/command/growth/growth.h"
 #include "profile/command/saved/reader.h"
-#include "profile/report/formats.h"
+#include "test/fuzz/every_format.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static int discard(struct writer *writer, const char *bytes, size_t size)
-{
-    return 0;
-}
-
-static void write_every_format(const struct profalloc_snapshot *snapshot, struct arena *scratch)
-{
-    static format_function *const formats[] = { pfa_format_text,   pfa_format_brief_text,
-                                                pfa_format_html,   pfa_format_pprof,
-                                                pfa_format_folded, pfa_format_json };
-    static char buffer[4 * KIB];
-    for (size_t i = 0; snapshot && i < COUNT_OF(formats); i++) {
-        struct writer out = { .buffer = buffer, .capacity = sizeof buffer, .sink = discard };
-        formats[i](&out, snapshot, scratch);
-        assert(pfa_writer_flush(&out) == 0 && !scratch->has_failed);
-    }
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
