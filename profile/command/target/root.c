@@ -115,6 +115,6 @@ bool find_root(struct target *target, struct problem *problem)
             "with bits 0 and 4 set in /proc/PID/coredump_filter, as they are by default");
     return fail_with(
         problem, ENOENT,
-        "it does not run on profalloc, or only on a first release, which cannot be asked; "
+        "it does not run on profalloc, or on its first release, which cannot be asked; "
         "restart it with LD_PRELOAD=libprofalloc.so, or link it with -lprofalloc");
 }
