@@ -1,6 +1,7 @@
 /* What a report leads with: the few things that stand out in a snapshot, each as a sentence and the
  * source lines behind it. */
 #include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/symbols/heading.h"
 #include "profile/report/text/lines.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"
@@ -32,14 +33,19 @@ static void end_finding(struct findings *findings)
     write_char(findings->report->out, '\n');
 }
 
+/* Only the program's own: the standard library's frames are seldom the ones to read. */
 static void write_callers(struct writer *out, const struct profalloc_stack *stack)
 {
-    size_t first = pfa_origin_number(stack) + 1;
-    for (size_t i = first; i < LESSER(stack->frame_count, first + SHOWN_CALLERS); i++) {
+    size_t shown = 0;
+    for (size_t i = pfa_origin_number(stack) + 1; i < stack->frame_count && shown < SHOWN_CALLERS;
+         i++) {
         const char *callee = stack->frames[i - 1]->function;
         if (callee && strcmp(callee, "main") == 0)
             break;
-        write_text(out, i == first ? "  The first is called from " : "                      from ");
+        if (pfa_is_standard_frame(stack->frames[i]))
+            continue;
+        write_text(out,
+                   shown++ == 0 ? "  The first is called from " : "                      from ");
         pfa_write_short_frame(out, stack->frames[i]);
         write_char(out, '\n');
     }
@@ -219,7 +225,7 @@ void pfa_write_findings(struct report *report)
         write_fragmentation(&findings);
     if (pfa_has_peak_passed(snapshot))
         write_peak(&findings);
-    if (!snapshot->scan)
+    if (!snapshot->scan && (findings.count == 0 || pfa_score_live(snapshot->total) >= 0))
         write_live(&findings);
     if (is_outside_notable && !is_outside_largest)
         write_outside(&findings);

@@ -8,6 +8,7 @@ enum { NAME_WIDTH = 72, DEEPEST_LEVEL = 16, SHOWN_SHARES = 5, SHOWN_STEPS = 8 };
 
 /* A deeper level is listed if it has one part in this many of all that is reachable. */
 enum { SUMMARY_PART = 20, SECTION_PART = 1000 };
+enum { NEGLIGIBLE_PART = 10 };
 
 struct level {
     const struct holder *const *holders;
@@ -50,6 +51,12 @@ static const struct holder *next_holder(struct descent *descent)
     }
 }
 
+/* The holder last visited, or one above it. */
+static const struct holder *holder_at(const struct descent *descent, size_t depth)
+{
+    return descent->levels[depth].holders[descent->levels[depth].next - 1];
+}
+
 static void write_indent(struct writer *out, size_t depth)
 {
     while (depth-- != 0)
@@ -84,6 +91,19 @@ static void write_chain(struct writer *out, const struct holder *root, const str
     write_text(out, holder->step_count > SHOWN_STEPS ? " ...\n" : "\n");
 }
 
+/* A size that is most of the level above, or a last site that is most of its root, says no more
+ * than the root's row does. */
+static bool adds_nothing(const struct descent *descent)
+{
+    const struct holder *holder = descent->holder;
+    bool is_size = strcmp(holder->kind, "size") == 0;
+    bool is_last_site = strcmp(holder->kind, "site") == 0 && holder->holder_count == 0;
+    if (descent->depth == 0 || !(is_size || is_last_site))
+        return false;
+    const struct holder *whole = holder_at(descent, is_size ? descent->depth - 1 : 0);
+    return holder->retained >= whole->retained - whole->retained / NEGLIGIBLE_PART;
+}
+
 void pfa_write_holder_table(struct report *report, size_t most_roots)
 {
     const struct profalloc_scan *scan = report->snapshot->scan;
@@ -93,11 +113,15 @@ void pfa_write_holder_table(struct report *report, size_t most_roots)
     CELL(&table, "Count");
     pfa_end_row(&table, "Holder");
     struct descent descent = start_descent(scan, most_roots, SUMMARY_PART);
+    size_t indents[DEEPEST_LEVEL + 1] = { 0 };
     for (const struct holder *holder; (holder = next_holder(&descent));) {
+        indents[descent.depth + 1] = indents[descent.depth] + !adds_nothing(&descent);
+        if (adds_nothing(&descent))
+            continue;
         CELL(&table, HUMAN_SIZE((double)holder->retained));
         pfa_add_share(&table, (double)holder->retained, (double)reachable_bytes(scan));
         CELL(&table, UNSIGNED(holder->chunks));
-        write_indent(&report->draft, descent.depth);
+        write_indent(&report->draft, indents[descent.depth]);
         write_holder_name(&report->draft, holder, NAME_WIDTH);
         if (descent.depth == 0 && holder->share_count != 0) {
             write_text(&report->draft, holder->share_count > 1 ? ", most from " : ", from ");
@@ -117,7 +141,6 @@ void pfa_write_holder_table(struct report *report, size_t most_roots)
 static void write_details(struct report *report, const struct descent *descent)
 {
     const struct holder *holder = descent->holder;
-    const struct level *roots = &descent->levels[0];
     struct writer *out = report->out;
     write_indent(out, descent->depth * 2);
     write_holder_name(out, holder, SIZE_MAX);
@@ -137,7 +160,7 @@ static void write_details(struct report *report, const struct descent *descent)
     if (holder->step_count != 0) {
         write_indent(out, descent->depth * 2 + 1);
         write_text(out, "For example: ");
-        write_chain(out, roots->holders[roots->next - 1], holder);
+        write_chain(out, holder_at(descent, 0), holder);
     }
 }
 

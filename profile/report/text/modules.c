@@ -1,15 +1,23 @@
 /* The modules whose frames have no names, with the build ids by which their symbols are found. */
+#include "profile/inspect/symbols/heading.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/sections.h"
 
-void pfa_note_if_unnamed(struct report *report, const struct profalloc_frame *frame)
+static void note_if_unnamed(struct report *report, const struct profalloc_frame *frame)
 {
-    if (!frame || frame->function || !frame->module)
+    if (frame->function || !frame->module)
         return;
     struct profalloc_module *module = (struct profalloc_module *)frame->module;
     if (!pfa_map_get(&report->is_module_noted, (uintptr_t)module) &&
         pfa_map_put(report->scratch, &report->is_module_noted, (uintptr_t)module, module))
         pfa_list_append(report->scratch, &report->unnamed_modules, module);
+}
+
+/* Nobody needs the symbols of a standard library to find a line of their own. */
+void pfa_note_if_unnamed(struct report *report, const struct profalloc_frame *frame)
+{
+    if (frame && !frame->function && !pfa_is_standard_frame(frame))
+        note_if_unnamed(report, frame);
 }
 
 void pfa_write_unnamed_modules(struct report *report)
@@ -31,7 +39,7 @@ void pfa_write_unnamed_modules(struct report *report)
 void pfa_write_modules_section(struct report *report)
 {
     for (size_t i = 0; i < report->snapshot->frame_count; i++)
-        pfa_note_if_unnamed(report, report->snapshot->frames[i]);
+        note_if_unnamed(report, report->snapshot->frames[i]);
     if (report->unnamed_modules.count == 0)
         return;
     pfa_write_title(report, "Modules without names");

@@ -9,6 +9,7 @@
 enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
+    NEGLIGIBLE_PART = 100000,
     BRIEF_FRAMES = 5, /* from the origin outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
@@ -159,10 +160,21 @@ struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct fi
     return marked;
 }
 
+/* A block of many times the rate is all but certain to be sampled. */
+static double bytes_margin(const struct profalloc_amount *amount)
+{
+    return amount->bytes_margin * NEGLIGIBLE_PART < amount->bytes ? 0 : amount->bytes_margin;
+}
+
+struct figure pfa_figure_bytes_margin(const struct profalloc_amount *amount)
+{
+    return pfa_figure_margin(amount, pfa_figure_size(bytes_margin(amount)));
+}
+
 void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount)
 {
     write_text(report->out, HUMAN_SIZE(amount->bytes));
-    if (report->is_sampled && pfa_round(amount->bytes_margin) != 0)
+    if (report->is_sampled && pfa_round(bytes_margin(amount)) != 0)
         SAY(report->out, " +/- ", BYTES_MARGIN(amount));
 }
 

@@ -54,7 +54,8 @@ const char *pfa_roughness(const struct profalloc_amount *amount);
 
 /* What follows "+/-": a margin with its roughness, or "-" if no sample tells of one. */
 struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin);
-#define BYTES_MARGIN(amount) pfa_figure_margin(amount, pfa_figure_size((amount)->bytes_margin)).text
+struct figure pfa_figure_bytes_margin(const struct profalloc_amount *amount);
+#define BYTES_MARGIN(amount) pfa_figure_bytes_margin(amount).text
 #define COUNT_MARGIN(amount) \
     pfa_figure_margin(amount, pfa_figure_whole((amount)->count_margin)).text
 

@@ -31,7 +31,6 @@ enum column_kind {
     COLUMN_KEPT,         /* the live count, as a share of the allocated */
     COLUMN_SIZE,         /* a uint64_t */
     COLUMN_DURATION,     /* a double */
-    COLUMN_HELD = COLUMN_AMOUNT,
 };
 
 void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading);

@@ -28,6 +28,25 @@ static void the_leak_leads_the_growth_though_it_is_not_the_largest_site(void **s
     assert_matches(report, "Growth .* Allocated at\n.* read_request ");
 }
 
+/* The service never stops, and what it holds only grows, so this waits until it shows. */
+static void the_service_leads_to_its_container_and_its_leak(void **state)
+{
+    need_source_lines();
+    const char *report =
+        RUN_OK(.shell = "$CXX -O2 -g -Wall -Werror docs/examples/service.cc -o $SCRATCH/service || "
+                        "exit; "
+                        "env $PRELOAD $SCRATCH/service & "
+                        "for try in $(seq 300); do sleep 0.1; "
+                        "$BUILD/profalloc report $! --leaks >$SCRATCH/report; "
+                        "grep -q 'global sessions.* render' $SCRATCH/report && break; done; "
+                        "kill $!; cat $SCRATCH/report",
+               .environment = { "PROFALLOC_SAMPLE_RATE=1" })
+            .output;
+    assert_matches(report, "Leaked .* Allocated at\n.* serve service.cc:32$");
+    assert_matches(report, "global sessions.* from render.* service.cc:20$");
+    assert_matches(report, "global recent_replies.* from render.* service.cc:20$");
+}
+
 static void the_peak_has_three_holders_and_is_reached_by_the_last(void **state)
 {
     const char *report = run_example("peak", "PROFALLOC_OUTPUT=stderr");
@@ -47,6 +66,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_demo_shows_two_of_its_three_sites),
         cmocka_unit_test(the_leak_leads_the_growth_though_it_is_not_the_largest_site),
+        cmocka_unit_test(the_service_leads_to_its_container_and_its_leak),
         cmocka_unit_test(the_peak_has_three_holders_and_is_reached_by_the_last),
         cmocka_unit_test(the_fragmentation_is_blamed_on_the_index),
     };

@@ -81,6 +81,18 @@ static void a_row_is_headed_by_the_frame_past_the_wrappers(void **state)
     assert_contains(full, "#0 0x11a9 in xmalloc ");
 }
 
+static void the_first_rows_callers_are_the_programs_own(void **state)
+{
+    struct fake *fake = new_fake(2);
+    struct fake_site *site = add_line(fake, "compare", 3, 2000),
+                     *sort = add_line(fake, "std::sort", 4, 1);
+    sort->frame.file = sort->frame.full_path = "/usr/include/c++/12/bits/stl_algo.h";
+    site->stack.frames = (const struct profalloc_frame *[]){ &site->frame, &sort->frame,
+                                                             &fake->main_frame, &site->frame };
+    site->stack.frame_count = 4;
+    assert_contains(short_text(fake), " The first is called from main main.c:12\n\n");
+}
+
 static void a_program_that_freed_everything_leads_with_its_peak(void **state)
 {
     struct fake *fake = new_fake(1);
@@ -90,7 +102,7 @@ static void a_program_that_freed_everything_leads_with_its_peak(void **state)
     site->usage.live = fake->total.live = (struct profalloc_amount){ 0 };
     assert_leads_with(fake, "The heap peaked at 1.95 KiB after 1 s;");
     assert_contains(short_text(fake), " At peak Share Count Allocated at\n 1.95 KiB 100% 1 load ");
-    assert_contains(short_text(fake), "\nNothing is in use.\n");
+    assert_contains(short_text(fake), "\nIn use: 0 B. Peak: 1.95 KiB.\n");
     assert_lacks(short_text(fake), "--leaks");
 }
 
@@ -121,6 +133,7 @@ static void growth_leads_and_what_may_be_noise_comes_last(void **state)
 static void nothing_sampled_is_not_told_as_nothing_live(void **state)
 {
     struct fake *fake = new_fake(0);
+    assert_leads_with(fake, "Nothing is in use.\n");
     make_sampled(fake, 0);
     assert_leads_with(fake, "Nothing that is in use was sampled.\n");
     assert_contains(short_text(fake), "profalloc run --rate 1 -- server ...\n");
@@ -184,6 +197,8 @@ static void a_module_without_names_has_its_build_id_once(void **state)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_int_equal(count_occurrences(texts[i], "for /bin/server, build id c0ffee\n"), 1);
     assert_contains(next_steps(fake, REPORT_OF_CORE, "core"), "report core --debug-dir DIR\n");
+    fake->module.path = "/lib/libstdc++.so.6";
+    assert_lacks(short_text(fake), "c0ffee");
 }
 
 static void a_core_says_what_it_cannot_tell(void **state)
@@ -232,6 +247,7 @@ int main(void)
         cmocka_unit_test(a_line_of_many_small_stacks_has_the_margin_of_one_site),
         cmocka_unit_test(files_of_one_name_and_unnamed_code_stay_apart),
         cmocka_unit_test(a_row_is_headed_by_the_frame_past_the_wrappers),
+        cmocka_unit_test(the_first_rows_callers_are_the_programs_own),
         cmocka_unit_test(a_program_that_freed_everything_leads_with_its_peak),
         cmocka_unit_test(growth_leads_and_what_may_be_noise_comes_last),
         cmocka_unit_test(nothing_sampled_is_not_told_as_nothing_live),

@@ -29,6 +29,13 @@ static void assert_first_row(const char *report, const char *fault)
         fail_msg("%s:%zu is not the first row of\n%s", source, line, report);
 }
 
+static void of_a_leak(void **state)
+{
+    struct outcome run = RUN_OK(.program = BUILT("profalloc"), .environment = { SETTINGS },
+                                .arguments = { "run", "--leaks", "--", program(), "leak" });
+    assert_first_row(run.errors, "leak");
+}
+
 static void of_a_peak(void **state)
 {
     struct outcome run = RUN_OK(.program = BUILT("profalloc"), .environment = { SETTINGS },
@@ -51,6 +58,7 @@ int main(int count, char **arguments)
 {
     static char *usual[] = { "guilty_c.c", "guilty_cxx.cc", NULL };
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_a_leak),
         cmocka_unit_test(of_a_peak),
         cmocka_unit_test(of_a_kill_right_after_a_fast_rise),
     };

@@ -143,6 +143,8 @@ static void samples_that_were_certain_do_not_vouch_for_the_rest(void **state)
     const char *text = text_of(pfa_format_text, fake);
     assert_contains(text, "(2 KiB) in 40 allocation(s)");
     assert_lacks(text, "~0");
+    fake->total.live = (struct profalloc_amount){ 20 * MIB, 1, 1, 0, 1 };
+    assert_lacks(text_of(pfa_format_text, fake), "~1 B");
     assert_contains(text, "up to 1.50 MiB more can be live unseen");
     fake->total.live.bytes_margin = MIB;
     assert_lacks(text_of(pfa_format_text, fake), "unseen");

@@ -84,6 +84,19 @@ static void holders_have_their_sites_chains_and_deeper_levels(void **state)
                     "    chunks of type crumb: 65536 ");
 }
 
+static void the_short_report_skips_levels_that_add_nothing(void **state)
+{
+    const struct holder *buckets = &(struct holder){ "size", "48-byte chunks", 7 * MIB,
+                                                     1000,   .holders = parts, .holder_count = 2 };
+    struct holder root = cache;
+    root.holders = &buckets;
+    root.holder_count = scan.holder_count = 1;
+    scan.holders = (const struct holder *[]){ &root };
+    assert_contains(text_of(pfa_format_brief_text, fake),
+                    "table.c:41\n  6 MiB    75%    900    objects of");
+    assert_contains(text(pfa_format_text), "\n 48-byte chunks: ");
+}
+
 static void a_leak_without_a_sample_is_still_told(void **state)
 {
     strings->usage.unreachable = nodes->usage.unreachable = nodes->usage.directly_unreachable =
@@ -116,6 +129,7 @@ int main(void)
         cmocka_unit_test_setup(the_short_report_leads_with_direct_leaks, scan_a_heap),
         cmocka_unit_test_setup(the_full_report_has_each_leaks_stack, scan_a_heap),
         cmocka_unit_test_setup(holders_have_their_sites_chains_and_deeper_levels, scan_a_heap),
+        cmocka_unit_test_setup(the_short_report_skips_levels_that_add_nothing, scan_a_heap),
         cmocka_unit_test_setup(a_leak_without_a_sample_is_still_told, scan_a_heap),
         cmocka_unit_test_setup(live_memory_is_never_called_a_leak, scan_a_heap),
         cmocka_unit_test_setup(holders_of_any_depth_end, scan_a_heap),
