@@ -36,6 +36,35 @@ static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampl
            pfa_return_memory_for(size - usable) && pfa_large_resize(slab, size);
 }
 
+struct births {
+    uint64_t first, mean; /* 0 if they are not known */
+};
+
+static struct births births_of(const struct slab *slab)
+{
+    if (!slab_is_large(slab))
+        return (struct births){ 0 };
+    if (LOAD(slab->grown.first_birth) != 0)
+        return (struct births){ LOAD(slab->grown.first_birth), LOAD(slab->grown.mean_birth) };
+    const struct chunk_header *header = is_diverted(slab, 0) ? pfa_header_find(slab, 0) : NULL;
+    uint64_t birth = header ? LOAD(header->birth) : 0;
+    return (struct births){ birth, birth };
+}
+
+/* The bytes that were kept keep their age, so that a buffer that only grows reads as growing. */
+static void pass_on_births(struct slab *slab, struct births births, size_t old_usable)
+{
+    size_t usable = slab_chunk_size(slab);
+    if (!slab_is_large(slab) || births.first == 0)
+        return;
+    if (usable > old_usable) {
+        double age = (double)(GREATER(pfa_os_time(), births.mean) - births.mean);
+        births.mean += (uint64_t)(age * (1 - (double)old_usable / (double)usable));
+    }
+    STORE(slab->grown.mean_birth, births.mean);
+    STORE(slab->grown.first_birth, births.first);
+}
+
 /* Sampling comes after the free, so that the peak never counts both chunks. */
 static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, const void *caller)
 {
@@ -50,6 +79,7 @@ static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, cons
         return NULL;
     }
     memcpy(moved, chunk, LESSER(usable, size));
+    pass_on_births(slab_of(moved), births_of(slab_of(chunk)), usable);
     deallocate(chunk);
     pfa_offer(moved, size, caller);
     return moved;
@@ -81,6 +111,7 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
     if (!(pfa_heap || pfa_heap_attach()) || !resize_without_copying(slab, size, is_sampled))
         return move(chunk, usable, size, caller);
 
+    pass_on_births(slab, births_of(slab), usable);
     if (UNLIKELY(is_sampled))
         pfa_header_retire(slab, index, chunk, usable, "realloc");
     if (slab_is_large(slab)) {

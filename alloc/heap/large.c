@@ -140,6 +140,7 @@ void pfa_large_release(struct rack *rack, struct slab *slab)
 void pfa_large_free(struct heap *heap, struct slab *slab)
 {
     SET_BITS(slab->free[0], chunk_bit(0));
+    STORE(slab->grown.first_birth, 0);
     count_fall(heap, slab_chunk_size(slab));
     unsigned size_class = LOAD(slab->size_class);
     if (heap && size_class != NO_CLASS) {

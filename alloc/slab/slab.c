@@ -54,6 +54,8 @@ struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_
         STORE_RELEASE(slab->free[word], UINT64_MAX);
         STORE_RELEASE(slab->sampled[word], chunks < CHUNKS_PER_WORD ? UINT64_MAX << chunks : 0);
     }
+    if (!is_small)
+        STORE(slab->grown.first_birth, 0);
     STORE_RELEASE(slab->generation, next_generation(LOAD(slab->generation)));
     pfa_slab_map_set(start, entered_units(slab), slab, is_small ? TLAB_OFFSET(size_class) : 0);
     return slab;

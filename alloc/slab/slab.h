@@ -35,7 +35,14 @@ struct slab {
     _Atomic uint8_t size_class;
     uint8_t state;
     _Atomic uint64_t free[WORDS_PER_SLAB];
-    _Atomic uint64_t sampled[WORDS_PER_SLAB];
+    union {
+        _Atomic uint64_t sampled[WORDS_PER_SLAB];
+        /* A large chunk needs one word. Once realloc has grown it, these say when its first byte
+         * and its average byte were allocated; until then the first is 0. */
+        struct {
+            _Atomic uint64_t first_word, first_birth, mean_birth;
+        } grown;
+    };
     struct header_row *_Atomic header_table[WORDS_PER_SLAB];
 
     struct slab *next, *previous;

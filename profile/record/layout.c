@@ -28,6 +28,7 @@ static const uint32_t facts[] = {
     SIZE(tlab), AT(tlab, top), AT(tlab, next), AT(tlab, end), AT(tlab, sequence),
     SIZE(slab), AT(slab, start), AT(slab, size_class), AT(slab, free), AT(slab, sampled),
     AT(slab, header_table), AT(slab, segment), AT(slab, chunk_size), AT(slab, generation),
+    AT(slab, grown.first_birth), AT(slab, grown.mean_birth),
     SIZE(header_row), SIZE(header_group), SIZE(chunk_header), AT(chunk_header, stack_id),
     AT(chunk_header, weight), AT(chunk_header, requested_size), AT(chunk_header, birth),
     SIZE(account), AT(account, key), AT(account, thread_number), AT(account, generation),

@@ -160,7 +160,7 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     struct peak_shard *shard = own_shard();
     int64_t credit = LOAD(shard->credit), owed = (int64_t)bytes;
     enum peak_phase phase = pfa_peak.phase;
-    if (phase == PEAK_RISING)
+    if (has_debts(phase))
         return rise_on_debt(owed);
     if (phase == PEAK_COUNTED) {
         shard->credit -= owed;
@@ -172,9 +172,12 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     if (credit > owed || owed == 0)
         return 0;
     owed -= GREATER(credit, 0);
-    uint64_t level = (uint64_t)(owed == 0 ? atomic_load(&pfa_peak.claimed)
-                                          : atomic_fetch_add(&pfa_peak.claimed, owed) + owed);
-    uint64_t peak = pfa_peak.highest;
+    if (owed != 0)
+        pfa_peak.claimed += owed;
+    /* Debts that were run up meanwhile are in `claimed` only once they have been settled. */
+    if (has_debts(pfa_peak.phase))
+        return settle(PEAK_STEADY);
+    uint64_t level = (uint64_t)pfa_peak.claimed, peak = pfa_peak.highest;
     if (level < peak || (level == peak && (peak == known_peak || total_credit(&pfa_peak) != 0)))
         return 0;
     level = settle(rises_in_a_row >= RISES_BEFORE_DEBT ? PEAK_RISING : PEAK_STEADY);

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+_Atomic uint64_t pfa_last_reported_peak;
+
 const struct profalloc_snapshot *pfa_own_snapshot_with(const struct snapshot_wishes *wishes)
 {
     struct target self;
@@ -14,6 +16,8 @@ const struct profalloc_snapshot *pfa_own_snapshot_with(const struct snapshot_wis
     pfa_open_self(&self);
     const struct profalloc_snapshot *snapshot = pfa_snapshot_of(&self, wishes);
     pfa_arena_free(&self.arena);
+    if (snapshot && wishes->scope == SNAPSHOT_FULL)
+        pfa_last_reported_peak = (uint64_t)(snapshot->total->at_peak.bytes + 0.5);
     return snapshot;
 }
 

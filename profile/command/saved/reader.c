@@ -228,7 +228,7 @@ static void refuse_other_formats(struct scanner *scanner)
         { "\x1f\x8b", "a pprof file, or another that needs gunzip" },
         { "<", "an HTML page" },
         { "profalloc: ", "a text report" },
-        { "\177ELF", "an ELF file" },
+        { "\177ELF", "an ELF file, and a core cannot be read from a pipe" },
         { "[", "JSON, but no profile" },
     };
     if (peek(scanner) == '{' && (scanner->next[1] || scanner->next + 1 == scanner->end))

@@ -16,6 +16,7 @@ struct census_slab {
     size_t capacity, live_count;
     size_t bytes; /* from `start`, with what is left over after the last chunk */
     bool is_huge;
+    uint64_t first_birth, mean_birth; /* of a large chunk that realloc has grown; otherwise 0 */
     uint64_t live[WORDS_PER_SLAB];    /* not the free chunks that threads hold in their tlabs */
     uint64_t sampled[WORDS_PER_SLAB]; /* those of the live ones that are samples */
     const struct sample *samples;     /* by chunk; valid where `sampled` is set */
@@ -77,7 +78,7 @@ struct census {
     struct timeline timeline;
 
     struct map live_sums; /* by sample_key */
-    uint64_t live_usable_bytes;
+    uint64_t live_usable_bytes, live_chunks;
     struct list own_ranges; /* as the observer is told; whole only in a full census */
     struct profalloc_memory memory;
     struct census_history history;

@@ -84,6 +84,8 @@ static bool describe_slab(const struct slab *record, struct census_slab *slab)
         slab->capacity = slab_class(record)->capacity;
         if (slab->chunk_size != slab_class(record)->chunk_size)
             return false;
+    } else if ((slab->first_birth = LOAD(record->grown.first_birth)) != 0) {
+        slab->mean_birth = LOAD(record->grown.mean_birth);
     }
     for (size_t first = 0; first < slab->capacity; first += CHUNKS_PER_WORD) {
         size_t word = first / CHUNKS_PER_WORD;
@@ -156,7 +158,8 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
     return sum;
 }
 
-static void add_sample(struct census *census, const struct sample *sample, double pinned_bytes)
+static void add_sample(struct census *census, const struct census_slab *slab,
+                       const struct sample *sample, double pinned_bytes)
 {
     struct live_sum *sum = sum_for(census, sample);
     if (!sum)
@@ -165,8 +168,11 @@ static void add_sample(struct census *census, const struct sample *sample, doubl
     amount_add(&sum->live, amount);
     if (sample->birth > census->mark_time)
         amount_add(&sum->live_since_mark, amount);
-    sum->weighted_births += amount.count * (double)census_elapsed(census, sample->birth);
-    sum->oldest_birth = LESSER(sum->oldest_birth, sample->birth);
+    sum->weighted_births +=
+        amount.count *
+        (double)census_elapsed(census, slab->mean_birth ? slab->mean_birth : sample->birth);
+    sum->oldest_birth =
+        LESSER(sum->oldest_birth, slab->first_birth ? slab->first_birth : sample->birth);
     sum->smallest = LESSER(sum->smallest, sample->requested_size);
     sum->largest = GREATER(sum->largest, sample->requested_size);
     note_time(census, sample->birth);
@@ -198,9 +204,11 @@ static void read_slab(struct record_copy copy, void *context)
         observer->slab(&slab, observer->context);
 
     struct slab_residency resident = pfa_residency_add_slab(&walk->residency, &slab);
+    census->live_chunks += slab.live_count;
     census->live_usable_bytes += slab.live_count * slab.chunk_size;
     for (size_t i = 0; (i = next_sample(&slab, i)) < slab.capacity; i++) {
-        add_sample(census, &slab.samples[i], (double)resident.pinned / (double)slab.live_count);
+        add_sample(census, &slab, &slab.samples[i],
+                   (double)resident.pinned / (double)slab.live_count);
         pfa_residency_add_sample(&walk->residency, &slab, resident, i);
     }
 }

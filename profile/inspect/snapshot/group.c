@@ -189,6 +189,10 @@ void pfa_draft_group(struct draft *draft)
     for (size_t i = 0; i < draft->parts.count; i++)
         pfa_tally_finish(&((struct part_row *)draft->parts.items[i])->tally, &calibration, false);
     pfa_tally_finish(&draft->total, &calibration, true);
+    if (calibration.live_variance != 0) {
+        struct profalloc_amount *live = &draft->total.usage.live;
+        live->count_margin = __builtin_fabs(live->count - (double)draft->census->live_chunks);
+    }
     /* With too few samples to scale, the sites fall short of the peak. */
     double *at_peak = &draft->total.usage.at_peak.bytes;
     if (peak.is_counted)

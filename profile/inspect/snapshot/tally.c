@@ -118,6 +118,12 @@ static struct profalloc_amount unseen_sample(const struct profalloc_usage *usage
         usage->allocated.count_margin == 0 && (double)usage->largest_allocated < rate && !is_total;
     if (rate <= 1 || was_recorded_whole)
         return (struct profalloc_amount){ 0 };
+    /* A row that was sampled while the rate was still widening has not met today's rate. */
+    const struct profalloc_amount *all = &usage->unscaled_allocated;
+    double inferred = all->count - (double)all->samples;
+    if (!is_total && inferred > 0 && (double)usage->largest_allocated < rate)
+        rate = LESSER(rate, all->count_margin / inferred *
+                                (double)GREATER(usage->largest_allocated, MINIMUM_ALIGNMENT));
     uint64_t size = GREATER(is_total ? 0 : usage->smallest_allocated, MINIMUM_ALIGNMENT);
     double weight = 1 / one_minus_exp_of_minus((double)size / rate);
     double variance = weight * (weight - 1);

@@ -32,7 +32,7 @@ static uint64_t highest_reported_peak(void)
 
 static void append(enum run_event event, const char *text, size_t text_size)
 {
-    struct run_note note = { .peak_bytes = pfa_peak_bytes(),
+    struct run_note note = { .peak_bytes = GREATER(pfa_peak_bytes(), LOAD(pfa_last_reported_peak)),
                              .highest_reported_peak = highest_reported_peak(),
                              .text_size = text_size,
                              .process_id = getpid(),

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { RATE = 512 * KIB, MOST_BLOCKS = 400000 };
 static void *blocks[MOST_BLOCKS];
@@ -132,6 +133,20 @@ static void margins_allow_for_small_chunks_beside_large_ones(void **state)
     assert_in_range(misses, 0, TRIALS / 10);
 }
 
+/* Its first tenth is old, and the rest is new. */
+static void a_block_that_realloc_grows_keeps_the_age_of_its_bytes(void **state)
+{
+    PROFALLOC_SCOPED_TAG("buffer");
+    void *buffer = malloc(8 * MIB);
+    usleep(20000);
+    double least_age = usage_of("buffer", NULL).oldest_age;
+    for (size_t size = 8 * MIB; size <= 80 * MIB; size += MIB)
+        buffer = realloc(buffer, size);
+    struct profalloc_usage grown = usage_of("buffer", NULL);
+    assert_true(grown.oldest_age > least_age && grown.mean_age < grown.oldest_age - least_age / 2);
+    free(buffer);
+}
+
 int main(void)
 {
     pfa_options.symbolizer = "";
@@ -145,6 +160,7 @@ int main(void)
         cmocka_unit_test(the_count_does_not_drift_as_threads_come_and_go),
         cmocka_unit_test(survivors_pin_no_more_than_is_free),
         cmocka_unit_test(margins_allow_for_small_chunks_beside_large_ones),
+        cmocka_unit_test(a_block_that_realloc_grows_keeps_the_age_of_its_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
