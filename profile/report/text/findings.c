@@ -107,8 +107,9 @@ static void write_growth(struct findings *findings)
         write_text(report->out, has_shrunk ? "The heap shrank by " : "The heap grew by ");
         pfa_write_estimate(report, &change);
     } else if (change.bytes_margin > 0) {
-        SAY(report->out, "The heap kept its size, within the margin of ",
-            HUMAN_SIZE(change.bytes_margin), ",");
+        SAY(report->out, "The samples cannot tell whether the heap grew: it changed by ",
+            has_shrunk ? "-" : "+");
+        pfa_write_estimate(report, &change);
     } else {
         write_text(report->out,
                    report->is_sampled ? "The samples show no growth" : "The heap kept its size");

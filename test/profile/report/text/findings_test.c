@@ -126,8 +126,8 @@ static void growth_leads_and_what_may_be_noise_comes_last(void **state)
     assert_leads_with(fake, "The heap shrank by 8 MiB ");
     fake->total.change.bytes = MIB;
     fake->snapshot.mark_time = 1e-9;
-    assert_leads_with(fake, "The heap kept its size, within the margin of 2 MiB, since the "
-                            "earlier run.\n");
+    assert_leads_with(fake, "The samples cannot tell whether the heap grew: it changed by "
+                            "+1 MiB +/- ~2 MiB since the earlier run.\n");
 }
 
 static void nothing_sampled_is_not_told_as_nothing_live(void **state)
