@@ -1,6 +1,7 @@
 /* The steps from a survey to the scan's result. They run once the process has resumed. */
 #pragma once
 
+#include "profile/command/scan/graph/walk.h"
 #include "profile/command/scan/survey.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/support/text_set.h"
@@ -16,6 +17,7 @@ struct analysis {
     const struct profalloc_snapshot *snapshot;
     struct arena *arena; /* the snapshot's, for the result */
     struct profalloc_scan *result;
+    struct walk walk;
     struct arena scratch;
     struct text_set label_texts;
     /* By node, from the first after the chunks; NULL if it is no root. Nodes with the same label
@@ -29,10 +31,10 @@ new_label(struct analysis *analysis, const char *kind, const char *format, ...);
 /* The same one for the same kind and name. */
 const struct label *common_label(struct analysis *analysis, const char *kind, const char *name);
 
-/* Makes roots of the areas, and one for each variable in them. */
-void name_roots(struct analysis *analysis);
+/* Makes roots of the areas, and one for each variable in them; and walks the graph from those. */
+void walk_from_roots(struct analysis *analysis);
 
-/* After the nodes have their ranks. The first also fills in the snapshot's usages. */
+/* The first also fills in the snapshot's usages. The second frees the walk. */
 void count_leaks(struct analysis *analysis);
 void find_holders(struct analysis *analysis);
 

@@ -2,11 +2,18 @@
  * and give it back at once. The command gives up if there is none. */
 #pragma once
 
-#include "alloc/base/base.h"
+#include "alloc/base/bitmap.h"
 
 /* Zeroed. */
 void *new_array(size_t count, size_t size);
 #define NEW_ARRAY(type, count) ((type *)new_array(count, sizeof(type)))
+
+#define NEW_BITMAP(count) NEW_ARRAY(uint64_t, (count) / WORD_BITS + 1)
+
+static inline void set_bit(uint64_t *words, size_t bit)
+{
+    words[bit / WORD_BITS] |= (uint64_t)1 << bit % WORD_BITS;
+}
 
 /* Makes room for `count` entries in an array, which may be NULL, and returns where it is now. */
 void *grow_array(void *array, size_t count, size_t size);

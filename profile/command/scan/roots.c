@@ -92,7 +92,7 @@ static struct variables find_thread_locals(struct analysis *analysis, const stru
         for (struct edge edge = edges_of(&survey->graph, area->node); next_edge(&edge);) {
             if (!bitmap_get(is_asked, edge.offset))
                 APPEND(variables.symbols, variables.count)->address = edge.offset;
-            bitmap_fill(is_asked, edge.offset, edge.offset + 1, true);
+            set_bit(is_asked, edge.offset);
         }
     }
     free_array(is_asked);
@@ -192,7 +192,7 @@ static void name_area(struct analysis *analysis, const struct map *threads, cons
               area->kind == AREA_MAPPING || area->kind == AREA_DESCRIPTOR ? LASTING : FLEETING);
 }
 
-void name_roots(struct analysis *analysis)
+static void name_roots(struct analysis *analysis)
 {
     const struct survey *survey = analysis->survey;
     struct map threads = { 0 }, thread_locals = { 0 };
@@ -225,4 +225,14 @@ void name_roots(struct analysis *analysis)
             pfa_map_get(&thread_locals, (uintptr_t)survey->modules.items[i]);
         free_array(variables ? variables->symbols : NULL);
     }
+}
+
+void walk_from_roots(struct analysis *analysis)
+{
+    struct graph *graph = &analysis->survey->graph;
+    name_roots(analysis);
+    analysis->walk = walk_graph(graph);
+    make_root(analysis, graph->node_count - 1,
+              new_label(analysis, "doubtful", "pointers that may only mark a chunk's end"),
+              DOUBTFUL);
 }

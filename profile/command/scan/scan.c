@@ -4,7 +4,6 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/reach.h"
 #include "profile/command/scan/process/epoll.h"
 #include "profile/command/scan/process/stop.h"
 #include "profile/command/target/open.h"
@@ -62,8 +61,7 @@ static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot
                                  .arena = arena,
                                  .result = NEW(arena, struct profalloc_scan, 1) };
     analysis.result->stopped_seconds = scan->stopped_seconds;
-    name_roots(&analysis);
-    rank_nodes(&scan->survey.graph);
+    walk_from_roots(&analysis);
     count_leaks(&analysis);
     find_holders(&analysis);
     allocated(analysis.scratch.has_failed ? NULL : analysis.result);

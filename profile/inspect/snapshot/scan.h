@@ -24,8 +24,9 @@ struct chain_step {
 
 /* A root, or a group of alike chunks below one, and what would be unreachable without it. */
 struct holder {
-    /* At the top: "global", "stack", "thread_local", "mapping", "kernel" or "shared". Below:
-     * "site", "type", "vtable" or "size". At any level, "others" sums those too small to list. */
+    /* At the top: "global", "stack", "thread_local", "mapping", "kernel", "doubtful" or "shared".
+     * Below: "site", "type", "vtable" or "size". At any level, "others" sums those too small to
+     * list. */
     const char *kind;
     const char *name; /* if shared, it lists the roots */
     uint64_t retained, chunks;

@@ -1,6 +1,5 @@
-/* The semi-NCA algorithm, without recursion. Places are the order of a depth-first walk. Of the
- * reversed graph only the edges that lead to an earlier place are stored, which in a tree is none.
- */
+/* The semi-NCA algorithm, without recursion. Of the reversed graph only the edges that lead to an
+ * earlier place are stored, which in a tree is none. */
 #include "profile/command/scan/graph/dominators.h"
 
 #include "profile/command/inspect/inspect.h"
@@ -9,8 +8,8 @@
 #include <string.h>
 
 struct work {
-    const struct graph *graph;
-    struct dominators result; /* until the last step, `dominator` is the parent in the walk */
+    uint32_t count;
+    uint32_t *dominator; /* by place; until the last step, the parent in the walk */
     /* By place. Once a place is done, the least `semi` from it up to but not at its `ancestor`. */
     uint32_t *label;
     uint32_t *ancestor;
@@ -20,81 +19,19 @@ struct work {
     size_t source_count;
 };
 
-/* Gives places to a root and all that it reaches. Parents are the way back. */
-static void walk_from(struct work *work, uint32_t root, uint32_t *nodes, const uint8_t **resumes)
+static void list_sources(struct work *work, const struct walk *walk)
 {
-    const struct graph *graph = work->graph;
-    uint32_t *place = work->result.place, *parent = work->result.dominator;
-    uint32_t current = place[root] = work->result.count++;
-    size_t depth = 0;
-    for (struct edge edge = edges_of(graph, root);;) {
-        if (!next_holding_edge(graph, &edge)) {
-            if (depth == 0)
-                return;
-            edge = edges_of(graph, nodes[--depth]);
-            edge.next = resumes[depth];
-            current = place[edge.node];
-        } else if (place[edge.chunk] == 0) {
-            /* A node with no edge left need not be come back to, so a list takes no stack. */
-            if (edge.next != edge.end) {
-                nodes[depth] = edge.node;
-                resumes[depth++] = edge.next;
-            }
-            parent[work->result.count] = current;
-            current = place[edge.chunk] = work->result.count++;
-            edge = edges_of(graph, edge.chunk);
-        }
-    }
-}
-
-static void give_places(struct work *work)
-{
-    const struct graph *graph = work->graph;
-    uint32_t *nodes = NEW_ARRAY(uint32_t, graph->node_count);
-    const uint8_t **resumes = NEW_ARRAY(const uint8_t *, graph->node_count);
-    for (uint32_t root = graph->chunk_count; root < graph->node_count; root++) {
-        if (graph->ranks[root] != UNREACHED)
-            walk_from(work, root, nodes, resumes);
-    }
-    free_array(nodes);
-    free_array(resumes);
-}
-
-/* An edge from an earlier place only bounds the semidominator. The others are counted. */
-static void count_sources(struct work *work)
-{
-    const struct graph *graph = work->graph;
-    const uint32_t *place = work->result.place;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        uint32_t from = place[node];
-        for (struct edge edge = edges_of(graph, node); from && next_holding_edge(graph, &edge);) {
-            uint32_t to = place[edge.chunk];
-            if (from > to)
-                work->semi[to]++;
-            else
-                work->label[to] = LESSER(work->label[to], from);
-        }
-    }
-}
-
-static void list_sources(struct work *work)
-{
-    const struct graph *graph = work->graph;
-    const uint32_t *place = work->result.place;
-    for (uint32_t at = 0; at < work->result.count; at++) {
+    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);)
+        work->semi[edge.to]++;
+    for (uint32_t at = 0; at < work->count; at++) {
         work->source_count += work->semi[at];
         work->semi[at] = (uint32_t)work->source_count;
     }
     if (work->source_count > UINT32_MAX)
         GIVE_UP("cannot scan: the heap has more than 4 billion pointers that lead back");
     work->sources = NEW_ARRAY(uint32_t, work->source_count);
-    for (uint32_t node = 0; node < graph->chunk_count && work->source_count != 0; node++) {
-        uint32_t from = place[node];
-        for (struct edge edge = edges_of(graph, node); from && next_holding_edge(graph, &edge);) {
-            if (from > place[edge.chunk])
-                work->sources[--work->semi[place[edge.chunk]]] = from;
-        }
-    }
+    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);)
+        work->sources[--work->semi[edge.to]] = edge.from;
 }
 
 /* The least semidominator on the way up from a place, among those after `current`. Halves the way.
@@ -117,7 +54,7 @@ static void find_semidominators(struct work *work)
 {
     enum { AHEAD = 16 };
     size_t source = work->source_count;
-    for (uint32_t at = work->result.count; --at != 0;) {
+    for (uint32_t at = work->count; --at != 0;) {
         uint32_t least = work->label[at];
         while (source > work->semi[at]) {
             if (source > AHEAD) {
@@ -133,16 +70,18 @@ static void find_semidominators(struct work *work)
 
 /* A dominator is the first of the parent's dominators that is not after the semidominator. Each
  * place also has a jump further up, of a length that makes the climb logarithmic: otherwise a long
- * list whose nodes an array points to would take quadratic time. */
+ * list whose nodes an array points to would take quadratic time. Leaves in `semi` the structures
+ * that the walk's own edges make. */
 static void climb_to_dominators(struct work *work)
 {
-    uint32_t *dominator = work->result.dominator, *depth = work->label, *jump = work->ancestor;
+    uint32_t *dominator = work->dominator, *depth = work->label, *jump = work->ancestor;
     depth[0] = jump[0] = 0;
-    for (uint32_t at = 1; at < work->result.count; at++) {
-        uint32_t above = dominator[at], semi = work->semi[at];
+    for (uint32_t at = 1; at < work->count; at++) {
+        uint32_t parent = dominator[at], above = parent, semi = work->semi[at];
         while (above > semi)
             above = jump[above] > semi ? jump[above] : dominator[above];
         dominator[at] = above;
+        work->semi[at] = parent != 0 && dominator[parent] == above ? work->semi[parent] : at;
         depth[at] = depth[above] + 1;
         bool are_jumps_equal =
             depth[above] - depth[jump[above]] == depth[jump[above]] - depth[jump[jump[above]]];
@@ -150,37 +89,43 @@ static void climb_to_dominators(struct work *work)
     }
 }
 
-static uint32_t *copy_of_parents(const struct work *work)
+static uint32_t first_of_structure(uint32_t *structure, uint32_t place)
 {
-    size_t count = work->result.count;
-    return memcpy(NEW_ARRAY(uint32_t, count), work->result.dominator, count * sizeof(uint32_t));
+    while (structure[place] != place)
+        place = structure[place] = structure[structure[place]];
+    return place;
 }
 
-struct dominators find_dominators(const struct graph *graph)
+static void join_structures(struct dominators dominators, const struct walk *walk)
 {
-    struct work work = { .graph = graph,
-                         .result = { .count = 1,
-                                     .place = NEW_ARRAY(uint32_t, graph->node_count),
-                                     .dominator = NEW_ARRAY(uint32_t, graph->node_count + 1) } };
-    give_places(&work);
-    work.label = copy_of_parents(&work);
-    work.semi = NEW_ARRAY(uint32_t, work.result.count);
-    count_sources(&work);
-    list_sources(&work);
-    work.ancestor = copy_of_parents(&work);
+    uint32_t *structure = dominators.structure;
+    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);) {
+        if (dominators.dominator[edge.from] != dominators.dominator[edge.to])
+            continue;
+        uint32_t a = first_of_structure(structure, edge.from);
+        uint32_t b = first_of_structure(structure, edge.to);
+        structure[GREATER(a, b)] = LESSER(a, b);
+    }
+    for (uint32_t place = 0; place < walk->count; place++)
+        structure[place] = structure[structure[place]];
+}
+
+struct dominators find_dominators(struct walk *walk)
+{
+    struct work work = { .count = walk->count,
+                         .dominator = walk->parent,
+                         .label = walk->first_source,
+                         .ancestor = NEW_ARRAY(uint32_t, walk->count),
+                         .semi = NEW_ARRAY(uint32_t, walk->count) };
+    walk->parent = walk->first_source = NULL;
+    memcpy(work.ancestor, work.dominator, work.count * sizeof *work.ancestor);
+    list_sources(&work, walk);
     find_semidominators(&work);
+    free_array(work.sources);
     climb_to_dominators(&work);
     free_array(work.label);
     free_array(work.ancestor);
-    free_array(work.sources);
-    free_array(work.semi);
-    return work.result;
-}
-
-uint32_t *nodes_by_place(const struct graph *graph, const struct dominators *dominators)
-{
-    uint32_t *nodes = NEW_ARRAY(uint32_t, dominators->count);
-    for (uint32_t node = 0; node < graph->node_count; node++)
-        nodes[dominators->place[node]] = node;
-    return nodes;
+    struct dominators dominators = { work.dominator, work.semi };
+    join_structures(dominators, walk);
+    return dominators;
 }

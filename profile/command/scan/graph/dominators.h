@@ -1,18 +1,15 @@
 /* A node's dominator is the nearest one without which it would be unreachable. */
 #pragma once
 
-#include "profile/command/scan/graph/graph.h"
+#include "profile/command/scan/graph/walk.h"
 
-/* The reached nodes have places, in an order in which each comes after its dominator. Place 0 is
- * the process as a whole: it dominates the roots, and the chunks that several roots share. */
+/* Both by place, and both places. */
 struct dominators {
-    uint32_t count;      /* of places */
-    uint32_t *place;     /* by node; 0 if it was not reached */
-    uint32_t *dominator; /* by place, and itself a place */
+    uint32_t *dominator; /* 0 for the roots, and for the chunks that several roots share */
+    /* A structure is the chunks with one dominator that point to each other, as the nodes of a
+     * doubly linked list do. Its first place stands for it. */
+    uint32_t *structure;
 };
 
-/* By the holding edges of a graph whose nodes have their ranks. */
-struct dominators find_dominators(const struct graph *graph);
-
-/* The node at each place. */
-uint32_t *nodes_by_place(const struct graph *graph, const struct dominators *dominators);
+/* Uses up the walk's `parent` and `first_source`. */
+struct dominators find_dominators(struct walk *walk);

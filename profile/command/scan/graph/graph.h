@@ -23,7 +23,7 @@ struct graph {
     uint32_t *wraps;      /* the nodes at which another 4 GiB of edges have gone by */
     uint32_t wrap_count, node_room;
     uint64_t last_offset; /* of the node that is being added */
-    uint8_t *ranks;       /* by node: set for the roots, and then by rank_nodes */
+    uint8_t *ranks;       /* by node: set for the roots, and then by walk_graph */
 };
 
 /* Ends the node that the edges since the last one belong to, and returns its number. */
@@ -53,6 +53,17 @@ FAST_PATH uint64_t read_number(const uint8_t **in)
     }
 }
 
+/* With a bit for the sign. */
+FAST_PATH uint64_t distance_between(uint64_t from, uint64_t to)
+{
+    return to < from ? (from - to) * 2 + 1 : (to - from) * 2;
+}
+
+FAST_PATH uint32_t moved_by(uint32_t from, uint64_t distance)
+{
+    return (uint32_t)(distance % 2 ? from - distance / 2 : from + distance / 2);
+}
+
 /* `offset` is the pointer's place in the node, and must not fall within one node. */
 FAST_PATH void add_edge(struct graph *graph, uint64_t offset, uint32_t chunk, bool is_doubtful)
 {
@@ -61,7 +72,7 @@ FAST_PATH void add_edge(struct graph *graph, uint64_t offset, uint32_t chunk, bo
     uint64_t node = graph->node_count, gap = offset - graph->last_offset;
     uint8_t *edges = graph->edges, *out = edges + graph->edge_bytes;
     out = write_number(out, gap * 2 + is_doubtful);
-    out = write_number(out, chunk < node ? (node - chunk) * 2 + 1 : (chunk - node) * 2);
+    out = write_number(out, distance_between(node, chunk));
     graph->edge_bytes = (size_t)(out - edges);
     graph->last_offset = offset;
 }
@@ -97,7 +108,7 @@ FAST_PATH bool next_edge(struct edge *edge)
     uint64_t gap = read_number(&edge->next), distance = read_number(&edge->next);
     edge->offset += gap / 2;
     edge->is_doubtful = gap % 2;
-    edge->chunk = (uint32_t)(distance % 2 ? edge->node - distance / 2 : edge->node + distance / 2);
+    edge->chunk = moved_by(edge->node, distance);
     return true;
 }
 
@@ -105,7 +116,8 @@ FAST_PATH bool next_edge(struct edge *edge)
 FAST_PATH bool next_holding_edge(const struct graph *graph, struct edge *edge)
 {
     while (next_edge(edge)) {
-        if ((edge->is_doubtful ? DOUBTFUL : graph->ranks[edge->node]) == graph->ranks[edge->chunk])
+        unsigned rank = graph->ranks[edge->node];
+        if (rank == graph->ranks[edge->chunk] && (!edge->is_doubtful || rank == DOUBTFUL))
             return true;
     }
     return false;

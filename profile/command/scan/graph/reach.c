@@ -1,45 +1,13 @@
-/* Breadth-first walks from the roots, and the cycles among what they miss. */
+/* A breadth-first walk from the roots, and the cycles among what they do not reach. */
 #include "profile/command/scan/graph/reach.h"
 
 #include "profile/command/scan/array.h"
-
-void rank_nodes(struct graph *graph)
-{
-    uint8_t *ranks = graph->ranks;
-    uint32_t *queue = NEW_ARRAY(uint32_t, graph->node_count);
-    uint64_t *is_doubted = NEW_ARRAY(uint64_t, graph->node_count / WORD_BITS + 1);
-    size_t at = 0, end = 0;
-    for (unsigned rank = LASTING; rank <= DOUBTFUL; rank++) {
-        for (uint32_t node = rank == DOUBTFUL ? 0 : graph->chunk_count; node < graph->node_count;
-             node++) {
-            if (ranks[node] == UNREACHED && bitmap_get(is_doubted, node))
-                ranks[node] = DOUBTFUL;
-            if (ranks[node] == rank)
-                queue[end++] = node;
-        }
-        for (; at < end; at++) {
-            prefetch_edges(graph, queue, at, end);
-            for (struct edge edge = edges_of(graph, queue[at]); next_edge(&edge);) {
-                if (ranks[edge.chunk] != UNREACHED)
-                    continue;
-                if (edge.is_doubtful && rank != DOUBTFUL) {
-                    bitmap_fill(is_doubted, edge.chunk, (size_t)edge.chunk + 1, true);
-                    continue;
-                }
-                ranks[edge.chunk] = (uint8_t)rank;
-                queue[end++] = edge.chunk;
-            }
-        }
-    }
-    free_array(is_doubted);
-    free_array(queue);
-}
 
 uint32_t *find_ways(const struct graph *graph, const uint64_t *is_wanted)
 {
     uint32_t *queue = NEW_ARRAY(uint32_t, graph->node_count);
     uint32_t *before = NEW_ARRAY(uint32_t, graph->chunk_count);
-    uint64_t *is_seen = NEW_ARRAY(uint64_t, graph->chunk_count / WORD_BITS + 1);
+    uint64_t *is_seen = NEW_BITMAP(graph->chunk_count);
     size_t end = 0, missing = bitmap_count(is_wanted, 0, graph->chunk_count);
     for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
         if (graph->ranks[node] != UNREACHED)
@@ -50,7 +18,7 @@ uint32_t *find_ways(const struct graph *graph, const uint64_t *is_wanted)
         for (struct edge edge = edges_of(graph, queue[at]); next_holding_edge(graph, &edge);) {
             if (bitmap_get(is_seen, edge.chunk))
                 continue;
-            bitmap_fill(is_seen, edge.chunk, (size_t)edge.chunk + 1, true);
+            set_bit(is_seen, edge.chunk);
             before[edge.chunk] = edge.node;
             queue[end++] = edge.chunk;
             missing -= bitmap_get(is_wanted, edge.chunk);
@@ -101,8 +69,7 @@ static void begin_visit(struct cycles *cycles, uint32_t chunk)
 static void note_edge(struct cycles *cycles, uint32_t from, uint32_t to)
 {
     if (cycles->lowest[to] == CLOSED)
-        bitmap_fill(cycles->is_pointed_to, cycles->leader[to], (size_t)cycles->leader[to] + 1,
-                    true);
+        set_bit(cycles->is_pointed_to, cycles->leader[to]);
     else
         cycles->lowest[from] = LESSER(cycles->lowest[from], cycles->lowest[to]);
 }
@@ -142,7 +109,7 @@ uint64_t *find_direct_leaks(const struct graph *graph)
                              .lowest = NEW_ARRAY(uint32_t, count),
                              .open = NEW_ARRAY(uint32_t, count),
                              .path = NEW_ARRAY(struct visit, count),
-                             .is_pointed_to = NEW_ARRAY(uint64_t, count / WORD_BITS + 1),
+                             .is_pointed_to = NEW_BITMAP(count),
                              .leader = NEW_ARRAY(uint32_t, count) };
     for (uint32_t chunk = 0; chunk < count; chunk++) {
         if (graph->ranks[chunk] == UNREACHED && cycles.lowest[chunk] == 0)
@@ -150,11 +117,11 @@ uint64_t *find_direct_leaks(const struct graph *graph)
         while (cycles.depth != 0)
             continue_visit(&cycles);
     }
-    uint64_t *is_direct = NEW_ARRAY(uint64_t, count / WORD_BITS + 1);
+    uint64_t *is_direct = NEW_BITMAP(count);
     for (uint32_t chunk = 0; chunk < count; chunk++) {
         if (graph->ranks[chunk] == UNREACHED &&
             !bitmap_get(cycles.is_pointed_to, cycles.leader[chunk]))
-            bitmap_fill(is_direct, chunk, (size_t)chunk + 1, true);
+            set_bit(is_direct, chunk);
     }
     free_array(cycles.lowest);
     free_array(cycles.open);

@@ -3,9 +3,6 @@
 
 #include "profile/command/scan/graph/graph.h"
 
-/* Gives each chunk the best rank by which a root reaches it. A root is a node that has a rank. */
-void rank_nodes(struct graph *graph);
-
 /* For each chunk that is marked in `is_wanted`, and those on a shortest way to it from a root: the
  * node before it. Follows only holding edges. */
 uint32_t *find_ways(const struct graph *graph, const uint64_t *is_wanted);

@@ -40,9 +40,8 @@ static const struct chain_step *step_to(struct chaining *chaining, uint32_t chun
                                  .size = size_of_chunk(search->chunks, chunk),
                                  .name = label ? label->name : NULL };
     pfa_map_put(&search->analysis->scratch, &chaining->steps, chunk, step);
-    bitmap_fill(chaining->has_step, chunk, (size_t)chunk + 1, true);
-    bitmap_fill(chaining->is_on_chain, chaining->before[chunk], (size_t)chaining->before[chunk] + 1,
-                true);
+    set_bit(chaining->has_step, chunk);
+    set_bit(chaining->is_on_chain, chaining->before[chunk]);
     return step;
 }
 
@@ -91,7 +90,7 @@ void find_chains(struct holder_search *search)
         struct group *group = search->groups.items[i];
         uint32_t example = group->holder ? example_for(group) : NO_NODE;
         if (example != NO_NODE)
-            bitmap_fill(is_example, example, (size_t)example + 1, true);
+            set_bit(is_example, example);
     }
     struct chaining chaining = { .search = search,
                                  .before = find_ways(search->graph, is_example),

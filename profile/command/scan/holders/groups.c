@@ -15,43 +15,14 @@ enum {
 struct grouping {
     struct holder_search *search;
     struct arena *scratch;
-    /* By place. A structure is the chunks with one dominator that point to each other, as the nodes
-     * of a doubly linked list do. Its first place stands for it. */
-    uint32_t *nodes, *structure;
+    uint32_t place_count;
+    uint32_t *nodes, *structure; /* by place, as is the next */
     uint32_t *weight; /* of all that the structure dominates, in units that keep it in range */
     uint32_t heavy_weight;
     unsigned unit_shift;
     bool *is_wholly_sampled; /* by slab: every chunk of its size has a sample */
-    struct map groups_by_key, tops_by_label;
+    struct map groups_by_key, tops_by_label, tops_by_roots;
 };
-
-static uint32_t first_of_structure(uint32_t *structure, uint32_t place)
-{
-    while (structure[place] != place)
-        place = structure[place] = structure[structure[place]];
-    return place;
-}
-
-static void find_structures(struct grouping *grouping)
-{
-    const struct graph *graph = grouping->search->graph;
-    const struct dominators *dominators = &grouping->search->dominators;
-    uint32_t *structure = grouping->structure = NEW_ARRAY(uint32_t, dominators->count);
-    for (uint32_t place = 0; place < dominators->count; place++)
-        structure[place] = place;
-    for (uint32_t chunk = 0; chunk < graph->chunk_count; chunk++) {
-        uint32_t from = dominators->place[chunk];
-        for (struct edge edge = edges_of(graph, chunk); from && next_holding_edge(graph, &edge);) {
-            uint32_t to = dominators->place[edge.chunk];
-            if (dominators->dominator[to] != dominators->dominator[from])
-                continue;
-            uint32_t a = first_of_structure(structure, from), b = first_of_structure(structure, to);
-            structure[GREATER(a, b)] = LESSER(a, b);
-        }
-    }
-    for (uint32_t place = 0; place < dominators->count; place++)
-        structure[place] = structure[structure[place]];
-}
 
 static uint32_t own_weight(const struct grouping *grouping, uint32_t node)
 {
@@ -63,10 +34,10 @@ static uint32_t own_weight(const struct grouping *grouping, uint32_t node)
 static void weigh_structures(struct grouping *grouping)
 {
     const struct holder_search *search = grouping->search;
-    uint32_t *weight = grouping->weight = NEW_ARRAY(uint32_t, search->dominators.count);
+    uint32_t *weight = grouping->weight = NEW_ARRAY(uint32_t, grouping->place_count);
     while (search->chunks->bytes >> grouping->unit_shift > UINT32_MAX)
         grouping->unit_shift++;
-    for (uint32_t place = search->dominators.count; --place != 0;) {
+    for (uint32_t place = grouping->place_count; --place != 0;) {
         uint32_t first = grouping->structure[place];
         weight[place] += own_weight(grouping, grouping->nodes[place]);
         weight[first != place ? first : search->dominators.dominator[place]] += weight[place];
@@ -120,6 +91,16 @@ static struct group *top_group(struct grouping *grouping, const struct label *la
     return *group;
 }
 
+static struct group *group_of_roots(struct grouping *grouping, const struct label *first,
+                                    const struct root_set *later)
+{
+    struct group **group = item_for(grouping->scratch, &grouping->tops_by_roots,
+                                    hash_word(later->number) + (uintptr_t)first, sizeof(void *));
+    if (!*group)
+        *group = top_group(grouping, label_roots(grouping->search->analysis, first, later));
+    return *group;
+}
+
 /* A list's or a tree's nodes are one group, however deep. So are kinds that take turns, once they
  * have come round twice: the first time may be chance. */
 static struct group *same_kind_above(struct group *parent, const struct label *label, uint64_t size)
@@ -169,22 +150,22 @@ static void fill_groups(struct grouping *grouping, const struct list *sets, uint
     struct holder_search *search = grouping->search;
     struct analysis *analysis = search->analysis;
     uint32_t chunk_count = search->chunks->count;
+    const struct label *root = NULL; /* whose walk met the place */
     new_group(grouping, NULL, NULL, 0);
-    for (uint32_t place = 1; place < search->dominators.count; place++) {
+    for (uint32_t place = 1; place < grouping->place_count; place++) {
         uint32_t chunk = grouping->nodes[place], dominator = search->dominators.dominator[place];
-        if (place + AHEAD < search->dominators.count) {
+        if (place + AHEAD < grouping->place_count) {
             __builtin_prefetch(&set_of[grouping->nodes[place + AHEAD]], 1);
             __builtin_prefetch(&search->label_numbers[grouping->nodes[place + AHEAD]]);
         }
-        if (chunk >= chunk_count)
+        if (chunk >= chunk_count) {
+            root = analysis->roots[chunk - chunk_count];
             continue;
+        }
         uint32_t above = grouping->nodes[dominator];
-        struct group *parent =
-            dominator != 0 && above < chunk_count
-                ? search->groups.items[set_of[above]]
-                : top_group(grouping, dominator != 0
-                                          ? analysis->roots[above - chunk_count]
-                                          : label_root_set(analysis, sets->items[set_of[chunk]]));
+        struct group *parent = dominator != 0 && above < chunk_count
+                                   ? search->groups.items[set_of[above]]
+                                   : group_of_roots(grouping, root, sets->items[set_of[chunk]]);
         struct group *group = group_below(grouping, parent, place);
         set_of[chunk] = group->number;
         group->example = group->example == NO_NODE ? chunk : group->example;
@@ -195,12 +176,17 @@ static void fill_groups(struct grouping *grouping, const struct list *sets, uint
 
 void form_groups(struct holder_search *search)
 {
-    struct grouping grouping = { .search = search, .scratch = &search->analysis->scratch };
+    struct walk *walk = &search->analysis->walk;
+    struct grouping grouping = { .search = search,
+                                 .scratch = &search->analysis->scratch,
+                                 .place_count = walk->count,
+                                 .nodes = NEW_ARRAY(uint32_t, walk->count),
+                                 .structure = search->dominators.structure };
     struct list sets = { 0 };
-    search->group_of = find_root_sets(search, &sets);
-    find_structures(&grouping);
-    grouping.nodes = nodes_by_place(search->graph, &search->dominators);
-    free_array(search->dominators.place);
+    for (uint32_t node = 0; node < search->graph->node_count; node++)
+        grouping.nodes[walk->place[node]] = node;
+    search->group_of = find_later_roots(search, grouping.nodes, &sets);
+    free_walk(walk);
     weigh_structures(&grouping);
     label_chunks(search);
     find_wholly_sampled_sizes(&grouping);

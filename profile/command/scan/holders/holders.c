@@ -209,7 +209,7 @@ void find_holders(struct analysis *analysis)
     struct holder_search search = { .analysis = analysis,
                                     .graph = &analysis->survey->graph,
                                     .chunks = &analysis->survey->chunks,
-                                    .dominators = find_dominators(&analysis->survey->graph) };
+                                    .dominators = find_dominators(&analysis->walk) };
     form_groups(&search);
     find_favourites(&search);
     list_groups(&search);

@@ -48,14 +48,16 @@ struct root_set {
     const struct root_set *parent;
     const struct label *root; /* NULL stands for any number of others */
     uint32_t number, size;
-    const struct label *label; /* made by label_root_set */
 };
 
-/* By chunk, the number in `sets` of the roots that reach it. */
-uint32_t *find_root_sets(struct holder_search *search, struct list *sets);
-const struct label *label_root_set(struct analysis *analysis, struct root_set *set);
+/* By chunk, the number in `sets` of the roots that reach it, but for the one whose walk met it
+ * first.
+ */
+uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, struct list *sets);
+const struct label *label_roots(struct analysis *analysis, const struct label *first,
+                                const struct root_set *later);
 
-/* Frees the dominators. */
+/* Frees the walk and the dominators. */
 void form_groups(struct holder_search *search);
 
 /* Gives each listed group's holder a chain of pointers. */

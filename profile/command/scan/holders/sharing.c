@@ -4,12 +4,15 @@
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
 
-enum { MOST_ROOTS_NAMED = 4 };
+enum { MOST_LATER_ROOTS = 3 };
 
 struct sharing {
     struct arena *scratch;
     struct list *sets;
     struct map children; /* by parent and root */
+    const struct graph *graph;
+    uint32_t *set_of, *queue;
+    uint32_t before, after; /* the last change of a set, which most chunks repeat */
 };
 
 static bool has_root(const struct root_set *set, const struct label *root)
@@ -23,67 +26,85 @@ static bool has_root(const struct root_set *set, const struct label *root)
 static uint32_t with_root(struct sharing *sharing, uint32_t number, const struct label *root)
 {
     const struct root_set *set = sharing->sets->items[number];
-    if (set->size > MOST_ROOTS_NAMED || has_root(set, root))
+    if (set->size > MOST_LATER_ROOTS || has_root(set, root))
         return number;
-    root = set->size < MOST_ROOTS_NAMED ? root : NULL;
+    root = set->size < MOST_LATER_ROOTS ? root : NULL;
     struct root_set *child = item_for(sharing->scratch, &sharing->children,
                                       hash_word(number) + (uintptr_t)root, sizeof *child);
     if (child->size == 0) {
-        *child =
-            (struct root_set){ set, root, (uint32_t)sharing->sets->count, set->size + 1, NULL };
+        *child = (struct root_set){ set, root, (uint32_t)sharing->sets->count, set->size + 1 };
         append(sharing->scratch, sharing->sets, child);
     }
     return child->number;
 }
 
-uint32_t *find_root_sets(struct holder_search *search, struct list *sets)
+/* Returns whether the chunk's set has changed. */
+FAST_PATH bool add_root(struct sharing *sharing, uint32_t chunk, const struct label *root)
 {
-    const struct graph *graph = search->graph;
-    struct sharing sharing = { .scratch = &search->analysis->scratch, .sets = sets };
-    append(sharing.scratch, sets, NEW(sharing.scratch, struct root_set, 1));
-    uint32_t *set_of = NEW_ARRAY(uint32_t, graph->chunk_count);
-    uint32_t *queue = NEW_ARRAY(uint32_t, graph->chunk_count + 1);
-    for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
-        if (graph->ranks[node] == UNREACHED)
-            continue;
-        const struct label *root = search->analysis->roots[node - graph->chunk_count];
-        /* Most chunks have the set of the one before. */
-        uint32_t old = NO_NODE, new = NO_NODE;
-        queue[0] = node;
-        for (size_t at = 0, end = 1; at < end; at++) {
-            prefetch_edges(graph, queue, at, end);
-            for (struct edge edge = edges_of(graph, queue[at]); next_holding_edge(graph, &edge);) {
-                if (set_of[edge.chunk] == new)
-                    continue;
-                if (set_of[edge.chunk] != old) {
-                    old = set_of[edge.chunk];
-                    new = with_root(&sharing, old, root);
-                }
-                if (new == old)
-                    continue;
-                set_of[edge.chunk] = new;
-                queue[end++] = edge.chunk;
-            }
-        }
+    uint32_t *set = &sharing->set_of[chunk];
+    if (*set == sharing->after)
+        return false;
+    if (*set != sharing->before) {
+        sharing->before = *set;
+        sharing->after = with_root(sharing, *set, root);
     }
-    free_array(queue);
-    return set_of;
+    *set = sharing->after;
+    return sharing->after != sharing->before;
 }
 
-const struct label *label_root_set(struct analysis *analysis, struct root_set *set)
+static void spread_root(struct sharing *sharing, uint32_t start, const struct label *root)
 {
-    if (set->size == 1)
-        return set->root;
-    if (!set->label) {
-        char *names = new_text("%s", set->root ? set->root->name : "others");
-        for (const struct root_set *rest = set->parent; rest->size != 0; rest = rest->parent) {
-            char *longer =
-                new_text("%s%s%s", rest->root->name, rest == set->parent ? " and " : ", ", names);
-            free(names);
-            names = longer;
+    const struct graph *graph = sharing->graph;
+    uint32_t *queue = sharing->queue;
+    queue[0] = start;
+    for (size_t at = 0, end = add_root(sharing, start, root); at < end; at++) {
+        prefetch_edges(graph, queue, at, end);
+        for (struct edge edge = edges_of(graph, queue[at]); next_holding_edge(graph, &edge);) {
+            if (add_root(sharing, edge.chunk, root))
+                queue[end++] = edge.chunk;
         }
-        set->label = common_label(analysis, "shared", names);
-        free(names);
     }
-    return set->label;
+}
+
+/* A root reaches what an earlier one has met only through an edge that leads back past it. */
+uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, struct list *sets)
+{
+    const struct walk *walk = &search->analysis->walk;
+    uint32_t chunk_count = search->graph->chunk_count;
+    struct sharing sharing = { .scratch = &search->analysis->scratch,
+                               .sets = sets,
+                               .graph = search->graph,
+                               .set_of = NEW_ARRAY(uint32_t, chunk_count),
+                               .queue = NEW_ARRAY(uint32_t, chunk_count) };
+    append(sharing.scratch, sets, NEW(sharing.scratch, struct root_set, 1));
+    const uint32_t *root = walk->roots, *last = root + walk->root_count - 1;
+    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);) {
+        for (; root != last && walk->place[root[1]] <= edge.from; root++)
+            sharing.before = sharing.after = NO_NODE;
+        if (edge.to < walk->place[*root])
+            spread_root(&sharing, nodes[edge.to], search->analysis->roots[*root - chunk_count]);
+    }
+    free_array(sharing.queue);
+    return sharing.set_of;
+}
+
+const struct label *label_roots(struct analysis *analysis, const struct label *first,
+                                const struct root_set *later)
+{
+    char *names = NULL;
+    for (size_t count = 0; later->size != 0; later = later->parent) {
+        const char *name = later->root ? later->root->name : "others";
+        if (later->root == first)
+            continue;
+        char *longer = new_text("%s%s%s", count++ == 0 ? " and " : ", ", name, names ? names : "");
+        free(names);
+        names = longer;
+    }
+    if (!names)
+        return first;
+    char *all = new_text("%s%s", first->name, names);
+    const struct label *label = common_label(analysis, "shared", all);
+    free(all);
+    free(names);
+    return label;
 }

@@ -55,13 +55,14 @@ FAST_PATH void note_pointer(struct pointer_search *search, uint64_t offset, uint
         search->last_chunk = chunk;
 }
 
-/* A pointer to the end of a chunk keeps it, unless it is also one to the start of the next. */
+/* A pointer to the end of a chunk keeps it, unless it is also one to the start of the next. In
+ * another chunk it is doubtful, being more often a stale pointer to the next, which was freed. */
 static void note_end(struct pointer_search *search, uint64_t offset, uint64_t address)
 {
     uint32_t chunk = chunk_at(search->chunks, address - 1);
     if (chunk != NO_NODE &&
         (search->counts_ends || slab_near(search->chunks, address - 1)->reciprocal == 0))
-        note_pointer(search, offset, chunk, true);
+        note_pointer(search, offset, chunk, search->graph->node_count < search->chunks->count);
 }
 
 /* makecontext and sigaltstack are given a stack_t: a start, flags and a size. If that is a local

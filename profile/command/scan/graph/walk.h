@@ -1,0 +1,43 @@
+/* The one depth-first walk of the graph. In a large heap nearly every step misses the processor's
+ * caches, so it leaves all that the dominators need in an order that is quick to read. */
+#pragma once
+
+#include "profile/command/scan/graph/graph.h"
+
+/* The reached nodes have places, in the order in which they were met. Place 0 is the process as a
+ * whole, and the parent of the roots. Only holding edges count. */
+struct walk {
+    uint32_t count;         /* of places */
+    uint32_t *place;        /* by node; 0 if it was not reached */
+    uint32_t *parent;       /* by place */
+    uint32_t *first_source; /* by place: the earliest place that points to it */
+    uint32_t *roots;        /* their nodes, by place */
+    uint32_t root_count;
+    uint8_t *back_edges; /* those that lead to an earlier place, as they were met */
+    size_t back_edge_bytes;
+};
+
+/* A root is a node that has a rank. Gives each chunk the best rank by which one reaches it. Adds a
+ * last root, of the rank DOUBTFUL, for the chunks that only doubtful edges lead to. */
+struct walk walk_graph(struct graph *graph);
+void free_walk(struct walk *walk);
+
+struct back_edge {
+    const uint8_t *next, *end;
+    uint32_t from, to; /* places */
+};
+
+static inline struct back_edge back_edges_of(const struct walk *walk)
+{
+    return (struct back_edge){ .next = walk->back_edges,
+                               .end = walk->back_edges + walk->back_edge_bytes };
+}
+
+FAST_PATH bool next_back_edge(struct back_edge *edge)
+{
+    if (edge->next == edge->end)
+        return false;
+    edge->from = moved_by(edge->from, read_number(&edge->next));
+    edge->to = edge->from - (uint32_t)read_number(&edge->next);
+    return true;
+}
