@@ -4,6 +4,7 @@
 #include "profile/command/command.h"
 #include "profile/report/text/figures.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 enum { MOST_FILES_LISTED = 10, MOST_PEAKS_LISTED = 5 };
@@ -108,12 +109,15 @@ static const char *relative_to(const char *folder, const char *path)
     return is_within ? path + length + 1 : path;
 }
 
-/* A rolling file is in the log once for each time that it was written. */
+/* A rolling file is in the log once for each time that it was written, and a series may have
+ * removed its older files. */
 static void drop_repeats(struct log *files)
 {
     size_t kept = 0;
     for (size_t i = 0; i < files->count; i++) {
-        if (kept == 0 || strcmp(files->entries[kept - 1].text, files->entries[i].text) != 0)
+        const char *path = files->entries[i].text;
+        if ((kept == 0 || strcmp(files->entries[kept - 1].text, path) != 0) &&
+            (access(path, F_OK) == 0 || errno != ENOENT))
             files->entries[kept++] = files->entries[i];
     }
     files->count = kept;

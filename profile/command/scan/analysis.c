@@ -37,6 +37,8 @@ const struct label *new_label(struct analysis *analysis, const char *kind, const
     va_start(arguments, format);
     (void)vsnprintf(name, sizeof name, format, arguments);
     va_end(arguments);
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
     struct label *label = NEW(&analysis->scratch, struct label, 1);
     *label =
         (struct label){ kind, allocated(pfa_arena_copy_text(analysis->arena, name, strlen(name))) };

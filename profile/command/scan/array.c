@@ -1,14 +1,15 @@
 /* Each array is a mapping of its own, which starts with its length. */
 #include "profile/command/scan/array.h"
 
+#include "alloc/base/os.h"
 #include "profile/command/inspect/inspect.h"
 
 #include <sys/mman.h>
 
 enum { HEADER_SIZE = CACHE_LINE };
 
-/* From here on a huge page wastes little, and makes reading at random much quicker. */
-#define HUGE_PAGES_FROM (16 * MIB)
+/* Huge pages make reading at random much quicker, in a virtual machine most of all. */
+#define HUGE_PAGES_FROM (256 * KIB)
 
 static size_t *header_of(void *array)
 {
@@ -22,6 +23,8 @@ void *grow_array(void *array, size_t count, size_t size)
     if (needed <= old_length)
         return array;
     size_t length = align_up(GREATER(needed, old_length + old_length / 2), SMALLEST_PAGE);
+    if (length >= HUGE_PAGES_FROM)
+        length = align_up(length, HUGE_PAGE_SIZE);
     size_t *header = array ? mremap(header_of(array), old_length, length, MREMAP_MAYMOVE)
                            : mmap(NULL, length, PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -70,16 +70,17 @@ static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot
     pfa_arena_free(&analysis.scratch);
 }
 
-static void warn_of_gaps(const struct survey *survey, const char *argument)
+static void warn_of_gaps(const struct survey *survey, const char *argument, bool has_leaks)
 {
     if (survey->target->damaged_records != 0)
         TELL("some of profalloc's records in ", argument,
              " are damaged, so the leaks may be false; look for a stray write in the program");
-    if (survey->unread_bytes != 0)
-        TELL(HUMAN_SIZE((double)survey->unread_bytes), " of the memory of ", argument,
-             " cannot be read, so what only that points to is reported as leaked",
-             survey->target->kind == TARGET_CORE ? "; the core is cut short, or leaves it out"
-                                                 : "");
+    if (survey->unread_bytes != 0 && has_leaks)
+        TELL(HUMAN_SIZE((double)survey->unread_bytes), " of the writable memory of ", argument,
+             " cannot be read, and what only that points to is reported as leaked",
+             survey->target->kind == TARGET_CORE
+                 ? "; a core leaves out what was never written, but also what has MADV_DONTDUMP"
+                 : "");
 }
 
 const struct profalloc_snapshot *take_scanned_source(const char *argument, struct arena *arena,
@@ -112,7 +113,7 @@ const struct profalloc_snapshot *take_scanned_source(const char *argument, struc
     for (size_t i = 0; i < scan.survey.modules.count; i++)
         ((struct loaded_module *)scan.survey.modules.items[i])->naming = wishes->naming;
     analyse(&scan, snapshot, arena);
-    warn_of_gaps(&scan.survey, argument);
+    warn_of_gaps(&scan.survey, argument, snapshot->scan->unreachable.chunks != 0);
     free_survey(&scan.survey);
     close_target(scan.survey.target);
     return snapshot;

@@ -85,8 +85,8 @@ static void search_area(struct survey *survey, struct pointer_search *search, si
         const struct target_mapping *mapping = part->mapping;
         uint64_t unread_before = search->reader->unread_bytes;
         search_range(search, part->range, area->range.start, mapping->is_shared);
-        /* A core leaves out the files that were not written to. */
-        if (mapping->is_writable && *mapping->path != '/')
+        /* A core leaves out the files and the globals that were not written to. */
+        if (mapping->is_writable && *mapping->path != '/' && area->kind != AREA_GLOBALS)
             survey->unread_bytes += search->reader->unread_bytes - unread_before;
     }
     area->node = end_searched_node(search);

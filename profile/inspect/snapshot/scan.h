@@ -28,7 +28,7 @@ struct holder {
      * Below: "site", "type", "vtable" or "size". At any level, "others" sums those too small to
      * list. */
     const char *kind;
-    const char *name; /* if shared, it lists the roots */
+    const char *name; /* if shared, it lists the roots, first that of the chain */
     uint64_t retained, chunks;
     const struct holder_share *const *shares; /* largest first */
     size_t share_count;

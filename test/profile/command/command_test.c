@@ -170,6 +170,15 @@ static void the_library_is_found_through_links_and_in_folders_with_spaces(void *
                     "hold_memory");
 }
 
+static void files_that_a_series_has_removed_are_not_listed(void **state)
+{
+    skip_if_emulated();
+    const char *errors = PROFALLOC("run", "--keep=1", "--signal=USR2", "--symbolizer=none", "-o",
+                                   "heap.%n.txt", SUBJECT, "signal_self_twice")
+                             .errors;
+    assert_one_line(errors, "wrote heap.3.txt");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +188,7 @@ int main(void)
         IN_EMPTY_FOLDER(the_command_s_words_and_streams_pass_untouched),
         IN_EMPTY_FOLDER(flags_win_over_variables_and_other_preloads_stay),
         IN_EMPTY_FOLDER(files_are_written_and_named),
+        IN_EMPTY_FOLDER(files_that_a_series_has_removed_are_not_listed),
         IN_EMPTY_FOLDER(a_run_with_no_sample_claims_no_peak),
         IN_EMPTY_FOLDER(of_many_children_only_the_largest_is_shown),
         IN_EMPTY_FOLDER(the_exit_status_and_the_fatal_signal_are_passed_on),

@@ -34,10 +34,14 @@ FAST_PATH struct edge enter(const struct walker *walker, uint32_t node)
 {
     enum { MOST_PREFETCHED = 4 };
     struct edge edges = edges_of(walker->graph, node), ahead = edges;
-    for (int i = 0; i < MOST_PREFETCHED && next_edge(&ahead); i++) {
+    uint32_t chunks[MOST_PREFETCHED], count = 0;
+    while (count < MOST_PREFETCHED && next_edge(&ahead)) {
+        chunks[count++] = ahead.chunk;
         __builtin_prefetch(&walker->walk.place[ahead.chunk]);
         __builtin_prefetch(&walker->graph->first_edge[ahead.chunk]);
     }
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(edges_start(walker->graph, chunks[i]));
     return edges;
 }
 

@@ -45,13 +45,15 @@ static const struct chain_step *step_to(struct chaining *chaining, uint32_t chun
     return step;
 }
 
-static void make_chain(struct chaining *chaining, struct holder *holder, uint32_t example)
+/* Returns the root that it starts from. */
+static uint32_t make_chain(struct chaining *chaining, struct holder *holder, uint32_t example)
 {
     uint32_t *before = chaining->before, chunk_count = chaining->search->chunks->count;
     uint32_t last_seen[MOST_STEPS];
     size_t length = 0;
-    for (uint32_t chunk = example; chunk < chunk_count; chunk = before[chunk])
-        last_seen[length++ % MOST_STEPS] = chunk;
+    uint32_t node = example;
+    for (; node < chunk_count; node = before[node])
+        last_seen[length++ % MOST_STEPS] = node;
     holder->step_count = LESSER(length, MOST_STEPS);
     const struct chain_step **chain =
         NEW(chaining->search->analysis->arena, const struct chain_step *, holder->step_count);
@@ -64,6 +66,7 @@ static void make_chain(struct chaining *chaining, struct holder *holder, uint32_
         before[example] = last_seen[length % MOST_STEPS];
         example = next;
     }
+    return node;
 }
 
 static void find_offsets(struct chaining *chaining)
@@ -98,8 +101,14 @@ void find_chains(struct holder_search *search)
                                  .is_on_chain = NEW_ARRAY(uint64_t, words) };
     for (size_t i = 1; i < search->groups.count; i++) {
         struct group *group = search->groups.items[i];
-        if (group->holder)
-            make_chain(&chaining, group->holder, example_for(group));
+        if (!group->holder)
+            continue;
+        uint32_t root = make_chain(&chaining, group->holder, example_for(group));
+        /* Of the roots that share, the nearest is the likeliest owner. */
+        if (group->depth == 1)
+            group->holder->name = label_roots(search->analysis, group->sharers,
+                                              search->analysis->roots[root - search->chunks->count])
+                                      ->name;
     }
     find_offsets(&chaining);
     free_array(is_example);

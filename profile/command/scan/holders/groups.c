@@ -96,20 +96,24 @@ static struct group *group_of_roots(struct grouping *grouping, const struct labe
 {
     struct group **group = item_for(grouping->scratch, &grouping->tops_by_roots,
                                     hash_word(later->number) + (uintptr_t)first, sizeof(void *));
-    if (!*group)
-        *group = top_group(grouping, label_roots(grouping->search->analysis, first, later));
+    if (!*group) {
+        struct sharers sharers = { first, later };
+        *group = top_group(grouping, label_roots(grouping->search->analysis, sharers, first));
+        (*group)->sharers = sharers;
+    }
     return *group;
 }
 
 /* A list's or a tree's nodes are one group, however deep. So are kinds that take turns, once they
  * have come round twice: the first time may be chance. */
-static struct group *same_kind_above(struct group *parent, const struct label *label, uint64_t size)
+static struct group *same_kind_above(struct group *parent, const struct label *label, uint64_t size,
+                                     bool is_like_parent)
 {
     struct group *nearest = NULL;
     for (struct group *above = parent; above->depth > 1; above = above->parent) {
         if (above->label != label || above->size != size)
             continue;
-        if (nearest || above == parent)
+        if (nearest || (above == parent && is_like_parent))
             return nearest ? nearest : parent;
         nearest = above;
     }
@@ -128,14 +132,17 @@ static struct group *group_below(struct grouping *grouping, struct group *parent
     uint64_t size = label ? 0 : slab->chunk_size;
     bool stands_apart = grouping->weight[first] > grouping->heavy_weight &&
                         grouping->weight[first] > own_weight(grouping, grouping->nodes[first]);
-    uint64_t key = hash_word(hash_word(parent->number) + (stands_apart ? first : 0)) +
+    /* One function may allocate an object and also what it holds. */
+    bool is_like_parent = label != parent->label || slab->chunk_size == parent->example_size;
+    uint64_t key = is_like_parent * 2 +
+                   hash_word(hash_word(parent->number) + (stands_apart ? first : 0)) +
                    (label ? (uintptr_t)label : size + 1);
     struct group *group = pfa_map_get(&grouping->groups_by_key, key);
     if (group)
         return group;
     if (parent->depth == MOST_DEPTH || search->groups.count >= MOST_GROUPS)
         return parent;
-    group = same_kind_above(parent, label, size);
+    group = same_kind_above(parent, label, size, is_like_parent);
     group = group ? group : new_group(grouping, parent, label, size);
     /* A long list has a key for each of its heavy nodes, none of which comes again. */
     if (group->parent == parent || !stands_apart)
@@ -168,9 +175,13 @@ static void fill_groups(struct grouping *grouping, const struct list *sets, uint
                                    : group_of_roots(grouping, root, sets->items[set_of[chunk]]);
         struct group *group = group_below(grouping, parent, place);
         set_of[chunk] = group->number;
-        group->example = group->example == NO_NODE ? chunk : group->example;
+        uint64_t size = size_of_chunk(search->chunks, chunk);
+        if (group->example == NO_NODE) {
+            group->example = chunk;
+            group->example_size = size;
+        }
         group->own.chunks++;
-        group->own.bytes += size_of_chunk(search->chunks, chunk);
+        group->own.bytes += size;
     }
 }
 

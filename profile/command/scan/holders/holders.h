@@ -6,12 +6,27 @@
 #include "profile/command/scan/fit.h"
 #include "profile/command/scan/graph/dominators.h"
 
+/* Some roots. The sets form a tree, in which each has one root more than its parent. */
+struct root_set {
+    const struct root_set *parent;
+    const struct label *root; /* NULL stands for any number of others */
+    uint32_t number, size;
+};
+
+/* The roots that reach a chunk: the one whose walk met it first, and the rest. */
+struct sharers {
+    const struct label *first;
+    const struct root_set *later;
+};
+
 struct group {
     struct group *parent; /* NULL for group 0, the process */
     uint32_t number, depth;
     const struct label *label; /* NULL if its chunks have only their size in common */
     uint64_t size;
-    uint32_t example;              /* one of its chunks, or NO_NODE */
+    struct sharers sharers; /* at the top */
+    uint32_t example;       /* one of its chunks, or NO_NODE */
+    uint64_t example_size;
     struct chunk_count own, total; /* without and with the groups below */
     /* The label that most of its own samples have. */
     const struct label *favourite;
@@ -43,19 +58,13 @@ static inline const struct label *label_of_chunk(const struct holder_search *sea
     return search->labels.items[search->label_numbers[chunk]];
 }
 
-/* Some roots. The sets form a tree, in which each has one root more than its parent. */
-struct root_set {
-    const struct root_set *parent;
-    const struct label *root; /* NULL stands for any number of others */
-    uint32_t number, size;
-};
-
 /* By chunk, the number in `sets` of the roots that reach it, but for the one whose walk met it
  * first.
  */
 uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, struct list *sets);
-const struct label *label_roots(struct analysis *analysis, const struct label *first,
-                                const struct root_set *later);
+/* Names `leader` first. */
+const struct label *label_roots(struct analysis *analysis, struct sharers sharers,
+                                const struct label *leader);
 
 /* Frees the walk and the dominators. */
 void form_groups(struct holder_search *search);

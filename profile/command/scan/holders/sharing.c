@@ -88,21 +88,22 @@ uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, 
     return sharing.set_of;
 }
 
-const struct label *label_roots(struct analysis *analysis, const struct label *first,
-                                const struct root_set *later)
+const struct label *label_roots(struct analysis *analysis, struct sharers sharers,
+                                const struct label *leader)
 {
     char *names = NULL;
-    for (size_t count = 0; later->size != 0; later = later->parent) {
-        const char *name = later->root ? later->root->name : "others";
-        if (later->root == first)
+    for (const struct root_set *set = sharers.later; set; set = set->parent) {
+        const struct label *root = set->size != 0 ? set->root : sharers.first;
+        if (root == leader || (root == sharers.first && set->size != 0))
             continue;
-        char *longer = new_text("%s%s%s", count++ == 0 ? " and " : ", ", name, names ? names : "");
+        char *longer = new_text("%s%s%s", names ? ", " : " and ", root ? root->name : "others",
+                                names ? names : "");
         free(names);
         names = longer;
     }
     if (!names)
-        return first;
-    char *all = new_text("%s%s", first->name, names);
+        return leader;
+    char *all = new_text("%s%s", leader->name, names);
     const struct label *label = common_label(analysis, "shared", all);
     free(all);
     free(names);

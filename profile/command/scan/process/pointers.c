@@ -7,7 +7,9 @@
 /* Programs and processors keep tags in the bits above. */
 #define ADDRESS_MASK (((uint64_t)1 << ADDRESS_BITS) - 1)
 
-enum { WORD = sizeof(uint64_t), FIRST_WORD_TABLE_BITS = 17, SMALLEST_STACK = 2 * KIB };
+#define WORD sizeof(uint64_t)
+
+enum { FIRST_WORD_TABLE_BITS = 17, SMALLEST_STACK = 2 * KIB };
 
 /* Some words of one node. */
 struct stretch {
@@ -42,6 +44,7 @@ void begin_search(struct pointer_search *search)
 uint32_t end_searched_node(struct pointer_search *search)
 {
     search->last_chunk = NO_NODE;
+    search->vector_end = 0;
     return end_node(search->graph);
 }
 
@@ -85,14 +88,19 @@ static void note_inner_stack(struct pointer_search *search, uint64_t start, uint
 
 /* std::vector keeps three pointers, of which the last is to the end of its chunk, and the middle
  * one too if it is full. Those are the next chunk's start, which the vector does not hold. */
-FAST_PATH bool may_end_vector(const struct stretch *stretch, size_t at, uint64_t address,
-                              uint64_t size)
+FAST_PATH bool ends_vector(struct pointer_search *search, const struct stretch *stretch, size_t at,
+                           uint64_t chunk_start, uint64_t chunk_size)
 {
     const uint8_t *bytes = stretch->bytes + at;
-    if (at >= 2 * WORD && word_at(bytes - 2 * WORD) == address - size)
-        return address - word_at(bytes - WORD) <= size;
-    return at >= WORD && word_at(bytes - WORD) == address - size &&
-           at + 2 * WORD <= stretch->room && word_at(bytes + WORD) == address;
+    uint64_t offset = stretch->offset + at, address = word_at(bytes);
+    if (address == search->vector_end && offset <= search->vector_last_offset)
+        return true;
+    if (word_at(bytes + 2 * WORD) == address + chunk_size && address == chunk_start &&
+        word_at(bytes + WORD) - address <= chunk_size) {
+        search->vector_end = address + chunk_size;
+        search->vector_last_offset = offset + 2 * WORD;
+    }
+    return false;
 }
 
 FAST_PATH void follow(struct pointer_search *search, const struct stretch *stretch, size_t at,
@@ -104,8 +112,8 @@ FAST_PATH void follow(struct pointer_search *search, const struct stretch *stret
         uint32_t chunk = chunk_at_index(search->chunks, slab, index);
         if (LIKELY(chunk != NO_NODE)) {
             note_pointer(search, stretch->offset + at, chunk,
-                         may_end_vector(stretch, at, address, slab->chunk_size) &&
-                             address == slab->start + index * slab->chunk_size);
+                         ends_vector(search, stretch, at, slab->start + index * slab->chunk_size,
+                                     slab->chunk_size));
             return;
         }
     }
@@ -178,14 +186,31 @@ FAST_PATH void note_first_word(struct pointer_search *search, uint64_t word)
     words->number_of_chunk[search->graph->node_count] = words->table[slot];
 }
 
+/* A loop this short has many misses under way at once, which the search itself would take in turn.
+ */
+static void prefetch_targets(const struct chunks *chunks, const uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += WORD) {
+        uint64_t address = word_at(bytes + at);
+        if (address - chunks->lowest >= chunks->span)
+            continue;
+        const struct indexed_slab *slab = slab_near(chunks, address);
+        if (address >= slab->start)
+            __builtin_prefetch(
+                &chunks->words[slab->first_word + index_in(slab, address) / WORD_BITS]);
+    }
+}
+
 /* Reads ahead as far as `limit`, for the calls that follow. */
 FAST_PATH void search_up_to(struct pointer_search *search, struct address_range range,
                             uint64_t base, uint64_t limit, bool is_shared)
 {
     struct page_reader *reader = search->reader;
     for (uint64_t at = range.start; at < range.end; at = reader->end) {
-        if (at < reader->start || at >= reader->end)
+        if (at < reader->start || at >= reader->end) {
             read_run(reader, at, limit, is_shared);
+            prefetch_targets(search->chunks, reader->bytes, reader->bytes ? reader->end - at : 0);
+        }
         if (!reader->bytes)
             continue;
         struct stretch stretch = { reader->bytes + (at - reader->start),

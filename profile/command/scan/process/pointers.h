@@ -37,6 +37,7 @@ struct pointer_search {
     unsigned top_byte;
     uint64_t top_pattern, top_mask;
     uint32_t last_chunk;
+    uint64_t vector_end, vector_last_offset;
 };
 
 /* Once the first part is filled in. */

@@ -1,8 +1,7 @@
-/* Allocates, frees, starts threads and takes signals as fast as it can, and leaks nothing. */
+/* Allocates, frees and starts threads as fast as it can, and leaks nothing. */
 #include "subject.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 static void *release(void *list)
 {
@@ -13,25 +12,33 @@ static void *release(void *list)
     return NULL;
 }
 
-static void *churn(void *role)
+static _Noreturn void *churn_small_chunks(void *unused)
 {
-    for (size_t round = 0;; round++) {
-        pthread_t thread;
-        if (role)
-            release(realloc(
-                new_list(role == (void *)1 ? 2000 : 2, 16 << round % (role == (void *)1 ? 4 : 18)),
-                64));
-        else if (pthread_create(&thread, NULL, release, new_list(3, 48)) == 0)
+    for (unsigned round = 0;; round++)
+        release(new_list(2000, (size_t)16 << round % 4));
+}
+
+static _Noreturn void *churn_every_size(void *unused)
+{
+    for (unsigned round = 0;; round++)
+        release(realloc(new_list(2, (size_t)16 << round % 18), (size_t)16 << round % 17));
+}
+
+/* Until a thread runs, only the library has its argument. */
+static _Noreturn void *churn_threads(void *unused)
+{
+    for (pthread_t thread;;) {
+        if (pthread_create(&thread, NULL, release, new_list(3, 48)) == 0)
             pthread_join(thread, NULL);
     }
-    return NULL;
 }
 
 int main(void)
 {
-    static const uintptr_t roles[] = { 0, 1, 1, 2 };
+    void *(*const routines[])(void *) = { churn_small_chunks, churn_small_chunks, churn_every_size,
+                                          churn_threads };
     pthread_t thread;
-    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
-        pthread_create(&thread, NULL, churn, (void *)roles[i]);
+    for (size_t i = 0; i < sizeof routines / sizeof *routines; i++)
+        pthread_create(&thread, NULL, routines[i], NULL);
     await_scan();
 }

@@ -35,25 +35,29 @@ static _Noreturn void settle(void)
         pause();
 }
 
-/* These wait where they are told to, by making the pointer and then naming it to nobody. */
+static volatile int sleepers;
+
+/* Keeps the pointer in a general register, in a vector register, or below the stack pointer. */
 static void *in_register(void *place)
 {
-    static volatile int spinning;
     uintptr_t hidden = hidden_list(101 + (uintptr_t)place);
     wipe_stack();
-    sem_post(&settled);
 #ifdef __x86_64__
-#define SLEEP \
-    "1: mov $34, %%eax; syscall; jmp 1b" : "+r"(hidden) : "m"(spinning) : "rax", "rcx", "r11"
+#define THEN_SLEEP                                                      \
+    "lock incl %1; 1: mov $34, %%eax; syscall; jmp 1b" : "+b"(hidden),  \
+                                                         "+m"(sleepers) \
+        : : "rax", "rcx", "r11"
     if ((uintptr_t)place == 0)
-        __asm__ volatile("not %0;" SLEEP);
+        __asm__ volatile("not %0;" THEN_SLEEP);
     if ((uintptr_t)place == 1)
-        __asm__ volatile("not %0; movq %0, %%xmm7; pslldq $8, %%xmm7; not %0;" SLEEP);
-    __asm__ volatile("not %0; mov %0, -120(%%rsp); not %0;" SLEEP);
+        __asm__ volatile("not %0; movq %0, %%xmm7; pslldq $8, %%xmm7; not %0;" THEN_SLEEP);
+    __asm__ volatile("not %0; mov %0, -120(%%rsp); not %0;" THEN_SLEEP);
 #else
+#define THEN_SLEEP \
+    "str %w2, %1; 1: wfe; b 1b" : "+r"(hidden), "=Q"(sleepers) : "r"((int)(uintptr_t)place + 1)
     if ((uintptr_t)place == 1)
-        __asm__ volatile("mvn %0, %0; mov v7.d[1], %0; mvn %0, %0; 1: b 1b" : "+r"(hidden));
-    __asm__ volatile("mvn %0, %0; 1: b 1b" : "+r"(hidden) : "m"(spinning));
+        __asm__ volatile("mvn %0, %0; mov v7.d[1], %0; mvn %0, %0;" THEN_SLEEP);
+    __asm__ volatile("mvn %0, %0;" THEN_SLEEP);
 #endif
     return NULL;
 }
@@ -119,7 +123,9 @@ static void *below_inner_stack(void *unused)
 
 static void *in_result(void *unused)
 {
-    return (void *)~hidden_list(110);
+    void *result = (void *)~hidden_list(110);
+    sem_post(&settled);
+    return result;
 }
 
 /* A dead frame and a joined thread's result keep nothing. */
@@ -191,17 +197,19 @@ int main(int count, char **arguments)
     pthread_t thread;
     sem_init(&settled, 0, 0);
     pthread_key_create(&key, NULL);
-    for (uintptr_t place = 0; place < 3; place++)
-        start(in_register, place);
+    for (uintptr_t place = 0; place < 3; place++) {
+        pthread_create(&thread, NULL, in_register, (void *)place);
+        while (sleepers <= (int)place)
+            sched_yield();
+    }
     start(in_thread, 0);
     start(in_coroutines, 0);
     start(below_inner_stack, 0);
-    pthread_create(&thread, NULL, in_result, NULL);
+    start(in_result, 0);
     pthread_create(&thread, NULL, leak_in_ended_thread, NULL);
     pthread_join(thread, NULL);
     hide_in_memory();
     hide_elsewhere(count == 1);
-    usleep(20000);
     wipe_stack();
     await_scan();
 }

@@ -125,6 +125,15 @@ static void leak_nothing()
     kept = new_list(1000, 80);
 }
 
+/* The list is in a register that calls preserve, or in the frame. */
+static void hold_during_exit()
+{
+    void (*volatile leave)(int) = exit;
+    node *list = new_list(100, 64);
+    leave(0);
+    ESCAPE(list);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -135,7 +144,8 @@ int main(int count, char **arguments)
                    { "trees", leak_trees },           { "every_size", leak_every_size },
                    { "resized", leak_resized },       { "through_free", leak_through_free },
                    { "threads", leak_in_threads },    { "shared_pointers", leak_shared_pointers },
-                   { "containers", leak_containers }, { "nothing", leak_nothing } };
+                   { "containers", leak_containers }, { "nothing", leak_nothing },
+                   { "exit", hold_during_exit } };
     for (const auto &shape : shapes) {
         if (count == 1)
             puts(shape.name);

@@ -22,6 +22,7 @@ struct Server {
 static Server *server;
 static node *small_queue, *large_queue, *by_name, *by_age;
 static node *table[20000];
+static std::vector<std::vector<int>> odd_rows, even_rows;
 
 static NOT_INLINED void enqueue(node **queue, int count)
 {
@@ -49,10 +50,15 @@ static NOT_INLINED void fill()
     for (int i = 0; i < 1000; i++)
         server->sessions.push_back(new Session);
     by_name = new_node(32);
-    by_age = new_node(32);
-    by_name->next = by_age->next = new_list(500, 320);
+    by_age = new_list(2, 32);
+    by_name->next = by_age->next->next = new_list(500, 320);
     for (node *&slot : table)
         slot = new_node(16);
+    /* Each fills its chunk, so it ends where the other's starts. */
+    for (int i = 0; i < 100; i++) {
+        odd_rows.emplace_back(128);
+        even_rows.emplace_back(128);
+    }
     ESCAPE(table);
     ESCAPE(&by_name);
     ESCAPE(&by_age);

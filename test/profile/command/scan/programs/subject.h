@@ -1,6 +1,7 @@
 /* What the programs that get scanned share. */
 #pragma once
 
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,11 +43,11 @@ static NOT_INLINED __attribute__((unused)) void wipe_stack(void)
     ESCAPE(below);
 }
 
-/* The test scans the process once it has read the line. */
+/* The test scans the process once the file is there. */
 static inline void await_scan(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    if (write(STDOUT_FILENO, "ready\n", strlen("ready\n")) < 0)
+    if (creat("ready", S_IRUSR | S_IWUSR) < 0)
         exit(EXIT_FAILURE);
     for (;;)
         pause();

@@ -1,0 +1,74 @@
+/* profalloc run --leaks scans each process as it exits. */
+#include "test/profile/command/scan/scanning.h"
+
+#define LEAKS (PROGRAM("leaks"))
+#define RUN_LEAKS(...) \
+    (skip_if_emulated(), PROFALLOC("run", "--leaks", "--symbolizer=none", __VA_ARGS__))
+
+static void cycles_are_direct_leaks_and_what_hangs_from_them_is_not(void **state)
+{
+    assert_int_equal(RUN_LEAKS("--rate=1", "-o", "heap.json", LEAKS, "rings", "3").status, 3);
+    const struct profalloc_snapshot *snapshot = load("heap.json");
+    assert_int_equal(snapshot->scan->unreachable.chunks, 800);
+    assert_int_equal(snapshot->scan->directly_unreachable.bytes, 600 * 48);
+    assert_int_equal((int)snapshot->sites[0]->usage->unreachable.bytes, 200 * 1024);
+    assert_int_equal((int)snapshot->sites[0]->usage->directly_unreachable.bytes, 0);
+    assert_int_equal((int)snapshot->total->unreachable.bytes_margin, 0);
+    assert_int_equal(
+        PROFALLOC("check", "heap.json", "--in=leak_rings", "--max-unreachable=0").status, 1);
+}
+
+static void what_main_left_on_the_stack_hides_nothing(void **state)
+{
+    assert_int_equal(RUN_LEAKS("-o", "heap.json", LEAKS, "long_list").status, 0);
+    assert_int_equal(load("heap.json")->scan->unreachable.chunks, 300000);
+}
+
+static void what_the_caller_of_exit_holds_is_no_leak(void **state)
+{
+    assert_contains(RUN_LEAKS(LEAKS, "exit").errors, "No leak");
+}
+
+static void sampled_sites_add_up_to_the_exact_total(void **state)
+{
+    RUN_LEAKS("--rate=4k", "--seed=1", "-o", "heap.json", LEAKS, "singles");
+    const struct profalloc_snapshot *snapshot = load("heap.json");
+    assert_int_equal(snapshot->scan->unreachable.bytes, 5000 * 112);
+    assert_int_equal((int)(snapshot->total->unreachable.bytes + 0.5), 5000 * 100);
+    double sum = 0;
+    for (size_t i = 0; i < snapshot->site_count; i++)
+        sum += snapshot->sites[i]->usage->unreachable.bytes;
+    assert_in_range((uint64_t)sum, 400000, 500001);
+}
+
+static void the_child_that_leaks_is_shown(void **state)
+{
+    const char *errors = RUN_LEAKS("sh", "-c", "\"$0\" trees; exec \"$0\" nothing", LEAKS).errors;
+    assert_contains(errors, "No leak");
+    assert_contains(errors, "exactly 327040 usable bytes");
+    assert_contains(errors, "scanned 2 process(es) at exit, of which 1 leaked");
+}
+
+static void nothing_is_left_in_the_temporary_folder(void **state)
+{
+    skip_if_emulated();
+    assert_string_equal(
+        RUN_OK(.shell = "export TMPDIR=$(mktemp -d); $BUILD/profalloc run --leaks \"$1\" lists && "
+                        "rmdir $TMPDIR && echo empty",
+               .arguments = { LEAKS })
+            .output,
+        "empty\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_EMPTY_FOLDER(cycles_are_direct_leaks_and_what_hangs_from_them_is_not),
+        IN_EMPTY_FOLDER(what_main_left_on_the_stack_hides_nothing),
+        IN_EMPTY_FOLDER(what_the_caller_of_exit_holds_is_no_leak),
+        IN_EMPTY_FOLDER(sampled_sites_add_up_to_the_exact_total),
+        IN_EMPTY_FOLDER(the_child_that_leaks_is_shown),
+        IN_EMPTY_FOLDER(nothing_is_left_in_the_temporary_folder),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

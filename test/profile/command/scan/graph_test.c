@@ -1,0 +1,123 @@
+/* On random graphs, the quick algorithms agree with the definitions. */
+#include "profile/command/scan/array.h"
+#include "profile/command/scan/graph/dominators.h"
+#include "profile/command/scan/graph/reach.h"
+#include "test/support/support.h"
+
+enum { CHUNKS = 58, ROOTS = 6, NODES = CHUNKS + ROOTS, ROUNDS = 400 };
+
+#define BIT(node) ((uint64_t)1 << (node))
+#define LASTING_ROOTS (BIT(CHUNKS) * 15)
+#define FLEETING_ROOTS (BIT(CHUNKS) * 48)
+
+static uint64_t targets[NODES];
+
+static struct graph random_graph(uint64_t seed)
+{
+    struct graph graph = { .chunk_count = CHUNKS };
+    uint64_t most_edges = 2 + seed % 4;
+    for (uint32_t node = 0; node < NODES; node++) {
+        targets[node] = 0;
+        for (uint64_t left = next_random(&seed) % most_edges + next_random(&seed) % 2; left--;) {
+            uint32_t chunk = (uint32_t)(next_random(&seed) % CHUNKS);
+            add_edge(&graph, 0, chunk, false);
+            targets[node] |= BIT(chunk);
+        }
+        end_node(&graph);
+        graph.ranks[node] = BIT(node) & LASTING_ROOTS ? LASTING : node < CHUNKS ? 0 : FLEETING;
+    }
+    return graph;
+}
+
+static uint64_t reached_from(uint64_t starts, uint64_t avoided)
+{
+    uint64_t reached = starts & ~avoided;
+    for (uint64_t done = 0; done != reached;) {
+        unsigned node = lowest_bit(reached & ~done);
+        done |= BIT(node);
+        reached |= targets[node] & ~avoided;
+    }
+    return reached;
+}
+
+static void a_dominator_is_what_a_chunk_cannot_do_without(void **state)
+{
+    for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
+        struct graph graph = random_graph(seed);
+        struct walk walk = walk_graph(&graph);
+        struct dominators dominators = find_dominators(&walk);
+        uint64_t lasting = reached_from(LASTING_ROOTS, 0);
+        uint64_t all = lasting | reached_from(FLEETING_ROOTS, 0);
+        for (uint32_t node = 0; node < NODES; node++) {
+            assert_int_equal(graph.ranks[node], lasting & BIT(node) ? LASTING
+                                                : all & BIT(node)   ? FLEETING
+                                                                    : UNREACHED);
+            uint64_t kept = reached_from(LASTING_ROOTS, BIT(node)) |
+                            reached_from(FLEETING_ROOTS, BIT(node) | lasting);
+            uint64_t dominated = 0;
+            for (uint32_t other = 0; other < NODES; other++) {
+                for (uint32_t at = walk.place[other]; at != 0; at = dominators.dominator[at])
+                    dominated |= at == walk.place[node] ? BIT(other) : 0;
+            }
+            assert_int_equal(dominated, all & ~kept);
+        }
+        free_array(dominators.dominator);
+        free_array(dominators.structure);
+        free_walk(&walk);
+        free_graph(&graph);
+    }
+}
+
+static void a_leak_is_direct_if_it_leads_to_all_that_leads_to_it(void **state)
+{
+    for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
+        struct graph graph = random_graph(seed);
+        uint64_t *is_direct = find_direct_leaks(&graph), reaches[CHUNKS], expected = 0;
+        for (uint32_t chunk = 0; chunk < CHUNKS; chunk++)
+            reaches[chunk] = reached_from(BIT(chunk), 0);
+        for (uint32_t chunk = 0; chunk < CHUNKS; chunk++) {
+            uint64_t sources = 0;
+            for (uint32_t other = 0; other < CHUNKS; other++)
+                sources |= reaches[other] & BIT(chunk) ? BIT(other) : 0;
+            expected |= sources & ~reaches[chunk] ? 0 : BIT(chunk);
+        }
+        assert_int_equal(*is_direct, expected);
+        free_array(is_direct);
+        free_graph(&graph);
+    }
+}
+
+static void addresses_lead_to_their_chunks(void **state)
+{
+    const uint64_t far = (uint64_t)5 << 30, live[] = { 0x5, 0x1 };
+    struct chunks chunks = { 0 };
+    add_slab(&chunks, far - 4096, (uint64_t)3 << 30, 1, live);
+    add_slab(&chunks, 0x10000, 48, 65, live);
+    add_slab(&chunks, 0x10000 + 65 * 48, 16, 1, live);
+    assert_true(number_chunks(&chunks));
+    const uint64_t cases[][2] = {
+        { 0xffff, NO_NODE },       { 0x10000, 0 },       { 0x10000 + 47, 0 },
+        { 0x10000 + 48, NO_NODE }, { 0x10000 + 96, 1 },  { 0x10000 + 64 * 48 + 47, 2 },
+        { 0x10000 + 65 * 48, 3 },  { far / 2, NO_NODE }, { far - 4097, NO_NODE },
+        { far + (1U << 31), 4 },   { 2 * far, NO_NODE }, { UINT64_MAX, NO_NODE },
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(chunk_at(&chunks, cases[i][0]), cases[i][1]);
+    assert_int_equal(address_of_chunk(&chunks, 2), 0x10000 + 64 * 48);
+    free_chunks(&chunks);
+
+    struct chunks overlapping = { 0 };
+    add_slab(&overlapping, 0x10000, 48, 65, live);
+    add_slab(&overlapping, 0x10100, 48, 65, live);
+    assert_false(number_chunks(&overlapping));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_dominator_is_what_a_chunk_cannot_do_without),
+        cmocka_unit_test(a_leak_is_direct_if_it_leads_to_all_that_leads_to_it),
+        cmocka_unit_test(addresses_lead_to_their_chunks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
