@@ -10,7 +10,7 @@
 /* Looking at more heaps than are added bounds those of unnoticed ends by those of live threads. */
 enum { PROBES_PER_NEW_HEAP = 2, HEAPS_BEFORE_PROBING = 16 };
 
-/* To a walker, a vacated heap is as good as a zeroed one, in whole or in part. */
+/* To a walker, the heap of an ended thread is as good as a zeroed one, in whole or in part. */
 struct pool pfa_heap_pool = { .record_size = sizeof(struct heap),
                               .link_offset = offsetof(struct heap, pool_link),
                               .returns_memory = true };
