@@ -12,6 +12,7 @@ RANK_LOCK(pfa_metadata_lock, RANK_METADATA);
 /* Written under the lock. */
 struct metadata_block *_Atomic pfa_metadata_blocks;
 static size_t mapped_bytes;
+/* A block never quite fills: its end may be a chunk's start, which a scan would take as held. */
 static uintptr_t cursor, limit;
 
 THREAD_LOCAL bool pfa_metadata_is_frozen;
@@ -20,6 +21,7 @@ static bool add_block(size_t needed)
 {
     if (pfa_metadata_is_frozen)
         return false;
+    needed++; /* for the last byte, which stays unused */
     /* Blocks grow with the total, which keeps the mappings few. */
     size_t size = GREATER(needed, LESSER(GREATER(mapped_bytes / 2, SMALLEST_BLOCK), LARGEST_BLOCK));
     struct metadata_block *block = pfa_os_map(size, 0);
@@ -35,7 +37,7 @@ static bool add_block(size_t needed)
     pfa_metadata_blocks = block;
     mapped_bytes += size;
     cursor = (uintptr_t)(block + 1);
-    limit = (uintptr_t)block + size;
+    limit = (uintptr_t)block + size - 1;
     return true;
 }
 

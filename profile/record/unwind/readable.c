@@ -64,7 +64,8 @@ struct window pfa_window_find(uintptr_t sp)
 {
     if (pfa_own_stack.high == 0) {
         uintptr_t top_page = align_down(own_stack_top(), PROBE_STEP);
-        pfa_own_stack = (struct window){ top_page, top_page + PROBE_STEP };
+        /* Short of the page's end, which may be a chunk's start that a scan would take as held. */
+        pfa_own_stack = (struct window){ top_page, top_page + PROBE_STEP - sizeof(uintptr_t) };
     }
     uintptr_t page = align_down(sp, PROBE_STEP);
     if (joins_own_stack(page))
