@@ -1,6 +1,6 @@
 # The benchmarks. docs/performance.md has their settings and method.
 BENCH := $(BUILD)/bench
-BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print
+BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print scan
 BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 \
     lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools
 BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
@@ -23,7 +23,7 @@ BENCH_FLAGS := $(PROJECT_FLAGS) -O2 -g -pthread \
 BENCH_SHARED := bench/workload.c $(call find,bench,%.h)
 RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers server own_clock.so)
 PLAIN_PROBES := $(addprefix $(BENCH)/,footprint pauses operations two_threads \
-    statistics_cost trivial)
+    statistics_cost scan trivial)
 LINKED_PROBES := $(addprefix $(BENCH)/,sample_cost dump_stall print_time)
 
 $(BENCH):
@@ -59,7 +59,7 @@ RUN_BENCH = $(BENCH_RUNNER) --peers $(call quoted,$(PEERS)) --shown $(call quote
 bench: $(LIBRARY) $(RACE_PROGRAMS) bench-deps
 	@$(RUN_BENCH) races
 
-$(BENCH_PROBES:%=bench-%) bench-all bench-smoke: $(LIBRARY) $(RACE_PROGRAMS) $(PLAIN_PROBES) \
+$(BENCH_PROBES:%=bench-%) bench-all bench-smoke: $(LIBRARY) $(COMMAND) $(RACE_PROGRAMS) $(PLAIN_PROBES) \
     $(LINKED_PROBES) bench-probe-deps
 
 $(BENCH_PROBES:%=bench-%): bench-%:

@@ -108,6 +108,17 @@ def printing(setup: Setup) -> list[Row]:
     ]
 
 
+def scan(setup: Setup) -> list[Row]:
+    rows, command = [], setup.built.parent / "profalloc"
+    for shape, millions in (("list", 10), ("tree", 10), ("graph", 10), ("graph", 5)):
+        chunks = setup.scaled(millions * 1_000_000)
+        figures = setup.probe(setup.ours, "scan", command, shape, chunks)
+        stopped, answered, _, mib = (column[0] for column in figures)
+        subject = f"A scan of a {shape} of {chunks:,} chunks: stopped / answered / memory"
+        rows.append(Row(subject, f"{stopped:.2f} s / {answered:.1f} s / {mib:.0f} MiB"))
+    return rows
+
+
 PROBES: dict[str, Callable[[Setup], list[Row]]] = {
     "growth": instructions.growth,
     "sample": sample,
@@ -117,4 +128,5 @@ PROBES: dict[str, Callable[[Setup], list[Row]]] = {
     "startup": startup,
     "stall": stall,
     "print": printing,
+    "scan": scan,
 }
