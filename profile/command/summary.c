@@ -79,7 +79,8 @@ void print_scans(const struct log *scans, const struct log *log, int first_proce
     const struct entry *worst = sorted.entries;
     if (first)
         (void)fputs(first->text, stderr);
-    if (sorted.count != 0 && worst != first && worst->note.peak_bytes != 0 && *worst->text) {
+    if (sorted.count != 0 && worst != first && worst->note.peak_bytes != 0 &&
+        worst->note.text_size != 0) {
         (void)fputs(first ? "\n" : "", stderr);
         TELL("the child process that leaked most (", worst->note.process_name, ", process ",
              UNSIGNED((uint64_t)worst->note.process_id), "):");
@@ -88,7 +89,7 @@ void print_scans(const struct log *scans, const struct log *log, int first_proce
     size_t leaking = 0;
     while (leaking < sorted.count && sorted.entries[leaking].note.peak_bytes != 0)
         leaking++;
-    if (sorted.count != 0 && (sorted.count > 1 || !first || !*first->text)) {
+    if (sorted.count != 0 && (sorted.count > 1 || !first || first->note.text_size == 0)) {
         TELL("scanned ", UNSIGNED(sorted.count), " process(es) at exit, of which ",
              UNSIGNED(leaking), " leaked", leaking != 0 ? ":" : "");
         for (size_t i = 0; i < LESSER(leaking, MOST_PEAKS_LISTED); i++) {

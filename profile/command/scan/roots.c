@@ -32,6 +32,11 @@ struct variables {
     size_t count;
 };
 
+static struct variables no_variables(void)
+{
+    return (struct variables){ NEW_ARRAY(struct data_symbol, 1), 0 };
+}
+
 static uint64_t base_of(const struct area *area)
 {
     return area->kind == AREA_GLOBALS ? area->range.start : 0;
@@ -51,7 +56,7 @@ static bool is_one_variable(const struct data_symbol *a, const struct data_symbo
 static struct variables find_globals(struct analysis *analysis, const struct area *area)
 {
     const struct graph *graph = &analysis->survey->graph;
-    struct variables first = { 0 }, all = { 0 };
+    struct variables first = no_variables(), all = no_variables();
     struct edge edge = edges_of(graph, area->node);
     size_t stride = (size_t)(edge.end - edge.next) / 2 / FIRST_QUESTIONS + 1;
     for (size_t i = 0; next_edge(&edge); i++) {
@@ -59,8 +64,10 @@ static struct variables find_globals(struct analysis *analysis, const struct are
             APPEND(first.symbols, first.count)->address = base_of(area) + edge.offset;
     }
     ask(analysis, area, first);
-    if (stride == 1)
+    if (stride == 1) {
+        free_array(all.symbols);
         return first;
+    }
     edge = edges_of(graph, area->node);
     for (size_t i = 0; next_edge(&edge); i++) {
         const struct data_symbol *before = &first.symbols[i / stride];
@@ -83,7 +90,7 @@ static int compare_addresses(const void *first, const void *second)
 static struct variables find_thread_locals(struct analysis *analysis, const struct area *first)
 {
     const struct survey *survey = analysis->survey;
-    struct variables variables = { 0 };
+    struct variables variables = no_variables();
     uint64_t *is_asked = NEW_ARRAY(uint64_t, first->module->tls_size / WORD_BITS + 2);
     for (const struct area *area = first; area < survey->areas.items + survey->areas.count;
          area++) {

@@ -73,7 +73,7 @@ static void search_area(struct survey *survey, struct pointer_search *search, si
 {
     const struct areas *areas = &survey->areas;
     struct area *area = &areas->items[index];
-    search->counts_ends = !area->thread;
+    search->counts_ends = area->kind != AREA_STACK && area->kind != AREA_BELOW_STACK;
     for (size_t i = 0; area->kind == AREA_STACK && i < area->thread->value_count; i++)
         search_value(search, survey->threads.values[area->thread->first_value + i]);
     for (size_t i = 0; area->kind == AREA_NEW_THREADS && i < survey->kept_pointer_count; i++)

@@ -27,7 +27,8 @@ void begin_search(struct pointer_search *search)
     uint64_t top = highest >> search->top_byte * 8,
              differing = top ^ lowest >> search->top_byte * 8;
     search->top_pattern = top * EVERY_BYTE;
-    search->top_mask = (uint8_t)(differing ? 0xfe << highest_bit(differing) : 0xff) * EVERY_BYTE;
+    uint64_t common_bits = differing ? UINT64_C(0xfe) << highest_bit(differing) & 0xff : 0xff;
+    search->top_mask = common_bits * EVERY_BYTE;
     for (size_t i = 0; i < search->unused_stack_count; i++) {
         lowest = LESSER(lowest, search->unused_stacks[i].range.start);
         highest = GREATER(highest, search->unused_stacks[i].top);
