@@ -79,8 +79,8 @@ void print_scans(const struct log *scans, const struct log *log, int first_proce
     const struct entry *worst = sorted.entries;
     if (first)
         (void)fputs(first->text, stderr);
-    if (sorted.count != 0 && worst != first && worst->note.peak_bytes != 0 &&
-        worst->note.text_size != 0) {
+    if (sorted.count != 0 && worst->note.process_id != first_process_id &&
+        worst->note.peak_bytes != 0 && worst->note.text_size != 0) {
         (void)fputs(first ? "\n" : "", stderr);
         TELL("the child process that leaked most (", worst->note.process_name, ", process ",
              UNSIGNED((uint64_t)worst->note.process_id), "):");
