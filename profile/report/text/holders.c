@@ -80,7 +80,8 @@ static void write_holder_name(struct writer *out, const struct holder *holder, s
 /* Ends the line. */
 static void write_chain(struct writer *out, const struct holder *root, const struct holder *holder)
 {
-    pfa_write_cut_name(out, root->name, NAME_WIDTH);
+    bool is_shared = strcmp(root->kind, "shared") == 0;
+    pfa_write_cut_name(out, is_shared ? "its first root" : root->name, NAME_WIDTH);
     for (size_t i = 0; i < LESSER(holder->step_count, SHOWN_STEPS); i++) {
         const struct chain_step *step = holder->chain[i];
         SAY(out, " +", UNSIGNED(step->offset), " -> ", HEX(step->address), " (",

@@ -20,7 +20,8 @@ static const struct holder *const parts[] = { &items, &crumbs };
 static const struct holder cache = {
     "global", "cache", 7 * MIB, 1000, shares, 1, chain, 1, parts, 2
 };
-static const struct holder both = { "shared", "left, right", MIB, .chunks = 10 };
+static const struct holder both = { "shared", "left, right",  MIB,
+                                    10,       .chain = chain, .step_count = 1 };
 static const struct holder *const roots[] = { &cache, &both };
 
 /* The site that leaks most does so only through the other. */
@@ -82,6 +83,7 @@ static void holders_have_their_sites_chains_and_deeper_levels(void **state)
                     "    objects of class Item: 6291456 usable bytes (6 MiB) in 900 chunk(s)\n"
                     "      For example: cache +8 -> 0x7000 (4 KiB) +24 -> 0x9000 (64 B, Item)\n"
                     "    chunks of type crumb: 65536 ");
+    assert_contains(text(pfa_format_text), " 10 chunk(s)\n For example: its first root +8 -> ");
 }
 
 static void the_short_report_skips_levels_that_add_nothing(void **state)
