@@ -119,6 +119,17 @@ void add_bounds(const struct figures *part, struct period period, struct figures
     }
 }
 
+/* Where memory turns over, no sample cancels, and the allocator's counts can say far more. */
+static void prefer_counted_change(amount *change, const amount *then, const amount *now)
+{
+    double margin = square_root(then->bytes_margin * then->bytes_margin +
+                                now->bytes_margin * now->bytes_margin);
+    if (then->samples != 0 && now->samples != 0 && margin < change->bytes_margin / 2) {
+        change->bytes = now->bytes - then->bytes;
+        change->bytes_margin = margin;
+    }
+}
+
 const struct profalloc_usage *finish_figures(struct figures *figures, struct period period)
 {
     struct profalloc_usage *usage = &figures->sides[LATER];
@@ -130,6 +141,7 @@ const struct profalloc_usage *finish_figures(struct figures *figures, struct per
     usage->change = with_margins(plus(gone, figures->most_new));
     usage->change.bytes = usage->unscaled_live.bytes - then->bytes;
     usage->change.count = usage->unscaled_live.count - then->count;
+    prefer_counted_change(&usage->change, &figures->sides[EARLIER].live, &usage->live);
 
     /* The lower bound, with a margin that reaches past the upper. */
     amount most = with_margins(figures->most_new), least = figures->least_new;

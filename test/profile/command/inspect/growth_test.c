@@ -57,7 +57,8 @@ static void two_readings_agree_with_a_mark_in_the_process(void **state)
 
 static void samples_that_both_readings_hold_add_nothing_to_the_margin(void **state)
 {
-    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
+    /* So few samples that the counts say no more than they do. */
+    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=192k", "PROFALLOC_SEED=1");
     const struct profalloc_amount *own = &site_of_size(load("late.json"), 1000)->change;
     const struct profalloc_amount *found =
         &site_of_size(growth_since("early.json", ""), 1000)->change;
@@ -65,15 +66,16 @@ static void samples_that_both_readings_hold_add_nothing_to_the_margin(void **sta
     assert_true(fabs(found->bytes - own->bytes) <= 1);
 }
 
-static void the_margins_of_two_runs_add(void **state)
+static void the_totals_of_two_runs_differ_by_their_counts(void **state)
 {
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
     shell("mv late.json old.json");
-    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=2");
-    double both = hypot(load("old.json")->total->unscaled_live.bytes_margin,
-                        load("late.json")->total->unscaled_live.bytes_margin);
-    assert_true(fabs(growth_since("old.json", "another run")->total->change.bytes_margin / both -
-                     1) < 0.01);
+    RUN_SHOP(SHOP, "3300", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=2");
+    double both = hypot(load("old.json")->total->live.bytes_margin,
+                        load("late.json")->total->live.bytes_margin);
+    struct profalloc_amount change = growth_since("old.json", "another run")->total->change;
+    assert_true(fabs(change.bytes_margin / both - 1) < 0.01);
+    assert_true(fabs(change.bytes - 300 * 1000) < 10000);
 }
 
 static void sites_of_two_builds_match_by_name_and_vanished_ones_stay(void **state)
@@ -116,7 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_PROFILE(two_readings_agree_with_a_mark_in_the_process),
         WITH_PROFILE(samples_that_both_readings_hold_add_nothing_to_the_margin),
-        WITH_PROFILE(the_margins_of_two_runs_add),
+        WITH_PROFILE(the_totals_of_two_runs_differ_by_their_counts),
         WITH_PROFILE(sites_of_two_builds_match_by_name_and_vanished_ones_stay),
         WITH_PROFILE(a_reused_process_id_is_another_run),
         WITH_PROFILE(namesakes_that_cannot_be_paired_count_as_one_site),
