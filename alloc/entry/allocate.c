@@ -49,11 +49,13 @@ void pfa_offer(void *chunk, size_t size, const void *caller)
     struct slab *slab = slab_of(chunk);
     struct allocation allocation = { chunk, size, slab_chunk_size(slab), caller };
     unsigned size_class = LOAD(slab->size_class);
-    struct tlab *tlab = size_class != NO_CLASS ? &heap->tlabs[size_class] : NULL;
-    struct countdown *countdown = tlab ? &tlab->countdown : &heap->countdown;
-    bool is_due =
-        tlab ? pfa_tlab_debit(heap, tlab) : countdown_expires(countdown, allocation.usable_size);
-    settle_mark(slab, &allocation, is_due ? countdown->rate : 0);
+    if (size_class == NO_CLASS) {
+        bool is_due = countdown_expires(&heap->countdown, allocation.usable_size);
+        settle_mark(slab, &allocation, is_due ? heap->countdown.rate : 0);
+    } else {
+        struct tlab *tlab = &heap->tlabs[size_class];
+        settle_mark(slab, &allocation, pfa_tlab_debit(heap, tlab) ? tlab->countdown.rate : 0);
+    }
     count_rise(heap, slab_is_large(slab) ? allocation.usable_size : 0);
 }
 

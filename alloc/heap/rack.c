@@ -127,6 +127,7 @@ size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
     while (!draw->run && count < draw->most_scattered &&
            (shelf->partial || (count == 0 && restock(rack, draw->size_class)))) {
         struct slab *slab = shelf->partial;
+        ASSUME(slab != NULL);
         size_t before = count;
         count = draw_from(rack, slab, draw, count);
         slab->used = (int16_t)(slab->used + (int)(count - before));

@@ -91,6 +91,7 @@ bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab)
 static void take_oldest(struct tlab *tlab, void **chunks, size_t count)
 {
     size_t held = tlab_recent_count(tlab);
+    ASSUME(count <= held);
     void *_Atomic *bottom = LOAD(tlab->top) - held;
     for (size_t i = 0; i < held; i++)
         chunks[i] = LOAD(bottom[i]);

@@ -20,7 +20,7 @@ static const char help[] =
     "                        picks the format: .txt, .html, .pb.gz (pprof), .folded or\n"
     "                        .json. %p is the process id. - prints text to stdout\n"
     "      --leaks           scan for what is unreachable, and for who holds the rest.\n"
-    "                        This stops a process, for about a second for each GiB\n"
+    "                        This stops a process, for a second or two for each GiB\n"
     "      --for TIME        read the process twice, this far apart, and show what grew\n"
     "      --since OLD.json  show what grew since this profile, which may be of the\n"
     "                        same process, another run or another build\n"

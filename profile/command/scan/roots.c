@@ -2,6 +2,7 @@
 #include "profile/command/command.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
+#include "profile/command/scan/graph/stale.h"
 #include "profile/report/text/figures.h"
 
 #include <inttypes.h>
@@ -238,6 +239,7 @@ void walk_from_roots(struct analysis *analysis)
 {
     struct graph *graph = &analysis->survey->graph;
     name_roots(analysis);
+    doubt_stale_edges(graph, &analysis->survey->chunks);
     analysis->walk = walk_graph(graph);
     make_root(analysis, graph->node_count - 1,
               new_label(analysis, "doubtful", "pointers that may only mark a chunk's end"),

@@ -6,6 +6,7 @@
 
 static volatile sig_atomic_t forks, is_child;
 
+/* NOLINTBEGIN(bugprone-signal-handler): all of it is safe in a handler under glibc. */
 static void arm_timer(void)
 {
     setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = 1 }, NULL);
@@ -25,6 +26,7 @@ static void fork_in_handler(int number)
     }
     errno = errno_before;
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void fork_from_interrupted_calls(bool child_goes_on)
 {

@@ -9,7 +9,7 @@ enum rank {
     UNREACHED,
     LASTING,  /* from a global, a thread-local or a mapping */
     FLEETING, /* from a stack or a register, where a pointer may be stale */
-    DOUBTFUL, /* through an edge that may only mark the end of some chunk */
+    DOUBTFUL, /* through an edge that may only mark the end of some chunk, or be stale */
 };
 
 /* Starts zeroed. */
@@ -75,6 +75,11 @@ FAST_PATH void add_edge(struct graph *graph, uint64_t offset, uint32_t chunk, bo
     out = write_number(out, distance_between(node, chunk));
     graph->edge_bytes = (size_t)(out - edges);
     graph->last_offset = offset;
+}
+
+static inline void doubt_edge(uint8_t *start)
+{
+    *start |= 1;
 }
 
 /* A place among a node's edges. The last three fields describe the edge that was read last. */

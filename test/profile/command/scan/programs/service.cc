@@ -21,7 +21,7 @@ struct Server {
 
 static Server *server;
 static node *small_queue, *large_queue, *by_name, *by_age;
-static node *table[20000];
+static node *table[20000], *buffers[100];
 static std::vector<std::vector<int>> odd_rows, even_rows;
 
 static NOT_INLINED void enqueue(node **queue, int count)
@@ -54,6 +54,11 @@ static NOT_INLINED void fill()
     by_name->next = by_age->next->next = new_list(500, 320);
     for (node *&slot : table)
         slot = new_node(16);
+    for (node *&slot : buffers)
+        slot = new_node(1024);
+    /* As if it were left from the chunk's last use. */
+    buffers[50][60].other = small_queue->next;
+    ESCAPE(buffers);
     /* Each fills its chunk, so it ends where the other's starts. */
     for (int i = 0; i < 100; i++) {
         odd_rows.emplace_back(128);
