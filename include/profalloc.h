@@ -318,7 +318,7 @@ struct profalloc_memory {
 };
 
 /* A call stack that mapped anonymous memory which is still mapped. It is in no figure of the heap.
- * Every such call is recorded, so the figures are exact. */
+ * These calls are not sampled, so the figures are exact up to the limits of the table. */
 struct profalloc_mapping_site {
     size_t index; /* in the snapshot's mapping_sites */
     const struct profalloc_stack *stack;
