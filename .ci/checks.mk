@@ -74,8 +74,10 @@ QEMU_SETTINGS := QEMU_CPU=cortex-a72
 # qemu forks without taking two locks of its own, so a threaded guest's child can hang on them. One
 # guards the paths under its prefix, and the other glib's slice allocator. These avoid both.
 QEMU_SETTINGS += QEMU_LD_PREFIX=/ G_SLICE=always-malloc
+# Emulation is slow, and the size between the other two matters only to the allocator.
+test-aarch64/16384: SOME_TESTS := ONLY=test/alloc
 $(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
-	$(QEMU_SETTINGS) QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test
+	$(QEMU_SETTINGS) QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test $(SOME_TESTS)
 
 # ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
 FUZZ_SECONDS ?= 10
