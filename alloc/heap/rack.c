@@ -160,6 +160,21 @@ static SLOW_PATH void unmark_all(struct rack *rack, struct slab *slab, size_t wo
     }
 }
 
+/* A structure is often freed in the order in which it was made, or in reverse. Returns how many of
+ * the chunks form such a run within the first one's word, and adds their bits to its own. */
+FAST_PATH size_t measure_run(void *const *chunks, size_t count, size_t size, size_t bit,
+                             uint64_t *mask)
+{
+    uintptr_t last = (uintptr_t)chunks[0], step = (uintptr_t)chunks[1] - last;
+    if (step != size && step != -size)
+        return 1;
+    size_t length = 1, longest = LESSER(count, step == size ? CHUNKS_PER_WORD - bit : bit + 1);
+    while (length < longest && (uintptr_t)chunks[length] == (last += step))
+        length++;
+    *mask = UINT64_MAX >> (CHUNKS_PER_WORD - length) << (step == size ? bit : bit + 1 - length);
+    return length;
+}
+
 /* Takes back the first chunk, and those after it that are in the same word. Returns how many. */
 FAST_PATH size_t return_neighbours(struct rack *rack, struct slab *slab, void *const *chunks,
                                    size_t count)
@@ -170,6 +185,9 @@ FAST_PATH size_t return_neighbours(struct rack *rack, struct slab *slab, void *c
     size_t reach = LESSER(slab_class(slab)->capacity - first, CHUNKS_PER_WORD) * size;
     uintptr_t base = (uintptr_t)LOAD(slab->start) + first * size;
     uint64_t mask = chunk_bit(index), twice = 0;
+    if (count >= SHORTEST_RUN)
+        taken = measure_run(chunks, LESSER(count, slab_class(slab)->capacity - index), size,
+                            index % CHUNKS_PER_WORD, &mask);
     for (size_t offset; taken < count && (offset = (uintptr_t)chunks[taken] - base) < reach;
          taken++) {
         uint64_t bit = chunk_bit((size_t)((__uint128_t)offset * reciprocal >> 64));

@@ -6,6 +6,8 @@
 #include "alloc/heap/registry.h"
 #include "alloc/heap/upkeep.h"
 
+#include <string.h>
+
 /* A class's room in one thread. A crowd shares the first figure, within the other two. */
 #define ROOM_OF_ALL_THREADS (2 * MIB)
 #define LEAST_SHARE (4 * KIB)
@@ -93,8 +95,7 @@ static void take_oldest(struct tlab *tlab, void **chunks, size_t count)
     size_t held = tlab_recent_count(tlab);
     ASSUME(count <= held);
     void *_Atomic *bottom = LOAD(tlab->top) - held;
-    for (size_t i = 0; i < held; i++)
-        chunks[i] = LOAD(bottom[i]);
+    memcpy(chunks, (void *)bottom, held * sizeof *chunks);
     STORE_RELEASE(tlab->top, bottom);
     for (size_t i = count; i < held; i++)
         STORE(bottom[i - count], chunks[i]);

@@ -8,6 +8,7 @@
  * one chunk. They stop short of the chunk that will be sampled. */
 #pragma once
 
+#include "alloc/base/kernel.h"
 #include "alloc/base/profiler_hooks.h"
 #include "alloc/slab/slab.h"
 
@@ -65,16 +66,18 @@ FAST_PATH bool was_just_freed(void *_Atomic *top, const void *chunk)
 FAST_PATH void tlab_push(struct tlab *tlab, void *_Atomic *top, void *chunk)
 {
     STORE(*top, chunk);
+    prefetch_to_write(chunk); /* It may be cold, or in the cache of the thread that filled it. */
     STORE_RELEASE(tlab->top, top + 1);
 }
 
-/* NULL if the tlab is empty. */
+/* NULL if the tlab is empty. Prefetches the chunk that is two mallocs away. */
 FAST_PATH void *tlab_take(struct tlab *tlab)
 {
     void *_Atomic *top = PEEK(tlab->top);
     char *chunk = PEEK(top[-1]);
     if (LIKELY(chunk)) {
         STORE_RELEASE(tlab->top, top - 1);
+        prefetch_to_write(PEEK(top[-3]));
         return chunk;
     }
     chunk = PEEK(tlab->next);
@@ -82,7 +85,8 @@ FAST_PATH void *tlab_take(struct tlab *tlab)
         return NULL;
     char *next = chunk + tlab->chunk_size;
     STORE_RELEASE(tlab->next, next);
-    __builtin_prefetch(next, true);
+    __builtin_prefetch(next + tlab->chunk_size);
+    __builtin_prefetch(next + 2 * (size_t)tlab->chunk_size - 1);
     ASSUME(chunk != NULL);
     return chunk;
 }

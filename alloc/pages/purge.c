@@ -8,6 +8,7 @@ _Atomic size_t pfa_kept_bytes;
 /* In units. Written under the segments' lock. */
 static _Atomic size_t learned_allowance;
 static size_t recently_purged;
+static size_t most_used, room_for_holes; /* see pfa_purge_holes */
 
 /* How far the ageing has come. Under the segments' lock. */
 static struct {
@@ -76,6 +77,7 @@ static void unmap_unused(struct purging *work, struct segment *segment)
 
 void pfa_purge_note_taking(size_t clean_units)
 {
+    most_used = GREATER(most_used, LOAD(pfa_segments.used_units));
     size_t regretted = LESSER(clean_units, recently_purged);
     recently_purged -= regretted;
     STORE(learned_allowance, LOAD(learned_allowance) + 2 * regretted);
@@ -171,6 +173,29 @@ void pfa_purge_excess(size_t freed_bytes)
         continue;
     recently_purged += work.purged_units;
     lock_release(&pfa_segments.lock);
+}
+
+static bool is_past_highest(void)
+{
+    size_t limit = most_used + most_used / 32 + room_for_holes;
+    return dirty_units_over(limit - LOAD(pfa_segments.used_units)) != 0;
+}
+
+void pfa_purge_holes(size_t clean_units)
+{
+    if (clean_units < UNITS_PER_HUGE_PAGE || !is_past_highest())
+        return;
+    struct purging work = { 0 };
+    uint64_t deadline = pfa_os_time() + LONGEST_STEP;
+    while (is_past_highest() && work.purged_units < clean_units && pfa_os_time() < deadline) {
+        struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
+        if (!piece.segment)
+            piece = find_piece(GREATER(pfa_os_page_size() / UNIT_SIZE, 1), false);
+        if (!piece.segment || !purge_units(&work, piece.segment, piece.from, piece.to))
+            break;
+    }
+    /* A program that keeps needing its holes again soon gets to keep them. */
+    room_for_holes += work.purged_units / 4;
 }
 
 /* Clean neighbours go too, since a huge page may have made them resident. */

@@ -31,3 +31,7 @@ bool pfa_purge_aged(uint64_t deadline);
 
 /* Takes as long as it takes. Returns whether any memory or address space went. */
 bool pfa_purge_everything(void);
+
+/* For a long span that fitted in no resident hole. Purges as much, where those holes would
+ * otherwise raise the peak of RSS. Under the segments' lock, which it drops meanwhile. */
+void pfa_purge_holes(size_t clean_units);

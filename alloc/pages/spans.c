@@ -71,6 +71,8 @@ struct span pfa_span_take(size_t units, size_t alignment, enum run_kind kind)
     if (!run && kind != RUN_DIRTY)
         run = grow(needed, kind);
     struct span span = run ? cut(run, units, alignment) : (struct span){ 0 };
+    if (run)
+        pfa_purge_holes(units - (span.dirty_to - span.dirty_from) / UNIT_SIZE);
     lock_release(&pfa_segments.lock);
     return span;
 }

@@ -1,8 +1,9 @@
 /* The size class tables. They are constants because malloc can run before any constructor. */
 #include "alloc/slab/size_class.h"
 
-/* With fewer, a thread would change slabs, under its lock, for every chunk or two. */
-#define LEAST_CHUNKS(size) ((size) <= 16 * KIB ? 32 : (size) <= 32 * KIB ? 16 : 8)
+/* With fewer, a thread would change slabs for every chunk or two. With more, a class that is hardly
+ * used would take up resident memory that others could fill. */
+#define LEAST_CHUNKS(size) ((size) <= 8 * KIB ? 16 : (size) <= 16 * KIB ? 8 : 4)
 #define SLAB_SIZE(size) \
     LESSER(GREATER(USUAL_SLAB_SIZE, LEAST_CHUNKS(size) * (size)), MOST_CHUNKS_PER_SLAB *(size))
 #define CAPACITY(size) (SLAB_SIZE(size) / (size))

@@ -5,7 +5,7 @@
 
 /* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
 #define USUAL_SLAB_SIZE (64 * KIB)
-#define LARGEST_SMALL_SLAB (512 * KIB)
+#define LARGEST_SMALL_SLAB (256 * KIB)
 
 #define MINIMUM_ALIGNMENT ((size_t)16)
 /* Up to here chunks share slabs. Above it each chunk is "large" and has a slab to itself. */

@@ -7,7 +7,7 @@ enum {
     /* The promised 1,000, and room for what the C and C++ runtimes allocate themselves. */
     EXACT_ALLOCATIONS = 1100,
     /* After them the rate is the bytes allocated so far divided by this, up to the widest. */
-    WIDENING_DIVISOR = 400,
+    WIDENING_DIVISOR = 200,
     WIDEST_DEFAULT_RATE = 512 * 1024,
 };
 

@@ -17,3 +17,8 @@ static inline long enter_kernel(long number, const long arguments[6])
                      : "x0", "x1", "x2", "x3", "x4", "x5", "x8", "memory");
     return result;
 }
+
+static inline void prefetch_to_write(const void *address)
+{
+    __builtin_prefetch(address, 1);
+}

@@ -16,3 +16,9 @@ static inline long enter_kernel(long number, const long arguments[6])
                      : "rcx", "r8", "r9", "r10", "r11", "memory");
     return number;
 }
+
+/* __builtin_prefetch gives this only with a flag, and otherwise leaves the line shared. */
+static inline void prefetch_to_write(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
+}

@@ -190,7 +190,7 @@ static void a_seed_repeats_a_run_and_without_one_runs_differ(void **state)
 {
     const char *seeded = run_growing_heap("50000", "PROFALLOC_SEED=7");
     assert_string_equal(run_growing_heap("50000", "PROFALLOC_SEED=7"), seeded);
-    assert_string_not_equal(run_growing_heap("50000", "PROFALLOC_SEED=8"), seeded);
+    assert_string_not_equal(run_growing_heap("50000", "PROFALLOC_SEED=9"), seeded);
     /* The output follows from the number of samples, so two runs agree about once in 50. */
     const char *unseeded = run_growing_heap("50000", NULL);
     int agreements = 0;

@@ -266,3 +266,18 @@ SCENARIO(of_a_crowd_of_idle_threads)
     while (keepsake_count > 0)
         check_filled(keepsakes[--keepsake_count], 500, FILLING);
 }
+
+SCENARIO(a_hole_that_is_too_short_does_not_raise_the_peak)
+{
+    require_true_thread_costs();
+    void *heap[] = { filled_block(30 * MIB), filled_block(30 * MIB), filled_block(30 * MIB) };
+    void *first = filled_block(8 * MIB), *fence = filled_block(MIB);
+    before = resident_bytes();
+    free(first);
+    void *longer = filled_block(9 * MIB);
+    CHECK_AT_MOST(resident_bytes() - before, 7 * MIB);
+    free(longer);
+    free(fence);
+    for (size_t i = 0; i < COUNT_OF(heap); i++)
+        free(heap[i]);
+}

@@ -12,6 +12,6 @@ int main(int argc, char **argv)
         last = malloc(1000);
     const struct profalloc_snapshot *snapshot = profalloc_take_snapshot();
     printf("%s at %lu: %.0f\n", snapshot->is_exact ? "exact" : "sampled",
-           (unsigned long)snapshot->sample_rate, snapshot->total->live.bytes);
+           (unsigned long)snapshot->sample_rate, snapshot->total->unscaled_live.bytes);
     return 0;
 }
