@@ -1,6 +1,7 @@
 # The benchmarks. docs/performance.md has their settings and method.
 BENCH := $(BUILD)/bench
-BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print scan
+BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print \
+    reading return scan
 BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 \
     lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools
 BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
@@ -23,7 +24,7 @@ BENCH_FLAGS := $(PROJECT_FLAGS) -O2 -g -pthread \
 BENCH_SHARED := bench/workload.c $(call find,bench,%.h)
 RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers server own_clock.so)
 PLAIN_PROBES := $(addprefix $(BENCH)/,footprint pauses operations two_threads \
-    statistics_cost scan trivial)
+    statistics_cost reading return_rate scan trivial)
 LINKED_PROBES := $(addprefix $(BENCH)/,sample_cost dump_stall print_time)
 
 $(BENCH):
@@ -45,6 +46,7 @@ $(PLAIN_PROBES) $(LINKED_PROBES): $(BENCH)/%: bench/probes/%.c | $(BENCH)
 	$(CC) $(BENCH_FLAGS) $(filter %.c,$^) $(PROBE_LIBRARIES) -o $@
 
 $(filter-out %/trivial,$(PLAIN_PROBES) $(LINKED_PROBES)): bench/probes/call_paths.c $(BENCH_SHARED)
+$(BENCH)/dump_stall $(BENCH)/reading: bench/probes/large_heap.c
 $(LINKED_PROBES): include/profalloc.h | $(LIBRARY) bench-probe-deps
 $(LINKED_PROBES): PROBE_LIBRARIES := $(USE_LIBRARY)
 $(BENCH)/sample_cost: PROBE_LIBRARIES += -lunwind -lm

@@ -3,6 +3,8 @@
 
 #include <err.h>
 #include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 uint16_t small_sizes[1 << SIZE_TABLE_BITS];
 
@@ -90,4 +92,14 @@ uint64_t replace_objects(uint64_t *state, struct object **objects, size_t count,
     }
     *state = local_state;
     return sum;
+}
+
+size_t resident_bytes(void)
+{
+    size_t pages;
+    FILE *figures = fopen("/proc/self/statm", "r");
+    if (!figures || fscanf(figures, "%*s %zu", &pages) != 1)
+        fail("/proc/self/statm");
+    fclose(figures);
+    return pages * (size_t)getpagesize();
 }

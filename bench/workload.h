@@ -24,6 +24,7 @@ _Noreturn void fail(const char *what);
 size_t parse_count(const char *text);
 double seconds_on(clockid_t clock);
 double seconds_now(void);
+size_t resident_bytes(void);
 pthread_t start_thread(void *(*run)(void *), void *argument);
 void wait_for(sem_t *semaphore);
 

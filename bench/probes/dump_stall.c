@@ -1,7 +1,7 @@
 /* Prints, in milliseconds: a dump's duration; another thread's longest free and malloc meanwhile,
  * without and with those that were preempted; and those two over as long a time with no dump.
  * Usage: dump_stall HEAP_MIB DUMP_PATH. */
-#include "bench/probes/call_paths.h"
+#include "bench/probes/large_heap.h"
 #include "bench/workload.h"
 
 #include <err.h>
@@ -12,32 +12,9 @@
 #include <string.h>
 #include <sys/resource.h>
 
-enum { REPEATS = 5, SITES = 1024, PATH_DEPTH = 10, SLOTS = 4096 };
+enum { REPEATS = 5, SLOTS = 4096 };
 
 static atomic_bool is_watching, should_stop;
-
-/* Mostly small objects, with about two thirds of the bytes in buffers of 2 KiB to 1 MiB. */
-static size_t mixed_size(uint64_t *state)
-{
-    enum { DOUBLINGS_TO_1_MIB = 9, OBJECTS_PER_BUFFER = 1024 };
-    if (random_below(state, OBJECTS_PER_BUFFER) == 0)
-        return spread_size(state, 2 * KIB, DOUBLINGS_TO_1_MIB);
-    return small_size(state);
-}
-
-static void *allocate_filled(void *size)
-{
-    return new_filled(*(size_t *)size);
-}
-
-static void fill_heap(size_t bytes)
-{
-    uint64_t state = 1;
-    for (size_t total = 0, size = 0; total < bytes; total += size) {
-        size = mixed_size(&state);
-        call_along(random_below(&state, SITES), PATH_DEPTH, allocate_filled, &size);
-    }
-}
 
 struct stalls {
     double unpreempted, any;

@@ -132,16 +132,6 @@ static void stay_lightly_active(void)
     delete_objects(objects, OBJECTS);
 }
 
-static size_t resident_bytes(void)
-{
-    size_t pages;
-    FILE *figures = fopen("/proc/self/statm", "r");
-    if (!figures || fscanf(figures, "%*s %zu", &pages) != 1)
-        fail("/proc/self/statm");
-    fclose(figures);
-    return pages * (size_t)getpagesize();
-}
-
 static const struct {
     const char *name;
     void (*run)(void);

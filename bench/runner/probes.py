@@ -108,6 +108,24 @@ def printing(setup: Setup) -> list[Row]:
     ]
 
 
+def reading(setup: Setup) -> list[Row]:
+    mib, command = setup.scaled(4096), setup.built.parent / "profalloc"
+    seconds, lost = setup.probe(setup.ours, "reading", command, mib)
+    return [
+        Row(f"profalloc report on a busy process of {mib:,} MiB", f"{median(seconds):.2f} s"),
+        Row("What one every 10 s takes from that process", f"{median(lost) / 10:.2%}"),
+    ]
+
+
+def return_rate(setup: Setup) -> list[Row]:
+    rows = []
+    for spacing in (2, 16):
+        rate = setup.probe(setup.ours, "return_rate", setup.scaled(2048), spacing)[0][0]
+        subject = f"Memory returned where one page in {spacing} survives"
+        rows.append(Row(subject, f"{rate:,.0f} MiB/s"))
+    return rows
+
+
 def scan(setup: Setup) -> list[Row]:
     rows, command = [], setup.built.parent / "profalloc"
     for shape, millions in (("list", 10), ("tree", 10), ("graph", 10), ("graph", 5)):
@@ -128,5 +146,7 @@ PROBES: dict[str, Callable[[Setup], list[Row]]] = {
     "startup": startup,
     "stall": stall,
     "print": printing,
+    "reading": reading,
+    "return": return_rate,
     "scan": scan,
 }
