@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = strndup((const char *)data, size), name[NAME_CAPACITY];
+    char *text = calloc(size + 1, 1), name[NAME_CAPACITY];
+    memcpy(text, data, size);
     bool is_read = pfa_demangle_legacy_rust(text, name, sizeof name) ||
                    pfa_demangle_rust_v0(text, name, sizeof name);
     pfa_is_standard_rust(text, is_read ? name : text, text);

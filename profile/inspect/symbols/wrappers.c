@@ -39,6 +39,7 @@ const char *const pfa_usual_wrappers[] = {
     "apr_palloc", "apr_pcalloc", "av_malloc*", "av_calloc", "av_realloc*", "av_strdup",
     /* Python, Ruby, Perl, PHP and Lua */
     "PyMem_*", "_PyMem_Raw*", "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
+    "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc",
     "ruby_xmalloc*", "ruby_xcalloc", "ruby_xrealloc*", "Perl_safesysmalloc", "Perl_safesyscalloc",
     "Perl_safesysrealloc", "_emalloc*", "_ecalloc", "_erealloc*", "__zend_malloc", "__zend_realloc",
     "luaM_malloc_", "luaM_realloc_", "luaM_saferealloc_",

@@ -75,7 +75,9 @@ static void hold_more_than_the_budget(void)
     for (size_t i = 0; i < FLOOD; i++)
         free(blocks[i]);
     assert_in_range(while_live, 2 * BUDGET, SIZE_MAX);
-    assert_in_range(pfa_metadata_resident_bytes(), 0, BUDGET + FLOOD * sizeof(struct chunk_header));
+    size_t first_pages = while_live / POOL_PAGE_SIZE * (size_t)getpagesize();
+    assert_in_range(pfa_metadata_resident_bytes(), 0,
+                    BUDGET + first_pages + FLOOD * sizeof(struct chunk_header));
 }
 
 static void flood_with_stacks(void)

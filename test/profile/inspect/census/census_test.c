@@ -121,8 +121,11 @@ static void a_child_forked_under_a_lock_knows_its_own_id(void **state)
     int status = -1;
     lock_acquire(&pfa_history_lock);
     int child = fork();
-    if (child == 0)
-        _exit(pfa_heap->thread_id != getpid() || pfa_thread->system_id != getpid());
+    if (child == 0) {
+        /* With large pages, the emulator leaves the parent's id in glibc's own record. */
+        int id = is_emulated() ? pfa_os_thread_id() : getpid();
+        _exit(pfa_heap->thread_id != id || pfa_thread->system_id != id);
+    }
     lock_release(&pfa_history_lock);
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);

@@ -135,6 +135,9 @@ static void a_plugin_at_ever_new_addresses_keeps_its_stack(void **state)
             assert_ptr_equal(captured, first);
             assert_int_not_equal(module->start, previous_start);
             previous_start = module->start;
+            /* The emulator does not reuse addresses, and with large pages may refuse this. */
+            if (is_emulated())
+                continue;
             assert_ptr_not_equal(mmap((void *)module->start, module->end - module->start, PROT_NONE,
                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                                  MAP_FAILED);

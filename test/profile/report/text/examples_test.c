@@ -33,8 +33,8 @@ static void the_service_leads_to_its_container_and_its_leak(void **state)
 {
     need_source_lines();
     const char *report =
-        RUN_OK(.shell = "$CXX -O2 -g -Wall -Werror docs/examples/service.cc -o $SCRATCH/service || "
-                        "exit; "
+        RUN_OK(.shell = "$CXX -std=c++17 -O2 -g -Wall -Werror docs/examples/service.cc "
+                        "-o $SCRATCH/service || exit; "
                         "env $PRELOAD $SCRATCH/service & "
                         "for try in $(seq 300); do sleep 0.1; "
                         "$BUILD/profalloc report $! --leaks >$SCRATCH/report; "
