@@ -1,6 +1,7 @@
 /* ThreadSanitizer must see memory being unmapped, or it finds races between its successive users.
  */
 #include "alloc/base/kernel.h"
+#include "test/support/support.h"
 
 #ifdef __SANITIZE_THREAD__
 #include <errno.h>
@@ -10,7 +11,7 @@
 __typeof__(mmap) sanitizer_mmap __asm__("__interceptor_mmap");
 __typeof__(munmap) sanitizer_munmap __asm__("__interceptor_munmap");
 
-__attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
+long enter_kernel_visibly(long number, const long arguments[6])
 {
     if (number != SYS_mmap && number != SYS_munmap)
         return enter_kernel(number, arguments);
@@ -23,5 +24,15 @@ __attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
     result = result == -1 ? -errno : result;
     errno = errno_before;
     return result;
+}
+
+__attribute__((weak)) long pfa_system_call(long number, const long arguments[6])
+{
+    return enter_kernel_visibly(number, arguments);
+}
+#else
+long enter_kernel_visibly(long number, const long arguments[6])
+{
+    return enter_kernel(number, arguments);
 }
 #endif

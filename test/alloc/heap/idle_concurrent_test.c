@@ -23,7 +23,7 @@ long pfa_system_call(long number, const long arguments[6])
         sched_yield();
         purges++;
     }
-    return enter_kernel(number, arguments);
+    return enter_kernel_visibly(number, arguments);
 }
 
 static void *work(void *seed_bits)
