@@ -80,7 +80,8 @@ check_compiler() {
     compiler=$(pprof_of_process g++.log cc1plus)
     expect_between "what cc1plus allocated in its parser" \
         "$(pprof_bytes "$compiler" alloc_space c_parse_file)" $MIB $((1024 * MIB))
-    expect_page "${compiler%.pb.gz}.html" xmalloc
+    # Its table is among the first allocations, which are all recorded, and comes through xcalloc.
+    expect_page "${compiler%.pb.gz}.html" ht_create
 }
 
 # The keys are all there before the load starts, so Redis's own count holds for the report too.

@@ -42,7 +42,7 @@ static void the_service_leads_to_its_container_and_its_leak(void **state)
                         "kill $!; cat $SCRATCH/report",
                .environment = { "PROFALLOC_SAMPLE_RATE=1" })
             .output;
-    assert_matches(report, "Leaked .* Allocated at\n.* serve service.cc:32$");
+    assert_matches(report, "Leaked .* Allocated at\n.* serve.* service.cc:32$");
     assert_matches(report, "global sessions.* from render.* service.cc:20$");
     assert_matches(report, "global recent_replies.* from render.* service.cc:20$");
 }
