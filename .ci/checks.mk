@@ -9,8 +9,9 @@ CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
 ci-deps:
 	@test/support/install_packages.sh $(sort $(TEST_PACKAGES) $(CI_PACKAGES))
 
+# One at a time, and a failure does not hide the next one.
 ci-extras:
-	$(foreach target,$(CI_TARGETS),$(MAKE) $(target) &&) true
+	status=0; for target in $(CI_TARGETS); do $(MAKE) $$target || status=1; done; exit $$status
 
 # ---- Format and lint ----
 CODE_FOLDERS := alloc profile include test bench docs
@@ -91,10 +92,13 @@ fuzz:
 $(FUZZERS:%=$(BUILD)/test/fuzz/%_fuzz): %: %.o $(PARTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(PARTS) $(EXTRA_LIBRARIES) -o $@
 
+# AddressSanitizer watches the RSS. libFuzzer would start a thread for that through our
+# pthread_create, unseen by the leak check, which then calls the thread's memory lost.
 .PHONY: $(FUZZERS:%=run-fuzzer/%)
 $(foreach name,$(FUZZERS),$(eval run-fuzzer/$(name): $(FUZZ_SEEDS_$(name))))
 $(FUZZERS:%=run-fuzzer/%): run-fuzzer/%: $(BUILD)/test/fuzz/%_fuzz
 	mkdir -p $<.corpus
 	cp -r $(FUZZ_SEEDS_$*) $<.corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+	ASAN_OPTIONS=hard_rss_limit_mb=2048 $< -rss_limit_mb=0 -malloc_limit_mb=2048 \
+	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
 	    -close_fd_mask=2 -artifact_prefix=$<. $<.corpus
