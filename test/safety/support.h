@@ -23,6 +23,7 @@
 #pragma weak profalloc_dump_fd
 #pragma weak profalloc_free_snapshot
 #pragma weak profalloc_get_stack
+#pragma weak profalloc_get_totals
 #pragma weak profalloc_mark
 #pragma weak profalloc_take_snapshot
 

@@ -2,7 +2,7 @@
 # Compiles the allocator and a C++ program, and prints the checksums of the code.
 set -euo pipefail
 
-for source in "$SOURCE_TREE"/alloc/*.c; do
+for source in "$SOURCE_TREE"/alloc/heap/*.c; do
     gcc -O2 -D_GNU_SOURCE -I"$SOURCE_TREE" -I"$SOURCE_TREE/include" -S "$source"
 done
 g++ -O1 -x c++ - -o program <<'END'

@@ -59,7 +59,9 @@ SCENARIO(threads_that_sleep_after_a_burst_keep_a_bounded_total)
     for (int i = 0; i < THREADS; i++)
         run_in_thread_that_stays(use_many_sizes_in_a_burst);
     size_t racks = LESSER((size_t)sysconf(_SC_NPROCESSORS_ONLN) * 4, 64);
-    CHECK_AT_MOST(mallinfo2().uordblks, 16 * MIB + racks * 2 * MIB + THREADS * 128 * KIB);
+    struct profalloc_totals totals;
+    profalloc_get_totals(&totals, sizeof totals);
+    CHECK_AT_MOST(totals.in_chunks, 16 * MIB + racks * 2 * MIB + THREADS * 128 * KIB);
 }
 
 SCENARIO(one_filled_table_does_not_make_sparse_buffers_resident)
