@@ -54,6 +54,8 @@ SCENARIO(threads_that_sleep_after_a_burst_keep_a_bounded_total)
 {
     enum { THREADS = 200 };
     require_true_thread_costs();
+    if (!is_profiled())
+        skip("the bound is profalloc's");
     if (is_rate_one())
         skip("its four million samples would be slow, and change no room");
     for (int i = 0; i < THREADS; i++)
