@@ -45,11 +45,16 @@ static bool is_sound(const struct account *account)
            is_figure(LOAD(account->other_frees.lifetime));
 }
 
+static struct census_account *new_entry(struct census_history *history)
+{
+    struct census_account *entry = ARENA_NEW(&history->arena, struct census_account, 1);
+    return entry && pfa_list_append(&history->arena, &history->accounts, entry) ? entry : NULL;
+}
+
 /* The frees come from the earlier copy, so that nothing is seen as freed but not as allocated. */
 static void add_account(struct record_copy copy, void *context)
 {
     struct census *census = context;
-    struct census_history *history = &census->history;
     const struct account *earlier = copy.earlier, *later = copy.later;
     if (LOAD(later->generation) == 0 || LOAD(earlier->generation) != LOAD(later->generation) ||
         LOAD(later->allocated.samples) == 0)
@@ -65,14 +70,26 @@ static void add_account(struct record_copy copy, void *context)
         note_damage(census);
         return;
     }
-    struct census_account *entry = ARENA_NEW(&history->arena, struct census_account, 1);
-    if (!entry || !pfa_list_append(&history->arena, &history->accounts, entry))
+    struct census_account *entry = new_entry(&census->history);
+    if (!entry)
         return;
     memcpy(&entry->account, later, sizeof *later);
     entry->address = copy.address;
     entry->live = live;
     entry->account.own_frees = earlier->own_frees;
     entry->account.other_frees = earlier->other_frees;
+}
+
+static void add_stack_sums(struct census *census)
+{
+    for (size_t i = 0; i < census->stack_sums.count; i++) {
+        struct census_account *entry = new_entry(&census->history);
+        if (!entry)
+            return;
+        entry->live = census->stack_sums.items[i];
+        STORE(entry->account.key, (union account_key){ .stack_id = entry->live->stack_id }.word);
+        STORE(entry->account.thread_number, PROFALLOC_THREAD_OTHERS);
+    }
 }
 
 static void read_baselines(struct census *census)
@@ -187,8 +204,10 @@ static bool try_history(struct census *census, bool is_held, bool is_last, bool 
 bool pfa_census_read_history(struct census *census, bool is_held)
 {
     struct target *target = census->target;
-    if (census->scope == SNAPSHOT_THREADS) {
+    if (census->scope == SNAPSHOT_THREADS || census->sums_by_stack) {
+        add_stack_sums(census);
         bool is_read = read_threads_and_stacks(census);
+        fold_orphans(&census->history);
         census->arena.has_failed |= census->history.arena.has_failed;
         return is_read;
     }

@@ -156,6 +156,8 @@ static bool try_records(struct census *census, bool is_held, bool *has_kept_mark
 static bool read_records(struct census *census)
 {
     struct target *target = census->target;
+    census->sums_by_stack =
+        census->scope == SNAPSHOT_LIVE && read_sampling(census) && !census->sampling.has_estimates;
     bool has_kept_mark = false, is_read = try_records(census, false, &has_kept_mark);
     if (census->scope != SNAPSHOT_FULL || census->observer || target->kind == TARGET_CORE)
         return is_read;

@@ -37,6 +37,7 @@ struct live_sum {
     struct profalloc_amount live, live_since_mark, pinned;
     double weighted_births; /* in nanoseconds since the origin */
     uint64_t oldest_birth, smallest, largest;
+    uint32_t stack_id;
 };
 
 struct census_account {
@@ -78,6 +79,10 @@ struct census {
     struct timeline timeline;
 
     struct map live_sums; /* by sample_key */
+    /* A heap at rate 1 may have millions of accounts, and exact live figures need none. So a live
+     * census of it has one sum for each stack, listed here, and an empty account for each sum. */
+    bool sums_by_stack;
+    struct list stack_sums;
     uint64_t live_usable_bytes, live_chunks;
     struct list own_ranges; /* as the observer is told; whole only in a full census */
     struct profalloc_memory memory;

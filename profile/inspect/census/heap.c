@@ -149,11 +149,15 @@ static void settle_marked(struct census_slab *slab)
 
 static struct live_sum *sum_for(struct census *census, const struct sample *sample)
 {
-    uint64_t key = sample_key((uintptr_t)sample->account, sample->stack_id);
+    uint64_t account = census->sums_by_stack ? 0 : (uintptr_t)sample->account;
+    uint64_t key = sample_key(account, sample->stack_id);
     struct live_sum *sum = pfa_map_get(&census->live_sums, key);
     if (!sum && (sum = ARENA_NEW(&census->arena, struct live_sum, 1))) {
         sum->oldest_birth = sum->smallest = UINT64_MAX;
+        sum->stack_id = sample->stack_id;
         pfa_map_put(&census->arena, &census->live_sums, key, sum);
+        if (census->sums_by_stack)
+            pfa_list_append(&census->arena, &census->stack_sums, sum);
     }
     return sum;
 }

@@ -92,6 +92,18 @@ static void reports_from_many_threads_into_a_pipe_keep_their_lines_whole(void **
     assert_int_equal(count_occurrences(text, " byte(s) ("), count_occurrences(text, "]\n    #0 "));
 }
 
+/* With a row for each of a stack's sizes, it takes over 40 MiB. */
+static void an_exact_profile_takes_memory_by_the_stack(void **state)
+{
+    struct outcome outcome =
+        RUN_OK(.program = BUILT(LIVE_HEAP), .arguments = { "sizes" },
+               .environment = { "PROFALLOC_SAMPLE_RATE=1", "PROFALLOC_SYMBOLIZER=" });
+    assert_contains(outcome.errors, ": 17301504 bytes from 65536 allocations;");
+    assert_contains(outcome.errors, "\n8448 byte(s) (0%) in 32 allocation(s)");
+    if (!is_emulated())
+        assert_in_range(strtol(outcome.output, NULL, 10), 0, 16 * 1024);
+}
+
 static void print_all_without_memory(void)
 {
     void *volatile block = malloc(1);
@@ -122,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_sampled_profile_has_margins_and_rate_zero_says_so),
         cmocka_unit_test(a_stripped_library_is_named_even_once_unloaded),
         cmocka_unit_test(reports_from_many_threads_into_a_pipe_keep_their_lines_whole),
+        cmocka_unit_test(an_exact_profile_takes_memory_by_the_stack),
         cmocka_unit_test(without_memory_each_report_is_one_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,10 +4,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
-enum { PRINTING_THREADS = 4, PRINTS_EACH = 3, DEEP = 100 };
+enum { PRINTING_THREADS = 4, PRINTS_EACH = 3, DEEP = 100, FORKS = 11, SIZES = 32 };
 
 static void *volatile kept;
 /* A count that the compiler cannot know, so that it does not unroll one site into many. */
@@ -70,11 +72,37 @@ static void print_around_unloading(const char *path)
     profalloc_print_profile(0);
 }
 
+/* Each of 2^forks stacks allocates every size from 16 to 16 * SIZES. */
+__attribute__((noinline)) static void branch(int forks)
+{
+    for (int i = 1; forks == 0 && i <= SIZES * one; i++)
+        kept = malloc(16 * (size_t)i);
+    if (forks != 0) {
+        branch(forks - 1);
+        branch(forks - 1);
+    }
+    kept = NULL;
+}
+
+static void print_many_sizes_and_the_kib_that_took(void)
+{
+    struct rusage before, after;
+    branch(FORKS);
+    getrusage(RUSAGE_SELF, &before);
+    profalloc_print_profile(0);
+    getrusage(RUSAGE_SELF, &after);
+    printf("%ld\n", after.ru_maxrss - before.ru_maxrss);
+}
+
 int main(int argument_count, char **arguments)
 {
     const char *scene = arguments[1];
     if (strcmp(scene, "threads") == 0) {
         print_from_many_threads();
+        return 0;
+    }
+    if (strcmp(scene, "sizes") == 0) {
+        print_many_sizes_and_the_kib_that_took();
         return 0;
     }
     if (strcmp(scene, "library") == 0) {
