@@ -185,10 +185,13 @@ SCENARIO(of_an_idle_producer_and_an_idle_consumer)
 
 static void check_returned_using_one_size(size_t size, void (*release)(void))
 {
-    enum { TICKS = 40, TICK_MICROSECONDS = 50000 };
+    /* A call pays for one step, and an emulator needs some 30 steps. */
+    enum { TICKS = 100, TICK_MICROSECONDS = 20000 };
     block_size = size;
     allocate_burst();
-    free(must_malloc(32));
+    /* A size that is in heavy use takes no slow path of its own accord. */
+    for (int i = 0; i < 100000; i++)
+        free(must_malloc(32));
     release();
     for (int tick = 0; tick < TICKS && resident_bytes() > before + burst / 4; tick++) {
         free(must_malloc(32));
