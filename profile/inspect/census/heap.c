@@ -20,6 +20,7 @@ struct walk {
     struct header_reading *headers;
     struct residency residency;
     struct sample samples[MOST_CHUNKS_PER_SLAB];
+    struct live_sum *sums[MOST_CHUNKS_PER_SLAB];
 };
 
 /* A tlab without room points to a constant, which a core leaves out. */
@@ -162,10 +163,19 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
     return sum;
 }
 
-static void add_sample(struct census *census, const struct census_slab *slab,
-                       const struct sample *sample, double pinned_bytes)
+/* In a pass of their own, so that the cache misses overlap. */
+static void find_sums(struct walk *walk, const struct census_slab *slab)
 {
-    struct live_sum *sum = sum_for(census, sample);
+    for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
+        walk->sums[i] = sum_for(walk->census, &slab->samples[i]);
+        for (size_t at = 0; walk->sums[i] && at < sizeof(struct live_sum); at += CACHE_LINE)
+            __builtin_prefetch((char *)walk->sums[i] + at);
+    }
+}
+
+static void add_sample(struct census *census, const struct census_slab *slab,
+                       const struct sample *sample, struct live_sum *sum, double pinned_bytes)
+{
     if (!sum)
         return;
     struct profalloc_amount amount = amount_of_sample(sample);
@@ -210,8 +220,9 @@ static void read_slab(struct record_copy copy, void *context)
     struct slab_residency resident = pfa_residency_add_slab(&walk->residency, &slab);
     census->live_chunks += slab.live_count;
     census->live_usable_bytes += slab.live_count * slab.chunk_size;
+    find_sums(walk, &slab);
     for (size_t i = 0; (i = next_sample(&slab, i)) < slab.capacity; i++) {
-        add_sample(census, &slab, &slab.samples[i],
+        add_sample(census, &slab, &slab.samples[i], walk->sums[i],
                    (double)resident.pinned / (double)slab.live_count);
         pfa_residency_add_sample(&walk->residency, &slab, resident, i);
     }
