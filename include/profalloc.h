@@ -194,8 +194,8 @@ struct profalloc_usage {
     uint64_t smallest_allocated, largest_allocated;
     double mean_lifetime;        /* of the allocations that were freed, in seconds */
     double mean_age, oldest_age; /* of those that are live */
-    /* Live, but found by the snapshot's `scan` to be out of reach; 0 without a scan. Directly so:
-     * not even another unreachable chunk points to it, but for those in a cycle with it. */
+    /* Live, but out of reach. Directly so: not even another unreachable chunk points to it, but for
+     * those in a cycle with it. Only the command scans, so a program's own snapshot has 0. */
     struct profalloc_amount unreachable, directly_unreachable;
     /* `live` and `allocated` as the samples alone give them. Compare two snapshots of a process by
      * these: what has not changed between them is then exactly the same. */
