@@ -23,7 +23,8 @@ void add_slab(struct chunks *chunks, uint64_t start, uint64_t chunk_size, size_t
                                .end = start + saturating_product(capacity, chunk_size),
                                .reciprocal = capacity > 1 ? UINT64_MAX / chunk_size + 1 : 0,
                                .chunk_size = chunk_size,
-                               .first_word = chunks->word_count };
+                               .first_word = chunks->word_count,
+                               .first_free = (uint32_t)bitmap_find(live, 0, capacity, false) };
     for (size_t first = 0; first < capacity; first += WORD_BITS)
         APPEND(chunks->words, chunks->word_count)->bits =
             live[first / WORD_BITS] & bitmap_span(first, capacity);

@@ -14,6 +14,7 @@ struct indexed_slab {
     uint64_t reciprocal; /* of the chunk size; 0 if there is one chunk */
     uint64_t chunk_size;
     uint32_t first_word, first_chunk;
+    uint32_t first_free; /* the chunks before it are numbered without a look at the bitmap */
 };
 
 struct live_word {
@@ -63,6 +64,8 @@ FAST_PATH size_t index_in(const struct indexed_slab *slab, uint64_t address)
 FAST_PATH uint32_t chunk_at_index(const struct chunks *chunks, const struct indexed_slab *slab,
                                   size_t index)
 {
+    if (index < slab->first_free)
+        return slab->first_chunk + (uint32_t)index;
     const struct live_word *word = &chunks->words[slab->first_word + index / WORD_BITS];
     unsigned bit = index % WORD_BITS;
     if (word->bits == UINT64_MAX)

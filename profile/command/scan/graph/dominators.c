@@ -7,65 +7,114 @@
 
 #include <string.h>
 
-struct work {
-    uint32_t count;
-    uint32_t *dominator; /* by place; until the last step, the parent in the walk */
-    /* By place. Once a place is done, the least `semi` from it up to but not at its `ancestor`. */
-    uint32_t *label;
-    uint32_t *ancestor;
-    uint32_t *sources; /* the later places that point to each place, one list after another */
-    /* By place: where its sources start; once it is done, its semidominator. */
-    uint32_t *semi;
-    size_t source_count;
+/* Once a place is done, `least` is the least semidominator from it up to but not at `ancestor`.
+ * Until then it is the earliest place that points to it. */
+struct shortcut {
+    uint32_t ancestor, least;
 };
 
-static void list_sources(struct work *work, const struct walk *walk)
+struct work {
+    uint32_t count;
+    uint32_t *dominator;        /* by place; until the last step, the parent in the walk */
+    struct shortcut *shortcuts; /* by place */
+    /* By place: where its sources end among all of them; once they are listed, where they start;
+     * once it is done, its semidominator. A source is a later place that points to it. */
+    uint32_t *semi;
+};
+
+/* The sources of some places, one list after another. */
+struct sources {
+    uint32_t low, high;    /* the places, without `high` */
+    uint32_t first, count; /* among the sources of all places */
+    uint32_t *places;
+};
+
+static void count_sources(struct work *work, const struct walk *walk)
 {
-    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);)
-        work->semi[edge.to]++;
-    for (uint32_t at = 0; at < work->count; at++) {
-        work->source_count += work->semi[at];
-        work->semi[at] = (uint32_t)work->source_count;
+    struct back_edge_batch batch;
+    for (struct back_edge edge = back_edges_of(walk);
+         next_back_edges(&edge, 0, work->count, &batch);) {
+        for (size_t i = 0; i < batch.count; i++)
+            work->semi[batch.to[i]]++;
     }
-    if (work->source_count > UINT32_MAX)
+    size_t total = 0;
+    for (uint32_t at = 0; at < work->count; at++) {
+        total += work->semi[at];
+        work->semi[at] = (uint32_t)total;
+    }
+    if (total > UINT32_MAX)
         GIVE_UP("cannot scan: the heap has more than 4 billion pointers that lead back");
-    work->sources = NEW_ARRAY(uint32_t, work->source_count);
-    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);)
-        work->sources[--work->semi[edge.to]] = edge.from;
+}
+
+static struct sources list_sources(struct work *work, const struct walk *walk, uint32_t low,
+                                   uint32_t high)
+{
+    uint32_t *semi = work->semi, first = semi[low - 1], count = semi[high - 1] - first;
+    uint32_t *places = NEW_ARRAY(uint32_t, count);
+    struct back_edge_batch batch;
+    for (struct back_edge edge = back_edges_of(walk); next_back_edges(&edge, low, high, &batch);) {
+        for (size_t i = 0; i < batch.count; i++)
+            __builtin_prefetch(&semi[batch.to[i]]);
+        for (size_t i = 0; i < batch.count; i++)
+            __builtin_prefetch(&places[semi[batch.to[i]] - 1 - first]);
+        for (size_t i = 0; i < batch.count; i++)
+            places[--semi[batch.to[i]] - first] = batch.from[i];
+    }
+    return (struct sources){ low, high, first, count, places };
 }
 
 /* The least semidominator on the way up from a place, among those after `current`. Halves the way.
  */
-FAST_PATH uint32_t least_above(struct work *work, uint32_t at, uint32_t current)
+FAST_PATH uint32_t least_above(struct shortcut *shortcuts, uint32_t at, uint32_t current)
 {
-    uint32_t *label = work->label, *ancestor = work->ancestor, least = UINT32_MAX;
-    for (; at > current; at = ancestor[at]) {
-        uint32_t above = ancestor[at];
-        if (above > current) {
-            label[at] = LESSER(label[at], label[above]);
-            ancestor[at] = ancestor[above];
+    uint32_t least = UINT32_MAX;
+    for (; at > current; at = shortcuts[at].ancestor) {
+        struct shortcut *own = &shortcuts[at];
+        if (own->ancestor > current) {
+            struct shortcut above = shortcuts[own->ancestor];
+            *own = (struct shortcut){ above.ancestor, LESSER(own->least, above.least) };
         }
-        least = LESSER(least, label[at]);
+        least = LESSER(least, own->least);
     }
     return least;
 }
 
-static void find_semidominators(struct work *work)
+enum { PREFETCHED_WAYS = 64 };
+
+/* Climbs from the next places in step, so that their misses overlap. */
+static void prefetch_ways(const struct shortcut *shortcuts, const uint32_t *starts,
+                          uint32_t current)
 {
-    enum { AHEAD = 16 };
-    size_t source = work->source_count;
-    for (uint32_t at = work->count; --at != 0;) {
-        uint32_t least = work->label[at];
-        while (source > work->semi[at]) {
-            if (source > AHEAD) {
-                __builtin_prefetch(&work->ancestor[work->sources[source - AHEAD]]);
-                __builtin_prefetch(&work->label[work->sources[source - AHEAD]]);
-            }
-            uint32_t found = least_above(work, work->sources[--source], at);
+    /* Nearer than this to the current place, a way is in the caches already. */
+    enum { RECENT_PLACES = 16 * KIB, MOST_STEPS = 8 };
+    uint32_t ways[PREFETCHED_WAYS];
+    size_t count = PREFETCHED_WAYS;
+    memcpy(ways, starts, sizeof ways);
+    for (int step = 0; step < MOST_STEPS; step++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t above = ways[kept] = shortcuts[ways[i]].ancestor;
+            __builtin_prefetch(&shortcuts[above]);
+            kept += above > (size_t)current + RECENT_PLACES;
+        }
+        count = kept;
+    }
+}
+
+static void find_semidominators(struct work *work, struct sources sources)
+{
+    uint32_t left = sources.count;
+    for (uint32_t at = sources.high; at-- != sources.low;) {
+        uint32_t least = work->shortcuts[at].least;
+        while (sources.first + left > work->semi[at]) {
+            if (left % PREFETCHED_WAYS == 0)
+                prefetch_ways(work->shortcuts, &sources.places[left - PREFETCHED_WAYS], at);
+            uint32_t found = least_above(work->shortcuts, sources.places[--left], at);
             least = LESSER(least, found);
         }
-        work->semi[at] = work->label[at] = least;
+        work->semi[at] = work->shortcuts[at].least = least;
     }
+    free_array(sources.places);
 }
 
 /* A dominator is the first of the parent's dominators that is not after the semidominator. Each
@@ -74,7 +123,9 @@ static void find_semidominators(struct work *work)
  * that the walk's own edges make. */
 static void climb_to_dominators(struct work *work)
 {
-    uint32_t *dominator = work->dominator, *depth = work->label, *jump = work->ancestor;
+    uint32_t *dominator = work->dominator;
+    /* The shortcuts are done with, and their memory is resident. */
+    uint32_t *depth = (uint32_t *)work->shortcuts, *jump = depth + work->count;
     depth[0] = jump[0] = 0;
     for (uint32_t at = 1; at < work->count; at++) {
         uint32_t parent = dominator[at], above = parent, semi = work->semi[at];
@@ -99,12 +150,20 @@ static uint32_t first_of_structure(uint32_t *structure, uint32_t place)
 static void join_structures(struct dominators dominators, const struct walk *walk)
 {
     uint32_t *structure = dominators.structure;
-    for (struct back_edge edge = back_edges_of(walk); next_back_edge(&edge);) {
-        if (dominators.dominator[edge.from] != dominators.dominator[edge.to])
-            continue;
-        uint32_t a = first_of_structure(structure, edge.from);
-        uint32_t b = first_of_structure(structure, edge.to);
-        structure[GREATER(a, b)] = LESSER(a, b);
+    struct back_edge_batch batch;
+    for (struct back_edge edge = back_edges_of(walk);
+         next_back_edges(&edge, 0, walk->count, &batch);) {
+        for (size_t i = 0; i < batch.count; i++) {
+            __builtin_prefetch(&dominators.dominator[batch.to[i]]);
+            __builtin_prefetch(&structure[batch.to[i]]);
+        }
+        for (size_t i = 0; i < batch.count; i++) {
+            if (dominators.dominator[batch.from[i]] != dominators.dominator[batch.to[i]])
+                continue;
+            uint32_t a = first_of_structure(structure, batch.from[i]);
+            uint32_t b = first_of_structure(structure, batch.to[i]);
+            structure[GREATER(a, b)] = LESSER(a, b);
+        }
     }
     for (uint32_t place = 0; place < walk->count; place++)
         structure[place] = structure[structure[place]];
@@ -114,17 +173,21 @@ struct dominators find_dominators(struct walk *walk)
 {
     struct work work = { .count = walk->count,
                          .dominator = walk->parent,
-                         .label = walk->first_source,
-                         .ancestor = NEW_ARRAY(uint32_t, walk->count),
+                         .shortcuts = NEW_ARRAY(struct shortcut, walk->count),
                          .semi = NEW_ARRAY(uint32_t, walk->count) };
+    for (uint32_t at = 0; at < work.count; at++)
+        work.shortcuts[at] = (struct shortcut){ walk->parent[at], walk->first_source[at] };
+    free_array(walk->first_source);
     walk->parent = walk->first_source = NULL;
-    memcpy(work.ancestor, work.dominator, work.count * sizeof *work.ancestor);
-    list_sources(&work, walk);
-    find_semidominators(&work);
-    free_array(work.sources);
+    count_sources(&work, walk);
+    /* Half of the sources at a time, since this is where the scan needs the most memory. */
+    uint32_t middle = 1;
+    while (work.semi[middle - 1] < work.semi[work.count - 1] / 2)
+        middle++;
+    find_semidominators(&work, list_sources(&work, walk, middle, work.count));
+    find_semidominators(&work, list_sources(&work, walk, 1, middle));
     climb_to_dominators(&work);
-    free_array(work.label);
-    free_array(work.ancestor);
+    free_array(work.shortcuts);
     struct dominators dominators = { work.dominator, work.semi };
     join_structures(dominators, walk);
     return dominators;

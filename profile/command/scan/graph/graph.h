@@ -15,8 +15,8 @@ enum rank {
 /* Starts zeroed. */
 struct graph {
     uint32_t chunk_count, node_count;
-    /* Each edge is two numbers of seven bits a byte: how many bytes it lies after the one before,
-     * with a bit for doubt; and how far the chunk is from the node, with a bit for the sign. */
+    /* Each edge is two numbers: how many bytes it lies after the one before, with a bit for doubt;
+     * and how far the chunk is from the node, with a bit for the sign. */
     uint8_t *edges;
     size_t edge_bytes, edge_room;
     uint32_t *first_edge; /* by node, without the multiples of 4 GiB */
@@ -32,36 +32,37 @@ uint32_t end_node(struct graph *graph);
 void reserve_edges(struct graph *graph, size_t bytes);
 void free_graph(struct graph *graph);
 
-enum { LONGEST_EDGE = 16, MORE_BITS = 0x80 };
+enum { LONGEST_EDGE = 2 * sizeof(uint64_t) };
 
+/* A number takes a byte for every seven bits, up to 56. Its lowest set bit tells how many, so that
+ * reading it takes no branch. Reading and writing both touch a whole word. */
 FAST_PATH uint8_t *write_number(uint8_t *out, uint64_t number)
 {
-    for (; number >= MORE_BITS; number /= MORE_BITS)
-        *out++ = (uint8_t)(number | MORE_BITS);
-    *out++ = (uint8_t)number;
-    return out;
+    number %= (uint64_t)1 << 56;
+    unsigned extra_bytes = highest_bit(number | 1) / 7;
+    uint64_t word = (number * 2 + 1) << extra_bytes;
+    __builtin_memcpy(out, &word, sizeof word);
+    return out + 1 + extra_bytes;
 }
 
 FAST_PATH uint64_t read_number(const uint8_t **in)
 {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = *(*in)++;
-        number |= (uint64_t)(byte % MORE_BITS) << shift;
-        if (byte < MORE_BITS)
-            return number;
-    }
+    uint64_t word;
+    __builtin_memcpy(&word, *in, sizeof word);
+    unsigned bytes = 1 + lowest_bit(word);
+    *in += bytes;
+    return word << (WORD_BITS - 8 * bytes) >> (WORD_BITS - 7 * bytes);
 }
 
 /* With a bit for the sign. */
 FAST_PATH uint64_t distance_between(uint64_t from, uint64_t to)
 {
-    return to < from ? (from - to) * 2 + 1 : (to - from) * 2;
+    return (to - from) * 2 ^ -(uint64_t)(to < from);
 }
 
 FAST_PATH uint32_t moved_by(uint32_t from, uint64_t distance)
 {
-    return (uint32_t)(distance % 2 ? from - distance / 2 : from + distance / 2);
+    return (uint32_t)(from + (distance / 2 ^ -(distance % 2)));
 }
 
 /* `offset` is the pointer's place in the node, and must not fall within one node. */
@@ -79,7 +80,8 @@ FAST_PATH void add_edge(struct graph *graph, uint64_t offset, uint32_t chunk, bo
 
 static inline void doubt_edge(uint8_t *start)
 {
-    *start |= 1;
+    unsigned doubt_bit = 1 + lowest_bit(*start);
+    start[doubt_bit / 8] |= (uint8_t)(1U << doubt_bit % 8);
 }
 
 /* A place among a node's edges. The last three fields describe the edge that was read last. */
@@ -122,7 +124,10 @@ FAST_PATH bool next_holding_edge(const struct graph *graph, struct edge *edge)
 {
     while (next_edge(edge)) {
         unsigned rank = graph->ranks[edge->node];
-        if (rank == graph->ranks[edge->chunk] && (!edge->is_doubtful || rank == DOUBTFUL))
+        if (edge->is_doubtful && rank != DOUBTFUL)
+            continue;
+        /* No rank is better than LASTING, which saves looking at the chunk's. */
+        if (rank == LASTING || rank == graph->ranks[edge->chunk])
             return true;
     }
     return false;
@@ -134,7 +139,10 @@ FAST_PATH void prefetch_edges(const struct graph *graph, const uint32_t *queue, 
 {
     enum { NEAR = 8, FAR = 16 };
     if (at + FAR < end) {
+        const uint8_t *start = edges_start(graph, queue[at + NEAR]);
         __builtin_prefetch(&graph->first_edge[queue[at + FAR]]);
-        __builtin_prefetch(edges_start(graph, queue[at + NEAR]));
+        __builtin_prefetch(&graph->ranks[queue[at + NEAR]]);
+        __builtin_prefetch(start);
+        __builtin_prefetch(start + LONGEST_EDGE);
     }
 }

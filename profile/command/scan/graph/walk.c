@@ -3,8 +3,14 @@
 
 #include "profile/command/scan/array.h"
 
+enum {
+    NODES_PER_LANDMARK = 1024,
+    MOST_PREFETCHED_EDGES = 4, /* of one node */
+};
+
 struct walker {
     struct graph *graph;
+    const uint8_t **landmarks; /* where the edges of every so many nodes start */
     struct walk walk;
     uint32_t first_of_rank[DOUBTFUL + 1]; /* places */
     struct pause {
@@ -29,20 +35,58 @@ FAST_PATH void add_back_edge(struct walker *walker, uint32_t from, uint32_t to)
     walker->last_source = from;
 }
 
-/* Asks for what its first edges will need, so that those misses overlap. */
+static const uint8_t **list_landmarks(const struct graph *graph)
+{
+    size_t count = graph->node_count / NODES_PER_LANDMARK + 2;
+    const uint8_t **landmarks = NEW_ARRAY(const uint8_t *, count);
+    for (size_t i = 0; i < count; i++)
+        landmarks[i] =
+            edges_start(graph, (uint32_t)LESSER(i * NODES_PER_LANDMARK, graph->node_count));
+    return landmarks;
+}
+
+/* Neighbouring chunks are mostly alike, so where a chunk's edges lie can be guessed. The miss for
+ * them then overlaps with the one for `first_edge`, instead of following it. */
+FAST_PATH void prefetch_chunk(const struct walker *walker, uint32_t chunk)
+{
+    const uint8_t **landmark = &walker->landmarks[chunk / NODES_PER_LANDMARK];
+    const uint8_t *guess = landmark[0] + (landmark[1] - landmark[0]) *
+                                             (chunk % NODES_PER_LANDMARK) / NODES_PER_LANDMARK;
+    __builtin_prefetch(&walker->walk.place[chunk]);
+    __builtin_prefetch(&walker->graph->first_edge[chunk]);
+    __builtin_prefetch(guess - CACHE_LINE / 4);
+    __builtin_prefetch(guess + CACHE_LINE / 2);
+}
+
 FAST_PATH struct edge enter(const struct walker *walker, uint32_t node)
 {
-    enum { MOST_PREFETCHED = 4 };
     struct edge edges = edges_of(walker->graph, node), ahead = edges;
-    uint32_t chunks[MOST_PREFETCHED], count = 0;
-    while (count < MOST_PREFETCHED && next_edge(&ahead)) {
-        chunks[count++] = ahead.chunk;
-        __builtin_prefetch(&walker->walk.place[ahead.chunk]);
-        __builtin_prefetch(&walker->graph->first_edge[ahead.chunk]);
-    }
-    for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(edges_start(walker->graph, chunks[i]));
+    for (int left = MOST_PREFETCHED_EDGES; left-- != 0 && next_edge(&ahead);)
+        prefetch_chunk(walker, ahead.chunk);
     return edges;
+}
+
+FAST_PATH struct edge edges_after(const struct graph *graph, const struct pause *pause)
+{
+    struct edge edge = edges_of(graph, pause->node);
+    edge.next = pause->next_edge;
+    return edge;
+}
+
+/* The way back up is known in advance, and after a long descent it has left the caches. */
+FAST_PATH struct edge resume(const struct walker *walker, size_t depth)
+{
+    enum { NEAR = 8, FAR = 16 };
+    const struct pause *pause = &walker->pauses[depth];
+    if (depth >= FAR) {
+        __builtin_prefetch(&walker->graph->first_edge[pause[-FAR].node]);
+        __builtin_prefetch(pause[-FAR].next_edge);
+        __builtin_prefetch(pause[-FAR].next_edge + LONGEST_EDGE);
+        struct edge ahead = edges_after(walker->graph, &pause[-NEAR]);
+        for (int left = MOST_PREFETCHED_EDGES; left-- != 0 && next_edge(&ahead);)
+            __builtin_prefetch(&walker->walk.place[ahead.chunk]);
+    }
+    return edges_after(walker->graph, pause);
 }
 
 FAST_PATH uint32_t give_place(struct walk *walk, uint32_t node, uint32_t parent)
@@ -61,10 +105,8 @@ static void walk_from(struct walker *walker, uint32_t start, uint32_t parent, en
         if (!next_edge(&edge)) {
             if (depth == 0)
                 return;
-            const struct pause *pause = &walker->pauses[--depth];
-            edge = edges_of(walker->graph, pause->node);
-            edge.next = pause->next_edge;
-            current = pause->place;
+            edge = resume(walker, --depth);
+            current = walker->pauses[depth].place;
             continue;
         }
         uint32_t to = walk->place[edge.chunk];
@@ -113,12 +155,14 @@ struct walk walk_graph(struct graph *graph)
         walker.first_of_rank[rank] = walk->count;
         if (rank == DOUBTFUL)
             add_doubtful_root(&walker);
+        walker.landmarks = list_landmarks(graph); /* the last root may have moved the edges */
         for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
             if (graph->ranks[node] == rank) {
                 *APPEND(walk->roots, walk->root_count) = node;
                 walk_from(&walker, node, 0, rank);
             }
         }
+        free_array(walker.landmarks);
     }
     free_array(walker.pauses);
     free_array(walker.is_doubted);

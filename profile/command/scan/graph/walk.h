@@ -41,3 +41,25 @@ FAST_PATH bool next_back_edge(struct back_edge *edge)
     edge->to = edge->from - (uint32_t)read_number(&edge->next);
     return true;
 }
+
+/* Short loops over a batch have many misses under way at once, which one long loop has not. */
+enum { BACK_EDGE_BATCH = 128 };
+
+struct back_edge_batch {
+    size_t count;
+    uint32_t from[BACK_EDGE_BATCH], to[BACK_EDGE_BATCH];
+};
+
+/* Takes only the edges that lead to a place from `low` up to but not at `high`. */
+FAST_PATH bool next_back_edges(struct back_edge *edge, uint32_t low, uint32_t high,
+                               struct back_edge_batch *batch)
+{
+    size_t count = 0;
+    while (count < BACK_EDGE_BATCH && next_back_edge(edge)) {
+        batch->from[count] = edge->from;
+        batch->to[count] = edge->to;
+        count += edge->to - low < high - low;
+    }
+    batch->count = count;
+    return count != 0;
+}

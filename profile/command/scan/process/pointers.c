@@ -196,9 +196,9 @@ static void prefetch_targets(const struct chunks *chunks, const uint8_t *bytes, 
         if (address - chunks->lowest >= chunks->span)
             continue;
         const struct indexed_slab *slab = slab_near(chunks, address);
-        if (address >= slab->start)
-            __builtin_prefetch(
-                &chunks->words[slab->first_word + index_in(slab, address) / WORD_BITS]);
+        size_t index = index_in(slab, address);
+        if (address >= slab->start && index >= slab->first_free)
+            __builtin_prefetch(&chunks->words[slab->first_word + index / WORD_BITS]);
     }
 }
 

@@ -87,6 +87,63 @@ static void a_leak_is_direct_if_it_leads_to_all_that_leads_to_it(void **state)
     }
 }
 
+/* Each block is a ring that can be entered only from its first chunk, and that from the one before.
+ */
+static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
+{
+    enum { BLOCK = 40000, BLOCKS = 3, COUNT = BLOCK * BLOCKS };
+    struct graph graph = { .chunk_count = COUNT };
+    uint64_t seed = 1;
+    for (uint32_t chunk = 0; chunk < COUNT; chunk++) {
+        uint32_t first = chunk - chunk % BLOCK, last = first + BLOCK - 1;
+        if (chunk != last)
+            add_edge(&graph, 0, chunk + 1, false);
+        /* The second way into each chunk leads over the last one and backwards. */
+        if (chunk == first)
+            add_edge(&graph, 0, last, false);
+        else
+            add_edge(&graph, 0, chunk - 1, false);
+        if (chunk == first && last + 1 != COUNT)
+            add_edge(&graph, 0, last + 1, false);
+        add_edge(&graph, 0, (uint32_t)(next_random(&seed) % (last + 1)), false);
+        end_node(&graph);
+    }
+    add_edge(&graph, 0, 0, false);
+    uint32_t root = end_node(&graph);
+    graph.ranks[root] = LASTING;
+    struct walk walk = walk_graph(&graph);
+    struct dominators dominators = find_dominators(&walk);
+    for (uint32_t chunk = 1; chunk < COUNT; chunk++)
+        assert_int_equal(dominators.dominator[walk.place[chunk]],
+                         walk.place[(chunk - 1) / BLOCK * BLOCK]);
+    free_array(dominators.dominator);
+    free_array(dominators.structure);
+    free_walk(&walk);
+    free_graph(&graph);
+}
+
+static void an_edge_of_any_length_is_read_back_and_can_be_doubted(void **state)
+{
+    for (unsigned bits = 0; bits <= ADDRESS_BITS; bits++) {
+        uint64_t offset = BIT(bits) - 1;
+        uint32_t chunk = (uint32_t)(offset / 2);
+        struct graph graph = { 0 };
+        end_node(&graph);
+        add_edge(&graph, offset, chunk, false);
+        add_edge(&graph, offset + 1, 0, false);
+        struct edge edge = edges_of(&graph, end_node(&graph));
+        doubt_edge(graph.edges);
+        assert_true(next_edge(&edge) && edge.is_doubtful);
+        assert_int_equal(edge.offset, offset);
+        assert_int_equal(edge.chunk, chunk);
+        assert_true(next_edge(&edge) && !edge.is_doubtful);
+        assert_int_equal(edge.offset, offset + 1);
+        assert_int_equal(edge.chunk, 0);
+        assert_false(next_edge(&edge));
+        free_graph(&graph);
+    }
+}
+
 static void addresses_lead_to_their_chunks(void **state)
 {
     const uint64_t far = (uint64_t)5 << 30, live[] = { 0x5, 0x1 };
@@ -117,6 +174,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dominator_is_what_a_chunk_cannot_do_without),
         cmocka_unit_test(a_leak_is_direct_if_it_leads_to_all_that_leads_to_it),
+        cmocka_unit_test(dominators_hold_in_a_graph_too_large_for_one_batch),
+        cmocka_unit_test(an_edge_of_any_length_is_read_back_and_can_be_doubted),
         cmocka_unit_test(addresses_lead_to_their_chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
