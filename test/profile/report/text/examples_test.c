@@ -38,7 +38,10 @@ static void the_service_leads_to_its_container_and_its_leak(void **state)
                         "env $PRELOAD $SCRATCH/service & "
                         "for try in $(seq 300); do sleep 0.1; "
                         "$BUILD/profalloc report $! --leaks >$SCRATCH/report; "
-                        "grep -q 'global sessions.* render' $SCRATCH/report && break; done; "
+                        "grep -q 'global sessions.* from render' $SCRATCH/report && "
+                        "grep -q 'global recent_replies.* from render' $SCRATCH/report && "
+                        "grep -q ' serve.* service.cc:32$' $SCRATCH/report && "
+                        "grep -q 'Leaked .* Allocated at' $SCRATCH/report && break; done; "
                         "kill $!; cat $SCRATCH/report",
                .environment = { "PROFALLOC_SAMPLE_RATE=1" })
             .output;
