@@ -18,10 +18,8 @@ $(GLIBCS:%=build-glibc/%): build-glibc/%: | $(SAFETY_DRIVER) $(GLIBC_BUILDS)/%/t
 	    CXX=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-g++ \
 	    LOADER_FOLDER=$(GLIBC_BUILDS)/$*/toolchain/$(CONDA_TARGET)/sysroot/lib64
 
-# This 2.28 is RHEL's, whose fork has the limit on handlers that docs/guarantees.md states.
-KNOWN_LIMIT_2.28 := '*many_are_added_while_a_fork_is_under_way*'
 $(GLIBCS:%=test-glibc/%): test-glibc/%: build-glibc/%
-	$(SAFETY_DRIVER) '*' $(GLIBC_BUILDS)/$* $(GLIBC_BUILDS)/$*/libprofalloc.so $(KNOWN_LIMIT_$*)
+	$(SAFETY_DRIVER) '*' $(GLIBC_BUILDS)/$* $(GLIBC_BUILDS)/$*/libprofalloc.so
 
 # The library that was built for the oldest, under programs on the newest.
 test-glibc-upgrade: $(GLIBCS:%=build-glibc/%)

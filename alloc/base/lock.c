@@ -13,21 +13,59 @@ enum { NAPS = 250, NAP_NANOSECONDS = NANOSECONDS_PER_MILLISECOND };
 THREAD_LOCAL bool pfa_holds_every_lock;
 THREAD_LOCAL volatile int pfa_locks_held;
 
+/* Of every lock at once. Only their holder moves it from or to NO_OFFER. */
+enum { NO_OFFER, OFFERED, LENT };
+static atomic_int loan;
+static THREAD_LOCAL enum { NEVER_BORROWS, MAY_BORROW, HAS_BORROWED } borrower;
+
 static void futex(struct lock *lock, int operation, uint32_t value)
 {
     SYSTEM_CALL(futex, (long)&lock->state, operation, value);
+}
+
+/* Not on a lock's own word, where it would use up another thread's wake. */
+static void nap(void)
+{
+    SYSTEM_CALL(futex, (long)&(uint32_t){ 0 }, FUTEX_WAIT_PRIVATE, 0,
+                (long)&(struct timespec){ .tv_nsec = NAP_NANOSECONDS });
+}
+
+static bool change_loan(int from, int to)
+{
+    return atomic_compare_exchange_strong(&loan, &from, to);
+}
+
+static bool grab_soon(struct lock *lock)
+{
+    for (int spin = 0; spin < SPINS; spin++) {
+        if (LOAD(lock->state) == LOCK_FREE && lock_grab(lock))
+            return true;
+    }
+    return false;
+}
+
+/* A thread that gets the loan holds no lock of its own, since the lender has them all. */
+static void grab_or_borrow(struct lock *lock)
+{
+    for (; !grab_soon(lock); nap()) {
+        if (change_loan(OFFERED, LENT)) {
+            borrower = HAS_BORROWED;
+            pfa_holds_every_lock = true;
+            return;
+        }
+    }
 }
 
 void pfa_lock_wait(struct lock *lock)
 {
     if (pfa_holds_every_lock)
         return;
-    for (int spin = 0; spin < SPINS; spin++) {
-        if (LOAD(lock->state) == LOCK_FREE && lock_grab(lock))
-            return;
+    if (borrower == MAY_BORROW) {
+        grab_or_borrow(lock);
+    } else if (!grab_soon(lock)) {
+        while (atomic_exchange(&lock->state, LOCK_CONTENDED) != LOCK_FREE)
+            futex(lock, FUTEX_WAIT_PRIVATE, LOCK_CONTENDED);
     }
-    while (atomic_exchange(&lock->state, LOCK_CONTENDED) != LOCK_FREE)
-        futex(lock, FUTEX_WAIT_PRIVATE, LOCK_CONTENDED);
 }
 
 void pfa_lock_wake(struct lock *lock)
@@ -54,7 +92,7 @@ static bool comes_free(const struct lock *lock)
 {
     /* A thread waits only once for a lock that stays held. */
     static THREAD_LOCAL const struct lock *stuck;
-    for (int nap = 0; nap < NAPS; nap++) {
+    for (int naps = 0; naps < NAPS; naps++) {
         for (int spin = 0; spin < SPINS; spin++) {
             if (LOAD(lock->state) == LOCK_FREE) {
                 stuck = stuck == lock ? NULL : stuck;
@@ -63,9 +101,7 @@ static bool comes_free(const struct lock *lock)
         }
         if (stuck == lock)
             return false;
-        /* Not on the lock's own word, where it would use up another thread's wake. */
-        SYSTEM_CALL(futex, (long)&(uint32_t){ 0 }, FUTEX_WAIT_PRIVATE, 0,
-                    (long)&(struct timespec){ .tv_nsec = NAP_NANOSECONDS });
+        nap();
     }
     stuck = lock;
     return false;
@@ -86,10 +122,32 @@ void pfa_lock_everything(void)
 {
     for_each_lock(lock_acquire);
     pfa_holds_every_lock = true;
+    loan = OFFERED;
 }
 
 void pfa_unlock_everything(void)
 {
+    while (!change_loan(OFFERED, NO_OFFER))
+        nap();
     pfa_holds_every_lock = false;
     for_each_lock(lock_release);
+}
+
+void pfa_begin_borrowing(void)
+{
+    borrower = MAY_BORROW;
+}
+
+void pfa_end_borrowing(void)
+{
+    if (borrower == HAS_BORROWED) {
+        pfa_holds_every_lock = false;
+        loan = OFFERED;
+    }
+    borrower = NEVER_BORROWS;
+}
+
+void pfa_forget_borrower(void)
+{
+    change_loan(LENT, OFFERED);
 }

@@ -45,12 +45,19 @@ struct ranked_locks {
 void pfa_lock_everything(void);
 void pfa_unlock_everything(void);
 
+/* Between the first two, a thread borrows the locks of a fork instead of waiting for them. It must
+ * then allocate only under a lock of glibc's that the fork has yet to take. The third is for the
+ * child, which has no thread to give them back. */
+void pfa_begin_borrowing(void);
+void pfa_end_borrowing(void);
+void pfa_forget_borrower(void);
+
 /* Waits until each lock of these ranks has been seen free, and gives up after a quarter of a
  * second. For a caller that may have stopped the other threads, as a garbage collector does, or
  * that may be the child of a fork that ran no handlers. */
 bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last);
 
-/* Set while this thread holds every lock for fork, so that other fork handlers can allocate. */
+/* Set while this thread holds or borrows every lock for fork, so that it can still allocate. */
 extern INTERNAL THREAD_LOCAL bool pfa_holds_every_lock;
 
 /* Above 0 in a signal handler, this says that taking any lock could wait for ever. */

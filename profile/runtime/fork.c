@@ -69,6 +69,7 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
+    pfa_forget_borrower();
     unlock_after_fork(reset_streams_lock);
     pfa_os_after_fork_in_child();
     pfa_root_after_fork_in_child();
@@ -118,8 +119,13 @@ static int register_after_ours(fork_handler *prepare, fork_handler *parent, fork
                                void *module)
 {
     pfa_fork_start();
-    if (!must_exclude_fork())
-        return real_register(prepare, parent, child, module);
+    if (!must_exclude_fork()) {
+        /* RHEL 8 has the newer fork under an older version. Borrowing suits both kinds. */
+        pfa_begin_borrowing();
+        int error = real_register(prepare, parent, child, module);
+        pfa_end_borrowing();
+        return error;
+    }
     lock_acquire(&allocating_calls_lock);
     int error = real_register(prepare, parent, child, module);
     lock_release(&allocating_calls_lock);

@@ -1,7 +1,6 @@
 /* Runs every scenario of every safety program as a test, with default sampling and at rate 1.
  * An argument such as 'fork*' or '*rate 1' picks tests by name. Two more name another build's
- * folder to take the programs from, and the library to preload. A fourth picks tests to leave out.
- */
+ * folder to take the programs from, and the library to preload. */
 #include "test/support/support.h"
 
 #include <fnmatch.h>
@@ -94,8 +93,6 @@ int main(int count, char **arguments)
     }
     if (cmocka_run_group_tests(listing, NULL, NULL) != 0)
         return 1;
-    if (count > 4)
-        cmocka_set_skip_filter(arguments[4]);
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return _cmocka_run_group_tests("safety", tests, test_count, NULL, NULL) != 0;

@@ -1,0 +1,93 @@
+/* The loan of a fork's locks. */
+#include "alloc/base/lock.h"
+#include "alloc/base/metadata.h"
+#include "test/support/support.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 20, LINGER_MICROSECONDS = 20000 };
+
+static atomic_bool has_started, is_locked, has_borrowed, is_returning;
+
+static void await(const atomic_bool *flag)
+{
+    while (!*flag)
+        sched_yield();
+}
+
+static void borrow(void)
+{
+    has_started = true;
+    await(&is_locked);
+    pfa_begin_borrowing();
+    lock_acquire(&pfa_metadata_lock);
+    has_borrowed = true;
+}
+
+static pthread_t lend_to(void *(*run)(void *))
+{
+    alarm(PATIENCE_SECONDS);
+    pthread_t borrower;
+    pthread_create(&borrower, NULL, run, NULL);
+    await(&has_started); /* which takes locks */
+    pfa_lock_everything();
+    is_locked = true;
+    await(&has_borrowed);
+    return borrower;
+}
+
+static void *borrow_and_linger(void *unused)
+{
+    borrow();
+    usleep(LINGER_MICROSECONDS);
+    lock_release(&pfa_metadata_lock);
+    is_returning = true;
+    pfa_end_borrowing();
+    return pfa_holds_every_lock ? &is_locked : NULL;
+}
+
+static void lend_and_unlock(void)
+{
+    pthread_t borrower = lend_to(borrow_and_linger);
+    void *has_kept_locks;
+    pfa_unlock_everything();
+    bool has_waited = is_returning;
+    pthread_join(borrower, &has_kept_locks);
+    _exit(!has_waited || has_kept_locks);
+}
+
+static void the_lender_unlocks_only_once_the_locks_are_back(void **state)
+{
+    RUN_OK(.function = lend_and_unlock);
+}
+
+static void *borrow_and_vanish(void *unused)
+{
+    borrow();
+    pause();
+    return NULL;
+}
+
+static void lend_and_forget(void)
+{
+    lend_to(borrow_and_vanish);
+    pfa_forget_borrower();
+    pfa_unlock_everything();
+    _exit(!lock_try(&pfa_metadata_lock));
+}
+
+static void a_child_does_not_wait_for_a_borrower(void **state)
+{
+    RUN_OK(.function = lend_and_forget);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_lender_unlocks_only_once_the_locks_are_back),
+        cmocka_unit_test(a_child_does_not_wait_for_a_borrower),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
