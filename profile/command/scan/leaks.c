@@ -2,7 +2,7 @@
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/fit.h"
-#include "profile/command/scan/graph/reach.h"
+#include "profile/command/scan/graph/direct_leaks.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/snapshot/tally.h"
 

@@ -22,6 +22,7 @@ static void after_census(void *context)
     complete_survey(&scan->survey);
     if (scan->survey.target->kind == TARGET_PROCESS)
         scan->stopped_seconds = resume_process(&scan->stop);
+    join_heap_parts(scan->survey.heap_parts, &scan->survey.graph, &scan->survey.first_words);
 }
 
 /* The thread is the one that is a few frames below. */

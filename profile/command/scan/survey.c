@@ -111,7 +111,7 @@ void complete_survey(struct survey *survey)
     list_unused_stacks(&search, areas);
     begin_search(&search);
 
-    search_chunks(&search);
+    survey->heap_parts = search_heap(&search);
     survey->unread_bytes = search.reader->unread_bytes;
     for (size_t i = 0; i < areas->count; i++) {
         enum area_kind kind = areas->items[i].kind;
@@ -135,6 +135,5 @@ void free_survey(struct survey *survey)
     free_array(survey->kept_pointers);
     free_graph(&survey->graph);
     free_array(survey->first_words.number_of_chunk);
-    free_array(survey->first_words.by_number);
-    free_array(survey->first_words.table);
+    free_first_words(&survey->first_words);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "profile/command/scan/process/pointers.h"
+#include "profile/command/scan/process/heap_parts.h"
 #include "profile/inspect/census/census.h"
 
 struct located_sample {
@@ -26,13 +26,14 @@ struct survey {
     size_t kept_pointer_count;
     struct graph graph; /* the chunks, and then the areas */
     struct first_words first_words;
+    struct heap_part *heap_parts; /* the rest of those two, until they are joined */
     uint64_t unread_bytes;
 };
 
 /* Has the census fill in the chunks, the samples and the allocator's own areas. */
 struct census_observer survey_observer(struct survey *survey);
 
-/* After the census: finds the pointers. */
+/* After the census: finds the pointers. The heap's parts are left to be joined. */
 void complete_survey(struct survey *survey);
 
 void free_survey(struct survey *survey);

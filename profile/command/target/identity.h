@@ -8,7 +8,8 @@
 struct identity {
     int folder; /* stays with the process, even if its id is given to another */
     int process_id;
-    int reader_id; /* a thread that runs: once the main one has exited, it has no memory to read */
+    /* A thread that runs: once the main one has exited, it has no memory to read. */
+    _Atomic int reader_id;
     uint64_t clock_offset; /* its monotonic clock less ours, modulo 2^64 */
     bool is_nested;        /* in a PID namespace of its own */
     struct map outer_ids;  /* of its threads, by their inner ones; filled when first needed */

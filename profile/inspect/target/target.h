@@ -1,5 +1,6 @@
 /* A target is what a report is about: this process, another one, or a core. Nothing that is read
- * from one is trusted. A target serves one reading, by one thread. */
+ * from one is trusted. A target serves one reading, by one thread; but several may call
+ * `read` of another process or a core at once. */
 #pragma once
 
 #include "profile/record/root.h"

@@ -63,30 +63,44 @@ static struct sources list_sources(struct work *work, const struct walk *walk, u
     return (struct sources){ low, high, first, count, places };
 }
 
+FAST_PATH void skip_ancestor(struct shortcut *shortcuts, uint32_t at)
+{
+    struct shortcut own = shortcuts[at], above = shortcuts[own.ancestor];
+    shortcuts[at] = (struct shortcut){ above.ancestor, LESSER(own.least, above.least) };
+}
+
 /* The least semidominator on the way up from a place, among those after `current`. Halves the way.
  */
 FAST_PATH uint32_t least_above(struct shortcut *shortcuts, uint32_t at, uint32_t current)
 {
     uint32_t least = UINT32_MAX;
     for (; at > current; at = shortcuts[at].ancestor) {
-        struct shortcut *own = &shortcuts[at];
-        if (own->ancestor > current) {
-            struct shortcut above = shortcuts[own->ancestor];
-            *own = (struct shortcut){ above.ancestor, LESSER(own->least, above.least) };
-        }
-        least = LESSER(least, own->least);
+        if (shortcuts[at].ancestor > current)
+            skip_ancestor(shortcuts, at);
+        least = LESSER(least, shortcuts[at].least);
     }
     return least;
 }
 
-enum { PREFETCHED_WAYS = 64 };
+/* Has each of these places, which are done, lead out of them in one step. They are still in the
+ * caches now, and later each step among them would be a miss. */
+static void flatten(struct shortcut *shortcuts, uint32_t low, uint32_t high)
+{
+    for (uint32_t at = low; at < high; at++) {
+        if (shortcuts[at].ancestor >= low)
+            skip_ancestor(shortcuts, at);
+    }
+}
+
+enum { PREFETCHED_WAYS = 64, PLACES_PER_BLOCK = 64 * KIB };
 
 /* Climbs from the next places in step, so that their misses overlap. */
 static void prefetch_ways(const struct shortcut *shortcuts, const uint32_t *starts,
                           uint32_t current)
 {
-    /* Nearer than this to the current place, a way is in the caches already. */
-    enum { RECENT_PLACES = 16 * KIB, MOST_STEPS = 8 };
+    /* Nearer than this to the current place, a way is in the caches already. So it is after two
+     * steps through flattened places, since few places are where those lead. */
+    enum { RECENT_PLACES = 16 * KIB, MOST_STEPS = 2 };
     uint32_t ways[PREFETCHED_WAYS];
     size_t count = PREFETCHED_WAYS;
     memcpy(ways, starts, sizeof ways);
@@ -113,6 +127,8 @@ static void find_semidominators(struct work *work, struct sources sources)
             least = LESSER(least, found);
         }
         work->semi[at] = work->shortcuts[at].least = least;
+        if (at % PLACES_PER_BLOCK == 0)
+            flatten(work->shortcuts, at, LESSER(at + PLACES_PER_BLOCK, work->count));
     }
     free_array(sources.places);
 }
@@ -157,6 +173,8 @@ static void join_structures(struct dominators dominators, const struct walk *wal
             __builtin_prefetch(&dominators.dominator[batch.to[i]]);
             __builtin_prefetch(&structure[batch.to[i]]);
         }
+        for (size_t i = 0; i < batch.count; i++)
+            __builtin_prefetch(&structure[structure[batch.to[i]]]);
         for (size_t i = 0; i < batch.count; i++) {
             if (dominators.dominator[batch.from[i]] != dominators.dominator[batch.to[i]])
                 continue;

@@ -3,6 +3,8 @@
 
 #include "profile/command/scan/array.h"
 
+#include <string.h>
+
 /* How far the arrays are asked for ahead of need. */
 enum { EDGE_STEP = MIB, NODE_STEP = 64 * KIB };
 
@@ -35,4 +37,19 @@ void free_graph(struct graph *graph)
     free_array(graph->first_edge);
     free_array(graph->wraps);
     free_array(graph->ranks);
+}
+
+void append_graph(struct graph *graph, struct graph *later)
+{
+    size_t start = graph->edge_bytes;
+    if (later->edge_bytes != 0) {
+        reserve_edges(graph, later->edge_bytes);
+        memcpy(graph->edges + start, later->edges, later->edge_bytes);
+    }
+    while (graph->node_count < later->node_count) {
+        graph->edge_bytes =
+            start + (size_t)(edges_start(later, graph->node_count + 1) - later->edges);
+        end_node(graph);
+    }
+    free_graph(later);
 }

@@ -32,6 +32,15 @@ uint32_t end_node(struct graph *graph);
 void reserve_edges(struct graph *graph, size_t bytes);
 void free_graph(struct graph *graph);
 
+/* An empty graph whose nodes begin at that number, to be appended to the one that ends there. */
+static inline struct graph graph_from(uint32_t first_node)
+{
+    return (struct graph){ .node_count = first_node, .node_room = first_node };
+}
+
+/* Frees `later`, whose ranks must not be set. */
+void append_graph(struct graph *graph, struct graph *later);
+
 enum { LONGEST_EDGE = 2 * sizeof(uint64_t) };
 
 /* A number takes a byte for every seven bits, up to 56. Its lowest set bit tells how many, so that

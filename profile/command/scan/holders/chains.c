@@ -1,6 +1,5 @@
 /* One shortest chain of pointers for each holder. Chains that start alike share their steps. */
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/reach.h"
 #include "profile/command/scan/holders/holders.h"
 
 /* A longer chain is cut there. */
@@ -96,7 +95,7 @@ void find_chains(struct holder_search *search)
             set_bit(is_example, example);
     }
     struct chaining chaining = { .search = search,
-                                 .before = find_ways(search->graph, is_example),
+                                 .before = finish_ways(search->ways, is_example),
                                  .has_step = NEW_ARRAY(uint64_t, words),
                                  .is_on_chain = NEW_ARRAY(uint64_t, words) };
     for (size_t i = 1; i < search->groups.count; i++) {

@@ -198,6 +198,7 @@ void form_groups(struct holder_search *search)
         grouping.nodes[walk->place[node]] = node;
     search->group_of = find_later_roots(search, grouping.nodes, &sets);
     free_walk(walk);
+    search->ways = begin_ways(search->graph);
     weigh_structures(&grouping);
     label_chunks(search);
     find_wholly_sampled_sizes(&grouping);

@@ -5,6 +5,7 @@
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/fit.h"
 #include "profile/command/scan/graph/dominators.h"
+#include "profile/command/scan/graph/ways.h"
 
 /* Some roots. The sets form a tree, in which each has one root more than its parent. */
 struct root_set {
@@ -44,6 +45,7 @@ struct holder_search {
     const struct graph *graph;
     const struct chunks *chunks;
     struct dominators dominators;
+    struct ways *ways;
     uint32_t *label_numbers; /* by chunk, into `labels`; 0 if it has none */
     struct list labels;
     struct list groups; /* each after its parent */
@@ -66,7 +68,7 @@ uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, 
 const struct label *label_roots(struct analysis *analysis, struct sharers sharers,
                                 const struct label *leader);
 
-/* Frees the walk and the dominators. */
+/* Frees the walk and the dominators. Begins the ways once there is memory for them. */
 void form_groups(struct holder_search *search);
 
 /* Gives each listed group's holder a chain of pointers. */

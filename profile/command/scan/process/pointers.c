@@ -1,15 +1,13 @@
 /* The loop that reads every word of the heap while the process waits. */
 #include "profile/command/scan/process/pointers.h"
 
-#include "profile/command/scan/array.h"
-
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
 /* Programs and processors keep tags in the bits above. */
 #define ADDRESS_MASK (((uint64_t)1 << ADDRESS_BITS) - 1)
 
 #define WORD sizeof(uint64_t)
 
-enum { FIRST_WORD_TABLE_BITS = 17, SMALLEST_STACK = 2 * KIB };
+enum { SMALLEST_STACK = 2 * KIB };
 
 /* Some words of one node. */
 struct stretch {
@@ -36,10 +34,6 @@ void begin_search(struct pointer_search *search)
     search->lowest = lowest;
     search->span = highest - lowest;
     search->last_chunk = NO_NODE;
-    *search->first_words =
-        (struct first_words){ .number_of_chunk = NEW_ARRAY(uint16_t, chunks->count),
-                              .by_number = NEW_ARRAY(uint64_t, UINT16_MAX + 1),
-                              .table = NEW_ARRAY(uint16_t, 1 << FIRST_WORD_TABLE_BITS) };
 }
 
 uint32_t end_searched_node(struct pointer_search *search)
@@ -155,36 +149,15 @@ FAST_PATH void search_stretch(struct pointer_search *search, const struct stretc
     }
 }
 
-static bool is_in_module(const struct list *modules, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = modules->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (((const struct loaded_module *)modules->items[middle])->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < modules->count &&
-           ((const struct loaded_module *)modules->items[low])->start <= address;
-}
-
 FAST_PATH void note_first_word(struct pointer_search *search, uint64_t word)
 {
     struct first_words *words = search->first_words;
     if (word % WORD != 0 || word < SMALLEST_PAGE || word > ADDRESS_MASK ||
         slab_near(search->chunks, word)->start <= word)
         return;
-    size_t slot = hash_word(word) >> (64 - FIRST_WORD_TABLE_BITS);
-    while (words->table[slot] != 0 && words->by_number[words->table[slot]] != word)
-        slot = (slot + 1) % (1 << FIRST_WORD_TABLE_BITS);
-    if (words->table[slot] == 0) {
-        if (words->count == UINT16_MAX || !is_in_module(search->modules, word))
-            return;
-        words->table[slot] = (uint16_t)++words->count;
-        words->by_number[words->count] = word;
-    }
-    words->number_of_chunk[search->graph->node_count] = words->table[slot];
+    uint16_t number = number_first_word(words, search->modules, word);
+    if (number != 0)
+        words->number_of_chunk[search->graph->node_count] = number;
 }
 
 /* A loop this short has many misses under way at once, which the search itself would take in turn.
@@ -222,24 +195,17 @@ FAST_PATH void search_up_to(struct pointer_search *search, struct address_range 
     }
 }
 
-void search_chunks(struct pointer_search *search)
+void search_slab(struct pointer_search *search, const struct indexed_slab *slab)
 {
-    const struct chunks *chunks = search->chunks;
-    search->counts_ends = true;
-    search->reader->end = 0;
-    for (const struct indexed_slab *slab = chunks->slabs; slab->start != UINT64_MAX; slab++) {
-        for (size_t word = 0, words = words_of_slab(slab); word < words; word++) {
-            for (uint64_t bits = chunks->words[slab->first_word + word].bits; bits;
-                 bits &= bits - 1) {
-                uint64_t start =
-                    slab->start + (word * WORD_BITS + lowest_bit(bits)) * slab->chunk_size;
-                search_up_to(search, (struct address_range){ start, start + slab->chunk_size },
-                             start, slab->end, false);
-                end_searched_node(search);
-            }
+    const struct live_word *live = &search->chunks->words[slab->first_word];
+    for (size_t word = 0, words = words_of_slab(slab); word < words; word++) {
+        for (uint64_t bits = live[word].bits; bits; bits &= bits - 1) {
+            uint64_t start = slab->start + (word * WORD_BITS + lowest_bit(bits)) * slab->chunk_size;
+            search_up_to(search, (struct address_range){ start, start + slab->chunk_size }, start,
+                         slab->end, false);
+            end_searched_node(search);
         }
     }
-    search->graph->chunk_count = chunks->count;
 }
 
 void search_range(struct pointer_search *search, struct address_range range, uint64_t base,

@@ -3,21 +3,15 @@
 
 #include "profile/command/scan/graph/graph.h"
 #include "profile/command/scan/process/areas.h"
-
-/* Words at the starts of chunks that point into a module, as a C++ object's first word does. */
-struct first_words {
-    uint16_t *number_of_chunk; /* 0 for none */
-    uint64_t *by_number;
-    uint16_t *table; /* of numbers, by the word's hash */
-    uint32_t count;
-};
+#include "profile/command/scan/process/first_words.h"
 
 /* The part of a thread's own stack that is below its stack pointer. */
 struct unused_stack {
     struct address_range range;
     uint64_t stack_pointer, top;
     size_t area;
-    bool is_in_use; /* after all: the thread is on a stack that lies in one of its frames */
+    /* After all: the thread is on a stack that lies in one of its frames. Any search sets it. */
+    _Atomic bool is_in_use;
 };
 
 struct pointer_search {
@@ -43,8 +37,8 @@ struct pointer_search {
 /* Once the first part is filled in. */
 void begin_search(struct pointer_search *search);
 
-/* Makes a node of each chunk. They must be the graph's first. */
-void search_chunks(struct pointer_search *search);
+/* Makes a node of each of its chunks. Their numbers must be the graph's next. */
+void search_slab(struct pointer_search *search, const struct indexed_slab *slab);
 
 /* A pointer's offset is counted from `base`. */
 void search_range(struct pointer_search *search, struct address_range range, uint64_t base,

@@ -1,7 +1,8 @@
 /* On random graphs, the quick algorithms agree with the definitions. */
 #include "profile/command/scan/array.h"
+#include "profile/command/scan/graph/direct_leaks.h"
 #include "profile/command/scan/graph/dominators.h"
-#include "profile/command/scan/graph/reach.h"
+#include "profile/command/scan/graph/ways.h"
 #include "test/support/support.h"
 
 enum { CHUNKS = 58, ROOTS = 6, NODES = CHUNKS + ROOTS, ROUNDS = 400 };
@@ -87,11 +88,60 @@ static void a_leak_is_direct_if_it_leads_to_all_that_leads_to_it(void **state)
     }
 }
 
+static unsigned steps_from_roots(uint32_t chunk)
+{
+    unsigned steps = 0;
+    for (uint64_t reached = LASTING_ROOTS; !(reached & BIT(chunk)); steps++) {
+        for (uint64_t left = reached; left; left &= left - 1)
+            reached |= targets[lowest_bit(left)];
+    }
+    return steps;
+}
+
+static void a_way_is_a_shortest_one(void **state)
+{
+    for (uint64_t seed = 1, random = 1; seed <= ROUNDS; seed++) {
+        struct graph graph = random_graph(seed);
+        struct walk walk = walk_graph(&graph);
+        uint64_t wanted = reached_from(LASTING_ROOTS, 0) & next_random(&random) % BIT(CHUNKS);
+        uint32_t *before = finish_ways(begin_ways(&graph), &wanted);
+        for (; wanted; wanted &= wanted - 1) {
+            uint32_t node = lowest_bit(wanted);
+            for (unsigned steps = steps_from_roots(node); steps != 0; steps--) {
+                assert_true(node < CHUNKS && targets[before[node]] & BIT(node));
+                node = before[node];
+            }
+            assert_true(BIT(node) & LASTING_ROOTS);
+        }
+        free_array(before);
+        free_walk(&walk);
+        free_graph(&graph);
+    }
+}
+
+static void a_graph_is_the_same_however_it_was_cut(void **state)
+{
+    for (uint32_t cut = 0; cut <= NODES; cut++) {
+        struct graph whole = random_graph(cut + 1), parts[] = { graph_from(0), graph_from(cut) };
+        for (uint32_t node = 0; node < NODES; node++) {
+            for (struct edge edge = edges_of(&whole, node); next_edge(&edge);)
+                add_edge(&parts[node >= cut], edge.offset, edge.chunk, false);
+            end_node(&parts[node >= cut]);
+        }
+        append_graph(&parts[0], &parts[1]);
+        assert_int_equal(parts[0].node_count, NODES);
+        assert_memory_equal(parts[0].first_edge, whole.first_edge, (NODES + 1) * sizeof(uint32_t));
+        assert_memory_equal(parts[0].edges, whole.edges, whole.edge_bytes);
+        free_graph(&parts[0]);
+        free_graph(&whole);
+    }
+}
+
 /* Each block is a ring that can be entered only from its first chunk, and that from the one before.
  */
 static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
 {
-    enum { BLOCK = 40000, BLOCKS = 3, COUNT = BLOCK * BLOCKS };
+    enum { BLOCK = 70000, BLOCKS = 3, COUNT = BLOCK * BLOCKS };
     struct graph graph = { .chunk_count = COUNT };
     uint64_t seed = 1;
     for (uint32_t chunk = 0; chunk < COUNT; chunk++) {
@@ -174,6 +224,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dominator_is_what_a_chunk_cannot_do_without),
         cmocka_unit_test(a_leak_is_direct_if_it_leads_to_all_that_leads_to_it),
+        cmocka_unit_test(a_way_is_a_shortest_one),
+        cmocka_unit_test(a_graph_is_the_same_however_it_was_cut),
         cmocka_unit_test(dominators_hold_in_a_graph_too_large_for_one_batch),
         cmocka_unit_test(an_edge_of_any_length_is_read_back_and_can_be_doubted),
         cmocka_unit_test(addresses_lead_to_their_chunks),

@@ -1,33 +1,7 @@
-/* A breadth-first walk from the roots, and the cycles among what they do not reach. */
-#include "profile/command/scan/graph/reach.h"
+/* Finds the cycles among the chunks that no root reaches. */
+#include "profile/command/scan/graph/direct_leaks.h"
 
 #include "profile/command/scan/array.h"
-
-uint32_t *find_ways(const struct graph *graph, const uint64_t *is_wanted)
-{
-    uint32_t *queue = NEW_ARRAY(uint32_t, graph->node_count);
-    uint32_t *before = NEW_ARRAY(uint32_t, graph->chunk_count);
-    uint64_t *is_seen = NEW_BITMAP(graph->chunk_count);
-    size_t end = 0, missing = bitmap_count(is_wanted, 0, graph->chunk_count);
-    for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
-        if (graph->ranks[node] != UNREACHED)
-            queue[end++] = node;
-    }
-    for (size_t at = 0; at < end && missing != 0; at++) {
-        prefetch_edges(graph, queue, at, end);
-        for (struct edge edge = edges_of(graph, queue[at]); next_holding_edge(graph, &edge);) {
-            if (bitmap_get(is_seen, edge.chunk))
-                continue;
-            set_bit(is_seen, edge.chunk);
-            before[edge.chunk] = edge.node;
-            queue[end++] = edge.chunk;
-            missing -= bitmap_get(is_wanted, edge.chunk);
-        }
-    }
-    free_array(is_seen);
-    free_array(queue);
-    return before;
-}
 
 /* Tarjan's strongly connected components, without recursion, since a leaked list may be long. */
 struct cycles {
