@@ -172,6 +172,27 @@ static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
     free_graph(&graph);
 }
 
+/* The first few have ever more edges, of which only the last leads on. */
+static void a_list_is_walked_whatever_the_length_of_its_edges(void **state)
+{
+    enum { COUNT = 3000, LONG_ONES = 21 };
+    struct graph graph = { .chunk_count = COUNT };
+    for (uint32_t chunk = 0; chunk < COUNT; chunk++) {
+        for (uint64_t left = chunk < LONG_ONES ? BIT(chunk) - 1 : 0; left != 0; left--)
+            add_edge(&graph, 0, 0, false);
+        add_edge(&graph, 0, (chunk + 1) % COUNT, false);
+        end_node(&graph);
+    }
+    add_edge(&graph, 0, 0, false);
+    uint32_t root = end_node(&graph);
+    graph.ranks[root] = LASTING;
+    struct walk walk = walk_graph(&graph);
+    for (uint32_t chunk = 0; chunk < COUNT; chunk++)
+        assert_int_equal(walk.place[chunk], walk.place[root] + 1 + chunk);
+    free_walk(&walk);
+    free_graph(&graph);
+}
+
 static void an_edge_of_any_length_is_read_back_and_can_be_doubted(void **state)
 {
     for (unsigned bits = 0; bits <= ADDRESS_BITS; bits++) {
@@ -227,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_way_is_a_shortest_one),
         cmocka_unit_test(a_graph_is_the_same_however_it_was_cut),
         cmocka_unit_test(dominators_hold_in_a_graph_too_large_for_one_batch),
+        cmocka_unit_test(a_list_is_walked_whatever_the_length_of_its_edges),
         cmocka_unit_test(an_edge_of_any_length_is_read_back_and_can_be_doubted),
         cmocka_unit_test(addresses_lead_to_their_chunks),
     };
