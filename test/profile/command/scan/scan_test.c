@@ -54,6 +54,18 @@ static void no_plain_pointer_is_missed_at_any_rate(void **state)
     }
 }
 
+/* No thread can start with a stack that is larger than the address space. */
+static void a_scan_needs_no_second_thread(void **state)
+{
+    skip_if_emulated();
+    struct service subject = start_subject("", PROGRAM("hiding_places"), "");
+    shell(formatted("ulimit -s 2097152 && ulimit -v 2097152 && "
+                    "'%s' report %s --leaks -o scan.json 2>errors",
+                    BUILT("profalloc"), subject.id));
+    stop_service(subject);
+    assert_all_places_are_seen(load("scan.json")->scan);
+}
+
 static void a_core_is_scanned_as_its_process_is(void **state)
 {
     skip_if_emulated();
@@ -131,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(no_plain_pointer_is_missed_at_any_rate),
+        IN_EMPTY_FOLDER(a_scan_needs_no_second_thread),
         IN_EMPTY_FOLDER(a_core_is_scanned_as_its_process_is),
         IN_EMPTY_FOLDER(containers_are_told_apart_and_followed_down),
         IN_EMPTY_FOLDER(a_vector_does_not_hold_its_neighbour),
