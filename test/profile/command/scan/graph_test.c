@@ -5,6 +5,8 @@
 #include "profile/command/scan/graph/ways.h"
 #include "test/support/support.h"
 
+#include <string.h>
+
 enum { CHUNKS = 58, ROOTS = 6, NODES = CHUNKS + ROOTS, ROUNDS = 400 };
 
 #define BIT(node) ((uint64_t)1 << (node))
@@ -141,7 +143,7 @@ static void a_graph_is_the_same_however_it_was_cut(void **state)
  */
 static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
 {
-    enum { BLOCK = 70000, BLOCKS = 3, COUNT = BLOCK * BLOCKS };
+    enum { BLOCK = 40000, BLOCKS = 3, COUNT = BLOCK * BLOCKS };
     struct graph graph = { .chunk_count = COUNT };
     uint64_t seed = 1;
     for (uint32_t chunk = 0; chunk < COUNT; chunk++) {
@@ -170,6 +172,57 @@ static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
     free_array(dominators.structure);
     free_walk(&walk);
     free_graph(&graph);
+}
+
+/* The slow way: from its parent, each place's dominator rises until all its sources lie below it.
+ */
+static uint32_t *dominators_by_iteration(const struct graph *graph, const struct walk *walk)
+{
+    uint32_t *above = NEW_ARRAY(uint32_t, walk->count);
+    memcpy(above, walk->parent, walk->count * sizeof *above);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (uint32_t node = 0; node < graph->node_count; node++) {
+            for (struct edge edge = edges_of(graph, node); next_edge(&edge);) {
+                uint32_t *own = &above[walk->place[edge.chunk]], source = walk->place[node];
+                while (source != *own) {
+                    has_changed |= source < *own;
+                    if (source < *own)
+                        *own = above[*own];
+                    else
+                        source = above[source];
+                }
+            }
+        }
+    }
+    return above;
+}
+
+static void dominators_hold_along_a_long_list_with_short_cuts(void **state)
+{
+    enum { COUNT = 140000, REACH = 12, LISTS = 12 };
+    for (uint64_t seed = 1, list = 0; list < LISTS; list++) {
+        struct graph graph = { .chunk_count = COUNT };
+        for (uint32_t chunk = 0; chunk < COUNT; chunk++) {
+            uint32_t near = chunk + (uint32_t)(next_random(&seed) % (4 * REACH)) - 3 * REACH;
+            add_edge(&graph, 0, LESSER(chunk + 1, COUNT - 1U), false);
+            if (near < COUNT && next_random(&seed) % 4 == 0)
+                add_edge(&graph, 0, near, false);
+            end_node(&graph);
+        }
+        add_edge(&graph, 0, 0, false);
+        uint32_t root = end_node(&graph);
+        graph.ranks[root] = LASTING;
+        struct walk walk = walk_graph(&graph);
+        uint32_t *expected = dominators_by_iteration(&graph, &walk);
+        struct dominators dominators = find_dominators(&walk);
+        assert_true(memcmp(dominators.dominator, expected, walk.count * sizeof *expected) == 0);
+        free_array(expected);
+        free_array(dominators.dominator);
+        free_array(dominators.structure);
+        free_walk(&walk);
+        free_graph(&graph);
+    }
 }
 
 /* The first few have ever more edges, of which only the last leads on. */
@@ -248,6 +301,7 @@ int main(void)
         cmocka_unit_test(a_way_is_a_shortest_one),
         cmocka_unit_test(a_graph_is_the_same_however_it_was_cut),
         cmocka_unit_test(dominators_hold_in_a_graph_too_large_for_one_batch),
+        cmocka_unit_test(dominators_hold_along_a_long_list_with_short_cuts),
         cmocka_unit_test(a_list_is_walked_whatever_the_length_of_its_edges),
         cmocka_unit_test(an_edge_of_any_length_is_read_back_and_can_be_doubted),
         cmocka_unit_test(addresses_lead_to_their_chunks),

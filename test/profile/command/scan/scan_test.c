@@ -54,7 +54,7 @@ static void no_plain_pointer_is_missed_at_any_rate(void **state)
     }
 }
 
-/* No thread can start with a stack that is larger than the address space. */
+/* No thread can start if its stack would take all of the address space. */
 static void a_scan_needs_no_second_thread(void **state)
 {
     skip_if_emulated();
@@ -117,6 +117,15 @@ static void containers_are_told_apart_and_followed_down(void **state)
     }
 }
 
+static void a_class_is_named_in_every_part_of_the_heap(void **state)
+{
+    struct service subject = start_subject("PROFALLOC_SAMPLE_RATE=0", PROGRAM("kinds"), "");
+    const struct profalloc_scan *found = scan(subject.id)->scan;
+    stop_service(subject);
+    for (unsigned kind = 0; kind < 5; kind++)
+        HOLDER(HOLDER(found, "objects", 1000 + kind), formatted("Kind<%u>", kind), 1000 + kind);
+}
+
 static void a_vector_does_not_hold_its_neighbour(void **state)
 {
     struct service subject = start_subject("", PROGRAM("service"), "");
@@ -146,6 +155,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_scan_needs_no_second_thread),
         IN_EMPTY_FOLDER(a_core_is_scanned_as_its_process_is),
         IN_EMPTY_FOLDER(containers_are_told_apart_and_followed_down),
+        IN_EMPTY_FOLDER(a_class_is_named_in_every_part_of_the_heap),
         IN_EMPTY_FOLDER(a_vector_does_not_hold_its_neighbour),
         IN_EMPTY_FOLDER(check_judges_the_exact_total),
     };
