@@ -4,6 +4,7 @@
 #include "alloc/base/kernel.h"
 
 #include <linux/futex.h>
+#include <signal.h>
 
 /* About a microsecond: longer than most critical sections, shorter than a sleep and a wake. */
 enum { SPINS = 2000 };
@@ -17,6 +18,7 @@ THREAD_LOCAL volatile int pfa_locks_held;
 enum { NO_OFFER, OFFERED, LENT };
 static atomic_int loan;
 static THREAD_LOCAL enum { NEVER_BORROWS, MAY_BORROW, HAS_BORROWED } borrower;
+static THREAD_LOCAL uint64_t borrowers_signal_mask;
 
 static void futex(struct lock *lock, int operation, uint32_t value)
 {
@@ -28,6 +30,13 @@ static void nap(void)
 {
     SYSTEM_CALL(futex, (long)&(uint32_t){ 0 }, FUTEX_WAIT_PRIVATE, 0,
                 (long)&(struct timespec){ .tv_nsec = NAP_NANOSECONDS });
+}
+
+static uint64_t signal_mask(void)
+{
+    uint64_t mask = 0;
+    SYSTEM_CALL(rt_sigprocmask, SIG_BLOCK, 0, (long)&mask, sizeof mask);
+    return mask;
 }
 
 static bool change_loan(int from, int to)
@@ -60,7 +69,9 @@ void pfa_lock_wait(struct lock *lock)
 {
     if (pfa_holds_every_lock)
         return;
-    if (borrower == MAY_BORROW) {
+    /* A signal handler, which has another mask, may be running outside glibc's lock. Blocking
+     * signals instead would hang a collector that stops threads with one. */
+    if (borrower == MAY_BORROW && signal_mask() == borrowers_signal_mask) {
         grab_or_borrow(lock);
     } else if (!grab_soon(lock)) {
         while (atomic_exchange(&lock->state, LOCK_CONTENDED) != LOCK_FREE)
@@ -135,6 +146,8 @@ void pfa_unlock_everything(void)
 
 void pfa_begin_borrowing(void)
 {
+    pfa_locks_held++; /* so that it waits for no report, which would need the locks */
+    borrowers_signal_mask = signal_mask();
     borrower = MAY_BORROW;
 }
 
@@ -145,6 +158,7 @@ void pfa_end_borrowing(void)
         loan = OFFERED;
     }
     borrower = NEVER_BORROWS;
+    pfa_locks_held--;
 }
 
 void pfa_forget_borrower(void)

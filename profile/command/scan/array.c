@@ -4,6 +4,7 @@
 #include "alloc/base/os.h"
 #include "profile/command/inspect/inspect.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 enum { HEADER_SIZE = CACHE_LINE };
@@ -28,8 +29,12 @@ void *grow_array(void *array, size_t count, size_t size)
     size_t *header = array ? mremap(header_of(array), old_length, length, MREMAP_MAYMOVE)
                            : mmap(NULL, length, PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (header == MAP_FAILED)
+    if (header == MAP_FAILED) {
+        /* Several threads may get here at once, and only one may exit. */
+        static pthread_mutex_t exiting = PTHREAD_MUTEX_INITIALIZER;
+        pthread_mutex_lock(&exiting);
         GIVE_UP("cannot scan: out of memory");
+    }
     if (length >= HUGE_PAGES_FROM)
         madvise(header, length, MADV_HUGEPAGE);
     *header = length;

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <unistd.h>
 
 enum { PATIENCE_SECONDS = 20, LINGER_MICROSECONDS = 20000 };
@@ -83,11 +84,59 @@ static void a_child_does_not_wait_for_a_borrower(void **state)
     RUN_OK(.function = lend_and_forget);
 }
 
+static void take_a_lock(int signal)
+{
+    has_started = true;
+    await(&is_locked);
+    lock_acquire(&pfa_metadata_lock);
+    has_borrowed = pfa_holds_every_lock;
+    lock_release(&pfa_metadata_lock);
+}
+
+static void *be_interrupted(void *unused)
+{
+    sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = take_a_lock }, NULL);
+    pfa_begin_borrowing();
+    (void)raise(SIGUSR1);
+    pfa_end_borrowing();
+    return NULL;
+}
+
+static void lock_beside_a_handler(void)
+{
+    alarm(PATIENCE_SECONDS);
+    pthread_t thread;
+    pthread_create(&thread, NULL, be_interrupted, NULL);
+    await(&has_started);
+    pfa_lock_everything();
+    is_locked = true;
+    usleep(LINGER_MICROSECONDS);
+    pfa_unlock_everything();
+    pthread_join(thread, NULL);
+    _exit(has_borrowed);
+}
+
+static void a_signal_handler_gets_no_loan(void **state)
+{
+    RUN_OK(.function = lock_beside_a_handler);
+}
+
+static void a_borrower_counts_as_holding_a_lock(void **state)
+{
+    pfa_begin_borrowing();
+    int held = pfa_locks_held;
+    pfa_end_borrowing();
+    assert_int_equal(held, 1);
+    assert_int_equal(pfa_locks_held, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_lender_unlocks_only_once_the_locks_are_back),
         cmocka_unit_test(a_child_does_not_wait_for_a_borrower),
+        cmocka_unit_test(a_signal_handler_gets_no_loan),
+        cmocka_unit_test(a_borrower_counts_as_holding_a_lock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -198,9 +198,9 @@ void form_groups(struct holder_search *search)
         grouping.nodes[walk->place[node]] = node;
     search->group_of = find_later_roots(search, grouping.nodes, &sets);
     free_walk(walk);
+    label_chunks(search); /* first, since its demangler may need the only task that can start */
     search->ways = begin_ways(search->graph);
     weigh_structures(&grouping);
-    label_chunks(search);
     find_wholly_sampled_sizes(&grouping);
     fill_groups(&grouping, &sets, search->group_of);
     free_array(grouping.nodes);
