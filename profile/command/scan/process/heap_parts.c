@@ -88,14 +88,14 @@ static void renumber_first_words(struct heap_part *part, uint32_t first, struct 
 
 void join_heap_parts(struct heap_part *parts, struct graph *graph, struct first_words *words)
 {
-    struct graph *whole = &parts[0].graph;
+    struct graph last = *graph;
+    *graph = parts[0].graph;
     renumber_first_words(&parts[0], 0, words);
     for (struct heap_part *part = parts + 1; part != parts + HELPERS; part++) {
-        renumber_first_words(part, whole->node_count, words);
-        append_graph(whole, &part->graph);
+        renumber_first_words(part, graph->node_count, words);
+        append_graph(graph, &part->graph);
     }
-    append_graph(whole, graph);
-    *graph = *whole;
+    append_graph(graph, &last);
     graph->chunk_count = parts[0].search.chunks->count;
     free_array(parts);
 }
