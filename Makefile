@@ -92,9 +92,9 @@ $(PARTS): $(ARCHIVE_OBJECTS)
 	$(RM) $@
 	$(AR) qcsD $@ $^
 
-# With libc first, the command keeps libc's malloc and so does not profile itself.
+# With libc first, the command keeps libc's malloc and threads, and so does not profile itself.
 $(COMMAND): $(COMMAND_OBJECTS) $(PARTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) -lc $(PARTS) $(LIBC_PARTS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) $(LIBC_PARTS) -lc $(PARTS) $(LIBC_PARTS) -o $@
 
 USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) \
     -Wl,--push-state,--no-as-needed -lprofalloc -Wl,--pop-state

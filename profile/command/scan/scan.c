@@ -48,8 +48,10 @@ static void take_threads(struct scan *scan, const struct scan_wishes *wishes)
         add_core_threads(&survey->threads, survey->target);
         return;
     }
-    add_epoll_areas(&survey->areas, survey->target->process_id);
     stop_process(&scan->stop, survey->target->process_id, &survey->threads);
+    /* Opening the target listed its mappings, but it ran on after that. */
+    survey->target->listed = (struct target_mappings){ 0 };
+    add_epoll_areas(&survey->areas, survey->target->process_id);
     if (wishes->exit_caller)
         rewind_to(&survey->threads, wishes->exit_caller);
 }

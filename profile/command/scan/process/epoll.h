@@ -3,8 +3,8 @@
 
 #include "profile/command/scan/process/pointers.h"
 
-/* Adds an area for each of a process's epoll descriptors. With many sockets it is slow, so it is
- * for before the stop. */
+/* Adds an area for each of a process's epoll descriptors. It is slow with many sockets, but only a
+ * process that stands still cannot make another meanwhile. */
 void add_epoll_areas(struct areas *areas, int process_id);
 
 void search_epoll(struct pointer_search *search, int descriptor);

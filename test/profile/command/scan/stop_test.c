@@ -20,6 +20,18 @@ static void a_busy_process_shows_no_leak(void **state)
     stop_service(subject);
 }
 
+static void roots_are_listed_once_it_stands_still(void **state)
+{
+    struct service subject = start_subject("", PROGRAM("moving_roots"), "");
+    for (int left = 10; left > 0; left--) {
+        const struct profalloc_scan *found = scan(subject.id)->scan;
+        assert_int_equal(found->unreachable.chunks, 0);
+        HOLDER(found, "epoll", 21);
+        HOLDER(found, "mapping", 22);
+    }
+    stop_service(subject);
+}
+
 /* Returns whether the command was caught in the act. */
 static bool kill_a_scan(struct service subject)
 {
@@ -79,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(a_busy_process_shows_no_leak),
+        IN_EMPTY_FOLDER(roots_are_listed_once_it_stands_still),
         IN_EMPTY_FOLDER(it_resumes_when_the_command_is_killed),
         IN_EMPTY_FOLDER(a_process_that_was_stopped_stays_so),
         IN_EMPTY_FOLDER(a_debugger_is_named),
