@@ -98,7 +98,8 @@ scrape_for_minutes() {
 check_memory() {
     start_master 4k "$program" 2
     start_server "$master"
-    before=$(scrape_for_minutes 10)
+    # It takes up to 15 minutes of these to reach its level.
+    before=$(scrape_for_minutes 30)
     after=$(scrape_for_minutes 60)
     echo "serve holds $before KiB before an hour's scrapes, and $after KiB after"
     [ "$after" -le $((before + 256)) ]
