@@ -79,6 +79,7 @@ bool number_chunks(struct chunks *chunks)
         while (block_count * WORD_BITS < chunks->count)
             *APPEND(chunks->slab_of_block, block_count) = i;
     }
+    chunks->slabs[slab_count].first_chunk = chunks->count;
     if (slab_count != 0) {
         chunks->lowest = chunks->slabs[0].start;
         chunks->span = chunks->slabs[slab_count - 1].end + 1 - chunks->lowest;

@@ -24,7 +24,7 @@ struct live_word {
 
 /* Starts zeroed. */
 struct chunks {
-    struct indexed_slab *slabs; /* by address, and then one that is above every address */
+    struct indexed_slab *slabs; /* by address, and then one after every address and chunk */
     struct live_word *words;
     uint32_t slab_count, word_count, count;
     uint64_t bytes;

@@ -57,7 +57,7 @@ static void find_wholly_sampled_sizes(struct grouping *grouping)
         samples[slab_of_chunk(chunks, survey->samples[i].chunk) - chunks->slabs]++;
     for (uint32_t i = 0; i < chunks->slab_count; i++) {
         const struct indexed_slab *slab = &chunks->slabs[i];
-        if (LESSER(slab[1].first_chunk, chunks->count) - slab->first_chunk != samples[i])
+        if (slab[1].first_chunk - slab->first_chunk != samples[i])
             item_for(grouping->scratch, &unsampled_by_size, slab->chunk_size, 1);
     }
     free_array(samples);

@@ -30,18 +30,13 @@ static void *search_part(void *context)
     return NULL;
 }
 
-static uint32_t first_chunk_of(const struct chunks *chunks, const struct indexed_slab *slab)
-{
-    return LESSER(slab->first_chunk, chunks->count);
-}
-
 /* The slab after those that have one thread's share of the live bytes. */
 static const struct indexed_slab *end_of_share(const struct chunks *chunks,
                                                const struct indexed_slab *slab)
 {
     for (uint64_t bytes = 0; bytes < chunks->bytes / (HELPERS + 1) && slab->start != UINT64_MAX;
          slab++)
-        bytes += (first_chunk_of(chunks, slab + 1) - slab->first_chunk) * slab->chunk_size;
+        bytes += (slab[1].first_chunk - slab->first_chunk) * slab->chunk_size;
     return slab;
 }
 
@@ -56,14 +51,14 @@ struct heap_part *search_heap(struct pointer_search *search)
         *part = (struct heap_part){ .search = *search,
                                     .first = next,
                                     .end = end_of_share(chunks, next),
-                                    .graph = graph_from(first_chunk_of(chunks, next)),
+                                    .graph = graph_from(next->first_chunk),
                                     .words = new_first_words(number_of_chunk) };
         part->search.reader = open_page_reader(search->reader->target);
         part->search.graph = &part->graph;
         part->search.first_words = &part->words;
         helpers[part - parts] = start_helper(search_part, part);
     }
-    *search->graph = graph_from(first_chunk_of(chunks, next));
+    *search->graph = graph_from(next->first_chunk);
     *search->first_words = new_first_words(number_of_chunk);
     search_slabs(search, next, &chunks->slabs[chunks->slab_count]);
     for (struct heap_part *part = parts; part != parts + HELPERS; part++) {

@@ -139,6 +139,14 @@ static void a_graph_is_the_same_however_it_was_cut(void **state)
     }
 }
 
+static uint32_t add_root_of_first_chunk(struct graph *graph)
+{
+    add_edge(graph, 0, 0, false);
+    uint32_t root = end_node(graph);
+    graph->ranks[root] = LASTING;
+    return root;
+}
+
 /* Each block is a ring that can be entered only from its first chunk, and that from the one before.
  */
 static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
@@ -160,9 +168,7 @@ static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
         add_edge(&graph, 0, (uint32_t)(next_random(&seed) % (last + 1)), false);
         end_node(&graph);
     }
-    add_edge(&graph, 0, 0, false);
-    uint32_t root = end_node(&graph);
-    graph.ranks[root] = LASTING;
+    add_root_of_first_chunk(&graph);
     struct walk walk = walk_graph(&graph);
     struct dominators dominators = find_dominators(&walk);
     for (uint32_t chunk = 1; chunk < COUNT; chunk++)
@@ -210,9 +216,7 @@ static void dominators_hold_along_a_long_list_with_short_cuts(void **state)
                 add_edge(&graph, 0, near, false);
             end_node(&graph);
         }
-        add_edge(&graph, 0, 0, false);
-        uint32_t root = end_node(&graph);
-        graph.ranks[root] = LASTING;
+        add_root_of_first_chunk(&graph);
         struct walk walk = walk_graph(&graph);
         uint32_t *expected = dominators_by_iteration(&graph, &walk);
         struct dominators dominators = find_dominators(&walk);
@@ -236,9 +240,7 @@ static void a_list_is_walked_whatever_the_length_of_its_edges(void **state)
         add_edge(&graph, 0, (chunk + 1) % COUNT, false);
         end_node(&graph);
     }
-    add_edge(&graph, 0, 0, false);
-    uint32_t root = end_node(&graph);
-    graph.ranks[root] = LASTING;
+    uint32_t root = add_root_of_first_chunk(&graph);
     struct walk walk = walk_graph(&graph);
     for (uint32_t chunk = 0; chunk < COUNT; chunk++)
         assert_int_equal(walk.place[chunk], walk.place[root] + 1 + chunk);
@@ -285,6 +287,7 @@ static void addresses_lead_to_their_chunks(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_int_equal(chunk_at(&chunks, cases[i][0]), cases[i][1]);
     assert_int_equal(address_of_chunk(&chunks, 2), 0x10000 + 64 * 48);
+    assert_int_equal(chunks.slabs[chunks.slab_count].first_chunk, 5);
     free_chunks(&chunks);
 
     struct chunks overlapping = { 0 };
