@@ -64,12 +64,15 @@ static void daemons_report_on_the_signal_and_on_the_timer(void **state)
     assert_contains(shell("cat done"), "hold_memory");
 }
 
+/* A report that overlaps the subject's malloc may name the call and not yet show it as live. */
 static void without_an_output_reports_go_to_stderr(void **state)
 {
     shell("env $PRELOAD PROFALLOC_INTERVAL=5ms $RUNNER \"$1\" await_file seen 2>errors &"
-          "while kill -0 $! && ! grep -q hold_memory errors; do sleep 0.01; done;"
+          "while kill -0 $! && ! grep -qs '^1234567 byte(s)' errors; do sleep 0.01; done;"
           " touch seen; wait $!");
-    assert_contains(read_file("errors", NULL), TEXT_REPORT);
+    const char *reports = read_file("errors", NULL);
+    assert_contains(reports, TEXT_REPORT);
+    assert_contains(reports, "hold_memory");
 }
 
 static void a_lasting_failure_is_told_once(void **state)
@@ -83,8 +86,8 @@ static void a_lasting_failure_is_told_once(void **state)
 static void reports_take_none_of_the_program_s_descriptors(void **state)
 {
     skip_if_emulated();
-    RUN_SUBJECT("churn_descriptors", SERIES, OFTEN);
-    assert_contains(read_file("heap.5.txt", NULL), TEXT_REPORT);
+    const char *path = RUN_SUBJECT("churn_descriptors", SERIES, OFTEN).output;
+    assert_contains(read_file(path, NULL), TEXT_REPORT);
 }
 
 static void fork_and_exit_during_a_report_lose_nothing(void **state)
@@ -97,8 +100,7 @@ static void fork_and_exit_during_a_report_lose_nothing(void **state)
 static void the_process_ends_when_the_program_s_last_thread_does(void **state)
 {
     skip_if_emulated();
-    assert_string_equal(RUN_SUBJECT("end_main_thread", SERIES, OFTEN).output, "worker ended");
-    const char *report = read_file("heap.2.txt", NULL);
+    const char *report = read_file(RUN_SUBJECT("end_main_thread", SERIES, OFTEN).output, NULL);
     assert_contains(report, "hold_memory");
     assert_contains(report, "subject end_main_thread");
     assert_lacks(report, " 0 B outside");

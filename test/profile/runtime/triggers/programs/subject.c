@@ -182,12 +182,27 @@ static void await_file(void)
     await(arguments[2]);
 }
 
+/* The timer starts before main, so any number of reports may be older than the caller. The first
+ * that is missing may be under way; this names the one that comes `distance` after it. */
+static const char *later_report(int distance)
+{
+    static char name[sizeof "heap.-2147483648.txt"];
+    int number = 0;
+    do
+        snprintf(name, sizeof name, "heap.%d.txt", ++number);
+    while (access(name, F_OK) == 0);
+    snprintf(name, sizeof name, "heap.%d.txt", number + distance);
+    return name;
+}
+
 /* Each open must get the lowest free number, whatever reports are being written meanwhile. */
 static void churn_descriptors(void)
 {
+    const char *last = later_report(4);
     int lowest = dup(STDOUT_FILENO);
-    while (close(lowest) == 0 && access("heap.5.txt", F_OK) != 0)
+    while (close(lowest) == 0 && access(last, F_OK) != 0)
         require(dup(STDOUT_FILENO) == lowest);
+    printf("%s", last);
 }
 
 static void fork_during_reports(void)
@@ -200,16 +215,21 @@ static void fork_during_reports(void)
     }
 }
 
+static pthread_t main_thread;
+
 static void *outlive_main(void *unused)
 {
-    await("heap.1.txt");
-    printf("worker ended");
+    require(pthread_join(main_thread, NULL) == 0);
+    const char *report = later_report(1);
+    await(report);
+    printf("%s", report);
     return unused;
 }
 
 static void end_main_thread(void)
 {
     pthread_t worker;
+    main_thread = pthread_self();
     require(pthread_create(&worker, NULL, outlive_main, NULL) == 0);
     pthread_exit(NULL);
 }
