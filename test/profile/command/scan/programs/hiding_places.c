@@ -41,7 +41,7 @@ static volatile int sleepers;
 static void *in_register(void *place)
 {
     uintptr_t hidden = hidden_list(101 + (uintptr_t)place);
-    wipe_stack();
+    wipe_stale_pointers();
 #ifdef __x86_64__
 #define THEN_SLEEP                                                      \
     "lock incl %1; 1: mov $34, %%eax; syscall; jmp 1b" : "+b"(hidden),  \
@@ -73,7 +73,7 @@ static void *in_thread(void *unused)
     hide_in(&value, 106, 0);
     pthread_setspecific(key, value);
     explicit_bzero(&value, sizeof value);
-    wipe_stack();
+    wipe_stale_pointers();
     settle();
 }
 
@@ -83,7 +83,7 @@ static void keep_and_yield(void)
 {
     struct node *local;
     hide_in(&local, 107, 0);
-    wipe_stack();
+    wipe_stale_pointers();
     swapcontext(&suspended, &left_behind);
     ESCAPE(&local);
 }
@@ -97,7 +97,7 @@ static NOT_INLINED void switch_to(ucontext_t *context, void (*function)(void), v
     makecontext(context, function, 0);
     if (length != 0)
         hide_in(&local, length, 0);
-    wipe_stack();
+    wipe_stale_pointers();
     swapcontext(&left_behind, context);
     ESCAPE(&local);
 }
@@ -210,6 +210,6 @@ int main(int count, char **arguments)
     pthread_join(thread, NULL);
     hide_in_memory();
     hide_elsewhere(count == 1);
-    wipe_stack();
+    wipe_stale_pointers();
     await_scan();
 }

@@ -25,6 +25,6 @@ int main()
     fill<2>();
     fill<3>();
     fill<4>();
-    wipe_stack();
+    wipe_stale_pointers();
     await_scan();
 }

@@ -40,6 +40,6 @@ int main(void)
     pthread_t thread;
     fill();
     pthread_create(&thread, NULL, move, NULL);
-    wipe_stack();
+    wipe_stale_pointers();
     await_scan();
 }

@@ -72,7 +72,7 @@ static NOT_INLINED void fill()
 int main()
 {
     fill();
-    wipe_stack();
+    wipe_stale_pointers();
     node *cursor = large_queue->next;
     ESCAPE(&cursor);
     await_scan();

@@ -35,12 +35,19 @@ static inline struct node *new_list(size_t count, size_t size)
     return head;
 }
 
-/* Overwrites what calls have left below the caller's frame. */
-static NOT_INLINED __attribute__((unused)) void wipe_stack(void)
+/* Overwrites what calls have left below the caller's frame, and in the scratch registers that
+ * x86-64's swapcontext saves. Which of those memset overwrites depends on the processor. */
+static NOT_INLINED __attribute__((unused)) void wipe_stale_pointers(void)
 {
     char below[16384];
     memset(below, 0, sizeof below);
     ESCAPE(below);
+#ifdef __x86_64__
+    __asm__ volatile(".irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"
+                     "xor %%\\name, %%\\name\n"
+                     ".endr" ::
+                         : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
+#endif
 }
 
 /* The test scans the process once the file is there. */
