@@ -118,13 +118,23 @@ FAST_PATH void follow(struct pointer_search *search, const struct stretch *stret
         note_inner_stack(search, address, size);
 }
 
+/* A number near 32,700 after a small one reads as a multiple of 4 GiB, if read from half a word
+ * before. Tables are full of such pairs, so only a chunk that starts there is held by one. */
+static uint32_t chunk_of_packed_pointer(const struct chunks *chunks, uint64_t address)
+{
+    uint32_t chunk = chunk_at(chunks, address);
+    if (chunk != NO_NODE && (uint32_t)address == 0 && address_of_chunk(chunks, chunk) != address)
+        return NO_NODE;
+    return chunk;
+}
+
 static SLOW_PATH void follow_unaligned(struct pointer_search *search, const struct stretch *stretch,
                                        size_t word, uint64_t candidates)
 {
     for (; candidates; candidates &= candidates - 1) {
         size_t at = word + 1 + lowest_bit(candidates) / 8;
         uint32_t chunk = at + WORD <= stretch->room
-                             ? chunk_at(search->chunks, word_at(stretch->bytes + at))
+                             ? chunk_of_packed_pointer(search->chunks, word_at(stretch->bytes + at))
                              : NO_NODE;
         if (chunk != NO_NODE)
             note_pointer(search, stretch->offset + at, chunk, false);

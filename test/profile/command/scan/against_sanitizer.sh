@@ -12,14 +12,9 @@ for shape in $("$program"); do
     theirs=$(LSAN_OPTIONS=exitcode=0:symbolize=0:use_stacks=0:use_registers=0 \
         "$program.sanitized" "$shape" 2>&1 | sed -n 's/^SUMMARY: [^ ]* \([0-9]*\) byte.*/\1/p')
     [ "$shape" != exit ] || theirs=0 # Only a stack holds it, which was not to be looked at.
-    # In about one address layout of 100, a constant in libc reads as a pointer into a large leak.
-    # So finding too little gets another layout, and finding too much never does.
-    for _ in 1 2 3; do
-        "$build/profalloc" run --leaks --rate 1 --symbolizer none -o "$folder/heap.json" -- \
-            "$program" "$shape" 2>/dev/null
-        ours=$(jq .total.unreachable.bytes "$folder/heap.json")
-        echo "$shape: $ours bytes; LeakSanitizer ${theirs:=0}"
-        ((ours * 100 < theirs * 99)) || break
-    done
+    "$build/profalloc" run --leaks --rate 1 --symbolizer none -o "$folder/heap.json" -- \
+        "$program" "$shape" 2>/dev/null
+    ours=$(jq .total.unreachable.bytes "$folder/heap.json")
+    echo "$shape: $ours bytes; LeakSanitizer ${theirs:=0}"
     ((ours * 100 >= theirs * 99 && ours <= theirs))
 done

@@ -135,6 +135,14 @@ static void a_vector_does_not_hold_its_neighbour(void **state)
     HOLDER(found, "even_rows", 101);
 }
 
+static void two_small_numbers_are_no_packed_pointer(void **state)
+{
+    struct service subject = start_subject("", PROGRAM("round_address"), "");
+    const struct profalloc_scan *found = scan(subject.id)->scan;
+    stop_service(subject);
+    assert_lacks(HOLDER(found, "packed", 1)->name, "counters");
+}
+
 static void check_judges_the_exact_total(void **state)
 {
     struct service subject = start_subject("PROFALLOC_SAMPLE_RATE=0", PROGRAM("hiding_places"), "");
@@ -157,6 +165,7 @@ int main(void)
         IN_EMPTY_FOLDER(containers_are_told_apart_and_followed_down),
         IN_EMPTY_FOLDER(a_class_is_named_in_every_part_of_the_heap),
         IN_EMPTY_FOLDER(a_vector_does_not_hold_its_neighbour),
+        IN_EMPTY_FOLDER(two_small_numbers_are_no_packed_pointer),
         IN_EMPTY_FOLDER(check_judges_the_exact_total),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
