@@ -36,7 +36,7 @@ FAST_PATH bool is_plain_chunk(const struct slab *slab, void *_Atomic *top, const
 
 FAST_PATH void deallocate(void *chunk)
 {
-    size_t unit = ((uintptr_t)chunk - pfa_own.window_start) >> UNIT_SHIFT;
+    size_t unit = ((uintptr_t)chunk + pfa_own.window_bias) >> UNIT_SHIFT;
     if (LIKELY(unit < pfa_own.window_units)) {
         struct tlab *tlab = tlab_at(pfa_heap, PEEK(pfa_window.tlab_offsets[unit]));
         void *_Atomic *top = PEEK(tlab->top);

@@ -35,7 +35,7 @@ extern INTERNAL THREAD_LOCAL struct own_heap {
     struct heap *heap;
     size_t small_size_limit; /* just above LARGEST_SMALL_SIZE */
     size_t window_units;
-    uintptr_t window_start;
+    uintptr_t window_bias;
 } pfa_own;
 
 #define pfa_heap (pfa_own.heap)

@@ -10,7 +10,7 @@ enum { LEAF_SHIFT = 32, LEAF_COUNT = 1 << 16, LEAF_UNITS = 1 << (LEAF_SHIFT - UN
 /* Mappings usually go downwards, so most of the window lies below the first. */
 #define WINDOW_BELOW (WINDOW_UNITS / 8 * 7 * UNIT_SIZE)
 
-struct quiet_word pfa_window_start;
+struct quiet_word pfa_window_bias;
 SPARSE_TABLE struct slab_window pfa_window;
 static SPARSE_TABLE slab_map_entry *_Atomic leaves[LEAF_COUNT]; /* never freed */
 static void *_Atomic spare_leaf;
@@ -68,14 +68,13 @@ static void leave_out_of_cores(void *table, size_t size)
 uintptr_t pfa_slab_map_place(const void *mapping)
 {
     uintptr_t unset = 0;
-    if (atomic_compare_exchange_strong(
-            &pfa_window_start.value, &unset,
-            GREATER(align_down((uintptr_t)mapping, UNIT_SIZE), WINDOW_BELOW + UNIT_SIZE) -
-                WINDOW_BELOW)) {
+    uintptr_t start =
+        GREATER(align_down((uintptr_t)mapping, UNIT_SIZE), WINDOW_BELOW + UNIT_SIZE) - WINDOW_BELOW;
+    if (atomic_compare_exchange_strong(&pfa_window_bias.value, &unset, -start)) {
         leave_out_of_cores(&pfa_window, sizeof pfa_window);
         leave_out_of_cores((void *)leaves, sizeof leaves);
     }
-    return pfa_window_start.value;
+    return pfa_window_bias.value;
 }
 
 bool pfa_slab_map_prepare(const char *start, size_t size)

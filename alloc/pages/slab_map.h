@@ -21,11 +21,13 @@ extern INTERNAL struct slab_window {
     slab_map_entry slabs[WINDOW_UNITS];
 } pfa_window;
 
-extern INTERNAL struct quiet_word pfa_window_start; /* set once */
+/* The window's start, negated so that a scan for leaks does not take it for a pointer into a large
+ * heap. It is set once. */
+extern INTERNAL struct quiet_word pfa_window_bias;
 
 FAST_PATH size_t window_unit(const void *address)
 {
-    return ((uintptr_t)address - LOAD(pfa_window_start.value)) >> UNIT_SHIFT;
+    return ((uintptr_t)address + LOAD(pfa_window_bias.value)) >> UNIT_SHIFT;
 }
 
 /* NULL if there is none, or if the unit is outside the window. */
@@ -43,7 +45,7 @@ FAST_PATH struct slab *slab_of(const void *address)
     return LIKELY(slab) ? slab : pfa_slab_in_tree(address);
 }
 
-/* Places the window around a mapping unless it has its place, and returns its start. */
+/* Places the window around a mapping unless it has its place, and returns its bias. */
 uintptr_t pfa_slab_map_place(const void *mapping);
 
 /* Makes room for a range, after which setting its entries cannot fail. */

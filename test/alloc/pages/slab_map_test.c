@@ -10,7 +10,7 @@ static void entries_are_found_across_the_windows_edge(void **state)
 {
     struct slab slab;
     free(malloc(1));
-    const char *edge = (const char *)(pfa_window_start.value + WINDOW_UNITS * UNIT_SIZE);
+    const char *edge = (const char *)(WINDOW_UNITS * UNIT_SIZE - pfa_window_bias.value);
     assert_true(pfa_slab_map_prepare(edge - UNIT_SIZE, 2 * UNIT_SIZE));
     pfa_slab_map_set(edge - UNIT_SIZE, 2, &slab, 0);
     assert_ptr_equal(slab_of(edge - 1), &slab);

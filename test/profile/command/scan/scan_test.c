@@ -143,6 +143,18 @@ static void two_small_numbers_are_no_packed_pointer(void **state)
     assert_lacks(HOLDER(found, "packed", 1)->name, "counters");
 }
 
+static void the_librarys_own_variables_hold_no_part_of_a_wide_heap(void **state)
+{
+    struct service subject = start_subject("", PROGRAM("wide_heap"), "");
+    const struct profalloc_scan *found = scan(subject.id)->scan;
+    stop_service(subject);
+    assert_true(found->live.bytes >= 10240 * MIB);
+    for (size_t i = 0; i < found->holder_count; i++) {
+        assert_lacks(found->holders[i]->name, "pfa_window");
+        assert_lacks(found->holders[i]->name, "pfa_own");
+    }
+}
+
 static void check_judges_the_exact_total(void **state)
 {
     struct service subject = start_subject("PROFALLOC_SAMPLE_RATE=0", PROGRAM("hiding_places"), "");
@@ -166,6 +178,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_class_is_named_in_every_part_of_the_heap),
         IN_EMPTY_FOLDER(a_vector_does_not_hold_its_neighbour),
         IN_EMPTY_FOLDER(two_small_numbers_are_no_packed_pointer),
+        IN_EMPTY_FOLDER(the_librarys_own_variables_hold_no_part_of_a_wide_heap),
         IN_EMPTY_FOLDER(check_judges_the_exact_total),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
