@@ -82,6 +82,7 @@ $(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
 
 # ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
 FUZZ_SECONDS ?= 10
+FUZZ_RANDOM_SEED ?= 1
 FUZZERS ?= $(patsubst test/fuzz/%_fuzz.c,%,$(wildcard test/fuzz/*_fuzz.c))
 FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
@@ -100,5 +101,5 @@ $(FUZZERS:%=run-fuzzer/%): run-fuzzer/%: $(BUILD)/test/fuzz/%_fuzz
 	mkdir -p $<.corpus
 	cp -r $(FUZZ_SEEDS_$*) $<.corpus
 	ASAN_OPTIONS=hard_rss_limit_mb=2048 $< -rss_limit_mb=0 -malloc_limit_mb=2048 \
-	    -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
-	    -close_fd_mask=2 -artifact_prefix=$<. $<.corpus
+	    -max_total_time=$(FUZZ_SECONDS) -seed=$(FUZZ_RANDOM_SEED) -timeout=20 -verbosity=0 \
+	    -print_final_stats=1 -close_fd_mask=2 -artifact_prefix=$<. $<.corpus
