@@ -8,6 +8,7 @@
 #include "profile/record/unwind/module_records.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_HEADERS = 64, LARGEST_NOTES = 4096 };
 
@@ -37,7 +38,12 @@ static bool read_headers(struct loaded_module *module)
             continue;
         if (module->end == 0)
             module->bias = module->start - (header->p_vaddr - header->p_offset);
-        module->end = GREATER(module->end, module->bias + header->p_vaddr + header->p_memsz);
+        uint64_t start = module->bias + header->p_vaddr;
+        uint64_t page_start = align_down(start, (size_t)getpagesize());
+        if (header->p_flags & PF_W && module->padding_count < MOST_PADDINGS)
+            module->paddings[module->padding_count++] =
+                (struct address_range){ GREATER(page_start, module->end), start };
+        module->end = GREATER(module->end, start + header->p_memsz);
     }
     for (const Elf64_Phdr *header = headers; header < headers + file.e_phnum; header++) {
         if (header->p_type == PT_NOTE)

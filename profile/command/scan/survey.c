@@ -115,7 +115,8 @@ void complete_survey(struct survey *survey)
     survey->unread_bytes = search.reader->unread_bytes;
     for (size_t i = 0; i < areas->count; i++) {
         enum area_kind kind = areas->items[i].kind;
-        if (kind != AREA_OWN && kind != AREA_ENDED_STACK && kind != AREA_BELOW_STACK)
+        if (kind != AREA_OWN && kind != AREA_PADDING && kind != AREA_ENDED_STACK &&
+            kind != AREA_BELOW_STACK)
             search_area(survey, &search, i);
     }
     for (size_t i = 0; i < search.unused_stack_count; i++) {

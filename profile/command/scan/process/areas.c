@@ -193,6 +193,8 @@ void find_areas(struct areas *areas, struct page_reader *reader, const struct li
     for (size_t i = 0; i < modules->count; i++) {
         const struct loaded_module *module = modules->items[i];
         add_area(areas, AREA_GLOBALS, module->start, module->end)->module = module;
+        for (size_t j = 0; j < module->padding_count; j++)
+            add_area(areas, AREA_PADDING, module->paddings[j].start, module->paddings[j].end);
     }
     uint64_t distance = add_threads(areas, reader->target, modules, threads, main_stack);
     make_parts(areas);

@@ -9,6 +9,7 @@
 enum area_kind {
     AREA_MAPPING,
     AREA_GLOBALS,
+    AREA_PADDING,     /* before a segment; no root */
     AREA_ENDED_STACK, /* glibc keeps it for the next thread; no root */
     AREA_ENDED_THREAD,
     AREA_BELOW_STACK, /* a root only if the thread runs on a stack within its stack */

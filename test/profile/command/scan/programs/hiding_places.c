@@ -4,6 +4,7 @@
 
 #include "profalloc.h"
 
+#include <link.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -128,12 +129,30 @@ static void *in_result(void *unused)
     return result;
 }
 
-/* A dead frame and a joined thread's result keep nothing. */
+/* The page that a segment starts in also shows the bytes before it in the file, which could be
+ * anything. */
+static int copy_before_data(struct dl_phdr_info *program, size_t size, void *pointer)
+{
+    uintptr_t page = (uintptr_t)getpagesize();
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *header = &program->dlpi_phdr[i];
+        char *start = (char *)(program->dlpi_addr + header->p_vaddr);
+        char *padding = start - header->p_vaddr % page;
+        if (header->p_type == PT_LOAD && header->p_flags & PF_W &&
+            padding + sizeof(void *) <= start &&
+            mprotect(padding, page, PROT_READ | PROT_WRITE) == 0)
+            memcpy(padding, pointer, sizeof(void *));
+    }
+    return 1;
+}
+
+/* A dead frame, a segment's padding and a joined thread's result keep nothing. */
 static void *leak_in_ended_thread(void *unused)
 {
     struct node *local;
     hide_in(&local, 7, 0);
     per_thread = local;
+    dl_iterate_phdr(copy_before_data, &local);
     return local;
 }
 
