@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 #define PROFALLOC_VERSION_MAJOR 1
-#define PROFALLOC_VERSION_MINOR 0
+#define PROFALLOC_VERSION_MINOR 1
 #define PROFALLOC_VERSION_PATCH 0
 
 #ifdef __cplusplus
