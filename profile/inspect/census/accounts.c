@@ -1,5 +1,6 @@
 /* Copies the accounts at a moment when none is being folded, and then their threads and stacks. */
 #include "profile/inspect/census/steps.h"
+#include "profile/record/amount.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"
 #include "profile/record/tags.h"
@@ -51,6 +52,24 @@ static struct census_account *new_entry(struct census_history *history)
     return entry && pfa_list_append(&history->arena, &history->accounts, entry) ? entry : NULL;
 }
 
+static const struct live_sum *add_up(struct arena *arena, const struct live_sum *sums)
+{
+    struct live_sum *whole = sums && sums->next ? ARENA_NEW(arena, struct live_sum, 1) : NULL;
+    if (!whole)
+        return sums;
+    *whole = *sums;
+    while ((sums = sums->next)) {
+        amount_add(&whole->live, sums->live);
+        amount_add(&whole->live_since_mark, sums->live_since_mark);
+        amount_add(&whole->pinned, sums->pinned);
+        whole->weighted_births += sums->weighted_births;
+        whole->oldest_birth = LESSER(whole->oldest_birth, sums->oldest_birth);
+        whole->smallest = LESSER(whole->smallest, sums->smallest);
+        whole->largest = GREATER(whole->largest, sums->largest);
+    }
+    return whole;
+}
+
 /* The frees come from the earlier copy, so that nothing is seen as freed but not as allocated. */
 static void add_account(struct record_copy copy, void *context)
 {
@@ -59,8 +78,9 @@ static void add_account(struct record_copy copy, void *context)
     if (LOAD(later->generation) == 0 || LOAD(earlier->generation) != LOAD(later->generation) ||
         LOAD(later->allocated.samples) == 0)
         return;
-    const struct live_sum *live =
+    const struct live_sum *sums =
         pfa_map_get(&census->live_sums, sample_key(copy.address, account_key(later).stack_id));
+    const struct live_sum *live = add_up(&census->history.arena, sums);
     /* Those samples were of the record's last use, and so have been freed. */
     if (live && live->live.samples > LOAD(later->allocated.samples))
         live = NULL;
@@ -76,6 +96,7 @@ static void add_account(struct record_copy copy, void *context)
     memcpy(&entry->account, later, sizeof *later);
     entry->address = copy.address;
     entry->live = live;
+    entry->sums = live ? sums : NULL;
     entry->account.own_frees = earlier->own_frees;
     entry->account.other_frees = earlier->other_frees;
 }
@@ -86,7 +107,8 @@ static void add_stack_sums(struct census *census)
         struct census_account *entry = new_entry(&census->history);
         if (!entry)
             return;
-        entry->live = census->stack_sums.items[i];
+        entry->sums = census->stack_sums.items[i];
+        entry->live = add_up(&census->history.arena, entry->sums);
         STORE(entry->account.key, (union account_key){ .stack_id = entry->live->stack_id }.word);
         STORE(entry->account.thread_number, PROFALLOC_THREAD_OTHERS);
     }
@@ -180,7 +202,7 @@ static bool fold_orphans(struct census_history *history)
         key.stack_id = has_stack ? key.stack_id : VANISHED_STACK_ID;
         STORE(entry->account.key, key.word);
         STORE(entry->account.thread_number, PROFALLOC_THREAD_OTHERS);
-        entry->live = NULL;
+        entry->live = entry->sums = NULL;
         is_whole = false;
     }
     return is_whole;

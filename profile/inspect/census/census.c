@@ -141,6 +141,7 @@ static bool try_records(struct census *census, bool is_held, bool *has_kept_mark
     census->live_sums = (struct map){ 0 };
     census->own_ranges = (struct list){ 0 };
     census->live_usable_bytes = census->live_chunks = 0;
+    memset(census->strata, 0, sizeof census->strata);
     census->now = census->origin + census_elapsed(census, target->now(target));
     census->mark_time = LOAD(before.time);
     note_time(census, census->mark_time);

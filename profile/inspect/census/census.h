@@ -32,18 +32,41 @@ struct census_observer {
     void (*kept_pointer)(uint64_t value, void *context);
 };
 
-/* The live samples of one account. The margins hold variances. */
+/* Chunks are counted in strata of usable size: steps of 16 bytes up to 512, then sixteen to each
+ * doubling. No release has finer size classes, so a stratum is one class wherever there are
+ * classes, and its number means the same for every target. */
+enum { STRATA_PER_DOUBLING = 16, CENSUS_STRATA = STRATA_PER_DOUBLING * 41 };
+
+/* For a size from 1 to 2^48. */
+static inline unsigned stratum_of(uint64_t chunk_size)
+{
+    unsigned step = highest_bit((chunk_size - 1) | 256) - 4;
+    return (step - 4) * STRATA_PER_DOUBLING + (unsigned)((chunk_size - 1) >> step);
+}
+
+/* Exact counts of the live chunks in one stratum, sampled or not. */
+struct census_stratum {
+    uint64_t live_chunks, usable_bytes, pinned_bytes;
+    uint64_t smallest, largest; /* usable sizes, which are equal in a size class */
+    /* The least that malloc serves with the smallest. An aligned or shrunk chunk may hold less. */
+    uint64_t least_request;
+};
+
+/* The live samples of one account in one stratum. The margins hold variances. */
 struct live_sum {
+    struct live_sum *next; /* the account's in another stratum, which is rare; or NULL */
+    double usable_bytes;   /* weighted, as live.bytes is */
     struct profalloc_amount live, live_since_mark, pinned;
     double weighted_births; /* in nanoseconds since the origin */
     uint64_t oldest_birth, smallest, largest;
-    uint32_t stack_id;
+    uint32_t stack_id, stratum;
 };
 
 struct census_account {
     struct account account; /* of its pointers only `baseline` is good */
     uint64_t address;
-    const struct live_sum *live; /* or NULL */
+    const struct live_sum *sums; /* the first, or NULL */
+    const struct live_sum *live; /* all of those in one, or NULL */
 };
 
 /* What folding changes. Each account's stack and thread are here. */
@@ -84,6 +107,7 @@ struct census {
     bool sums_by_stack;
     struct list stack_sums;
     uint64_t live_usable_bytes, live_chunks;
+    struct census_stratum strata[CENSUS_STRATA];
     struct list own_ranges; /* as the observer is told; whole only in a full census */
     struct profalloc_memory memory;
     struct census_history history;

@@ -148,18 +148,27 @@ static void settle_marked(struct census_slab *slab)
     }
 }
 
-static struct live_sum *sum_for(struct census *census, const struct sample *sample)
+static struct live_sum *sum_for(struct census *census, const struct sample *sample,
+                                unsigned stratum)
 {
     uint64_t account = census->sums_by_stack ? 0 : (uintptr_t)sample->account;
     uint64_t key = sample_key(account, sample->stack_id);
-    struct live_sum *sum = pfa_map_get(&census->live_sums, key);
-    if (!sum && (sum = ARENA_NEW(&census->arena, struct live_sum, 1))) {
-        sum->oldest_birth = sum->smallest = UINT64_MAX;
-        sum->stack_id = sample->stack_id;
-        pfa_map_put(&census->arena, &census->live_sums, key, sum);
-        if (census->sums_by_stack)
-            pfa_list_append(&census->arena, &census->stack_sums, sum);
+    struct live_sum *first = pfa_map_get(&census->live_sums, key), *sum = first;
+    while (sum && sum->stratum != stratum)
+        sum = sum->next;
+    if (sum || !(sum = ARENA_NEW(&census->arena, struct live_sum, 1)))
+        return sum;
+    sum->oldest_birth = sum->smallest = UINT64_MAX;
+    sum->stack_id = sample->stack_id;
+    sum->stratum = stratum;
+    if (first) {
+        sum->next = first->next;
+        first->next = sum;
+        return sum;
     }
+    pfa_map_put(&census->arena, &census->live_sums, key, sum);
+    if (census->sums_by_stack)
+        pfa_list_append(&census->arena, &census->stack_sums, sum);
     return sum;
 }
 
@@ -167,7 +176,7 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
 static void find_sums(struct walk *walk, const struct census_slab *slab)
 {
     for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
-        walk->sums[i] = sum_for(walk->census, &slab->samples[i]);
+        walk->sums[i] = sum_for(walk->census, &slab->samples[i], stratum_of(slab->chunk_size));
         for (size_t at = 0; walk->sums[i] && at < sizeof(struct live_sum); at += CACHE_LINE)
             __builtin_prefetch((char *)walk->sums[i] + at);
     }
@@ -180,6 +189,7 @@ static void add_sample(struct census *census, const struct census_slab *slab,
         return;
     struct profalloc_amount amount = amount_of_sample(sample);
     amount_add(&sum->live, amount);
+    sum->usable_bytes += amount.count * (double)slab->chunk_size;
     if (sample->birth > census->mark_time)
         amount_add(&sum->live_since_mark, amount);
     sum->weighted_births +=
@@ -195,6 +205,31 @@ static void add_sample(struct census *census, const struct census_slab *slab,
         amount.bytes_margin = amount.count_margin * pinned_bytes * pinned_bytes;
         amount_add(&sum->pinned, amount);
     }
+}
+
+static uint64_t least_request(uint64_t chunk_size)
+{
+    if (chunk_size > LARGEST_CLASS_SIZE)
+        return chunk_size - UNIT_SIZE;
+    unsigned size_class = 0;
+    while (chunk_size_of(size_class) < chunk_size)
+        size_class++;
+    return size_class == 0 ? 0 : chunk_size_of(size_class - 1) + 1;
+}
+
+static void count_slab(struct census *census, const struct census_slab *slab, size_t pinned)
+{
+    struct census_stratum *stratum = &census->strata[stratum_of(slab->chunk_size)];
+    if (stratum->live_chunks == 0 || slab->chunk_size < stratum->smallest) {
+        stratum->smallest = slab->chunk_size;
+        stratum->least_request = least_request(slab->chunk_size);
+    }
+    stratum->largest = GREATER(stratum->largest, slab->chunk_size);
+    stratum->live_chunks += slab->live_count;
+    stratum->usable_bytes += slab->live_count * slab->chunk_size;
+    stratum->pinned_bytes += pinned;
+    census->live_chunks += slab->live_count;
+    census->live_usable_bytes += slab->live_count * slab->chunk_size;
 }
 
 static void read_slab(struct record_copy copy, void *context)
@@ -218,8 +253,7 @@ static void read_slab(struct record_copy copy, void *context)
         observer->slab(&slab, observer->context);
 
     struct slab_residency resident = pfa_residency_add_slab(&walk->residency, &slab);
-    census->live_chunks += slab.live_count;
-    census->live_usable_bytes += slab.live_count * slab.chunk_size;
+    count_slab(census, &slab, resident.pinned);
     find_sums(walk, &slab);
     for (size_t i = 0; (i = next_sample(&slab, i)) < slab.capacity; i++) {
         add_sample(census, &slab, &slab.samples[i], walk->sums[i],
