@@ -118,15 +118,31 @@ static bool comes_free(const struct lock *lock)
     return false;
 }
 
-bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last)
+static bool looks_free(const struct lock *lock)
+{
+    return LOAD(lock->state) == LOCK_FREE;
+}
+
+static bool each_lock_passes(bool (*test)(const struct lock *), enum lock_rank first,
+                             enum lock_rank last)
 {
     for (const struct ranked_locks *locks = first_ranked; locks < past_ranked; locks++) {
         for (size_t i = 0; locks->rank >= first && locks->rank <= last && i < locks->count; i++) {
-            if (!comes_free((struct lock *)((char *)locks->first + i * locks->stride)))
+            if (!test((struct lock *)((char *)locks->first + i * locks->stride)))
                 return false;
         }
     }
     return true;
+}
+
+bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last)
+{
+    return each_lock_passes(comes_free, first, last);
+}
+
+bool pfa_locks_look_free(enum lock_rank first, enum lock_rank last)
+{
+    return each_lock_passes(looks_free, first, last);
 }
 
 void pfa_lock_everything(void)

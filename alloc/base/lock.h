@@ -33,11 +33,18 @@ struct ranked_locks {
     enum lock_rank rank;
 };
 
+/* Only the section's bounds are ever named, which lld's --gc-sections does not count as a use. */
+#if __has_attribute(retain)
+#define KEPT_BY_LINKER __attribute__((used, retain))
+#else
+#define KEPT_BY_LINKER __attribute__((used))
+#endif
+
 /* Beside its definition, has fork hold a lock: RANK_LOCK(pfa_tags_lock, RANK_RECORDS); */
 #define RANK_LOCK(lock, rank) RANK_LOCKS(lock, 1, 0, rank)
-#define RANK_LOCKS(first, count, stride, rank)                          \
-    __attribute__((used, section("pfa_ranked_locks"),                   \
-                   aligned(sizeof(void *)))) static struct ranked_locks \
+#define RANK_LOCKS(first, count, stride, rank)                                         \
+    KEPT_BY_LINKER __attribute__((section("pfa_ranked_locks"),                         \
+                                  aligned(sizeof(void *)))) static struct ranked_locks \
     NUMBERED(ranked, __LINE__) = { &(first), count, stride, rank }
 #define NUMBERED(name, number) JOIN_TOKENS(name, number)
 #define JOIN_TOKENS(first, second) first##second
@@ -56,6 +63,8 @@ void pfa_forget_borrower(void);
  * second. For a caller that may have stopped the other threads, as a garbage collector does, or
  * that may be the child of a fork that ran no handlers. */
 bool pfa_locks_come_free(enum lock_rank first, enum lock_rank last);
+/* Whether no lock of these ranks was held as it was looked at. Never waits. */
+bool pfa_locks_look_free(enum lock_rank first, enum lock_rank last);
 
 /* Set while this thread holds or borrows every lock for fork, so that it can still allocate. */
 extern INTERNAL THREAD_LOCAL bool pfa_holds_every_lock;

@@ -130,6 +130,17 @@ static void a_borrower_counts_as_holding_a_lock(void **state)
     assert_int_equal(pfa_locks_held, 0);
 }
 
+static void a_held_lock_shows_in_its_own_rank_only(void **state)
+{
+    lock_acquire(&pfa_metadata_lock);
+    bool own_rank = pfa_locks_look_free(RANK_METADATA, RANK_METADATA);
+    bool other_ranks = pfa_locks_look_free(RANK_ACCOUNTS, RANK_POOL);
+    lock_release(&pfa_metadata_lock);
+    assert_false(own_rank);
+    assert_true(other_ranks);
+    assert_true(pfa_locks_look_free(RANK_ACCOUNTS, RANK_METADATA));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +148,7 @@ int main(void)
         cmocka_unit_test(a_child_does_not_wait_for_a_borrower),
         cmocka_unit_test(a_signal_handler_gets_no_loan),
         cmocka_unit_test(a_borrower_counts_as_holding_a_lock),
+        cmocka_unit_test(a_held_lock_shows_in_its_own_rank_only),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,6 +59,19 @@ static void c_and_cxx_link_fully_static(void **state)
     expect_profile_when_linked(FULLY_STATIC);
 }
 
+/* As rustc links. A fork must still find every lock, and the command the records. */
+static void lld_collects_no_section_that_the_archive_needs(void **state)
+{
+    if (is_emulated())
+        skip();
+#define SIZE_OF_LOCK_LIST(file) "size -A " file " | awk '/^pfa_ranked_locks/ { print $2 }'"
+    expect_profile_when_linked("-fuse-ld=lld -Wl,--gc-sections " ARCHIVE);
+    const char *whole = RUN_OK(.shell = SIZE_OF_LOCK_LIST("$BUILD/libprofalloc.so")).output;
+    assert_true(strtol(whole, NULL, 10) > 0);
+    assert_string_equal(RUN_OK(.shell = SIZE_OF_LOCK_LIST("$SCRATCH/c")).output, whole);
+    RUN_OK(.shell = "readelf -S $SCRATCH/c | grep -F .note.profalloc");
+}
+
 static void expect_report_at_exit(const char *program)
 {
     struct outcome outcome =
@@ -182,6 +195,7 @@ int main(void)
         cmocka_unit_test(c_and_cxx_link_with_the_shared_library),
         cmocka_unit_test(c_and_cxx_link_with_the_archive),
         cmocka_unit_test(c_and_cxx_link_fully_static),
+        cmocka_unit_test(lld_collects_no_section_that_the_archive_needs),
         cmocka_unit_test(a_program_that_never_names_malloc_still_gets_ours),
         cmocka_unit_test(behind_libc_the_library_is_harmless_and_says_so),
         cmocka_unit_test(shared_libraries_register_fork_handlers_through_the_archive),
