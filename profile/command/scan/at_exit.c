@@ -4,7 +4,7 @@
 
 #include "profile/command/command.h"
 #include "profile/command/log.h"
-#include "profile/command/scan/scan.h"
+#include "profile/command/scan/scanned_source.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/by_format.h"
 #include "profile/runtime/dump/exit_scan.h"

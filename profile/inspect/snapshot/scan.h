@@ -4,6 +4,8 @@
 
 #include "profalloc.h"
 
+#include <stdbool.h>
+
 struct chunk_count {
     uint64_t bytes, chunks;
 };
@@ -41,6 +43,19 @@ struct holder {
 struct profalloc_scan {
     double stopped_seconds; /* 0 for a core */
     struct chunk_count live, unreachable, directly_unreachable;
+    /* The leaks that a rule to ignore has matched, and what only they hold. They are no part of
+     * `unreachable`, nor of any usage: live = unreachable + ignored + what the holders retain. */
+    struct chunk_count ignored;
+    /* A rule cannot match a chunk that has no stack, so those go to either side as the samples of
+     * their size do. These are their bytes in `unreachable`, and in `ignored`. Both are 0 without
+     * rules, and at rate 1. */
+    uint64_t perhaps_ignored_bytes, perhaps_not_ignored_bytes;
+    /* Each chunk was cleared when it was allocated, as under `run --leaks`. Otherwise stale
+     * pointers may hide more leaks, and `unreachable` is a lower bound. */
+    bool has_cleared_chunks;
+    /* NULL; or what could hold pointers and was not seen, so that the leaks may be false. It fits
+     * after "the scan could not see ". */
+    const char *unseen;
     const struct holder *const *holders; /* largest first; they sum to what is reachable */
     size_t holder_count;
 };

@@ -3,7 +3,7 @@
 
 #include "profile/command/names/data.h"
 #include "profile/command/scan/process/pages.h"
-#include "profile/command/scan/process/threads.h"
+#include "profile/command/scan/process/registers.h"
 
 /* Where two areas overlap, the later kind wins. */
 enum area_kind {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/command/names/data.h"
-#include "profile/command/scan/process/threads.h"
+#include "profile/command/scan/process/registers.h"
 
 /* The values of a thread's first 32 keys are followed by a pointer to them: the landmark. */
 enum { FIRST_KEYS_SIZE = 512, KEY_TABLE_SIZE = 256 };

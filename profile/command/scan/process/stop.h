@@ -2,7 +2,7 @@
  * in any way, so a failure can simply give up. */
 #pragma once
 
-#include "profile/command/scan/process/threads.h"
+#include "profile/command/scan/process/registers.h"
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 /* Keeps of each thread's registers the words that may be pointers. */
-#include "profile/command/scan/process/threads.h"
+#include "profile/command/scan/process/registers.h"
 
 #include "profile/command/scan/array.h"
 

@@ -1,5 +1,5 @@
 /* The order of a scan's steps. The process stands still only for the census and the survey. */
-#include "profile/command/scan/scan.h"
+#include "profile/command/scan/scanned_source.h"
 
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/scan/analysis.h"
