@@ -2,6 +2,7 @@
 #include "profile/command/arguments.h"
 
 #include "profalloc.h"
+#include "profile/command/names/ignore.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/values.h"
 
@@ -32,6 +33,7 @@ static const struct option flags[] = {
     SETTING_FLAG(SETTING_WRAPPERS, "wrapper"),
     [PUBLIC_SETTING_COUNT] = { "help", no_argument, NULL, 'h' },
     { "leaks", no_argument, NULL, LEAKS_FLAG },
+    IGNORE_OPTIONS,
     { "version", no_argument, NULL, 'V' },
     { NULL, 0, NULL, 0 },
 };
@@ -51,7 +53,8 @@ static const char help[] =
     "                          .folded or .json. %p is the process id, %n a sequence\n"
     "                          number. Child processes add their id. FILE may be stderr\n"
     "      --leaks             stop each process as it exits, and scan it for what is\n"
-    "                          unreachable and for who holds the rest\n"
+    "                          unreachable and for who holds the rest\n" IGNORE_HELP
+    "                          Both imply --leaks, and --rate 1 unless a rate is given\n"
     "      --rate BYTES        mean bytes between samples, such as 512k; 1 records all\n"
     "      --signal SIGNAL     also write a report on this signal, such as RTMIN+1\n"
     "      --interval TIME     also write a report this often, such as 30s or 5m\n"
@@ -137,7 +140,7 @@ static char **read_flags(int count, char **arguments, struct request *request)
             FAIL(word, " needs a value" SEE_HELP);
         if (flag == '?')
             FAIL("unknown option ", word, SEE_HELP);
-        if (flag == LEAKS_FLAG)
+        if (flag == LEAKS_FLAG || take_ignore_flag(flag, optarg))
             request->scans_at_exit = true;
         else if (flag != 'o')
             take_value(request, (unsigned)flag - FIRST_SETTING_FLAG, optarg);
@@ -149,6 +152,7 @@ static char **read_flags(int count, char **arguments, struct request *request)
 struct request read_arguments(int count, char **arguments)
 {
     struct request request = { 0 };
+    failure_status = EXIT_OWN_FAILURE;
     char **action = read_flags(count, arguments, &request);
     if (!*action)
         FAIL("nothing to do: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
@@ -162,5 +166,9 @@ struct request read_arguments(int count, char **arguments)
     request.command = read_flags(count - (int)(action - arguments), action, &request);
     if (!*request.command)
         FAIL("no command to run: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
+    /* A leak that was not sampled has no stack to match. */
+    if (has_ignore_rules() && !request.values[SETTING_SAMPLE_RATE] &&
+        !getenv(pfa_settings[SETTING_SAMPLE_RATE].variable))
+        request.values[SETTING_SAMPLE_RATE] = "1";
     return request;
 }

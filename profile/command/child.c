@@ -1,7 +1,7 @@
 /* The child's environment, and the loop that waits for it and passes signals on. */
 #include "profile/command/child.h"
 
-#include "profile/runtime/options/outputs.h"
+#include "profile/command/promised.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -92,9 +92,12 @@ bool run_child(const struct request *request, const struct workspace *workspace,
     /* While SIGCHLD is ignored, exit statuses are thrown away. */
     sighandler_t child_action_before = signal(SIGCHLD, SIG_DFL);
 
-    int *start_error =
-        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    int child = start_error == MAP_FAILED ? -1 : fork();
+    struct {
+        int start_error;
+        struct promised_files promised;
+    } *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int child = shared == MAP_FAILED ? -1 : fork();
     if (child < 0) {
         TELL("cannot start a process: ", strerror(errno));
         *ending = (struct ending){ .status = W_EXITCODE(EXIT_OWN_FAILURE, 0) };
@@ -103,16 +106,17 @@ bool run_child(const struct request *request, const struct workspace *workspace,
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on otherwise */
         set_environment(request, workspace);
+        note_promised_files(&shared->promised);
         (void)signal(SIGCHLD, child_action_before);
         sigprocmask(SIG_SETMASK, &mask_before, NULL);
         execvp(request->command[0], request->command);
-        *start_error = errno;
+        shared->start_error = errno;
         _exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
     }
-    *ending = (struct ending){ .process_id = child, .status = wait_and_pass_signals(child, &all) };
-    if (*start_error != 0)
-        TELL("cannot run ", request->command[0], ": ", strerror(*start_error));
-    return *start_error == 0;
+    *ending = (struct ending){ child, wait_and_pass_signals(child, &all), &shared->promised };
+    if (shared->start_error != 0)
+        TELL("cannot run ", request->command[0], ": ", strerror(shared->start_error));
+    return shared->start_error == 0;
 }
 
 void end_as_child_did(const struct ending *ending)

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+int failure_status = 2;
+
 void *checked(void *allocation)
 {
     if (!allocation)

@@ -11,7 +11,10 @@
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 #define TELL(...) COMPLAIN(STDERR_FILENO, __VA_ARGS__)
-#define FAIL(...) (TELL(__VA_ARGS__), exit(EXIT_OWN_FAILURE))
+#define FAIL(...) (TELL(__VA_ARGS__), exit(failure_status))
+
+/* 2, as the actions that read have it; `run` sets its own. */
+extern int failure_status;
 
 /* What the user asked for. */
 struct request {
@@ -24,6 +27,7 @@ struct request {
 struct ending {
     int process_id;
     int status; /* as waitpid gives it */
+    const struct promised_files *promised;
 };
 
 /* Both end the command if there is no memory. */

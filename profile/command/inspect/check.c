@@ -2,6 +2,7 @@
 #include "profile/command/inspect/budget.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/selection.h"
+#include "profile/command/names/ignore.h"
 #include "profile/command/scan/scan.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
@@ -13,12 +14,13 @@ static const char help[] =
     "Usage: profalloc check PID|CORE|FILE.json [--in FUNCTION] LIMIT...\n"
     "Check a process, a core or a saved profile against one or more limits.\n"
     "\n"
-    "      --max-live SIZE         the most that may be live, such as 0, 512k or 1.5GiB\n"
-    "      --max-peak SIZE         the most that may be live at the heap's peak\n"
-    "      --max-unreachable SIZE  the most that may have leaked. This stops a process\n"
-    "                              for a scan; a profile must have been saved with --leaks\n"
-    "      --in FUNCTION           count only the sites with FUNCTION in their stack\n"
-    "  -h, --help                  print this help\n"
+    "      --max-live SIZE     the most that may be live, such as 0, 512k or 1.5GiB\n"
+    "      --max-peak SIZE     the most that may be live at the heap's peak\n"
+    "      --max-unreachable SIZE\n"
+    "                          the most that may have leaked. This stops a process for\n"
+    "                          a scan; a profile must have been saved with --leaks\n"
+    "      --in FUNCTION       count only the sites with FUNCTION in their stack\n" IGNORE_HELP
+    "  -h, --help              print this help\n"
     "\n"
     "Example:\n"
     "  profalloc run --rate 1 --leaks -o heap.json -- ./import big.csv\n"
@@ -36,6 +38,7 @@ static const struct option flags[] = {
     [MEASURE_UNREACHABLE] = { "max-unreachable", required_argument, NULL,
                               FIRST_LIMIT_FLAG + MEASURE_UNREACHABLE },
     { "in", required_argument, NULL, IN_FLAG },
+    IGNORE_OPTIONS,
     { "help", no_argument, NULL, 'h' },
     { NULL, 0, NULL, 0 },
 };
@@ -56,6 +59,8 @@ struct budget {
 static void take_flag(int flag, const char *argument, void *context)
 {
     struct budget *budget = context;
+    if (take_ignore_flag(flag, argument))
+        return;
     const char *value = pfa_trim(checked(strdup(argument)));
     if (flag == IN_FLAG) {
         if (!*value)
@@ -141,16 +146,19 @@ int check_action(int count, char **arguments)
     bool needs_scan = budget.given[MEASURE_UNREACHABLE];
     if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK] && !needs_scan)
         GIVE_UP("no budget to check: give --max-live, --max-peak or --max-unreachable");
+    if (has_ignore_rules() && !needs_scan)
+        GIVE_UP("--ignore and --suppressions set only leaks aside: give --max-unreachable too");
     const struct profalloc_snapshot *snapshot =
         needs_scan ? take_scanned_source(source, &arena, &(struct scan_wishes){ 0 })
                    : take_source(source, &arena);
-    const bool *is_chosen = sites_in(snapshot, budget.function, &arena);
 
     char buffer[4 * KIB];
     struct writer out = pfa_writer_to_descriptor(STDOUT_FILENO, buffer, sizeof buffer);
     struct report report;
     if (!pfa_open_report(&report, &out, snapshot, &arena))
         GIVE_UP("out of memory");
+    snapshot = report.snapshot;
+    const bool *is_chosen = sites_in(snapshot, budget.function, &arena);
     report.most_rows = SHOWN_SITES;
     enum verdict worst = WITHIN;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {

@@ -22,7 +22,7 @@ static bool read_file(const struct core *core, uint64_t offset, void *buffer, si
     return true;
 }
 
-static const Elf64_Phdr *segment_at(const struct core *core, uint64_t address)
+static size_t segments_up_to(const struct core *core, uint64_t address)
 {
     size_t first = 0;
     for (size_t end = core->segments.count; first < end;) {
@@ -32,8 +32,24 @@ static const Elf64_Phdr *segment_at(const struct core *core, uint64_t address)
         else
             end = middle;
     }
+    return first;
+}
+
+static const Elf64_Phdr *segment_at(const struct core *core, uint64_t address)
+{
+    size_t first = segments_up_to(core, address);
     const Elf64_Phdr *segment = first != 0 ? core->segments.items[first - 1] : NULL;
     return segment && address - segment->p_vaddr < segment->p_filesz ? segment : NULL;
+}
+
+uint64_t next_in_core(struct target *target, uint64_t address)
+{
+    const struct core *core = (struct core *)target;
+    if (segment_at(core, address))
+        return address;
+    size_t next = segments_up_to(core, address);
+    return next < core->segments.count ? ((const Elf64_Phdr *)core->segments.items[next])->p_vaddr
+                                       : UINT64_MAX;
 }
 
 static bool read_core(struct target *target, const struct piece *pieces, size_t count)
@@ -208,6 +224,13 @@ static bool load(struct core *core, struct problem *problem)
     }
     pfa_sort(arena, core->segments.items, core->segments.count, starts_lower, NULL);
     list_core_mappings(core);
+    /* From here on they are only read, and a run of empty ones must not slow a search down. */
+    size_t kept = 0;
+    for (size_t i = 0; i < core->segments.count; i++) {
+        if (((const Elf64_Phdr *)core->segments.items[i])->p_filesz != 0)
+            core->segments.items[kept++] = core->segments.items[i];
+    }
+    core->segments.count = kept;
     return arena->has_failed ? fail_with(problem, ENOMEM, "out of memory")
                              : find_root(&core->outside.target, problem);
 }

@@ -20,5 +20,11 @@ struct target *open_target(const char *argument, struct problem *problem);
 const struct profalloc_snapshot *
 read_target(struct target *target, const struct snapshot_wishes *wishes, struct problem *problem);
 
+/* Opens an entry of a process's folder in /proc, through a thread that still runs. */
+int open_process_entry(struct target *process, const char *name, int flags);
+
+/* The lowest address from this one on that the core holds, or UINT64_MAX. */
+uint64_t next_in_core(struct target *core, uint64_t address);
+
 /* NULL is allowed. */
 void close_target(struct target *target);

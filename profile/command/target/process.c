@@ -100,9 +100,19 @@ static uint64_t time_in_process(struct target *target)
     return pfa_os_time() + process_of(target)->identity.clock_offset;
 }
 
+int open_process_entry(struct target *process, const char *name, int flags)
+{
+    struct identity *identity = &process_of(process)->identity;
+    int descriptor = open_entry(identity, name, flags);
+    if (descriptor < 0 && (errno == ENOENT || errno == ESRCH) && !strchr(name, '/') &&
+        choose_running_thread(identity))
+        descriptor = open_entry(identity, name, flags);
+    return descriptor;
+}
+
 static int open_in_proc(struct target *target, const char *name)
 {
-    return reopen_if_regular(open_entry(&process_of(target)->identity, name, O_PATH));
+    return reopen_if_regular(open_process_entry(target, name, O_PATH));
 }
 
 /* With openat2 a symbolic link in a container stays in it. Kernels before 5.6 lack the call, and
@@ -111,7 +121,7 @@ static int open_in_process(struct target *target, const char *path)
 {
     enum { OPENAT2 = 437, RESOLVE_WITHOUT_MAGIC = 0x02, RESOLVE_WITHIN_ROOT = 0x10 };
     const uint64_t how[] = { O_PATH | O_CLOEXEC, 0, RESOLVE_WITHOUT_MAGIC | RESOLVE_WITHIN_ROOT };
-    int root = open_entry(&process_of(target)->identity, "root", O_PATH);
+    int root = open_process_entry(target, "root", O_PATH);
     if (root < 0)
         return -1;
     int descriptor = (int)syscall(OPENAT2, root, path, how, sizeof how);

@@ -1,0 +1,38 @@
+/* The steps of a run, in order. */
+#include "profile/command/run.h"
+
+#include "profile/command/arguments.h"
+#include "profile/command/child.h"
+#include "profile/command/diagnosis.h"
+#include "profile/command/promised.h"
+#include "profile/command/scan/at_exit.h"
+#include "profile/command/summary.h"
+
+#include <sys/wait.h>
+
+void run_action(int count, char **arguments)
+{
+    struct request request = read_arguments(count, arguments);
+    struct workspace workspace = create_workspace();
+    bool has_output =
+        request.values[SETTING_OUTPUT] || getenv(pfa_settings[SETTING_OUTPUT].variable);
+    int scanner = request.scans_at_exit ? start_scanner(&workspace, !has_output) : 0;
+    struct ending ending;
+    bool has_run = run_child(&request, &workspace, &ending);
+    if (scanner != 0)
+        end_scanner(scanner);
+    struct log log = read_log(workspace.log);
+    struct log scans = scanner != 0 ? read_log(workspace.scan_log) : (struct log){ 0 };
+    remove_workspace(&workspace);
+    if (has_run) {
+        print_brief_reports(&log, ending.process_id);
+        if (scanner != 0)
+            print_scans(&scans, &log, ending.process_id);
+        print_written_files(&log);
+        explain_missing_profile(request.command[0], &ending, &log);
+        /* The command's own failure says more. */
+        if (!has_kept_promises(ending.promised, &log, ending.process_id) && ending.status == 0)
+            ending.status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
+    }
+    end_as_child_did(&ending);
+}
