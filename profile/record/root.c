@@ -29,13 +29,15 @@ __asm__(".pushsection .note.profalloc, \"a\", %note\n"
                                                               ".long pfa_root - .\n"
                                                               ".popsection");
 
+/* Not a constant, since cores leave those out. */
+static struct description description;
+
 __attribute__((used)) struct root pfa_root = {
     .version = RECORDS_VERSION,
     .heaps = &pfa_heap_pool,
     .slabs = &pfa_slab_pool,
     .segments = &pfa_segments,
     .metadata_blocks = &pfa_metadata_blocks,
-    .window = &pfa_window,
     .accounts = &pfa_account_pool,
     .summaries = &pfa_summary_pool,
     .threads = &pfa_thread_pool,
@@ -52,6 +54,7 @@ __attribute__((used)) struct root pfa_root = {
     .peak = &pfa_peak,
     .modules = &pfa_module_table,
     .mappings = &pfa_mapping_table,
+    .description = &description,
 };
 
 void pfa_root_start(int argument_count, char **arguments)
@@ -65,7 +68,8 @@ void pfa_root_start(int argument_count, char **arguments)
         pfa_root.arguments = arguments[0];
         pfa_root.arguments_end = strchr(arguments[argument_count - 1], '\0');
     }
-    pfa_root.layout = pfa_records_layout();
+    pfa_describe(&description);
+    atomic_signal_fence(memory_order_release); /* A stopped process shows both or no id. */
     pfa_root.process_id = pfa_os_process_id();
 }
 

@@ -2,19 +2,20 @@
  * finds it through an ELF note, which survives stripping and static linking. */
 #pragma once
 
-#include "alloc/base/base.h"
+#include "profile/record/description.h"
 
 /* The note's description is the distance from itself to the root, in 32 signed bits. */
 #define ROOT_NOTE_NAME "profalloc"
 #define ROOT_NOTE_TYPE 1
 
-/* Cores outlive releases, so the records are a stored format. This changes with the layout or the
- * meaning of any that is read. */
-enum { RECORDS_VERSION = 1 };
+/* Cores outlive releases, so the records are a stored format. The description covers changes of
+ * layout; this changes only with a record's meaning. Version 1 had no description. */
+enum { RECORDS_VERSION = 2 };
 
+/* It is not described, so members are only ever added at its end. */
 struct root {
-    uint32_t version; /* stays first in every version */
-    uint32_t layout;  /* a sum over sizes and offsets, which tells apart builds between releases */
+    uint32_t version;
+    uint32_t layout; /* in version 1, a sum over its sizes and offsets; since then 0 */
 
     /* Written at the start, and in a forked child. */
     int process_id;      /* 0 until the library has started */
@@ -24,7 +25,7 @@ struct root {
     const struct pool *heaps, *slabs;
     const struct segments *segments;
     struct metadata_block *_Atomic const *metadata_blocks;
-    const struct slab_window *window;
+    const void *own_table; /* of the allocator, in its static data; NULL since version 2 */
 
     const struct pool *accounts, *summaries, *threads, *thread_starts, *stacks;
     const _Atomic uint64_t *first_unseen, *fold_sequence, *time_origin;
@@ -36,10 +37,14 @@ struct root {
     const struct peak_record *peak;
     const struct module_table *modules;
     const struct pool *mappings;
-};
 
-/* This build's value of the root's `layout`. */
-uint32_t pfa_records_layout(void);
+    const struct description *description; /* filled in before `process_id` is set */
+    /* Set at the start if another module's malloc wins over this one. */
+    const struct other_malloc *other_malloc;
+    /* The other threads that ran at the forks that made this process, whose pointers a scan cannot
+     * see; and the last such fork, on the clock of the samples. */
+    uint64_t threads_lost_in_forks, threads_lost_at;
+};
 
 extern INTERNAL struct root pfa_root;
 

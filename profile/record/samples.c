@@ -5,6 +5,7 @@
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/record/size_buckets.h"
+#include "profile/record/summaries.h"
 #include "profile/record/tags.h"
 #include "profile/record/timeline.h"
 #include "profile/record/unwind/capture.h"
@@ -39,12 +40,20 @@ static SLOW_PATH struct account *try_again(struct ledger *ledger, union account_
     return NULL;
 }
 
+static uint8_t key_class_of(size_t size)
+{
+    if (size <= LARGEST_SMALL_SIZE)
+        return (uint8_t)small_class_of(size);
+    unsigned steps = size_step_of(size) - size_step_of(LARGEST_SMALL_SIZE + 1);
+    return (uint8_t)LESSER(SMALL_CLASSES + steps, FOLDED_SIZES - 1);
+}
+
 static struct account *account_for(struct ledger *ledger, const struct allocation *allocation)
 {
     union account_key key = {
         .stack_id = pfa_capture_stack(allocation->caller, pfa_options.stack_depth),
         .tag = pfa_current_tag(),
-        .size_class = (uint8_t)class_of(allocation->requested_size),
+        .size_class = key_class_of(allocation->requested_size),
         .bucket = (uint8_t)bucket_of(allocation->requested_size),
     };
     struct account *account = use_account(ledger, key);

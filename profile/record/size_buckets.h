@@ -3,6 +3,19 @@
 
 #include "alloc/base/base.h"
 
+/* Past the allocator's small classes, an account's sizes go in four steps to each doubling. This
+ * numbers those steps, and the next function gives the largest size in one; or 0 past the last. */
+static inline unsigned size_step_of(uint64_t size)
+{
+    unsigned doubling = highest_bit(size - 1);
+    return 4 * doubling + (unsigned)((size - 1) >> (doubling - 2));
+}
+
+static inline uint64_t size_of_step(unsigned step)
+{
+    return step <= size_step_of(PTRDIFF_MAX) ? (uint64_t)(5 + step % 4) << (step / 4 - 3) : 0;
+}
+
 #define GIB (1024 * MIB)
 #define TIB (1024 * GIB)
 

@@ -4,6 +4,7 @@
 #include "alloc/heap/registry.h"
 #include "profalloc.h"
 #include "profile/record/history.h"
+#include "profile/record/root.h"
 
 #include <string.h>
 
@@ -279,12 +280,16 @@ void pfa_thread_rename(pthread_t handle, const char *name)
 
 void pfa_threads_after_fork_in_child(void)
 {
+    uint64_t lost_before = pfa_root.threads_lost_in_forks;
     for (struct thread_record *record = TAILQ_FIRST(&running), *next; record; record = next) {
         next = TAILQ_NEXT(record, queue);
         if (record != pfa_thread) {
             record->is_gone = true;
             ledger_end_use(&record->ledger);
             move_to_ended(record);
+            pfa_root.threads_lost_in_forks++;
         }
     }
+    if (pfa_root.threads_lost_in_forks != lost_before)
+        pfa_root.threads_lost_at = pfa_os_time();
 }

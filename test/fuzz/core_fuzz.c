@@ -19,6 +19,7 @@ struct memory {
     char name[12];
     int32_t distance;
     struct root root;
+    struct description description;
     struct pool pools[POOLS];
     char zeros[sizeof(struct timeline)];
 };
@@ -50,7 +51,7 @@ static struct {
                { NOTE_OF(NT_PRSTATUS, thread), { .pr_pid = 7 } },
                { NOTE_OF(NT_PRPSINFO, process), { .pr_pid = 7 } },
                { NOTE_OF(NT_AUXV, auxiliary), { .a_type = AT_RANDOM } },
-               { NOTE_OF(NT_FILE, files), { 1, 4096, BASE, BASE + 8192, 0, "/program" } } } };
+               { NOTE_OF(NT_FILE, files), { 1, 4096, BASE, BASE + 12288, 0, "/program" } } } };
 
 static int file;
 static char path[64];
@@ -86,7 +87,8 @@ static void make_memory(struct memory *memory)
         memcpy((char *)&memory->root + at, (const void *)&zeros, sizeof zeros);
     struct root *root = &memory->root;
     root->version = RECORDS_VERSION;
-    root->layout = pfa_records_layout();
+    root->description = (void *)(BASE + offsetof(struct memory, description));
+    pfa_describe(&memory->description);
     root->process_id = 7;
     root->heaps = empty_pool(sizeof(struct heap));
     root->slabs = empty_pool(sizeof(struct slab));

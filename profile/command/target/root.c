@@ -1,8 +1,9 @@
 /* Finds the root through the notes of the modules in a target's memory. It opens no file, since
  * they may have been replaced or be on another machine. */
-#include "alloc/base/pool.h"
+#include "profile/command/target/first_layout.h"
 #include "profile/command/target/notes.h"
 #include "profile/command/target/outside.h"
+#include "profile/inspect/target/layout.h"
 #include "profile/support/scan.h"
 
 #include <errno.h>
@@ -53,31 +54,56 @@ static uint64_t root_in_module(struct target *target, uint64_t start, bool *has_
 }
 
 struct search {
-    bool has_seen_module, has_root, is_unstarted;
+    bool has_seen_module, has_root, is_unstarted, is_damaged;
     struct root stranger; /* of another version; 0 if there is none */
 };
+
+/* Leaves out the facts that came after this release. */
+static bool read_description(struct target *target, const struct root *root,
+                             struct description *description)
+{
+    *description = root->version == 1 ? first_description : (struct description){ 0 };
+    uint64_t address = (uintptr_t)root->description;
+    size_t head = offsetof(struct description, facts);
+    if (root->version != 1 &&
+        (!target_read(target, address, description, head) ||
+         !target_read(target, address + head, description->facts,
+                      LESSER(description->fact_count, FACT_COUNT) * sizeof(struct fact))))
+        return false;
+    return pfa_description_is_sound(description);
+}
 
 /* A program may have the library twice, linked and preloaded, and then only one copy has slabs.
  * Returns whether this is that one. */
 static bool consider_root(struct target *target, uint64_t address, struct search *search)
 {
     struct root root = { 0 };
-    struct pool slabs;
     if (!target_read(target, address, &root, offsetof(struct root, start_date)) ||
         root.version == 0)
         return false;
-    if (root.version != RECORDS_VERSION ||
-        (root.process_id != 0 && root.layout != pfa_records_layout())) {
+    if (root.version > RECORDS_VERSION ||
+        (root.process_id != 0 && root.layout != (root.version == 1 ? FIRST_LAYOUT : 0))) {
         search->stranger = root;
         return false;
     }
-    if (!target_read(target, address, &root, sizeof root) || root.process_id == 0) {
+    size_t size = root.version == 1 ? offsetof(struct root, description) : sizeof root;
+    if (!target_read(target, address, &root, size) || root.process_id == 0) {
         search->is_unstarted = true;
         return false;
     }
+    struct description description;
+    if (!read_description(target, &root, &description)) {
+        search->is_damaged = true;
+        return false;
+    }
+    if (search->has_root && root.other_malloc && !target->root.other_malloc)
+        return false;
     target->root = root;
+    target->description = description;
     search->has_root = true;
-    return TARGET_COPY(target, root.slabs, &slabs) && LOAD(slabs.all);
+    uint64_t pages;
+    return !root.other_malloc &&
+           pfa_read_field(target, (uintptr_t)root.slabs, FACT_POOL_ALL, &pages) && pages != 0;
 }
 
 bool find_root(struct target *target, struct problem *problem)
@@ -97,10 +123,11 @@ bool find_root(struct target *target, struct problem *problem)
     }
     if (search.stranger.version != 0)
         return fail_with(problem, EPROTO,
-                         "its records are of version %u (layout %08x), and this command knows %u "
-                         "(%08x); use the profalloc command that came with its library",
-                         search.stranger.version, search.stranger.layout, RECORDS_VERSION,
-                         pfa_records_layout());
+                         "its records are of version %u, in a form that this command does not "
+                         "know; use the profalloc command that came with its library",
+                         search.stranger.version);
+    if (search.is_damaged)
+        return fail_with(problem, EIO, "the description of its records is damaged");
     if (search.has_root)
         return true;
     if (target->arena.has_failed)

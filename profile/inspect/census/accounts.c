@@ -35,11 +35,11 @@ static bool is_amount(struct profalloc_amount amount)
            is_variance(amount.count_margin);
 }
 
-static bool is_sound(const struct account *account)
+static bool is_sound(const struct target *target, const struct account *account)
 {
     union account_key key = account_key(account);
     return key.tag < MOST_TAGS && key.bucket < SIZE_BUCKETS && key.stack_id != 0 &&
-           (key.size_class <= class_of(PTRDIFF_MAX) || key.size_class == FOLDED_SIZES) &&
+           (pfa_size_of_key_class(target, key.size_class) != 0 || key.size_class == FOLDED_SIZES) &&
            is_variance(LOAD(account->bytes_variance)) &&
            is_variance(LOAD(account->count_variance)) &&
            is_figure(LOAD(account->own_frees.lifetime)) &&
@@ -62,6 +62,7 @@ static const struct live_sum *add_up(struct arena *arena, const struct live_sum 
         amount_add(&whole->live, sums->live);
         amount_add(&whole->live_since_mark, sums->live_since_mark);
         amount_add(&whole->pinned, sums->pinned);
+        whole->untouched += sums->untouched;
         whole->weighted_births += sums->weighted_births;
         whole->oldest_birth = LESSER(whole->oldest_birth, sums->oldest_birth);
         whole->smallest = LESSER(whole->smallest, sums->smallest);
@@ -86,7 +87,7 @@ static void add_account(struct record_copy copy, void *context)
         live = NULL;
     if (!live && census->scope == SNAPSHOT_LIVE)
         return;
-    if (!is_sound(later) || !is_sound(earlier)) {
+    if (!is_sound(census->target, later) || !is_sound(census->target, earlier)) {
         note_damage(census);
         return;
     }
@@ -118,19 +119,26 @@ static void read_baselines(struct census *census)
 {
     struct census_history *history = &census->history;
     struct piece pieces[BASELINES_AT_A_TIME];
-    for (size_t i = 0; i < history->accounts.count;) {
+    struct baseline *baselines[BASELINES_AT_A_TIME];
+    size_t size = described(census->target, FACT_BASELINE);
+    char *copies = pfa_arena_allocate(&history->arena, BASELINES_AT_A_TIME, size);
+    for (size_t i = 0; copies && i < history->accounts.count;) {
         size_t count = 0;
         for (; i < history->accounts.count && count < COUNT_OF(pieces); i++) {
             struct account *account = history->accounts.items[i];
             uint64_t address = (uintptr_t)account->baseline;
             if (address != 0 &&
-                (account->baseline = ARENA_NEW(&history->arena, struct baseline, 1)))
-                pieces[count++] =
-                    (struct piece){ address, account->baseline, sizeof(struct baseline) };
+                (account->baseline = ARENA_NEW(&history->arena, struct baseline, 1))) {
+                baselines[count] = account->baseline;
+                pieces[count] = (struct piece){ address, copies + count * size, size };
+                count++;
+            }
         }
         pfa_read_pieces(census, pieces, count);
         for (size_t j = 0; j < count; j++) {
-            struct baseline *baseline = pieces[j].buffer;
+            struct baseline *baseline = baselines[j];
+            pfa_convert_record(census->target, FACT_BASELINE, pieces[j].buffer, baseline,
+                               sizeof *baseline);
             if (!is_amount(baseline->allocated) || !is_amount(baseline->live))
                 *baseline = (struct baseline){ 0 };
         }
@@ -157,9 +165,10 @@ static bool read_accounts(struct census *census, bool is_held, bool *was_quiet)
     struct target *target = census->target;
     uint64_t before, after;
     if (!TARGET_COPY(target, target->root.fold_sequence, &before) ||
-        !pfa_read_pool(census, target->root.accounts, sizeof(struct account), add_account,
-                       census) ||
-        !pfa_read_pool(census, target->root.summaries, sizeof(struct account), add_account, census))
+        !pfa_read_records(census, target->root.accounts, FACT_ACCOUNT, sizeof(struct account),
+                          add_account, census) ||
+        !pfa_read_records(census, target->root.summaries, FACT_ACCOUNT, sizeof(struct account),
+                          add_account, census))
         return false;
     if (is_held)
         drop_unseen(census);

@@ -30,10 +30,9 @@ static bool read_timeline(struct census *census)
     uint64_t spacing = 0;
     /* The points move when the spacing doubles. */
     for (int attempt = 0; attempt < TIMELINE_ATTEMPTS; attempt++) {
-        if (!TARGET_COPY(target, target->root.timeline, timeline) ||
-            !target_read(target,
-                         (uintptr_t)target->root.timeline + offsetof(struct timeline, spacing),
-                         &spacing, sizeof spacing))
+        if (!READ_RECORD(target, FACT_TIMELINE, target->root.timeline, timeline) ||
+            !pfa_read_field(target, (uintptr_t)target->root.timeline, FACT_TIMELINE_SPACING,
+                            &spacing))
             return false;
         if (spacing == timeline->spacing && timeline->count < TIMELINE_POINTS)
             break;
@@ -49,7 +48,7 @@ static bool read_timeline(struct census *census)
 static bool read_peak(struct census *census)
 {
     struct peak_record record;
-    if (!TARGET_COPY(census->target, census->target->root.peak, &record))
+    if (!READ_RECORD(census->target, FACT_PEAK, census->target->root.peak, &record))
         return false;
     census->peak = pfa_peak_read(&record);
     census->peak.bytes = LESSER(census->peak.bytes, INT64_MAX);
@@ -61,8 +60,8 @@ static bool read_sampling(struct census *census)
 {
     struct target *target = census->target;
     struct sampling_rate rate;
-    if (!TARGET_COPY(target, target->root.sampling_rate, &rate) ||
-        !TARGET_COPY(target, target->root.sampling_history, &census->sampling))
+    if (!READ_RECORD(target, FACT_RATE, target->root.sampling_rate, &rate) ||
+        !READ_RECORD(target, FACT_SAMPLING, target->root.sampling_history, &census->sampling))
         return false;
     tidy_flag(&rate.is_widening);
     tidy_flag(&census->sampling.has_estimates);
@@ -102,7 +101,8 @@ static void read_tag_name(struct census *census, uint16_t id)
     uint64_t tag = 0;
     target_read(target, (uintptr_t)target->root.tags + id * sizeof tag, &tag, sizeof tag);
     const char *name =
-        tag ? pfa_target_text(target, &census->arena, tag + offsetof(struct tag, name), LONGEST_TAG)
+        tag ? pfa_target_text(target, &census->arena,
+                              tag + described(target, FACT_BYTES_BEFORE_TAG_NAME), LONGEST_TAG)
             : NULL;
     pfa_map_put(&census->arena, &census->tag_names, id, (char *)(name ? name : OVERFLOW_TAG_NAME));
 }
@@ -136,7 +136,7 @@ static bool try_records(struct census *census, bool is_held, bool *has_kept_mark
 {
     struct target *target = census->target;
     struct mark before, after;
-    if (!TARGET_COPY(target, target->root.mark, &before))
+    if (!READ_RECORD(target, FACT_MARK, target->root.mark, &before))
         return false;
     census->live_sums = (struct map){ 0 };
     census->own_ranges = (struct list){ 0 };
@@ -147,7 +147,7 @@ static bool try_records(struct census *census, bool is_held, bool *has_kept_mark
     note_time(census, census->mark_time);
     if ((census->scope != SNAPSHOT_THREADS && !pfa_census_read_heap(census)) ||
         !read_peak(census) || !pfa_census_read_history(census, is_held) ||
-        !TARGET_COPY(target, target->root.mark, &after))
+        !READ_RECORD(target, FACT_MARK, target->root.mark, &after))
         return false;
     *has_kept_mark = LOAD(before.sequence) == LOAD(after.sequence) && LOAD(after.sequence) % 2 == 0;
     return true;

@@ -2,30 +2,33 @@
  * writes nothing to the target and waits for none of its threads. */
 #pragma once
 
-#include "alloc/slab/chunk_header.h"
-#include "profile/inspect/target/target.h"
+#include "alloc/base/bitmap.h"
+#include "profile/inspect/target/layout.h"
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/record/timeline.h"
 #include "profile/support/collections.h"
 
-/* One slab that has a live chunk. Chunk i is at start + i * chunk_size. */
+enum { CENSUS_SLAB_WORDS = MOST_DESCRIBED_CHUNKS / WORD_BITS };
+
+/* One slab that has a live chunk. Chunk i is at start + i * chunk_size. The bitmaps hold nothing of
+ * use past `capacity`. */
 struct census_slab {
     uint64_t start, chunk_size;
     size_t capacity, live_count;
     size_t bytes; /* from `start`, with what is left over after the last chunk */
     bool is_huge;
-    uint64_t first_birth, mean_birth; /* of a large chunk that realloc has grown; otherwise 0 */
-    uint64_t live[WORDS_PER_SLAB];    /* not the free chunks that threads hold in their tlabs */
-    uint64_t sampled[WORDS_PER_SLAB]; /* those of the live ones that are samples */
-    const struct sample *samples;     /* by chunk; valid where `sampled` is set */
+    uint64_t first_birth, mean_birth;    /* of a large chunk that realloc has grown; otherwise 0 */
+    uint64_t live[CENSUS_SLAB_WORDS];    /* not the free chunks that threads hold in their tlabs */
+    uint64_t sampled[CENSUS_SLAB_WORDS]; /* those of the live ones that are samples */
+    const struct sample *samples;        /* by chunk; valid where `sampled` is set */
 };
 
 /* Told of the heap's layout while the census is taken. What it is given lasts only for the call. */
 struct census_observer {
     void (*slab)(const struct census_slab *slab, void *context);
-    /* Memory of the allocator or the profiler: segments, huge chunks, metadata, the slab map. */
+    /* Memory of the allocator or the profiler: segments, huge chunks and metadata. */
     void (*own_range)(struct address_range range, void *context);
     void *context;
     /* A pointer of the program's that only the profiler's memory may hold. May be NULL. */
@@ -57,6 +60,7 @@ struct live_sum {
     struct live_sum *next; /* the account's in another stratum, which is rare; or NULL */
     double usable_bytes;   /* weighted, as live.bytes is */
     struct profalloc_amount live, live_since_mark, pinned;
+    double untouched;       /* of live.bytes, what is not resident; 0 unless residency is asked */
     double weighted_births; /* in nanoseconds since the origin */
     uint64_t oldest_birth, smallest, largest;
     uint32_t stack_id, stratum;
@@ -113,7 +117,7 @@ struct census {
     struct census_history history;
     struct map tag_names;
 
-    char *batches; /* for pfa_read_pool */
+    char *batches; /* for pfa_read_records */
 };
 
 /* False for want of memory, which shows in the arena; or if the target's tables cannot be read.

@@ -1,6 +1,5 @@
 /* Walks a target's slabs, and sums their live samples by account. A chunk that is live for the
  * whole walk is seen exactly once, and with the target's threads idle the result is exact. */
-#include "alloc/heap/held_chunks.h"
 #include "profile/inspect/census/residency.h"
 #include "profile/inspect/census/steps.h"
 #include "profile/record/amount.h"
@@ -9,47 +8,22 @@
 enum { SLAB_ATTEMPTS = 8 };
 /* No sampler gives more. */
 #define HEAVIEST_WEIGHT 0x1p40
-/* Far more than 10,000 threads can hold. */
-enum { MOST_HELD_CHUNKS = 1 << 25 };
 
 struct walk {
     struct census *census;
-    struct list held; /* addresses, which are then sorted */
-    struct recent_stack stack;
-    struct slab earlier, later;
+    struct list held;
+    char *earlier, *later; /* for a slab's record that must be read again */
     struct header_reading *headers;
     struct residency residency;
-    struct sample samples[MOST_CHUNKS_PER_SLAB];
-    struct live_sum *sums[MOST_CHUNKS_PER_SLAB];
+    struct census_slab slab;
+    struct sample *samples; /* by chunk */
+    struct live_sum **sums; /* the same */
 };
 
-/* A tlab without room points to a constant, which a core leaves out. */
-static const struct recent_stack *copy_stack(uintptr_t address, void *context)
+static void set_chunk(uint64_t *bitmap, size_t index, bool value)
 {
-    struct walk *walk = context;
-    return target_read(walk->census->target, address, &walk->stack, sizeof walk->stack)
-               ? &walk->stack
-               : NULL;
-}
-
-static void remember_held(uintptr_t chunk, void *context)
-{
-    struct walk *walk = context;
-    if (walk->held.count < MOST_HELD_CHUNKS)
-        pfa_list_append(&walk->census->arena, &walk->held, (void *)chunk);
-}
-
-static void read_thread_heap(struct record_copy copy, void *context)
-{
-    struct walk *walk = context;
-    visit_held(&(struct held_search){ copy_stack, remember_held, walk }, copy.earlier, copy.later);
-    note_time(walk->census, ((const struct heap *)copy.later)->last_upkeep);
-}
-
-static bool is_lower(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return (uintptr_t)a < (uintptr_t)b;
+    uint64_t bit = (uint64_t)1 << index % WORD_BITS, *word = &bitmap[index / WORD_BITS];
+    *word = value ? *word | bit : *word & ~bit;
 }
 
 /* They were not live for the whole walk, so it is right to leave them out whatever came later. */
@@ -68,65 +42,68 @@ static void leave_out_held(const struct list *held, struct census_slab *slab)
         size_t index = ((uintptr_t)held->items[i] - slab->start) / slab->chunk_size;
         if (index >= slab->capacity)
             break;
-        slab->live[index / CHUNKS_PER_WORD] &= ~chunk_bit(index);
+        set_chunk(slab->live, index, false);
     }
 }
 
 /* Returns whether the descriptor makes sense. `sampled` gets every marked chunk. */
-static bool describe_slab(const struct slab *record, struct census_slab *slab)
+static bool describe_slab(const struct target *target, const void *record, struct census_slab *slab)
 {
-    *slab = (struct census_slab){ .start = (uintptr_t)LOAD(record->start),
-                                  .chunk_size = slab_chunk_size(record),
-                                  .bytes = slab_chunk_size(record),
-                                  .capacity = 1,
-                                  .is_huge = LOAD(record->segment) == NULL };
-    if (!slab_is_large(record)) {
-        slab->bytes = slab_bytes(record);
-        slab->capacity = slab_class(record)->capacity;
-        if (slab->chunk_size != slab_class(record)->chunk_size)
+    uint64_t size_class = field_of(target, record, FACT_SLAB_SIZE_CLASS);
+    slab->start = field_of(target, record, FACT_SLAB_START);
+    slab->bytes = slab->chunk_size = field_of(target, record, FACT_SLAB_CHUNK_SIZE);
+    slab->capacity = 1;
+    slab->is_huge = field_of(target, record, FACT_SLAB_SEGMENT) == 0;
+    slab->first_birth = slab->mean_birth = 0;
+    if (size_class < described(target, FACT_SMALL_CLASSES)) {
+        const struct described_class *class = &target->description.classes[size_class];
+        slab->bytes = class->units * described(target, FACT_BYTES_OF_UNIT);
+        slab->capacity = class->capacity;
+        if (slab->chunk_size != class->chunk_size)
             return false;
-    } else if ((slab->first_birth = LOAD(record->grown.first_birth)) != 0) {
-        slab->mean_birth = LOAD(record->grown.mean_birth);
+    } else if ((slab->first_birth = field_of(target, record, FACT_SLAB_FIRST_BIRTH)) != 0) {
+        slab->mean_birth = field_of(target, record, FACT_SLAB_MEAN_BIRTH);
     }
-    for (size_t first = 0; first < slab->capacity; first += CHUNKS_PER_WORD) {
-        size_t word = first / CHUNKS_PER_WORD;
-        uint64_t kept = bitmap_span(first, slab->capacity);
-        slab->sampled[word] = LOAD(record->sampled[word]) & kept;
-        slab->live[word] = ~LOAD(record->free[word]) & kept;
+    for (size_t word = 0; word * WORD_BITS < slab->capacity; word++) {
+        uint64_t kept = bitmap_span(word * WORD_BITS, slab->capacity);
+        slab->sampled[word] = word_of(target, record, FACT_SLAB_SAMPLED, word) & kept;
+        slab->live[word] = ~word_of(target, record, FACT_SLAB_FREE, word) & kept;
     }
     return slab->chunk_size != 0 && slab->bytes < ADDRESS_LIMIT && slab->start < ADDRESS_LIMIT &&
-           slab->start % MINIMUM_ALIGNMENT == 0;
+           slab->start % sizeof(uint64_t) == 0;
 }
 
-/* The generation is the last field, so all of the later copy was read between its two readings. */
+/* The generation follows the other fields, so the later copy was read between its two readings. */
 static bool copy_slab(struct walk *walk, struct record_copy copy, struct census_slab *slab)
 {
     struct census *census = walk->census;
-    const struct slab *earlier = copy.earlier, *later = copy.later;
-    for (int attempt = 1; LOAD(later->generation) % 2 == 1; attempt++) {
-        uint32_t generation = LOAD(later->generation), after = generation;
-        bool is_steady = LOAD(earlier->generation) == generation;
-        bool is_sound = describe_slab(later, slab);
+    struct target *target = census->target;
+    for (int attempt = 1;; attempt++) {
+        uint64_t generation = field_of(target, copy.later, FACT_SLAB_GENERATION);
+        if (generation % 2 == 0)
+            return false;
+        uint64_t after = generation;
+        bool is_steady = field_of(target, copy.earlier, FACT_SLAB_GENERATION) == generation;
+        bool is_sound = describe_slab(target, copy.later, slab);
         if (is_steady && !is_sound) {
             note_damage(census);
             return false;
         }
         if (is_sound && bitmap_find(slab->sampled, 0, slab->capacity, true) < slab->capacity) {
-            pfa_read_headers(census, walk->headers, later, slab->sampled, walk->samples);
-            target_read(census->target, copy.address + offsetof(struct slab, generation), &after,
-                        sizeof after);
+            pfa_read_headers(census, walk->headers, copy.later, slab, walk->samples);
+            pfa_read_field(target, copy.address, FACT_SLAB_GENERATION, &after);
         }
         if (is_steady && after == generation)
             return true;
         if (attempt == SLAB_ATTEMPTS)
-            return is_sound && LOAD(earlier->start) == LOAD(later->start);
-        const struct piece pieces[] = { { copy.address, &walk->earlier, sizeof *earlier },
-                                        { copy.address, &walk->later, sizeof *later } };
+            return is_sound && field_of(target, copy.earlier, FACT_SLAB_START) == slab->start;
+        size_t size = described(target, FACT_SLAB);
+        const struct piece pieces[] = { { copy.address, walk->earlier, size },
+                                        { copy.address, walk->later, size } };
         pfa_read_pieces(census, pieces, COUNT_OF(pieces));
-        earlier = &walk->earlier;
-        later = &walk->later;
+        copy.earlier = walk->earlier;
+        copy.later = walk->later;
     }
-    return false;
 }
 
 static size_t next_sample(const struct census_slab *slab, size_t from)
@@ -135,16 +112,16 @@ static size_t next_sample(const struct census_slab *slab, size_t from)
 }
 
 /* A marked chunk is live just if its sample is. */
-static void settle_marked(struct census_slab *slab)
+static void keep_live_samples(struct census_slab *slab)
 {
     for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
         const struct sample *sample = &slab->samples[i];
         bool is_possible = sample->weight >= 1 && sample->weight <= HEAVIEST_WEIGHT &&
                            sample->requested_size < ADDRESS_LIMIT;
         if (sample->birth != 0)
-            slab->live[i / CHUNKS_PER_WORD] |= chunk_bit(i);
+            set_chunk(slab->live, i, true);
         if (sample->birth == 0 || !is_possible)
-            slab->sampled[i / CHUNKS_PER_WORD] &= ~chunk_bit(i);
+            set_chunk(slab->sampled, i, false);
     }
 }
 
@@ -207,22 +184,12 @@ static void add_sample(struct census *census, const struct census_slab *slab,
     }
 }
 
-static uint64_t least_request(uint64_t chunk_size)
-{
-    if (chunk_size > LARGEST_CLASS_SIZE)
-        return chunk_size - UNIT_SIZE;
-    unsigned size_class = 0;
-    while (chunk_size_of(size_class) < chunk_size)
-        size_class++;
-    return size_class == 0 ? 0 : chunk_size_of(size_class - 1) + 1;
-}
-
 static void count_slab(struct census *census, const struct census_slab *slab, size_t pinned)
 {
     struct census_stratum *stratum = &census->strata[stratum_of(slab->chunk_size)];
     if (stratum->live_chunks == 0 || slab->chunk_size < stratum->smallest) {
         stratum->smallest = slab->chunk_size;
-        stratum->least_request = least_request(slab->chunk_size);
+        stratum->least_request = pfa_least_request(census->target, slab->chunk_size);
     }
     stratum->largest = GREATER(stratum->largest, slab->chunk_size);
     stratum->live_chunks += slab->live_count;
@@ -237,41 +204,48 @@ static void read_slab(struct record_copy copy, void *context)
     struct walk *walk = context;
     struct census *census = walk->census;
     const struct census_observer *observer = census->observer;
-    struct census_slab slab;
-    if (!copy_slab(walk, copy, &slab))
+    struct census_slab *slab = &walk->slab;
+    if (!copy_slab(walk, copy, slab))
         return;
-    slab.samples = walk->samples;
-    leave_out_held(&walk->held, &slab);
-    settle_marked(&slab);
-    slab.live_count = bitmap_count(slab.live, 0, slab.capacity);
-    if (slab.is_huge)
-        pfa_census_add_own_range(census, align_down(slab.start, LARGE_LEAD),
-                                 slab.bytes + LARGE_LEAD);
-    if (slab.live_count == 0)
+    size_t lead = described(census->target, FACT_BYTES_BEFORE_LARGE_CHUNK);
+    leave_out_held(&walk->held, slab);
+    keep_live_samples(slab);
+    slab->live_count = bitmap_count(slab->live, 0, slab->capacity);
+    if (slab->is_huge)
+        pfa_census_add_own_range(census, align_down(slab->start, lead), slab->bytes + lead);
+    if (slab->live_count == 0)
         return;
     if (observer)
-        observer->slab(&slab, observer->context);
+        observer->slab(slab, observer->context);
 
-    struct slab_residency resident = pfa_residency_add_slab(&walk->residency, &slab);
-    count_slab(census, &slab, resident.pinned);
-    find_sums(walk, &slab);
-    for (size_t i = 0; (i = next_sample(&slab, i)) < slab.capacity; i++) {
-        add_sample(census, &slab, &slab.samples[i], walk->sums[i],
-                   (double)resident.pinned / (double)slab.live_count);
-        pfa_residency_add_sample(&walk->residency, &slab, resident, i);
+    struct slab_residency resident = pfa_residency_add_slab(&walk->residency, slab);
+    count_slab(census, slab, resident.pinned);
+    find_sums(walk, slab);
+    for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
+        add_sample(census, slab, &slab->samples[i], walk->sums[i],
+                   (double)resident.pinned / (double)slab->live_count);
+        double untouched = pfa_residency_add_sample(&walk->residency, slab, resident, i);
+        if (walk->sums[i])
+            walk->sums[i]->untouched += untouched;
     }
 }
 
 bool pfa_census_read_heap(struct census *census)
 {
-    const struct root *root = &census->target->root;
-    struct walk *walk = ARENA_NEW(&census->arena, struct walk, 1);
-    if (!walk || !(walk->headers = pfa_header_reading_new(&census->arena)))
+    const struct target *target = census->target;
+    struct arena *arena = &census->arena;
+    struct walk *walk = ARENA_NEW(arena, struct walk, 1);
+    if (!walk)
         return false;
     walk->census = census;
+    walk->headers = pfa_header_reading_new(census);
+    walk->earlier = pfa_arena_allocate(arena, 1, described(target, FACT_SLAB));
+    walk->later = pfa_arena_allocate(arena, 1, described(target, FACT_SLAB));
+    walk->slab.samples = walk->samples =
+        ARENA_NEW(arena, struct sample, pfa_largest_capacity(target));
+    walk->sums = ARENA_NEW(arena, struct live_sum *, pfa_largest_capacity(target));
     pfa_residency_start(&walk->residency, census);
-    return pfa_read_pool(census, root->heaps, sizeof(struct heap), read_thread_heap, walk) &&
-           pfa_sort(&census->arena, walk->held.items, walk->held.count, is_lower, NULL) &&
-           pfa_read_pool(census, root->slabs, sizeof(struct slab), read_slab, walk) &&
+    return !arena->has_failed && pfa_census_read_held(census, &walk->held) &&
+           pfa_read_records(census, target->root.slabs, FACT_SLAB, UNCONVERTED, read_slab, walk) &&
            pfa_residency_finish(&walk->residency);
 }

@@ -1,8 +1,7 @@
 /* Asks which pages are resident, and shares them out. */
 #include "profile/inspect/census/residency.h"
 
-#include "alloc/base/metadata.h"
-#include "alloc/pages/segment.h"
+#include "alloc/base/os.h"
 #include "profile/inspect/census/steps.h"
 #include "profile/support/scan.h"
 
@@ -65,15 +64,19 @@ struct slab_residency pfa_residency_add_slab(struct residency *residency,
     return (struct slab_residency){ resident, is_pinned ? unused : 0 };
 }
 
-void pfa_residency_add_sample(struct residency *residency, const struct census_slab *slab,
-                              struct slab_residency resident, size_t index)
+double pfa_residency_add_sample(struct residency *residency, const struct census_slab *slab,
+                                struct slab_residency resident, size_t index)
 {
+    if (!residency->is_wanted)
+        return 0;
     const struct sample *sample = &slab->samples[index];
     size_t start = index * slab->chunk_size;
-    residency->in_rounding +=
-        sample->weight * (double)resident_within(residency, slab, resident.resident,
-                                                 start + sample->requested_size,
-                                                 start + slab->chunk_size);
+    size_t end = start + LESSER(sample->requested_size, slab->chunk_size);
+    size_t in_request = resident_within(residency, slab, resident.resident, start, end);
+    size_t in_rounding =
+        resident_within(residency, slab, resident.resident, end, start + slab->chunk_size);
+    residency->in_rounding += sample->weight * (double)(int64_t)in_rounding;
+    return sample->weight * (double)(int64_t)(end - start - in_request);
 }
 
 void pfa_census_add_own_range(struct census *census, uint64_t start, uint64_t size)
@@ -91,19 +94,31 @@ void pfa_census_add_own_range(struct census *census, uint64_t start, uint64_t si
 static bool list_segments(struct target *target, struct address_range *ranges, size_t capacity,
                           size_t *count)
 {
-    struct segment segment;
+    size_t unit = described(target, FACT_BYTES_OF_UNIT);
+    uint64_t address, next, start, units;
     *count = 0;
-    if (!target_read(target, (uintptr_t)target->root.segments + offsetof(struct segments, all),
-                     &segment.next, sizeof(void *)))
+    if (!pfa_read_field(target, (uintptr_t)target->root.segments, FACT_SEGMENTS_ALL, &address))
         return false;
-    for (uint64_t address; (address = (uintptr_t)segment.next) != 0;) {
-        if (*count == capacity || !target_read(target, address, &segment, sizeof segment) ||
-            address >= ADDRESS_LIMIT || segment.units > address / UNIT_SIZE ||
-            (uintptr_t)segment.start != address - segment.units * UNIT_SIZE)
+    for (; address != 0; address = next) {
+        if (*count == capacity || address >= ADDRESS_LIMIT ||
+            !pfa_read_field(target, address, FACT_SEGMENT_NEXT, &next) ||
+            !pfa_read_field(target, address, FACT_SEGMENT_START, &start) ||
+            !pfa_read_field(target, address, FACT_SEGMENT_UNITS, &units) ||
+            units > address / unit || start != address - units * unit)
             return false;
-        ranges[(*count)++] = (struct address_range){ (uintptr_t)segment.start, address };
+        ranges[(*count)++] = (struct address_range){ start, address };
     }
     return true;
+}
+
+static size_t segment_header_size(const struct target *target, size_t segment_size)
+{
+    size_t units = segment_size / described(target, FACT_BYTES_OF_UNIT);
+    size_t size =
+        described(target, FACT_BYTES_OF_SEGMENT_HEADER) +
+        units * described(target, FACT_BYTES_PER_UNIT) +
+        align_up(units, WORD_BITS) / WORD_BITS * described(target, FACT_BYTES_PER_64_UNITS);
+    return LESSER(size, segment_size);
 }
 
 static bool add_segments(struct residency *residency)
@@ -128,7 +143,7 @@ static bool add_segments(struct residency *residency)
         note_damage(census);
     for (size_t i = 0; i < count; i++) {
         size_t size = ranges[i].end - ranges[i].start;
-        size_t header_size = pfa_segment_header_size(size / UNIT_SIZE);
+        size_t header_size = segment_header_size(target, size);
         residency->in_segments += resident_at(residency, ranges[i].start, size);
         residency->in_metadata += resident_at(residency, ranges[i].end, header_size);
         pfa_census_add_own_range(census, ranges[i].start, size + header_size);
@@ -139,20 +154,20 @@ static bool add_segments(struct residency *residency)
 static void add_metadata(struct residency *residency)
 {
     struct census *census = residency->census;
-    struct metadata_block block = { 0 };
-    target_read(census->target, (uintptr_t)census->target->root.metadata_blocks, &block.next,
-                sizeof(void *));
-    struct map seen = { 0 };
-    for (uint64_t address; (address = (uintptr_t)block.next) != 0;) {
+    struct target *target = census->target;
+    uint64_t address = 0, next, size;
+    target_read(target, (uintptr_t)target->root.metadata_blocks, &address, sizeof address);
+    for (struct map seen = { 0 }; address != 0; address = next) {
         if (address % SMALLEST_PAGE != 0 || pfa_map_get(&seen, address) ||
             !pfa_map_put(&census->arena, &seen, address, census) ||
-            !target_read(census->target, address, &block, sizeof block) ||
-            address >= ADDRESS_LIMIT || block.size >= ADDRESS_LIMIT) {
+            !pfa_read_field(target, address, FACT_METADATA_BLOCK_NEXT, &next) ||
+            !pfa_read_field(target, address, FACT_METADATA_BLOCK_SIZE, &size) ||
+            address >= ADDRESS_LIMIT || size >= ADDRESS_LIMIT) {
             note_damage(census);
             return;
         }
-        residency->in_metadata += resident_at(residency, address, block.size);
-        pfa_census_add_own_range(census, address, block.size);
+        residency->in_metadata += resident_at(residency, address, size);
+        pfa_census_add_own_range(census, address, size);
     }
 }
 
@@ -182,8 +197,9 @@ bool pfa_residency_finish(struct residency *residency)
     if (!add_segments(residency))
         return false;
     add_metadata(residency);
-    pfa_census_add_own_range(census, LESSER((uintptr_t)census->target->root.window, ADDRESS_LIMIT),
-                             sizeof(struct slab_window));
+    uint64_t table = (uintptr_t)census->target->root.own_table;
+    if (table != 0 && table < ADDRESS_LIMIT)
+        pfa_census_add_own_range(census, table, described(census->target, FACT_BYTES_OF_OWN_TABLE));
     if (residency->is_wanted)
         census->memory = share_out(residency);
     return true;

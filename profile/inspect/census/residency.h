@@ -20,8 +20,9 @@ struct slab_residency {
 void pfa_residency_start(struct residency *residency, struct census *census);
 struct slab_residency pfa_residency_add_slab(struct residency *residency,
                                              const struct census_slab *slab);
-void pfa_residency_add_sample(struct residency *residency, const struct census_slab *slab,
-                              struct slab_residency resident, size_t index);
+/* Returns the sample's requested bytes that are not resident, weighted. */
+double pfa_residency_add_sample(struct residency *residency, const struct census_slab *slab,
+                                struct slab_residency resident, size_t index);
 
 /* Fills in the census's memory, and tells its observer of the segments and the metadata. */
 bool pfa_residency_finish(struct residency *residency);

@@ -7,17 +7,19 @@ struct stack_reading {
     const struct map *wanted;
 };
 
-static bool read_frames(struct target *target, const struct stack_record *record, uint64_t *frames)
+static bool read_frames(struct target *target, uint64_t block, uint64_t *frames, size_t depth)
 {
-    struct frame_block block;
-    const struct frame_block *next = LOAD(record->blocks);
-    for (size_t i = 0; i < LOAD(record->depth); i++) {
-        if (i % FRAMES_PER_BLOCK == 0) {
-            if (!TARGET_COPY(target, next, &block))
-                return false;
-            next = LOAD(block.next);
-        }
-        frames[i] = LOAD(block.frames[i % FRAMES_PER_BLOCK]);
+    size_t per_block = described(target, FACT_FRAME_BLOCK_FRAMES) / sizeof *frames;
+    for (size_t first = 0; first < depth; first += per_block) {
+        uint64_t next = 0;
+        const struct piece pieces[] = {
+            { block + described_offset(target, FACT_FRAME_BLOCK_NEXT), &next, sizeof next },
+            { block + described_offset(target, FACT_FRAME_BLOCK_FRAMES), frames + first,
+              LESSER(depth - first, per_block) * sizeof *frames },
+        };
+        if (block == 0 || !target->read(target, pieces, COUNT_OF(pieces)))
+            return false;
+        block = next;
     }
     return true;
 }
@@ -29,8 +31,9 @@ static void add_stack(struct record_copy copy, void *context)
     struct census *census = reading->census;
     struct census_history *history = &census->history;
     const struct stack_record *earlier = copy.earlier, *record = copy.later;
-    uint32_t id = LOAD(earlier->id), id_after;
-    if (id <= LOST_STACK_ID || LOAD(record->depth) > LARGEST_STACK_DEPTH ||
+    uint32_t id = LOAD(earlier->id);
+    if (id <= LOST_STACK_ID ||
+        LOAD(record->depth) > described(census->target, FACT_DEEPEST_STACK) ||
         (!pfa_map_get(reading->wanted, id) && !pfa_map_get(&census->wanted_stacks, id)))
         return;
     struct stack_record tidy = *record;
@@ -38,12 +41,14 @@ static void add_stack(struct record_copy copy, void *context)
     tidy_flag(&tidy.is_folded);
     tidy_flag(&tidy.is_too_deep);
     struct stack *stack = ARENA_NEW(&history->arena, struct stack, 1);
-    uint64_t *frames = ARENA_NEW(&history->arena, uint64_t, LOAD(record->depth));
-    if (stack && frames && read_frames(census->target, record, frames) &&
-        target_read(census->target, copy.address + offsetof(struct stack_record, id), &id_after,
-                    sizeof id_after) &&
-        id_after == id) {
-        *stack = (struct stack){ id, LOAD(record->depth), stack_end_of(&tidy), frames };
+    /* A later release may keep more frames than these reports have room for. */
+    unsigned depth = LESSER(LOAD(record->depth), LARGEST_STACK_DEPTH);
+    enum stack_end end = depth < LOAD(record->depth) ? STACK_TOO_DEEP : stack_end_of(&tidy);
+    uint64_t *frames = ARENA_NEW(&history->arena, uint64_t, depth), id_after;
+    if (stack && frames &&
+        read_frames(census->target, (uintptr_t)LOAD(record->blocks), frames, depth) &&
+        pfa_read_field(census->target, copy.address, FACT_STACK_ID, &id_after) && id_after == id) {
+        *stack = (struct stack){ id, depth, end, frames };
         pfa_map_put(&history->arena, &history->stacks, id, stack);
     }
 }
@@ -55,6 +60,7 @@ bool pfa_census_read_stacks(struct census *census, struct map *wanted)
     struct census_history *history = &census->history;
     return pfa_map_put(&history->arena, &history->stacks, lost.id, &lost) &&
            pfa_map_put(&history->arena, &history->stacks, vanished.id, &vanished) &&
-           pfa_read_pool(census, census->target->root.stacks, sizeof(struct stack_record),
-                         add_stack, &(struct stack_reading){ census, wanted });
+           pfa_read_records(census, census->target->root.stacks, FACT_STACK,
+                            sizeof(struct stack_record), add_stack,
+                            &(struct stack_reading){ census, wanted });
 }

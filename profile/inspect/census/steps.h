@@ -12,18 +12,31 @@ struct record_copy {
     const void *earlier, *later;
 };
 
-/* Visits every record that is taken, and some that are not. False if the pool is not there, or
+typedef void record_visitor(struct record_copy copy, void *context);
+
+/* Visits every record of a pool that is taken, and some that are not. Converts each to this build's
+ * struct of `own_size`, or else leaves it as the target has it. False if the pool is not there, or
  * holds records of another size. Visitors must not call it. */
-bool pfa_read_pool(struct census *census, const struct pool *pool, size_t record_size,
-                   void (*visit)(struct record_copy copy, void *context), void *context);
+enum { UNCONVERTED = 0 };
+bool pfa_read_records(struct census *census, const struct pool *pool, enum fact_name record,
+                      size_t own_size, record_visitor *visit, void *context);
+
+static inline bool pfa_read_pool(struct census *census, const struct pool *pool, size_t own_size,
+                                 record_visitor *visit, void *context)
+{
+    return pfa_read_records(census, pool, FACT_MAPPING, own_size, visit, context);
+}
 
 /* Gives zeros for the pieces that are not there, and counts those as damaged. */
 void pfa_read_pieces(struct census *census, const struct piece *pieces, size_t count);
 
 /* The headers of a slab's marked chunks, by chunk. A birth is 0 unless the sample stayed live. */
-struct header_reading *pfa_header_reading_new(struct arena *arena);
-void pfa_read_headers(struct census *census, struct header_reading *reading,
-                      const struct slab *slab, const uint64_t *marked, struct sample *samples);
+struct header_reading *pfa_header_reading_new(struct census *census);
+void pfa_read_headers(struct census *census, struct header_reading *reading, const void *record,
+                      const struct census_slab *slab, struct sample *samples);
+
+/* The addresses of the free chunks in threads' tlabs, which their slabs count as out; sorted. */
+bool pfa_census_read_held(struct census *census, struct list *held);
 
 /* Each returns false as pfa_census_take does. */
 bool pfa_census_read_heap(struct census *census);

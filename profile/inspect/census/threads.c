@@ -39,12 +39,12 @@ static void show_argument(struct record_copy copy, void *context)
 bool pfa_census_show_kept_pointers(struct census *census)
 {
     return !census->observer || !census->observer->kept_pointer ||
-           pfa_read_pool(census, census->target->root.thread_starts, sizeof(struct thread_start),
-                         show_argument, census);
+           pfa_read_records(census, census->target->root.thread_starts, FACT_THREAD_START,
+                            sizeof(struct thread_start), show_argument, census);
 }
 
 bool pfa_census_read_threads(struct census *census)
 {
-    return pfa_read_pool(census, census->target->root.threads, sizeof(struct thread_record),
-                         add_thread, census);
+    return pfa_read_records(census, census->target->root.threads, FACT_THREAD,
+                            sizeof(struct thread_record), add_thread, census);
 }

@@ -1,6 +1,7 @@
 /* Follows the table of modules in a target, trusting no pointer, count or flag. */
 #include "profile/inspect/symbols/module_copy.h"
 
+#include "profile/inspect/target/layout.h"
 #include "profile/record/unwind/module_records.h"
 
 #include <limits.h>
@@ -25,11 +26,13 @@ static bool read_record(struct target *target, uint32_t id, struct module_record
 {
     if (id == 0 || id >= ID_CAPACITY)
         return false;
+    size_t pages = described(target, FACT_MODULE_TABLE_PAGES) / sizeof(void *);
+    size_t per_page = GREATER(ID_CAPACITY / GREATER(pages, 1), 1);
     uint64_t page =
         word_at(target, (uintptr_t)target->root.modules,
-                offsetof(struct module_table, by_id.pages) + id / ID_PAGE_SIZE * sizeof(void *));
-    uint64_t address = word_at(target, page, id % ID_PAGE_SIZE * sizeof(void *));
-    if (address == 0 || !target_read(target, address, record, sizeof *record))
+                described_offset(target, FACT_MODULE_TABLE_PAGES) + id / per_page * sizeof(void *));
+    if (!READ_RECORD(target, FACT_MODULE, word_at(target, page, id % per_page * sizeof(void *)),
+                     record))
         return false;
     mend_flag(&record->is_plugin);
     mend_flag(&record->module.is_main_program);
@@ -84,7 +87,7 @@ struct module_copy *pfa_copy_module(struct arena *arena, struct target *target, 
 
 const char *pfa_copy_wrappers(struct arena *arena, struct target *target)
 {
-    uint64_t setting =
-        word_at(target, (uintptr_t)target->root.modules, offsetof(struct module_table, wrappers));
+    uint64_t setting = word_at(target, (uintptr_t)target->root.modules,
+                               described_offset(target, FACT_MODULE_TABLE_WRAPPERS));
     return pfa_target_text(target, arena, word_at(target, setting, 0), LONGEST_WRAPPER_LIST);
 }

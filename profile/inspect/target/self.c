@@ -96,4 +96,5 @@ void pfa_open_self(struct target *target)
         .ask_thread = ask_own_thread,
         .hold = hold_own,
     };
+    pfa_describe(&target->description);
 }

@@ -48,9 +48,11 @@ enum hold_kind { HOLD_SEGMENTS, HOLD_HISTORY };
 
 struct target {
     enum target_kind kind;
-    int process_id;     /* as the reader sees it; the root has it as the target does */
-    struct root root;   /* a copy, whose pointers are the target's */
-    struct arena arena; /* lasts until the target is closed */
+    int process_id;                 /* as the reader sees it; the root has it as the target does */
+    struct root root;               /* a copy, whose pointers are the target's */
+    struct description description; /* of its records: see layout.h */
+    struct arena arena;             /* lasts until the target is closed */
+    void *record_copy;              /* for pfa_read_record */
     const struct core_thread *const *core_threads;
     size_t core_thread_count;
     struct target_mappings listed; /* see pfa_target_list_mappings */
