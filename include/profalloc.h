@@ -70,7 +70,7 @@ struct profalloc_totals {
     uint64_t releasable; /* empty but resident: malloc_trim would return it */
 };
 
-/* Reads a few counters, in a time that depends on neither the heap nor the threads. Pass sizeof
+/* Reads a few counters of each thread, in a time that does not depend on the heap. Pass sizeof
  * *totals. */
 void profalloc_get_totals(struct profalloc_totals *totals, size_t totals_size);
 
@@ -169,12 +169,12 @@ void profalloc_set_hook(void (*hook)(const struct profalloc_chunk *chunk, void *
 
 /* ---- Snapshots: all that the reports show, as data ---- */
 
-/* A sum over allocations: exact at rate 1, otherwise an unbiased estimate. What is live, now or
- * at the peak, is scaled so that the sites add up to the allocator's own count. */
+/* A sum over allocations: exact at rate 1, otherwise an estimate. The allocator counts what is live
+ * in each size class, and the samples split that count, so the rows of a table add up to it. */
 struct profalloc_amount {
     double bytes;
     double count;
-    /* The truth is within this of `bytes` 95% of the time. 0 if exact, or if there is no sample. */
+    /* The truth is within this of `bytes` 95% of the time. 0 if exact. */
     double bytes_margin;
     double count_margin;
     uint64_t samples; /* how many samples it rests on; margins are rough below 30 */
@@ -200,6 +200,10 @@ struct profalloc_usage {
     /* `live` and `allocated` as the samples alone give them. Compare two snapshots of a process by
      * these: what has not changed between them is then exactly the same. */
     struct profalloc_amount unscaled_live, unscaled_allocated;
+    /* What the margins allow for allocations that drew no sample. The squares of rows' margins add
+     * up to that of their sum's, except that only the largest allowance's square counts. */
+    double bytes_allowance, count_allowance;
+    double untouched; /* of live.bytes, those that are not resident */
 };
 
 /* An executable or a shared library. */
@@ -240,6 +244,8 @@ struct profalloc_stack {
     /* The first frame that is also outside the program's wrappers of malloc; NULL without frames.
      */
     const struct profalloc_frame *origin;
+    /* It stands for the chunks of one size that no sample stands for. Its one frame says so. */
+    int is_unsampled;
 };
 
 /* One bar of a size histogram. */
@@ -257,6 +263,7 @@ struct profalloc_site {
     size_t bucket_count;
     const struct profalloc_part *const *parts;
     size_t part_count;
+    const char *program; /* in the command's sum of different programs; otherwise NULL */
 };
 
 /* A type or a tag, or else the untagged memory of one size class. */
@@ -269,7 +276,7 @@ struct profalloc_type {
 
 /* A thread number: the parent is not known. */
 #define PROFALLOC_THREAD_UNKNOWN UINT64_MAX
-/* A thread number: the history that was folded over threads. It holds nothing. */
+/* A thread number: the history that was folded over threads, and what was not sampled. */
 #define PROFALLOC_THREAD_OTHERS (UINT64_MAX - 1)
 
 struct profalloc_thread {
@@ -291,6 +298,7 @@ struct profalloc_part {
     const struct profalloc_thread *thread;
     const struct profalloc_type *type;
     const struct profalloc_usage *usage;
+    uint64_t chunk_size; /* the usable size of its live chunks; 0 if it has none */
 };
 
 /* The live bytes at one time. */
@@ -324,9 +332,11 @@ struct profalloc_mapping_site {
     const struct profalloc_stack *stack;
     uint64_t mapped, resident; /* in bytes */
     uint64_t count;            /* of mappings */
+    int64_t resident_change;   /* since the mark, if the snapshot has memory_at_mark */
 };
 
 struct profalloc_scan;
+struct profalloc_host;
 
 struct profalloc_snapshot {
     int64_t process_id;
@@ -369,6 +379,13 @@ struct profalloc_snapshot {
     /* These two are set only in the profalloc command's own snapshots. */
     int is_from_core;
     const struct profalloc_scan *scan;
+    /* The module whose malloc the program uses in place of ours, so that its heap is in no figure;
+     * or NULL. */
+    const char *other_malloc;
+    int is_counted; /* the live figures rest on the allocator's count of each size class */
+    /* These too are set only in the command's own snapshots, and may be NULL there. */
+    const struct profalloc_host *host;
+    const struct profalloc_memory *memory_at_mark;
 };
 
 /* Blocks and allocates as the reports do. Returns NULL with errno on failure. */

@@ -17,7 +17,7 @@ struct contents {
 };
 
 /* Returns 0 or an errno. */
-static int read_all(FILE *file, struct contents *contents)
+static int read_all(FILE *file, bool wants_json, struct contents *contents)
 {
     for (size_t capacity = FIRST_CAPACITY; capacity <= SIZE_LIMIT; capacity *= 2) {
         contents->bytes = checked(realloc(contents->bytes, capacity + 1));
@@ -26,7 +26,7 @@ static int read_all(FILE *file, struct contents *contents)
         if (ferror(file))
             return errno;
         /* The start of a large file that is no JSON is enough to say what it is. */
-        if (feof(file) || !memchr(contents->bytes, '{', FIRST_CAPACITY))
+        if (feof(file) || (wants_json && !memchr(contents->bytes, '{', FIRST_CAPACITY)))
             return 0;
     }
     return EFBIG;
@@ -50,24 +50,40 @@ static int convert_utf16(struct contents *contents)
     return 0;
 }
 
+static char *read_utf8(const char *path, bool wants_json, size_t *size)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        return NULL;
+    struct contents contents = { 0 };
+    int error = read_all(file, wants_json, &contents);
+    if (file != stdin)
+        fclose(file);
+    if (error != 0 || (error = convert_utf16(&contents)) != 0) {
+        free(contents.bytes);
+        errno = error;
+        return NULL;
+    }
+    contents.bytes[ *size = contents.size] = '\0';
+    return contents.bytes;
+}
+
+char *read_text_file(const char *path, size_t *size)
+{
+    return read_utf8(path, false, size);
+}
+
 const struct profalloc_snapshot *load_saved_profile(const char *path, struct arena *arena,
                                                     struct problem *problem)
 {
-    const struct profalloc_snapshot *snapshot = NULL;
-    struct contents contents = { 0 };
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    int error = file ? read_all(file, &contents) : errno;
-    if (file && file != stdin)
-        fclose(file);
-    if (file && error == 0)
-        error = convert_utf16(&contents);
-    if (file && error == 0) {
-        contents.bytes[contents.size] = '\0';
-        snapshot = read_profile(contents.bytes, contents.size, arena, problem);
-    } else {
+    size_t size;
+    char *text = read_utf8(path, true, &size);
+    if (!text) {
         snprintf(problem->text, sizeof problem->text, "%s; give a readable .json profile%s",
-                 strerror(error), error == EFBIG ? " of less than 2 GiB" : "");
+                 strerror(errno), errno == EFBIG ? " of less than 2 GiB" : "");
+        return NULL;
     }
-    free(contents.bytes);
+    const struct profalloc_snapshot *snapshot = read_profile(text, size, arena, problem);
+    free(text);
     return snapshot;
 }

@@ -2,9 +2,7 @@
 #include "profile/inspect/snapshot/tally.h"
 
 #include "profile/support/math.h"
-
-/* 95% of a normal distribution lies within this many standard deviations. */
-#define DEVIATIONS 1.96
+#include "profile/support/usage.h"
 
 /* The samples of `whole` that are not in `part`. */
 static struct profalloc_amount without(struct profalloc_amount whole, struct profalloc_amount part)
