@@ -16,3 +16,9 @@ format_function pfa_format_html;
 format_function pfa_format_pprof;
 format_function pfa_format_folded;
 format_function pfa_format_json;
+/* For the page: without the unscaled amounts, and the members that are 0, false or all zeros. */
+format_function pfa_format_sparse_json;
+
+/* Writes a usage's members in that form, into an object that is open. */
+struct json;
+void pfa_json_sparse_usage(struct json *json, const struct profalloc_usage *usage);

@@ -1,7 +1,7 @@
 /* What the formats rely on in a snapshot, beyond the type and range of each field. */
 #pragma once
 
-#include "profile/command/saved/schema.h"
+#include "profile/report/json_members.h"
 
 /* Sets the fields that no member gives. */
 void complete_profile(struct saved_profile *profile);

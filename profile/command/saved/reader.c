@@ -3,13 +3,13 @@
 #include "profile/command/saved/reader.h"
 
 #include "profile/command/saved/consistency.h"
-#include "profile/command/saved/schema.h"
+#include "profile/report/json_members.h"
 #include "profile/support/collections.h"
 #include "profile/support/scan.h"
 
 #include <stdlib.h>
 
-enum { KNOWN_VERSION = 1, MOST_ITEMS = 1 << 24, MOST_STACK_FRAMES = 1 << 14 };
+enum { MOST_ITEMS = 1 << 24, MOST_STACK_FRAMES = 1 << 14 };
 /* Far above any heap's figures, and small enough that sums of their squares stay finite. */
 #define LARGEST_FIGURE 1e30L
 #define LONGEST_TIME 9e9L
@@ -45,6 +45,14 @@ static double take_figure(struct scanner *scanner, const struct member *member, 
     if (value < least || value > most)
         refuse_here(scanner, "\"%s\" must be from %Lg to %Lg", member->name, least, most);
     return (double)value;
+}
+
+static bool take_flag(struct scanner *scanner, const struct member *member)
+{
+    bool value = take_word(scanner, "true");
+    if (!value && !take_word(scanner, "false"))
+        refuse_here(scanner, "\"%s\" must be true or false", member->name);
+    return value;
 }
 
 static uint64_t take_whole(struct scanner *scanner, const struct member *member, uint64_t most)
@@ -114,9 +122,10 @@ static void read_member(struct reader *reader, const struct member *member, char
         return;
     switch (member->kind) {
     case KIND_FLAG:
-        *(int *)field = take_word(scanner, "true");
-        if (!*(int *)field && !take_word(scanner, "false"))
-            refuse_here(scanner, "\"%s\" must be true or false", member->name);
+        *(int *)field = take_flag(scanner, member);
+        break;
+    case KIND_BOOL:
+        *(bool *)field = take_flag(scanner, member);
         break;
     case KIND_SMALL:
         *(uint32_t *)field = (uint32_t)take_whole(scanner, member, UINT32_MAX);
@@ -140,7 +149,15 @@ static void read_member(struct reader *reader, const struct member *member, char
     case KIND_ID:
         *(int64_t *)field = (int64_t)take_whole(scanner, member, INT32_MAX);
         break;
-    case KIND_FIGURE:
+    case KIND_SIGNED:
+        *(int64_t *)field = (int64_t)take_figure(scanner, member, -0x1p62L, 0x1p62L);
+        break;
+    case KIND_HEADING:
+        skip_value(scanner, 0);
+        break;
+    case KIND_BYTES:
+    case KIND_COUNT:
+    case KIND_DATE:
         *(double *)field = take_figure(scanner, member, -LARGEST_FIGURE, LARGEST_FIGURE);
         break;
     case KIND_TIME:
@@ -173,8 +190,9 @@ static const struct member *member_at(const struct record *record, size_t place)
     if (place < record->member_count)
         return &record->members[place];
     place -= record->member_count;
-    return record->usage_offset && place < usage_record.member_count ? &usage_record.members[place]
-                                                                     : NULL;
+    return record->usage_offset && place < pfa_usage_record.member_count
+               ? &pfa_usage_record.members[place]
+               : NULL;
 }
 
 static const struct member *find_member(const struct record *record, const char *name,
@@ -195,7 +213,7 @@ static void *read_record(struct reader *reader, const struct record *record, cha
     char *usage = NULL;
     uint64_t seen = 0;
     if (record->usage_offset) {
-        usage = allocate(reader, 1, usage_record.size);
+        usage = allocate(reader, 1, pfa_usage_record.size);
         memcpy(object + record->usage_offset, &usage, sizeof usage);
     }
     for (size_t i = 0, place; next_member(scanner, i); i++) {
@@ -249,7 +267,7 @@ static void survey(struct reader *reader)
     bool has_rate = false, has_sites = false;
     refuse_other_formats(scanner);
     for (size_t i = 0, place; next_member(scanner, i); i++) {
-        const struct member *member = find_member(&snapshot_record, scanner->text, &place);
+        const struct member *member = find_member(&pfa_snapshot_record, scanner->text, &place);
         has_rate |= strcmp(scanner->text, "sample_rate") == 0;
         has_sites |= strcmp(scanner->text, "sites") == 0;
         if (strcmp(scanner->text, "version") == 0 && is_number_next(scanner)) {
@@ -266,13 +284,13 @@ static void survey(struct reader *reader)
     }
     if (!has_rate && !has_sites)
         refuse(scanner, "it is JSON, but no profile; " HOW_TO_SAVE);
-    if (version < KNOWN_VERSION)
+    if (version < JSON_VERSION)
         refuse(scanner, "its \"version\" is missing, or is no number from 1 up; " HOW_TO_SAVE);
-    if (version != KNOWN_VERSION)
+    if (version != JSON_VERSION)
         refuse(scanner,
                "it is a profile of version %Lg, and this command reads version %d; use a later "
                "profalloc",
-               version, KNOWN_VERSION);
+               version, JSON_VERSION);
     peek(scanner);
     if (scanner->next != scanner->end)
         refuse_here(scanner, "more follows the end of the profile");
@@ -283,14 +301,14 @@ static const struct profalloc_snapshot *read_or_escape(struct reader *reader)
     struct scanner *scanner = &reader->scanner;
     scanner->text = allocate(reader, 1, LONGEST_TEXT + sizeof(uint32_t) + 1);
     survey(reader);
-    for (size_t i = 0; i < snapshot_record.member_count; i++) {
-        const struct record *record = snapshot_record.members[i].record;
-        if (snapshot_record.members[i].kind == KIND_TABLE)
+    for (size_t i = 0; i < pfa_snapshot_record.member_count; i++) {
+        const struct record *record = pfa_snapshot_record.members[i].record;
+        if (pfa_snapshot_record.members[i].kind == KIND_TABLE)
             reader->tables[record->table].records =
                 allocate(reader, reader->tables[record->table].count, record->size);
     }
     scanner->next = scanner->start;
-    struct saved_profile *profile = read_new_record(reader, &snapshot_record);
+    struct saved_profile *profile = read_new_record(reader, &pfa_snapshot_record);
     complete_profile(profile);
     const char *flaw = find_inconsistency(profile, (size_t)(scanner->end - scanner->start));
     if (flaw)

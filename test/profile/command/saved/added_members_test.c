@@ -7,7 +7,14 @@
 #define SCAN                                                                                \
     "\"scan\":{\"stopped_seconds\":0.25,\"live\":{\"bytes\":900,\"chunks\":9},"             \
     "\"unreachable\":{\"bytes\":300,\"chunks\":3},\"directly_unreachable\":{\"bytes\":100," \
-    "\"chunks\":1}},"
+    "\"chunks\":1},\"ignored\":{\"bytes\":64,\"chunks\":2},\"perhaps_ignored_bytes\":16,"   \
+    "\"perhaps_not_ignored_bytes\":32,\"has_cleared_chunks\":true,\"unseen\":\"a ring\"},"
+#define HOST                                                                                       \
+    "\"host\":{\"cgroup_limit\":9,\"cgroup_used\":8,\"has_ended\":true,\"was_killed\":false,"      \
+    "\"are_descendants\":true,\"processes\":[{\"process_id\":7,\"program\":\"cat\",\"resident\":"  \
+    "6,"                                                                                           \
+    "\"live\":5,\"resident_change\":-4,\"live_change\":3,\"has_ended\":false,\"was_killed\":true}" \
+    "]},"
 #define HOLDER_START(name, shares, chain)                                                          \
     "{\"name\":\"" name "\",\"kind\":\"global\",\"retained\":600,\"chunks\":6,\"shares\":[" shares \
     "],\"chain\":[" chain "],\"holders\":["
@@ -18,14 +25,15 @@
         HOLDER_START("entry", SHARE(0, 300) "," SHARE(1, 20) "," SHARE(2, 10), "") "]}]}],"
 #define MAPPING_SITE                                                                            \
     "\"mapped\":8192,\"resident\":4096,\"count\":2,\"stack\":{\"id\":77,\"is_truncated\":true," \
-    "\"is_folded\":false,\"is_too_deep\":true,\"frames\":[0,1],\"heading\":0,\"origin\":1}}],"
+    "\"is_folded\":false,\"is_too_deep\":true,\"is_unsampled\":false,"                          \
+    "\"frames\":[0,1],\"heading\":0,\"origin\":1}}],"
 #define OUTSIDE "\"stacks\":1,\"files\":2,\"shared\":0,\"anonymous\":4"
 #define UNREACHABLE "\"unreachable\":" AMOUNT(290) ",\"directly_unreachable\":" AMOUNT(90) ","
 
 /* Leaves a heap.json that has every member, and the first release's as old.json. */
 static void add_members(void)
 {
-    edit("s/\"sites\":/" SCAN HOLDERS "\"mapping_sites\":[{" MAPPING_SITE "&/;"
+    edit("s/\"sites\":/" HOST SCAN HOLDERS "\"mapping_sites\":[{" MAPPING_SITE "&/;"
          "s/\"untouched\":/" OUTSIDE ",&/; s/\"smallest_live\":/" UNREACHABLE "&/g;"
          "s/\"has_gaps\":/\"is_from_core\":true,\"folded_samples\":5,&/;"
          "s/\"is_truncated\":false/\"is_truncated\":true,\"is_folded\":true/");
@@ -35,6 +43,7 @@ static void add_members(void)
 static void assert_has_added_members(const char *path)
 {
     static const char *const members[] = {
+        HOST,
         SCAN,
         HOLDERS,
         MAPPING_SITE,

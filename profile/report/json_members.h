@@ -1,4 +1,4 @@
-/* Which JSON member fills which field of a snapshot: the inverse of profile/report/json.c. */
+/* The one list of JSON's members, by which a snapshot is both written and read back. */
 #pragma once
 
 #include "alloc/base/base.h"
@@ -11,8 +11,11 @@ struct saved_profile {
     size_t holder_count;
 };
 
-enum kind {
-    KIND_FLAG,     /* int */
+enum { JSON_VERSION = 1 };
+
+enum member_kind {
+    KIND_FLAG, /* int */
+    KIND_BOOL,
     KIND_SMALL,    /* uint32_t */
     KIND_UNSIGNED, /* uint64_t, as are the next four */
     KIND_SIZE,     /* of one allocation */
@@ -20,9 +23,13 @@ enum kind {
     KIND_THREAD, /* null is PROFALLOC_THREAD_OTHERS */
     KIND_PARENT, /* null is PROFALLOC_THREAD_UNKNOWN */
     KIND_ID,     /* int64_t, of a process or a thread */
-    KIND_FIGURE, /* double */
-    KIND_TIME,   /* double, not negative */
+    KIND_SIGNED, /* int64_t */
+    KIND_BYTES,  /* double, as are the next three */
+    KIND_COUNT,
+    KIND_DATE,
+    KIND_TIME, /* not negative */
     KIND_TEXT,
+    KIND_HEADING, /* a stack's function, file and line, which scripts select by; only written */
     KIND_INSIDE,  /* a record within its owner */
     KIND_POINTER, /* to a record of its own */
     KIND_INDEX,   /* a pointer to a record of a table */
@@ -33,11 +40,15 @@ enum kind {
 
 enum table_id { NO_TABLE, SITES, TYPES, THREADS, FRAMES, MODULES, MAPPING_SITES, TABLE_COUNT };
 
+/* What a member needs to be known. Without it, it is written as null. */
+enum need { NEEDS_NOTHING, NEEDS_SCAN, NEEDS_SPLIT_MEMORY };
+
 struct member {
     const char *name;
-    enum kind kind;
+    enum member_kind kind;
     size_t offset, count_offset;
     const struct record *record;
+    enum need need;
     bool may_be_null;
     bool is_optional; /* the first release did not write it, so it reads as 0 if it is absent */
     /* If not NULL, an optional record reads instead as this earlier member of its owner. */
@@ -53,4 +64,4 @@ struct record {
     enum table_id table; /* if it has one, the record starts with its index there */
 };
 
-extern const struct record snapshot_record, usage_record;
+extern const struct record pfa_snapshot_record, pfa_usage_record;

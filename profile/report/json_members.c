@@ -1,5 +1,8 @@
-/* The members of JSON version 1. A new one takes a line here, with ADDED. */
-#include "profile/command/saved/schema.h"
+/* Members have the names of the structs' fields, and pointers become indexes. A new one takes a
+ * line here, with ADDED. docs/formats.md promises that none is ever renamed or removed. */
+#include "profile/report/json_members.h"
+
+#include "profile/inspect/snapshot/host.h"
 
 /* FIELD and STRUCT take a struct's whole name, MEMBER and RECORD a public one's without prefix. */
 #define FIELD(owner, field, its_kind, ...)                                                \
@@ -12,6 +15,12 @@
 #define OF(name) .record = (&name##_record)
 #define OR_NULL .may_be_null = true
 #define ADDED .is_optional = true
+#define ONLY_WITH(what) .need = NEEDS_##what, OR_NULL, ADDED
+#define HEADING(owner)                                             \
+    {                                                              \
+        .name = "function", .kind = KIND_HEADING,                  \
+        .offset = offsetof(struct profalloc_##owner, stack), ADDED \
+    }
 #define MANY(owner, field, kind, item, ...) \
     MEMBER(owner, field, kind, OF(item), COUNTED_BY(profalloc_##owner, item##_count), __VA_ARGS__)
 
@@ -25,11 +34,12 @@
 
 static const struct record amount_record, memory_record, module_record, frame_record, stack_record,
     bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record,
-    mapping_site_record, share_record, step_record, holder_record, chunk_count_record, scan_record;
+    mapping_site_record, share_record, step_record, holder_record, chunk_count_record, scan_record,
+    process_record, host_record;
 
 static const struct member amount_members[] = {
-    MEMBER(amount, bytes, FIGURE),        MEMBER(amount, count, FIGURE),
-    MEMBER(amount, bytes_margin, FIGURE), MEMBER(amount, count_margin, FIGURE),
+    MEMBER(amount, bytes, BYTES),        MEMBER(amount, count, COUNT),
+    MEMBER(amount, bytes_margin, BYTES), MEMBER(amount, count_margin, COUNT),
     MEMBER(amount, samples, UNSIGNED),
 };
 
@@ -41,17 +51,20 @@ static const struct member usage_members[] = {
     MEMBER(usage, change, INSIDE, OF(amount)),
     MEMBER(usage, at_peak, INSIDE, OF(amount)),
     MEMBER(usage, pinned, INSIDE, OF(amount)),
-    MEMBER(usage, unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
-    MEMBER(usage, directly_unreachable, INSIDE, OF(amount), OR_NULL, ADDED),
+    MEMBER(usage, unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
+    MEMBER(usage, directly_unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
     MEMBER(usage, unscaled_live, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[0]),
     MEMBER(usage, unscaled_allocated, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[1]),
     MEMBER(usage, smallest_live, SIZE),
     MEMBER(usage, largest_live, SIZE),
     MEMBER(usage, smallest_allocated, SIZE),
     MEMBER(usage, largest_allocated, SIZE),
-    MEMBER(usage, mean_lifetime, FIGURE),
-    MEMBER(usage, mean_age, FIGURE),
-    MEMBER(usage, oldest_age, FIGURE),
+    MEMBER(usage, mean_lifetime, TIME),
+    MEMBER(usage, mean_age, TIME),
+    MEMBER(usage, oldest_age, TIME),
+    MEMBER(usage, bytes_allowance, BYTES, ADDED),
+    MEMBER(usage, count_allowance, COUNT, ADDED),
+    MEMBER(usage, untouched, BYTES, ADDED),
 };
 
 static const struct member memory_members[] = {
@@ -63,10 +76,10 @@ static const struct member memory_members[] = {
     MEMBER(memory, metadata, UNSIGNED),
     MEMBER(memory, outside, UNSIGNED),
     MEMBER(memory, untouched, UNSIGNED),
-    MEMBER(memory, stacks, UNSIGNED, OR_NULL, ADDED),
-    MEMBER(memory, files, UNSIGNED, OR_NULL, ADDED),
-    MEMBER(memory, shared, UNSIGNED, OR_NULL, ADDED),
-    MEMBER(memory, anonymous, UNSIGNED, OR_NULL, ADDED),
+    MEMBER(memory, stacks, UNSIGNED, ONLY_WITH(SPLIT_MEMORY)),
+    MEMBER(memory, files, UNSIGNED, ONLY_WITH(SPLIT_MEMORY)),
+    MEMBER(memory, shared, UNSIGNED, ONLY_WITH(SPLIT_MEMORY)),
+    MEMBER(memory, anonymous, UNSIGNED, ONLY_WITH(SPLIT_MEMORY)),
 };
 
 static const struct member module_members[] = {
@@ -97,6 +110,7 @@ static const struct member stack_members[] = {
     MEMBER(stack, is_truncated, FLAG),
     MEMBER(stack, is_folded, FLAG, ADDED),
     MEMBER(stack, is_too_deep, FLAG, ADDED),
+    MEMBER(stack, is_unsampled, FLAG, ADDED),
     MANY(stack, frames, INDEXES, frame),
     MEMBER(stack, heading, INDEX, OF(frame), OR_NULL),
     MEMBER(stack, origin, INDEX, OF(frame), OR_NULL, ADDED),
@@ -112,20 +126,24 @@ static const struct member bucket_members[] = {
 static const struct member part_members[] = {
     MEMBER(part, thread, INDEX, OF(thread)),
     MEMBER(part, type, INDEX, OF(type)),
+    MEMBER(part, chunk_size, SIZE, ADDED),
 };
 
-/* A site's function, file and line only repeat its heading's. */
 static const struct member site_members[] = {
+    HEADING(site),
+    MEMBER(site, program, TEXT, OR_NULL, ADDED),
     MEMBER(site, stack, POINTER, OF(stack)),
     MANY(site, buckets, LIST, bucket),
     MANY(site, parts, LIST, part),
 };
 
 static const struct member mapping_site_members[] = {
-    MEMBER(mapping_site, stack, POINTER, OF(stack)),
+    HEADING(mapping_site),
+    MEMBER(mapping_site, resident_change, SIGNED, ADDED),
     MEMBER(mapping_site, mapped, SIZE),
     MEMBER(mapping_site, resident, SIZE),
     MEMBER(mapping_site, count, UNSIGNED),
+    MEMBER(mapping_site, stack, POINTER, OF(stack)),
 };
 
 static const struct member type_members[] = {
@@ -146,13 +164,13 @@ static const struct member thread_members[] = {
 
 static const struct member moment_members[] = {
     MEMBER(moment, time, TIME),
-    MEMBER(moment, bytes, FIGURE),
+    MEMBER(moment, bytes, BYTES),
     MEMBER(moment, site, INDEX, OF(site), OR_NULL),
 };
 
 static const struct member peak_members[] = {
     MEMBER(moment, time, TIME),
-    MEMBER(moment, bytes, FIGURE),
+    MEMBER(moment, bytes, BYTES),
     MEMBER(moment, site, INDEX, OF(site)),
 };
 
@@ -189,23 +207,45 @@ static const struct member scan_members[] = {
     MEMBER(scan, live, INSIDE, OF(chunk_count)),
     MEMBER(scan, unreachable, INSIDE, OF(chunk_count)),
     MEMBER(scan, directly_unreachable, INSIDE, OF(chunk_count)),
+    MEMBER(scan, ignored, INSIDE, OF(chunk_count), ADDED),
+    MEMBER(scan, perhaps_ignored_bytes, SIZE, ADDED),
+    MEMBER(scan, perhaps_not_ignored_bytes, SIZE, ADDED),
+    MEMBER(scan, has_cleared_chunks, BOOL, ADDED),
+    MEMBER(scan, unseen, TEXT, OR_NULL, ADDED),
+};
+
+static const struct member process_members[] = {
+    MEMBER(process, process_id, ID),         MEMBER(process, program, TEXT),
+    MEMBER(process, resident, BYTES),        MEMBER(process, live, BYTES),
+    MEMBER(process, resident_change, BYTES), MEMBER(process, live_change, BYTES),
+    MEMBER(process, has_ended, FLAG),        MEMBER(process, was_killed, FLAG),
+};
+
+static const struct member host_members[] = {
+    MEMBER(host, cgroup_limit, UNSIGNED), MEMBER(host, cgroup_used, UNSIGNED),
+    MEMBER(host, has_ended, FLAG),        MEMBER(host, was_killed, FLAG),
+    MEMBER(host, are_descendants, FLAG),  MANY(host, processes, LIST, process),
 };
 
 static const struct member snapshot_members[] = {
     MEMBER(snapshot, process_id, ID),
     MEMBER(snapshot, command, TEXT),
-    MEMBER(snapshot, start_time, FIGURE),
+    MEMBER(snapshot, start_time, DATE),
     MEMBER(snapshot, time, TIME),
     MEMBER(snapshot, mark_time, TIME),
     MEMBER(snapshot, sample_rate, UNSIGNED),
     MEMBER(snapshot, is_exact, FLAG),
+    MEMBER(snapshot, is_counted, FLAG, ADDED),
+    MEMBER(snapshot, other_malloc, TEXT, OR_NULL, ADDED),
     MEMBER(snapshot, has_gaps, FLAG),
     MEMBER(snapshot, is_from_core, FLAG, ADDED),
     MEMBER(snapshot, lost_samples, UNSIGNED),
     MEMBER(snapshot, lost_stacks, UNSIGNED),
     MEMBER(snapshot, folded_samples, UNSIGNED, ADDED),
     MEMBER(snapshot, peak_process_id, ID),
-    MEMBER(snapshot, total, POINTER, OF(usage)),
+    MEMBER(snapshot, total, POINTER, OF(pfa_usage)),
+    MEMBER(snapshot, host, POINTER, OF(host), OR_NULL, ADDED),
+    MEMBER(snapshot, memory_at_mark, POINTER, OF(memory), OR_NULL, ADDED),
     MEMBER(snapshot, memory, POINTER, OF(memory)),
     MEMBER(snapshot, scan, POINTER, OF(scan), OR_NULL, ADDED),
     FIELD(saved_profile, holders, LIST, OF(holder), COUNTED_BY(saved_profile, holder_count), ADDED),
@@ -220,8 +260,8 @@ static const struct member snapshot_members[] = {
     MANY(snapshot, modules, TABLE, module),
 };
 
-const struct record snapshot_record = STRUCT(saved_profile, "snapshot", snapshot_members);
-const struct record usage_record = RECORD(usage, usage_members);
+const struct record pfa_snapshot_record = STRUCT(saved_profile, "snapshot", snapshot_members);
+const struct record pfa_usage_record = RECORD(usage, usage_members);
 static const struct record amount_record = RECORD(amount, amount_members);
 static const struct record memory_record = RECORD(memory, memory_members);
 static const struct record stack_record = RECORD(stack, stack_members);
@@ -229,6 +269,8 @@ static const struct record bucket_record = RECORD(bucket, bucket_members);
 static const struct record moment_record = RECORD(moment, moment_members);
 static const struct record peak_record = RECORD(moment, peak_members);
 static const struct record scan_record = RECORD(scan, scan_members);
+static const struct record host_record = RECORD(host, host_members);
+static const struct record process_record = RECORD(process, process_members);
 static const struct record chunk_count_record = STRUCT(chunk_count, "total", chunk_count_members);
 static const struct record holder_record = STRUCT(holder, "holder", holder_members);
 static const struct record share_record = STRUCT(holder_share, "share", share_members);
