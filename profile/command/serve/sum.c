@@ -107,7 +107,8 @@ static void add_sites(struct sum *sum, const struct profalloc_snapshot *snapshot
         for (size_t j = 0; j < site->part_count; j++) {
             const struct profalloc_part *part = site->parts[j];
             parts[j] = (struct profalloc_part){ &row->site, &threads[part->thread->index],
-                                                &types[part->type->index]->type, part->usage };
+                                                &types[part->type->index]->type, part->usage,
+                                                part->chunk_size };
             append_item(sum->arena, &row->parts, &parts[j]);
         }
     }

@@ -95,8 +95,8 @@ static void sum_parts(struct draft *draft)
         struct thread_row *thread = pfa_map_get(&threads, row->thread_number);
         if (arena->has_failed)
             return;
-        row->part =
-            (struct profalloc_part){ &site->site, &thread->thread, &type->type, &row->tally.usage };
+        row->part = (struct profalloc_part){ &site->site, &thread->thread, &type->type,
+                                             &row->tally.usage, 0 };
         if (row->thread_number == PROFALLOC_THREAD_OTHERS)
             draft->snapshot.folded_samples += row->tally.usage.allocated.samples;
         site->stack_id = key.stack_id;
