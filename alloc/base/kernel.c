@@ -36,20 +36,40 @@ static const void *dynamic_table(const Elf64_Ehdr *image, int64_t tag)
     return NULL;
 }
 
+/* Only a hash table tells, and a vDSO may have either kind. */
+static size_t count_symbols(const Elf64_Ehdr *image)
+{
+    const uint32_t *older_table = dynamic_table(image, DT_HASH);
+    if (older_table)
+        return older_table[1];
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        uint64_t filter[];
+    } *table = dynamic_table(image, DT_GNU_HASH);
+    if (!table)
+        return 0;
+    const uint32_t *buckets = (const void *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->bucket_count;
+    uint32_t last = 0;
+    for (size_t i = 0; i < table->bucket_count; i++)
+        last = GREATER(last, buckets[i]);
+    /* An odd word ends a chain. */
+    while (last != 0 && chains[last - table->first_symbol] % 2 == 0)
+        last++;
+    return last + 1;
+}
+
 /* Emulators and Valgrind offer no vDSO. */
 static SLOW_PATH clock_function *find_clock(void)
 {
     int errno_before = errno;
     const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
     errno = errno_before;
-    const struct {
-        uint32_t bucket_count, symbol_count;
-    } *hash = image ? dynamic_table(image, DT_HASH) : NULL;
-    if (!hash)
+    if (!image)
         return clock_by_system_call;
     const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
     const char *names = dynamic_table(image, DT_STRTAB);
-    for (size_t i = 0; symbols && names && i < hash->symbol_count; i++) {
+    for (size_t i = 0, count = count_symbols(image); symbols && names && i < count; i++) {
         if (strcmp(names + symbols[i].st_name, VDSO_CLOCK_NAME) == 0)
             return (clock_function *)((uintptr_t)image + symbols[i].st_value);
     }
