@@ -42,19 +42,29 @@ static uint32_t gnu_hash(const char *name)
     return hash;
 }
 
+static bool defines(const ElfW(Sym) * symbol, const char *strings, const char *name)
+{
+    return symbol->st_shndx != SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0;
+}
+
 const ElfW(Sym) * pfa_exported_symbol(struct dynamic_module module, const char *name)
 {
     const struct hash_header *table = dynamic_table(module, DT_GNU_HASH);
-    if (!table || table->bucket_count == 0)
-        return NULL;
     const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
     const char *strings = dynamic_table(module, DT_STRTAB);
+    /* The older kind is rare, and its second word counts the symbols. */
+    const uint32_t *older_table = table ? NULL : dynamic_table(module, DT_HASH);
+    for (uint32_t index = 0; older_table && index < older_table[1]; index++) {
+        if (defines(&symbols[index], strings, name))
+            return &symbols[index];
+    }
+    if (!table || table->bucket_count == 0)
+        return NULL;
     const uint32_t *buckets = (const void *)(table->filter + table->filter_words);
     const uint32_t *chain = buckets + table->bucket_count;
     for (uint32_t index = buckets[gnu_hash(name) % table->bucket_count]; index != 0; index++) {
-        const ElfW(Sym) *symbol = &symbols[index];
-        if (symbol->st_shndx != SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0)
-            return symbol;
+        if (defines(&symbols[index], strings, name))
+            return &symbols[index];
         bool ends_chain = chain[index - table->first_symbol] & 1;
         if (ends_chain)
             break;

@@ -12,7 +12,7 @@ struct dynamic_module {
 
 struct dynamic_module pfa_dynamic_module(const struct dl_phdr_info *info);
 
-/* The module's definition of a name, or NULL. Reads only the GNU kind of hash table. */
+/* The module's definition of a name, or NULL. */
 const ElfW(Sym) * pfa_exported_symbol(struct dynamic_module module, const char *name);
 void *pfa_exported_address(struct dynamic_module module, const char *name);
 bool pfa_imports(struct dynamic_module module, const char *name);

@@ -30,13 +30,23 @@ void *__libc_calloc(size_t count, size_t size)
     return pfa_allocate_zeroed(saturating_product(count, size), 1, CALLER);
 }
 
-void *__libc_realloc(void *chunk, size_t size)
+FAST_PATH void *reallocate(void *chunk, size_t size)
 {
     if (chunk && size == 0) {
         deallocate(chunk);
         return NULL;
     }
     return chunk ? pfa_reallocate(chunk, size, CALLER) : allocate_or(size, pfa_allocate);
+}
+
+void *__libc_realloc(void *chunk, size_t size)
+{
+    return reallocate(chunk, size);
+}
+
+void *pfa_reallocarray(void *chunk, size_t count, size_t size)
+{
+    return reallocate(chunk, saturating_product(count, size));
 }
 
 void *__libc_memalign(size_t alignment, size_t size)

@@ -21,5 +21,6 @@ EXPORTED int __libc_mallopt(int parameter, int value);
 /* Weak, because programs written for older C libraries bring their own. */
 EXPORTED __attribute__((weak)) void cfree(void *chunk);
 
-/* glibc has no second name for this one. */
+/* glibc has no second name for these. */
+void *pfa_reallocarray(void *chunk, size_t count, size_t size);
 int pfa_posix_memalign(void **result, size_t alignment, size_t size);

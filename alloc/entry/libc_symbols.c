@@ -5,6 +5,7 @@
 #include "alloc/base/os.h"
 #include "alloc/entry/exports.h"
 #include "alloc/entry/libc_names.h"
+#include "alloc/entry/own_malloc.h"
 
 #include <gnu/lib-names.h>
 #include <sys/mman.h>
@@ -25,9 +26,9 @@ static const struct {
     { "posix_memalign", pfa_posix_memalign },
     { "valloc", __libc_valloc },
     { "pvalloc", __libc_pvalloc },
-    { .name = "reallocarray" },
-    { .name = "free_sized" },
-    { .name = "free_aligned_sized" },
+    { "reallocarray", pfa_reallocarray },
+    { "free_sized", __libc_free },
+    { "free_aligned_sized", __libc_free },
     { .name = "malloc_usable_size" },
     { .name = "malloc_trim" },
     { .name = "malloc_stats" },
@@ -81,8 +82,12 @@ static void redirect(const struct dl_phdr_info *info, struct dynamic_module own)
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         void *function =
             entries[i].function ? entries[i].function : pfa_exported_address(own, entries[i].name);
-        if (symbols[i] && function)
-            symbols[i]->st_value = (uintptr_t)function - libc.base;
+        if (!symbols[i] || !function)
+            continue;
+        symbols[i]->st_value = (uintptr_t)function - libc.base;
+        /* The value of an IFUNC would be called to ask for the function. */
+        symbols[i]->st_info =
+            (unsigned char)ELF64_ST_INFO(ELF64_ST_BIND(symbols[i]->st_info), STT_FUNC);
     }
     mprotect((void *)start, end - start, protection);
 }
@@ -108,5 +113,6 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
 
 void pfa_redirect_libc_symbols(void)
 {
+    pfa_look_up_malloc();
     dl_iterate_phdr(visit, &(struct dynamic_module){ 0 });
 }

@@ -1,5 +1,6 @@
 /* The C library's allocation functions. */
 #include "alloc/entry/allocator.h"
+#include "alloc/entry/own_malloc.h"
 #include "alloc/entry/wrappable.h"
 
 #include <errno.h>
@@ -20,6 +21,10 @@ HOT_ENTRY void *malloc(size_t size)
     return allocate_or(size, pfa_allocate);
 }
 
+#define ALIAS_OF(name) __attribute__((alias(QUOTED(name))))
+#define QUOTED(name) #name
+void *pfa_own_malloc(size_t size) ALIAS_OF(malloc);
+
 HOT_ENTRY void free(void *chunk)
 {
     deallocate(chunk);
@@ -28,13 +33,13 @@ HOT_ENTRY void free(void *chunk)
 EXPORTED void free_sized(void *chunk, size_t size)
 {
     (void)size;
-    deallocate(chunk);
+    free_as_the_program_does(chunk);
 }
 
 EXPORTED void free_aligned_sized(void *chunk, size_t alignment, size_t size)
 {
     (void)alignment, (void)size;
-    deallocate(chunk);
+    free_as_the_program_does(chunk);
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
@@ -61,7 +66,13 @@ EXPORTED void *realloc(void *chunk, size_t size)
 
 EXPORTED void *reallocarray(void *chunk, size_t count, size_t size)
 {
-    return reallocate(chunk, saturating_product(count, size));
+    size_t total = saturating_product(count, size);
+    if (malloc_is_ours())
+        return reallocate(chunk, total);
+    if (total != SIZE_MAX)
+        return realloc(chunk, total);
+    errno = ENOMEM;
+    return NULL;
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)

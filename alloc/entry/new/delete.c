@@ -1,5 +1,4 @@
 /* The twelve forms of operator delete. A chunk's slab knows its size and alignment. */
-#include "alloc/entry/allocator.h"
 #include "alloc/entry/new/operators.h"
 
 OWN_NAME(delete_object, "_ZdlPv");
@@ -8,7 +7,7 @@ OWN_NAME(delete_array, "_ZdaPv");
 FAST_PATH void pass_to_delete_object(void *chunk)
 {
     if (IS_OURS(delete_object))
-        deallocate(chunk);
+        free_as_the_program_does(chunk);
     else
         delete_object(chunk);
 }
@@ -23,7 +22,7 @@ FAST_PATH void pass_to_delete_array(void *chunk)
 
 void delete_object(void *chunk)
 {
-    deallocate(chunk);
+    free_as_the_program_does(chunk);
 }
 
 void delete_array(void *chunk)
@@ -60,7 +59,7 @@ void delete_array_nothrow(void *chunk, nothrow_tag tag)
 void delete_aligned_object(void *chunk, size_t alignment)
 {
     (void)alignment;
-    deallocate(chunk);
+    free_as_the_program_does(chunk);
 }
 
 void delete_aligned_array(void *chunk, size_t alignment)

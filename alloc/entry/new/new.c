@@ -1,5 +1,4 @@
 /* The eight forms of operator new. */
-#include "alloc/entry/allocator.h"
 #include "alloc/entry/new/operators.h"
 #include "alloc/entry/new/runtime.h"
 
@@ -18,12 +17,24 @@ struct request {
     const void *caller;
 };
 
+/* The same calls as the C++ runtime's own operators make. */
+static void *allocate_from_program(size_t size, size_t alignment)
+{
+    size = GREATER(size, 1);
+    if (alignment == 0)
+        return malloc(size);
+    alignment = GREATER(alignment, sizeof(void *));
+    return size <= PTRDIFF_MAX ? aligned_alloc(alignment, align_up(size, alignment)) : NULL;
+}
+
 static void *allocate_once(const struct request *request)
 {
+    if (request->alignment != 0 && !is_power_of_two(request->alignment))
+        return NULL;
+    if (!malloc_is_ours())
+        return allocate_from_program(request->size, request->alignment);
     if (request->alignment == 0)
         return pfa_allocate(request->size, request->caller);
-    if (!is_power_of_two(request->alignment))
-        return NULL;
     return pfa_allocate_aligned(request->size, request->alignment, request->caller);
 }
 
@@ -61,6 +72,11 @@ SLOW_PATH static void *new_nothrow_slowly(size_t size, const void *caller)
     return allocate_or_null(&(struct request){ .size = size, .caller = caller });
 }
 
+FAST_PATH void *new_or(size_t size, void *(*slow)(size_t size, const void *caller))
+{
+    return malloc_is_ours() ? allocate_or(size, slow) : slow(size, CALLER);
+}
+
 static void *call_throwing_form(const void *argument)
 {
     const struct request *request = argument;
@@ -80,19 +96,19 @@ SLOW_PATH static void *forward_nothrow(size_t size, size_t alignment, bool is_ar
 
 void *new_object(size_t size)
 {
-    return allocate_or(size, new_slowly);
+    return new_or(size, new_slowly);
 }
 
 void *new_array(size_t size)
 {
-    return IS_OURS(new_object) ? allocate_or(size, new_slowly) : new_object(size);
+    return IS_OURS(new_object) ? new_or(size, new_slowly) : new_object(size);
 }
 
 void *new_object_nothrow(size_t size, nothrow_tag tag)
 {
     (void)tag;
     if (IS_OURS(new_object))
-        return allocate_or(size, new_nothrow_slowly);
+        return new_or(size, new_nothrow_slowly);
     return forward_nothrow(size, 0, false, CALLER);
 }
 
@@ -100,7 +116,7 @@ void *new_array_nothrow(size_t size, nothrow_tag tag)
 {
     (void)tag;
     if (IS_OURS(new_array) && IS_OURS(new_object))
-        return allocate_or(size, new_nothrow_slowly);
+        return new_or(size, new_nothrow_slowly);
     return forward_nothrow(size, 0, true, CALLER);
 }
 

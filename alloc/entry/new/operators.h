@@ -2,10 +2,11 @@
  *
  * A program may replace any of them, so all are weak. The standard defines most forms as a call of
  * a simpler one, which may be the program's. Each form therefore checks that those it stands on are
- * ours, and only then goes straight to the allocator. */
+ * ours, and only then goes straight to the allocator. The simplest forms stand on malloc and free.
+ */
 #pragma once
 
-#include "alloc/base/base.h"
+#include "alloc/entry/own_malloc.h"
 
 #define OPERATOR(symbol) __asm__(symbol) EXPORTED __attribute__((weak))
 
@@ -45,10 +46,3 @@ void delete_aligned_array_nothrow(void *chunk, size_t alignment, nothrow_tag tag
 /* Gives this file's definition of a form a second name, which no program can take over. */
 #define OWN_NAME(form, symbol) static __typeof__(form) own_##form __attribute__((alias(symbol)))
 #define IS_OURS(form) is_same_function((void (*)(void))(form), (void (*)(void))own_##form)
-
-FAST_PATH bool is_same_function(void (*bound)(void), void (*own)(void))
-{
-    /* Only the linker knows the answer, so the compiler must not guess it. */
-    __asm__("" : "+r"(own));
-    return LIKELY(bound == own);
-}
