@@ -7,6 +7,7 @@
 #include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/settings.h"
 #include "profile/runtime/own_snapshot.h"
+#include "profile/runtime/triggers/earlier_peaks.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/series.h"
 #include "profile/runtime/triggers/standard_error.h"
@@ -41,6 +42,7 @@ static struct {
     bool has_exited, has_peak_without_lines;
     _Atomic uint64_t recorded_peak;
     struct progress ordinary[MOST_OUTPUTS], peak[MOST_OUTPUTS];
+    struct earlier_peaks earlier_peaks[MOST_OUTPUTS];
     char path[PATH_MAX];
 } state;
 
@@ -167,10 +169,24 @@ static void write_all(const struct profalloc_snapshot *snapshot, const struct ou
         int error = write_one(snapshot, &outputs->patterns[i], &progress[i]);
         if (error != 0 && (error != progress[i].last_error || occasion == ON_SIGNAL))
             COMPLAIN(pfa_stderr_find(), "cannot write ", state.path, ": ", strerrordesc_np(error));
+        if (error != 0 && occasion == ON_EXIT)
+            pfa_run_log_note(RUN_FAILED_REPORT, state.path);
         progress[i].last_error = error;
         /* Also after a failure, which may be that the disk is full of them. */
         if (error != ENOENT && is_pruned(&outputs->patterns[i]))
             prune(&outputs->patterns[i], &progress[i]);
+    }
+}
+
+/* A numbered output replaces no file. */
+static void keep_earlier_peaks(uint64_t peak)
+{
+    for (size_t i = 0; i < peak_outputs.count; i++) {
+        const struct pattern *pattern = &peak_outputs.patterns[i];
+        if (!pattern->is_device && !pattern->is_numbered &&
+            pfa_pattern_expand(pattern, getpid(), 0, state.path, sizeof state.path))
+            pfa_keep_earlier_peaks(&state.earlier_peaks[i], state.path,
+                                   pattern->length - pattern->stem_length, peak);
     }
 }
 
@@ -191,6 +207,7 @@ static void write_locked(enum occasion occasion)
         if (wants_ordinary)
             write_all(snapshot, &ordinary_outputs, state.ordinary, occasion);
         if (wants_peak) {
+            keep_earlier_peaks(peak);
             write_all(snapshot, &peak_outputs, state.peak, occasion);
             STORE(state.recorded_peak, peak);
             state.has_peak_without_lines = occasion == ON_PEAK;

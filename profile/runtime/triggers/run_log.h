@@ -7,10 +7,11 @@
 #include "alloc/base/base.h"
 
 enum run_event {
-    RUN_STARTED = 1,  /* the command's own process loaded the library; again after each exec */
-    RUN_STOOD_ASIDE,  /* the text is the module whose malloc wins over the library's */
-    RUN_WROTE_REPORT, /* the text is its path */
-    RUN_EXITED,       /* the text is a brief report, if the command may want it */
+    RUN_STARTED = 1,   /* the command's own process loaded the library; again after each exec */
+    RUN_STOOD_ASIDE,   /* the text is the module whose malloc wins over the library's */
+    RUN_WROTE_REPORT,  /* the text is its path */
+    RUN_FAILED_REPORT, /* at exit; the text is its path */
+    RUN_EXITED,        /* the text is a brief report, if the command may want it */
 };
 
 enum { PROCESS_NAME_CAPACITY = 16 };
