@@ -3,6 +3,7 @@
 
 #include "alloc/base/os.h"
 #include "profile/command/growth/growth.h"
+#include "profile/command/serve/host_names.h"
 #include "profile/command/serve/metrics.h"
 #include "profile/command/serve/scraped_profile.h"
 #include "profile/command/serve/sum.h"
@@ -22,6 +23,7 @@ static struct {
     struct address_space places;
     struct counters *counters;
     size_t period_count;
+    bool checks_host;
 } state;
 
 /* One request being answered. */
@@ -33,8 +35,9 @@ struct exchange {
     struct arena scratch;
 };
 
-void begin_answers(struct processes *processes, const struct readings *first)
+void begin_answers(struct processes *processes, const struct readings *first, bool checks_host)
 {
+    state.checks_host = checks_host;
     state.processes = processes;
     state.first = first;
     state.counters = new_counters(&state.places);
@@ -257,7 +260,11 @@ void answer_request(const struct http_request *request, struct response *respons
     while (i < COUNT_OF(routes) && strcmp(request->path, routes[i].path) != 0)
         i++;
     bool wants_symbols = strcmp(request->path, "/debug/pprof/symbol") == 0;
-    if (wants_symbols && request->method == HTTP_POST) {
+    if (state.checks_host && !is_allowed_host(request->host)) {
+        refuse(response, HTTP_FORBIDDEN,
+               "this server does not answer to that name: ask localhost or an address, or start "
+               "it with --allow-host NAME");
+    } else if (wants_symbols && request->method == HTTP_POST) {
         write_symbols(response->body, &state.places, request->body, request->body_size);
     } else if (wants_symbols) {
         /* As in Go, any number above 0 says that there are symbols. */

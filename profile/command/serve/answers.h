@@ -5,7 +5,7 @@
 #include "profile/command/serve/processes.h"
 
 /* Comes first. The readings are those of the start, and stay for good, as do the processes. */
-void begin_answers(struct processes *processes, const struct readings *first);
+void begin_answers(struct processes *processes, const struct readings *first, bool checks_host);
 
 void answer_request(const struct http_request *request, struct response *response);
 void release_pending(void *pending);

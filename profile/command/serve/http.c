@@ -20,13 +20,14 @@ static bool is_printable(const char *text)
     return !*text;
 }
 
-/* A request through a proxy may name the scheme and the host too. */
-static const char *skip_authority(const char *target)
+/* The first that a request names counts: that of its first line wins over the header. */
+static enum http_status take_host(struct http_request *request, const char *host, size_t length)
 {
-    if (strncasecmp(target, "http://", strlen("http://")) != 0)
-        return target;
-    const char *path = strchr(target + strlen("http://"), '/');
-    return path ? path : "/";
+    if (length > LONGEST_HTTP_HOST)
+        return refuse(request, HTTP_BAD_REQUEST, "the host's name is longer than any can be");
+    if (!*request->host)
+        memcpy(request->host, host, length);
+    return HTTP_INCOMPLETE;
 }
 
 static enum http_status parse_first_line(char *line, struct http_request *request)
@@ -43,14 +44,19 @@ static enum http_status parse_first_line(char *line, struct http_request *reques
     request->method = (enum http_method)known;
     if (strlen(target) > LONGEST_HTTP_TARGET)
         return refuse(request, HTTP_URI_TOO_LONG, "the URL is longer than 2 KiB");
-    target = skip_authority(target);
+    /* A request through a proxy may name the scheme and the host too. */
+    const char *host = "";
+    if (strncasecmp(target, "http://", strlen("http://")) == 0) {
+        host = target + strlen("http://");
+        target = strchr(host, '/') ? strchr(host, '/') : "/";
+    }
     if (*target != '/' || !is_printable(target))
         return refuse(request, HTTP_BAD_REQUEST, "expected a path of printable ASCII, from /");
     size_t path_length = strcspn(target, "?");
     memcpy(request->path, target, path_length);
     if (target[path_length])
         stpcpy(request->query, target + path_length + 1);
-    return HTTP_INCOMPLETE;
+    return take_host(request, host, strcspn(host, "/"));
 }
 
 static enum http_status parse_field(char *line, struct http_request *request, bool *has_length)
@@ -60,9 +66,11 @@ static enum http_status parse_field(char *line, struct http_request *request, bo
         return refuse(request, HTTP_BAD_REQUEST, "expected a header such as Name: value");
     if (strcasecmp(name, "Transfer-Encoding") == 0)
         return refuse(request, HTTP_LENGTH_REQUIRED, "send the body with a Content-Length");
+    const char *value = pfa_trim(line);
+    if (strcasecmp(name, "Host") == 0)
+        return take_host(request, value, strlen(value));
     if (strcasecmp(name, "Content-Length") != 0)
         return HTTP_INCOMPLETE;
-    const char *value = pfa_trim(line);
     uint64_t length;
     if (*has_length || !pfa_scan_digits(&value, &length) || *value)
         return refuse(request, HTTP_BAD_REQUEST, "expected one Content-Length, in digits");
@@ -120,6 +128,7 @@ static const char *reason_for(enum http_status status)
     } reasons[] = {
         { HTTP_OK, "OK" },
         { HTTP_BAD_REQUEST, "Bad Request" },
+        { HTTP_FORBIDDEN, "Forbidden" },
         { HTTP_NOT_FOUND, "Not Found" },
         { HTTP_METHOD_NOT_ALLOWED, "Method Not Allowed" },
         { HTTP_REQUEST_TIMEOUT, "Request Timeout" },

@@ -4,11 +4,14 @@
 #include "alloc/base/base.h"
 
 enum { LONGEST_HTTP_HEAD = 16 * KIB, LONGEST_HTTP_TARGET = 2 * KIB, LONGEST_HTTP_BODY = MIB };
+/* The longest name that DNS has, and a port. */
+enum { LONGEST_HTTP_HOST = 260 };
 
 enum http_status {
     HTTP_INCOMPLETE = 0,
     HTTP_OK = 200,
     HTTP_BAD_REQUEST = 400,
+    HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_METHOD_NOT_ALLOWED = 405,
     HTTP_REQUEST_TIMEOUT = 408,
@@ -27,7 +30,8 @@ enum http_method { HTTP_GET, HTTP_HEAD, HTTP_POST };
 struct http_request {
     enum http_method method;
     char path[LONGEST_HTTP_TARGET + 1], query[LONGEST_HTTP_TARGET + 1];
-    const char *body; /* within the bytes that were parsed; not terminated */
+    char host[LONGEST_HTTP_HOST + 1]; /* with any port; empty if the request names none */
+    const char *body;                 /* within the bytes that were parsed; not terminated */
     size_t body_size;
     const char *refusal; /* why, if the status is an error */
 };

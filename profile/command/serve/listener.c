@@ -54,3 +54,18 @@ int open_listener(const char *argument, char **url)
     free(text);
     return listener;
 }
+
+bool is_on_loopback(int listener)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } address = { .six = { 0 } };
+    getsockname(listener, &address.any, &(socklen_t){ sizeof address });
+    const struct in6_addr *six = &address.six.sin6_addr;
+    if (address.any.sa_family != AF_INET6)
+        return ntohl(address.four.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(six) ||
+           (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET);
+}

@@ -1,6 +1,7 @@
 /* A descendant is found while its parent lives, and is then followed even if it is orphaned. */
 #include "profile/command/serve/processes.h"
 
+#include "profile/command/serve/privacy.h"
 #include "profile/command/target/open.h"
 #include "profile/inspect/symbols/symbolize.h"
 
@@ -8,11 +9,6 @@
 #include <string.h>
 
 #define HAS_ENDED "it has ended"
-
-static uint64_t identity_of(const struct listed_process *listed)
-{
-    return listed->start << 32 | (uint32_t)listed->id;
-}
 
 struct process *find_process(const struct processes *processes, uint64_t process_id)
 {
@@ -53,13 +49,10 @@ static void tell_of(const struct process *process, const char *news, const char 
 /* Also takes up a new name, and an exec. */
 static bool check_alive(struct process *process)
 {
-    struct listed_process listed;
     if (process->has_ended)
         return false;
-    if (look_up_process(process->listed.id, &listed) && identity_of(&listed) == process->identity) {
-        process->listed = listed;
+    if (look_up_again(&process->listed))
         return true;
-    }
     process->has_ended = true;
     free_counters(process->counters);
     process->counters = NULL;
@@ -173,6 +166,11 @@ struct readings read_processes(struct processes *processes, struct process *only
         reading.identity = process->identity;
         reading.forked_from = process->listed.is_only_fork ? process->forked_from : 0;
         reading.name = copy_text(&readings.arena, process->listed.name);
+        if (reading.snapshot) {
+            char *program = NEW(&readings.arena, char, PROGRAM_NAME_CAPACITY);
+            name_program(reading.name, reading.snapshot->command, program);
+            hide_private_facts(reading.snapshot, program);
+        }
         reading.problem = copy_text(&readings.arena, reading.problem);
         readings.items[readings.count++] = reading;
         readings.readable_count += reading.snapshot != NULL;

@@ -1,8 +1,8 @@
 /* The processes that are served: those that the user named, and all that descend from them. */
 #pragma once
 
+#include "profile/command/host/process_list.h"
 #include "profile/command/serve/counters.h"
-#include "profile/command/serve/process_list.h"
 #include "profile/inspect/symbols/cache.h"
 
 /* In one answer. The youngest beyond them count as not read. */

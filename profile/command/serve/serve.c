@@ -4,6 +4,7 @@
 #include "profile/command/arguments.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/serve/answers.h"
+#include "profile/command/serve/host_names.h"
 #include "profile/command/serve/listener.h"
 #include "profile/runtime/options/values.h"
 
@@ -18,6 +19,8 @@ static const char help[] =
     "\n"
     "      --listen ADDRESS:PORT  where to listen (default 127.0.0.1:6060). Port 0\n"
     "                             picks a free one. There is no authentication\n"
+    "      --allow-host NAME      also answer to this name, such as a proxy's; may be\n"
+    "                             repeated. On loopback, other names are refused\n"
     "      --all                  serve every readable process that runs on profalloc,\n"
     "                             also those that start later\n"
     "  -h, --help                 print this help\n"
@@ -35,11 +38,12 @@ static const char help[] =
     "The exit status is 0 after SIGTERM or SIGINT, and 2 if it cannot start.\n"
     "See profalloc(1).\n";
 
-enum { PROCESS_WORD = 1, LISTEN_FLAG = 256, ALL_FLAG };
+enum { PROCESS_WORD = 1, LISTEN_FLAG = 256, ALL_FLAG, HOST_FLAG };
 
 static const struct option flags[] = {
     { "listen", required_argument, NULL, LISTEN_FLAG },
     { "all", no_argument, NULL, ALL_FLAG },
+    { "allow-host", required_argument, NULL, HOST_FLAG },
     { "help", no_argument, NULL, 'h' },
     { NULL, 0, NULL, 0 },
 };
@@ -77,6 +81,8 @@ static const char *read_serve_arguments(int count, char **arguments)
             set_once(&address, "--listen", optarg);
         else if (flag == ALL_FLAG)
             processes.includes_all = true;
+        else if (flag == HOST_FLAG)
+            allow_hosts(optarg);
         else if (flag == 'h')
             print_and_exit(help);
         else
@@ -127,7 +133,7 @@ int serve_action(int count, char **arguments)
     first = read_processes(&processes, NULL);
     if (first.readable_count == 0)
         explain_empty_start();
-    begin_answers(&processes, &first);
+    begin_answers(&processes, &first, is_on_loopback(listener) || has_allowed_hosts());
 
     /* A container's first process gets no signal for which it has no handler. */
     const struct sigaction stopping = { .sa_handler = stop, .sa_flags = SA_RESTART };

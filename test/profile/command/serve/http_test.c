@@ -27,6 +27,7 @@ static void a_request_is_whole_only_with_its_last_byte(void **state)
     assert_int_equal(request.method, HTTP_POST);
     assert_string_equal(request.path, "/symbol");
     assert_string_equal(request.query, "a=1");
+    assert_string_equal(request.host, "h");
     assert_memory_equal(request.body, "abc", request.body_size);
 }
 
@@ -44,6 +45,7 @@ static void each_bad_request_gets_its_status_and_a_reason(void **state)
         { "GET / HTTP/1.1\r\nno colon\r\n", 400 },
         { "GET / HTTP/1.1\r\nContent-Length : 1\r\n", 400 },
         { "GET / HTTP/1.1\r\nA: b\rc\r\n", 400 },
+        { formatted("GET / HTTP/1.1\r\nHost: %0*d\r\n", LONGEST_HTTP_HOST + 1, 0), 400 },
         { "POST / HTTP/1.1\r\nContent-Length: -1\r\n", 400 },
         { "POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 1\r\n", 400 },
         { "POST / HTTP/1.1\r\nContent-Length: 1048577\r\n", 413 },

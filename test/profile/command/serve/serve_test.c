@@ -2,6 +2,9 @@
 #include "test/profile/command/serve/scraper.h"
 #include "test/support/support.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define MASTER "\"$BUILD/test/profile/command/serve/programs/master\""
 #define SERVING "start_master 1 " MASTER "; start_server $master;"
 
@@ -90,6 +93,54 @@ static void all_finds_a_service_that_starts_later_or_again(void **state)
                         "0\n3000000\n3000000\n3000000\n6000000\n");
 }
 
+static void on_loopback_only_known_names_are_answered(void **state)
+{
+    assert_string_equal(
+        run("start_master 1 " MASTER ";"
+            "start_server $master --allow-host 'https://Proxy.example/heap, other.example:8443';"
+            "for host in localhost:1 LOCALHOST. 127.0.0.1 '[::1]:6060' proxy.example:443 "
+            "other.example '' rebound.example localhost.example 127.0.0.1.example; do "
+            "fetch -o /dev/null -w '%{http_code} ' -H \"Host:$host\" $url/metrics; done;"
+            "start_server $master; fetch -H Host:proxy.example $url/debug/pprof/symbol"),
+        "200 200 200 200 200 200 200 403 403 403 this server does not answer to that name: ask "
+        "localhost or an address, or start it with --allow-host NAME\n");
+}
+
+/* Each address is sought by its upper digits, as text and in the varints of pprof. */
+static void neither_arguments_nor_load_addresses_are_served(void **state)
+{
+    const char *maps =
+        run("start_master 1 " MASTER " 0 --password=hunter2; start_server $master;"
+            "fetch $url/ $url/metrics $url/debug/pprof/heap?debug=1 $url/debug/pprof/heap >served;"
+            "order USR1; fetch $url/ $url/debug/pprof/allocs?debug=1 >>served;"
+            "awk '$2 == \"r-xp\" { print $1 }' /proc/$master/maps");
+    size_t size, count = 0;
+    const char *served = read_file(scratch_path("served"), &size);
+    assert_non_null(memmem(served, size, "heap of master ", strlen("heap of master ")));
+    assert_null(memmem(served, size, "hunter2", strlen("hunter2")));
+    for (; *maps; maps = strchr(maps, '\n') + 1, count++) {
+        unsigned long long start = strtoull(maps, NULL, 16);
+        char varint[5] = { 0 };
+        for (size_t i = 0; i < 4; i++)
+            varint[i] = (char)((start >> (21 + 7 * i) & 0x7f) | (i < 3 ? 0x80 : 0));
+        const char *forms[] = { formatted("0x%llx", start >> 20),
+                                formatted("%llu", start / 1000000), varint };
+        for (size_t i = 0; start >> 42 != 0 && i < COUNT_OF(forms); i++)
+            assert_null(memmem(served, size, forms[i], strlen(forms[i])));
+    }
+    assert_true(count >= 3);
+}
+
+static void a_worker_that_is_ending_is_not_called_unreadable(void **state)
+{
+    if (RUN(.shell = "unshare --user --pid --fork true").status != 0)
+        skip();
+    assert_string_equal(run("start_master 1 $BUILD/test/profile/command/serve/programs/slow_exit;"
+                            "start_server $master; metric process_up; order USR1;"
+                            "metric process_up; grep -v 'serving at' serve.log || true"),
+                        "1\n1\n1\n1\n");
+}
+
 static void each_bad_request_is_told_why(void **state)
 {
     const char *output = run(SERVING "fetch $url/debug/pprof/heap?seconds=0 $url/?pid=x $url/etc;"
@@ -107,6 +158,7 @@ static void each_bad_start_is_told_why(void **state)
         { "", "give either process ids or --all" },
         { "nginx", "bad process id \"nginx\"" },
         { "5000000", "there is no process 5000000" },
+        { "$master --allow-host '*'", "bad --allow-host \"*\"" },
         { "$master --listen 70000", "bad --listen \"70000\"" },
         { "$master --listen ${url#http://}", "Address already in use" },
         { "$server --listen LOCALHOST:0", "nothing to serve in process" },
@@ -129,6 +181,9 @@ int main(void)
         cmocka_unit_test(the_reports_show_growth_since_serving_began),
         cmocka_unit_test(a_launcher_that_does_not_run_on_profalloc_is_looked_past),
         cmocka_unit_test(all_finds_a_service_that_starts_later_or_again),
+        cmocka_unit_test(on_loopback_only_known_names_are_answered),
+        cmocka_unit_test(neither_arguments_nor_load_addresses_are_served),
+        cmocka_unit_test(a_worker_that_is_ending_is_not_called_unreadable),
         cmocka_unit_test(each_bad_request_is_told_why),
         cmocka_unit_test(each_bad_start_is_told_why),
     };
