@@ -6,6 +6,7 @@
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/record/unwind/capture.h"
+#include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/fork.h"
 #include "profile/runtime/interposition.h"
 #include "profile/runtime/options/load.h"
@@ -30,6 +31,7 @@ static void start(int argument_count, char **arguments, char **environment)
     current_thread();
     pfa_sampler_start();
     pfa_fork_start();
+    pfa_exit_scan_start();
     pfa_triggers_start(environment);
     pfa_report_end(guard);
 }

@@ -34,9 +34,15 @@ const struct label *common_label(struct analysis *analysis, const char *kind, co
 /* Makes roots of the areas, and one for each variable in them; and walks the graph from those. */
 void walk_from_roots(struct analysis *analysis);
 
+/* Returns a bit for each leaked chunk that does not count, which the caller frees. */
+uint64_t *set_ignored_leaks_aside(struct analysis *analysis);
+
 /* The first also fills in the snapshot's usages. The second frees the walk. */
 void count_leaks(struct analysis *analysis);
 void find_holders(struct analysis *analysis);
+
+/* After the leaks are counted. */
+void note_unseen(struct analysis *analysis);
 
 /* Zeroed. The command gives up if there is no memory. */
 #define NEW(arena, type, count) ((type *)allocated(ARENA_NEW(arena, type, count)))

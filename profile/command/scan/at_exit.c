@@ -80,11 +80,11 @@ static _Noreturn void scan_caller(int connection, const char *log, bool wants_br
 {
     struct ucred caller;
     socklen_t size = sizeof caller;
-    struct frame_state frame;
-    struct scan_wishes wishes = { .exit_caller = &frame };
+    struct exit_scan_request request;
+    struct scan_wishes wishes = { .at_exit = &request };
     struct arena arena = { 0 };
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 ||
-        recv(connection, &frame, sizeof frame, MSG_WAITALL) != sizeof frame)
+        recv(connection, &request, sizeof request, MSG_WAITALL) != sizeof request)
         _exit(EXIT_FAILURE);
     const struct profalloc_snapshot *snapshot =
         take_scanned_source(new_text("%d", caller.pid), &arena, &wishes);

@@ -68,19 +68,19 @@ static struct profalloc_amount total_of(const struct class_of_leaks *leaks)
 }
 
 static void split_by_samples(struct analysis *analysis, const uint64_t *is_direct,
-                             struct class_of_leaks *classes)
+                             const uint64_t *is_set_aside, struct class_of_leaks *classes)
 {
     const struct survey *survey = analysis->survey;
     const struct located_sample *end = survey->samples + survey->sample_count;
     for (const struct located_sample *at = survey->samples; at < end; at++) {
-        if (survey->graph.ranks[at->chunk] == UNREACHED)
+        if (survey->graph.ranks[at->chunk] == UNREACHED && !bitmap_get(is_set_aside, at->chunk))
             add_to_fit(&classes[bitmap_get(is_direct, at->chunk)].fit, &at->sample,
                        size_of_chunk(&survey->chunks, at->chunk));
     }
     double scales[] = { scale_of_fit(&classes[0].fit, classes[0].exact.bytes),
                         scale_of_fit(&classes[1].fit, classes[1].exact.bytes) };
     for (const struct located_sample *at = survey->samples; at < end; at++) {
-        if (survey->graph.ranks[at->chunk] != UNREACHED)
+        if (survey->graph.ranks[at->chunk] != UNREACHED || bitmap_get(is_set_aside, at->chunk))
             continue;
         bool direct = bitmap_get(is_direct, at->chunk);
         struct class_of_leaks *leaks = &classes[direct];
@@ -105,15 +105,17 @@ void count_leaks(struct analysis *analysis)
     const struct survey *survey = analysis->survey;
     const struct chunks *chunks = &survey->chunks;
     uint64_t *is_direct = find_direct_leaks(&survey->graph);
+    uint64_t *is_set_aside = set_ignored_leaks_aside(analysis);
     struct class_of_leaks classes[2] = { 0 };
     for (uint32_t chunk = 0; chunk < chunks->count; chunk++) {
-        if (survey->graph.ranks[chunk] != UNREACHED)
+        if (survey->graph.ranks[chunk] != UNREACHED || bitmap_get(is_set_aside, chunk))
             continue;
         struct chunk_count *exact = &classes[bitmap_get(is_direct, chunk)].exact;
         exact->chunks++;
         exact->bytes += size_of_chunk(chunks, chunk);
     }
-    split_by_samples(analysis, is_direct, classes);
+    split_by_samples(analysis, is_direct, is_set_aside, classes);
+    free_array(is_set_aside);
     free_array(is_direct);
     finish_usages(analysis->snapshot);
     add_to_usage(analysis->snapshot->total, total_of(&classes[false]), false);

@@ -192,12 +192,18 @@ static void name_area(struct analysis *analysis, const struct map *threads, cons
     else if (area->kind == AREA_EPOLL)
         label =
             new_label(analysis, "kernel", "the events of epoll descriptor %d", area->descriptor);
+    else if (area->kind == AREA_INHERITED)
+        label = common_label(analysis, "doubtful", "the threads that the parent had at the fork");
     else if (area->thread)
         label = label_stack(analysis, threads, area->thread->system_id);
     else
-        label = common_label(analysis, "stack", "threads that are starting or have ended");
+        label = common_label(analysis, "stack",
+                             "threads that are starting, or ended or were lost in a fork");
+    bool lasts = area->kind == AREA_MAPPING || area->kind == AREA_DESCRIPTOR;
     make_root(analysis, area->node, label,
-              area->kind == AREA_MAPPING || area->kind == AREA_DESCRIPTOR ? LASTING : FLEETING);
+              area->kind == AREA_INHERITED ? DOUBTFUL
+              : lasts                      ? LASTING
+                                           : FLEETING);
 }
 
 static void name_roots(struct analysis *analysis)
@@ -237,10 +243,12 @@ static void name_roots(struct analysis *analysis)
 
 void walk_from_roots(struct analysis *analysis)
 {
-    struct graph *graph = &analysis->survey->graph;
+    struct survey *survey = analysis->survey;
+    struct graph *graph = &survey->graph;
     name_roots(analysis);
-    doubt_stale_edges(graph, &analysis->survey->chunks);
-    analysis->walk = walk_graph(graph);
+    if (!survey->is_heap_prepared)
+        doubt_stale_edges(graph, &survey->chunks);
+    analysis->walk = walk_graph(graph, survey->is_heap_prepared ? NULL : &survey->chunks);
     make_root(analysis, graph->node_count - 1,
               new_label(analysis, "doubtful", "pointers that may only mark a chunk's end"),
               DOUBTFUL);

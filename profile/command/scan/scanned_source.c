@@ -2,13 +2,13 @@
 #include "profile/command/scan/scanned_source.h"
 
 #include "profile/command/inspect/inspect.h"
+#include "profile/command/names/ignore.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/process/epoll.h"
 #include "profile/command/scan/process/stop.h"
 #include "profile/command/target/open.h"
-#include "profile/record/unwind/frame_state.h"
-#include "profile/report/text/figures.h"
+#include "profile/runtime/dump/exit_scan.h"
 
 struct scan {
     struct survey survey; /* first, since the census hands back a pointer to it */
@@ -48,12 +48,18 @@ static void take_threads(struct scan *scan, const struct scan_wishes *wishes)
         add_core_threads(&survey->threads, survey->target);
         return;
     }
+    const struct exit_scan_request *request = wishes->at_exit;
+    scan->stop.is_exiting = request;
     stop_process(&scan->stop, survey->target->process_id, &survey->threads);
     /* Opening the target listed its mappings, but it ran on after that. */
     survey->target->listed = (struct target_mappings){ 0 };
-    add_epoll_areas(&survey->areas, survey->target->process_id);
-    if (wishes->exit_caller)
-        rewind_to(&survey->threads, wishes->exit_caller);
+    survey->running_thread_id = scan->stop.first_stopped;
+    add_epoll_areas(&survey->areas, survey->running_thread_id);
+    if (!request)
+        return;
+    rewind_to(&survey->threads, &request->exit_caller);
+    survey->is_heap_prepared = request->is_heap_prepared;
+    survey->inherited = (struct address_range){ request->inherited_start, request->inherited_end };
 }
 
 static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot,
@@ -64,26 +70,15 @@ static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot
                                  .arena = arena,
                                  .result = NEW(arena, struct profalloc_scan, 1) };
     analysis.result->stopped_seconds = scan->stopped_seconds;
+    analysis.result->has_cleared_chunks = scan->survey.is_heap_prepared;
     walk_from_roots(&analysis);
     count_leaks(&analysis);
+    note_unseen(&analysis);
     find_holders(&analysis);
     allocated(analysis.scratch.has_failed ? NULL : analysis.result);
     ((struct profalloc_snapshot *)snapshot)->scan = analysis.result;
     free_array(analysis.roots);
     pfa_arena_free(&analysis.scratch);
-}
-
-static void warn_of_gaps(const struct survey *survey, const char *argument, bool has_leaks)
-{
-    if (survey->target->damaged_records != 0)
-        TELL("some of profalloc's records in ", argument,
-             " are damaged, so the leaks may be false; look for a stray write in the program");
-    if (survey->unread_bytes != 0 && has_leaks)
-        TELL(HUMAN_SIZE((double)survey->unread_bytes), " of the writable memory of ", argument,
-             " cannot be read, and what only that points to is reported as leaked",
-             survey->target->kind == TARGET_CORE
-                 ? "; a core leaves out what was never written, but also what has MADV_DONTDUMP"
-                 : "");
 }
 
 const struct profalloc_snapshot *take_scanned_source(const char *argument, struct arena *arena,
@@ -95,6 +90,9 @@ const struct profalloc_snapshot *take_scanned_source(const char *argument, struc
         if (!saved->scan)
             GIVE_UP(argument, " was saved without a scan, and has no pointers to follow: give a "
                               "process id or a core, or save it with --leaks");
+        if (wishes->naming)
+            name_later(saved, wishes->naming, arena);
+        ignore_in_saved(saved, argument);
         return saved;
     }
     struct problem problem;
@@ -116,7 +114,6 @@ const struct profalloc_snapshot *take_scanned_source(const char *argument, struc
     for (size_t i = 0; i < scan.survey.modules.count; i++)
         ((struct loaded_module *)scan.survey.modules.items[i])->naming = wishes->naming;
     analyse(&scan, snapshot, arena);
-    warn_of_gaps(&scan.survey, argument, snapshot->scan->unreachable.chunks != 0);
     free_survey(&scan.survey);
     close_target(scan.survey.target);
     return snapshot;

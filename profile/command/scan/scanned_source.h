@@ -4,12 +4,11 @@
 
 #include "profile/command/names/names.h"
 
-struct frame_state;
+struct exit_scan_request;
 
 struct scan_wishes {
-    const struct naming *naming; /* or NULL */
-    /* For a thread that waits in exit, the registers to go by in place of its own; or NULL. */
-    const struct frame_state *exit_caller;
+    const struct naming *naming;             /* or NULL */
+    const struct exit_scan_request *at_exit; /* or NULL */
 };
 
 /* As take_source, but the snapshot has a scan. A saved profile must have one already. */

@@ -69,26 +69,65 @@ static const struct area_part *first_part_of(const struct areas *areas, size_t a
     return &areas->parts[low];
 }
 
+/* Whether what could not be read there may hold pointers. */
+static bool is_loss(const struct page_reader *reader, const struct area *area,
+                    const struct target_mapping *mapping)
+{
+    /* A core leaves out the globals that were not written to. */
+    if (reader->target->kind == TARGET_CORE)
+        return mapping->is_writable && area->kind != AREA_GLOBALS;
+    /* What fails in a file's mapping lies past the file's end. Only a page map tells of guards. */
+    return area->kind == AREA_SKIPPED ||
+           (mapping->inode == 0 && (reader->page_map >= 0 || !mapping->is_readable));
+}
+
+static void search_part(struct survey *survey, struct pointer_search *search,
+                        const struct area_part *part)
+{
+    const struct area *area = &survey->areas.items[part->area];
+    const struct target_mapping *mapping = part->mapping;
+    search->reader->unread_bytes = 0;
+    if (area->kind == AREA_SKIPPED)
+        search->reader->unread_bytes = part->range.end - part->range.start;
+    else
+        search_range(search, part->range, area->range.start, mapping->is_shared);
+    if (search->reader->unread_bytes == 0 || !is_loss(search->reader, area, mapping))
+        return;
+    survey->unread_bytes += search->reader->unread_bytes;
+    if (*mapping->path == '/')
+        survey->unread_file = mapping->path;
+}
+
+/* If every chunk is a sample, their births tell which are inherited. */
+static void search_inherited_samples(struct survey *survey, struct pointer_search *search)
+{
+    if (survey->lists_inherited_chunks || survey->sample_count != survey->chunks.count)
+        return;
+    survey->lists_inherited_chunks = true;
+    for (size_t i = 0; i < survey->sample_count; i++) {
+        if (survey->samples[i].sample.birth <= survey->target->root.threads_lost_at)
+            add_edge(search->graph, 0, survey->samples[i].chunk, false);
+    }
+}
+
 static void search_area(struct survey *survey, struct pointer_search *search, size_t index)
 {
     const struct areas *areas = &survey->areas;
     struct area *area = &areas->items[index];
-    search->counts_ends = area->kind != AREA_STACK && area->kind != AREA_BELOW_STACK;
+    search->counts_ends =
+        area->kind != AREA_STACK && area->kind != AREA_BELOW_STACK && area->kind != AREA_LOST_STACK;
+    search->keeps_repeats = area->kind == AREA_GLOBALS || area->kind == AREA_THREAD_LOCALS;
     for (size_t i = 0; area->kind == AREA_STACK && i < area->thread->value_count; i++)
         search_value(search, survey->threads.values[area->thread->first_value + i]);
     for (size_t i = 0; area->kind == AREA_NEW_THREADS && i < survey->kept_pointer_count; i++)
         search_value(search, survey->kept_pointers[i]);
+    if (area->kind == AREA_INHERITED)
+        search_inherited_samples(survey, search);
     if (area->kind == AREA_EPOLL)
-        search_epoll(search, area->descriptor);
+        search_epoll(search, survey->running_thread_id, area->descriptor);
     for (const struct area_part *part = first_part_of(areas, index);
-         part < areas->parts + areas->part_count && part->area == index; part++) {
-        const struct target_mapping *mapping = part->mapping;
-        uint64_t unread_before = search->reader->unread_bytes;
-        search_range(search, part->range, area->range.start, mapping->is_shared);
-        /* A core leaves out the files and the globals that were not written to. */
-        if (mapping->is_writable && *mapping->path != '/' && area->kind != AREA_GLOBALS)
-            survey->unread_bytes += search->reader->unread_bytes - unread_before;
-    }
+         part < areas->parts + areas->part_count && part->area == index; part++)
+        search_part(survey, search, part);
     area->node = end_searched_node(search);
 }
 
@@ -105,7 +144,11 @@ void complete_survey(struct survey *survey)
                                      .modules = &survey->modules,
                                      .reader = open_page_reader(target),
                                      .graph = &survey->graph,
-                                     .first_words = &survey->first_words };
+                                     .first_words = &survey->first_words,
+                                     .has_spare_bytes = survey->is_heap_prepared };
+    if (target->root.threads_lost_in_forks != 0)
+        add_area(areas, AREA_INHERITED, survey->inherited.start, survey->inherited.end);
+    survey->lists_inherited_chunks = survey->inherited.start != 0;
     find_areas(areas, search.reader, &survey->modules, &survey->threads);
     add_area(areas, AREA_NEW_THREADS, 0, 0);
     list_unused_stacks(&search, areas);

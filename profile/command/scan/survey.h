@@ -13,10 +13,15 @@ struct located_sample {
     struct sample sample;
 };
 
-/* Starts zeroed, but for the target and the threads. */
+/* Starts zeroed, but for the first five. */
 struct survey {
     struct target *target;
     struct still_threads threads;
+    int running_thread_id; /* 0 in a core */
+    /* As under `run --leaks`: no chunk has stale pointers, nor does a request end with its chunk.
+     */
+    bool is_heap_prepared;
+    struct address_range inherited; /* the process's list of those chunks, if it has one */
     struct chunks chunks;
     struct located_sample *samples;
     size_t sample_count;
@@ -27,7 +32,9 @@ struct survey {
     struct graph graph; /* the chunks, and then the areas */
     struct first_words first_words;
     struct heap_part *heap_parts; /* the rest of those two, until they are joined */
-    uint64_t unread_bytes;
+    bool lists_inherited_chunks;  /* those from before a fork that lost threads are all held */
+    uint64_t unread_bytes;        /* that may hold pointers */
+    const char *unread_file;      /* one that has some of those, or NULL */
 };
 
 /* Has the census fill in the chunks, the samples and the allocator's own areas. */

@@ -3,16 +3,21 @@
 #include "profile/runtime/dump/exit_scan.h"
 
 #include "alloc/base/os.h"
+#include "alloc/heap/chunk_walker.h"
+#include "profile/record/root.h"
 #include "profile/record/unwind/walk/walk.h"
 #include "profile/support/options.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+/* Written while the process has one thread, and then by the one that exits. */
+static struct exit_scan_request request;
 static int connection;
 static _Atomic int scanned_thread_id;
 
@@ -45,33 +50,90 @@ static struct frame_state find_caller_of_exit(const void *handler_caller)
     return pfa_walk_fully(&trace) == WALK_TOO_DEEP ? state : (struct frame_state){ 0 };
 }
 
-static bool ask_for_scan(const struct sockaddr_un *address, struct frame_state state)
+/* False in a run without --leaks. */
+static bool find_scanner(struct sockaddr_un *address)
+{
+    const char *log = pfa_options.run_log;
+    *address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+    if (!log || strlen(log) + sizeof EXIT_SCAN_SUFFIX > sizeof address->sun_path)
+        return false;
+    stpcpy(stpcpy(address->sun_path, log), EXIT_SCAN_SUFFIX);
+    return access(address->sun_path, W_OK) == 0;
+}
+
+struct inherited_list {
+    void **chunks;
+    size_t count, capacity;
+};
+
+static int list_chunks(const struct slab_view *view, void *context)
+{
+    struct inherited_list *list = context;
+    for (size_t i = 0; (i = next_chunk(view, view->live, i)) < view->capacity; i++, list->count++) {
+        if (list->count < list->capacity)
+            list->chunks[list->count] = view->start + i * view->chunk_size;
+    }
+    return 0;
+}
+
+static void list_inherited_chunks(void)
+{
+    static uint64_t known_losses;
+    static size_t mapped_size;
+    if (pfa_root.threads_lost_in_forks == known_losses)
+        return;
+    known_losses = pfa_root.threads_lost_in_forks;
+    if (request.inherited_start != 0)
+        pfa_os_unmap((void *)request.inherited_start, mapped_size);
+    struct inherited_list counted = { 0 };
+    pfa_walk_slabs(WALK_ALL_CHUNKS, list_chunks, &counted);
+    mapped_size = align_up(counted.count * sizeof(void *) + 1, pfa_os_page_size());
+    struct inherited_list list = { .chunks = pfa_os_map(mapped_size, pfa_os_page_size()) };
+    list.capacity = list.chunks ? counted.count : 0;
+    pfa_walk_slabs(WALK_ALL_CHUNKS, list_chunks, &list);
+    request.inherited_start = (uintptr_t)list.chunks;
+    request.inherited_end = request.inherited_start + list.capacity * sizeof(void *);
+}
+
+void pfa_exit_scan_start(void)
+{
+    struct sockaddr_un address;
+    if (find_scanner(&address))
+        pthread_atfork(NULL, NULL, list_inherited_chunks);
+}
+
+static bool ask_for_scan(const struct sockaddr_un *address)
 {
     while (connect(connection, (const struct sockaddr *)address, sizeof *address) != 0) {
         if (errno != EINTR)
             return false;
     }
-    /* The scanner is not an ancestor, which is all that Yama allows otherwise. */
     struct ucred command;
     socklen_t size = sizeof command;
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &command, &size) == 0)
-        prctl(PR_SET_PTRACER, (unsigned long)command.pid);
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &command, &size) != 0)
+        return false;
+    /* The scanner is not an ancestor, which is all that Yama allows otherwise. */
+    prctl(PR_SET_PTRACER, (unsigned long)command.pid);
+    /* This opens the process to its user, so only if that is who asked for the scan. */
+    bool is_opened = prctl(PR_GET_DUMPABLE) != 1 && command.uid == geteuid();
+    if (is_opened)
+        prctl(PR_SET_DUMPABLE, 1UL);
     char answer;
-    return send(connection, &state, sizeof state, MSG_NOSIGNAL) > 0 &&
-           receive(&answer, sizeof answer);
+    bool is_scanned = send(connection, &request, sizeof request, MSG_NOSIGNAL) > 0 &&
+                      receive(&answer, sizeof answer);
+    if (is_opened)
+        prctl(PR_SET_DUMPABLE, 0UL);
+    return is_scanned;
 }
 
 void pfa_exit_scan_begin(const void *handler_caller)
 {
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    const char *log = pfa_options.run_log;
-    if (!log || strlen(log) + sizeof EXIT_SCAN_SUFFIX > sizeof address.sun_path)
-        return;
-    stpcpy(stpcpy(address.sun_path, log), EXIT_SCAN_SUFFIX);
-    if (access(address.sun_path, W_OK) != 0)
+    struct sockaddr_un address;
+    if (!find_scanner(&address))
         return;
     connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (ask_for_scan(&address, find_caller_of_exit(handler_caller)))
+    request.exit_caller = find_caller_of_exit(handler_caller);
+    if (ask_for_scan(&address))
         scanned_thread_id = pfa_os_thread_id();
 }
 

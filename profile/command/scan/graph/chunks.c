@@ -7,7 +7,7 @@
 
 enum {
     LEAF_COUNT = 1 << (ADDRESS_BITS - INDEX_LEAF_SHIFT),
-    UNITS_PER_LEAF = 1 << (INDEX_LEAF_SHIFT - UNIT_SHIFT),
+    STEPS_PER_LEAF = 1 << (INDEX_LEAF_SHIFT - INDEX_STEP_SHIFT),
 };
 
 /* Leaves numbers for the roots. */
@@ -36,22 +36,22 @@ static int compare_starts(const void *first, const void *second)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void enter_units(struct chunks *chunks)
+static void enter_steps(struct chunks *chunks)
 {
     chunks->leaves = NEW_ARRAY(uint32_t *, LEAF_COUNT);
-    uint64_t unit = 0;
+    uint64_t step = 0;
     for (uint32_t i = 0; i <= chunks->slab_count; i++) {
         const struct indexed_slab *slab = &chunks->slabs[i];
         /* The gap before it matters only in leaves that have a slab. */
-        for (; unit % UNITS_PER_LEAF != 0 && unit < slab->start >> UNIT_SHIFT; unit++)
-            chunks->leaves[unit / UNITS_PER_LEAF][unit % UNITS_PER_LEAF] = i;
+        for (; step % STEPS_PER_LEAF != 0 && step < slab->start >> INDEX_STEP_SHIFT; step++)
+            chunks->leaves[step / STEPS_PER_LEAF][step % STEPS_PER_LEAF] = i;
         if (i == chunks->slab_count)
             break;
-        unit = GREATER(unit, align_down(slab->start >> UNIT_SHIFT, UNITS_PER_LEAF));
-        for (; unit <= slab->end >> UNIT_SHIFT; unit++) {
-            uint32_t **leaf = &chunks->leaves[unit / UNITS_PER_LEAF];
-            *leaf = *leaf ? *leaf : NEW_ARRAY(uint32_t, UNITS_PER_LEAF);
-            (*leaf)[unit % UNITS_PER_LEAF] = i;
+        step = GREATER(step, align_down(slab->start >> INDEX_STEP_SHIFT, STEPS_PER_LEAF));
+        for (; step <= slab->end >> INDEX_STEP_SHIFT; step++) {
+            uint32_t **leaf = &chunks->leaves[step / STEPS_PER_LEAF];
+            *leaf = *leaf ? *leaf : NEW_ARRAY(uint32_t, STEPS_PER_LEAF);
+            (*leaf)[step % STEPS_PER_LEAF] = i;
         }
     }
 }
@@ -84,7 +84,7 @@ bool number_chunks(struct chunks *chunks)
         chunks->lowest = chunks->slabs[0].start;
         chunks->span = chunks->slabs[slab_count - 1].end + 1 - chunks->lowest;
     }
-    enter_units(chunks);
+    enter_steps(chunks);
     return true;
 }
 

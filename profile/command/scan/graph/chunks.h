@@ -2,12 +2,12 @@
 #pragma once
 
 #include "alloc/base/bitmap.h"
-#include "alloc/pages/unit.h"
 
 #define NO_NODE UINT32_MAX
 
-/* Linux hands out no address above 2^48 unless it is asked to. A leaf covers 1 GiB. */
-enum { ADDRESS_BITS = 48, INDEX_LEAF_SHIFT = 30 };
+/* Linux hands out no address above 2^48 unless it is asked to. A leaf covers 1 GiB, in steps of
+ * 16 KiB. Slabs of any size and place are found; smaller ones only take longer. */
+enum { ADDRESS_BITS = 48, INDEX_LEAF_SHIFT = 30, INDEX_STEP_SHIFT = 14 };
 
 struct indexed_slab {
     uint64_t start, end;
@@ -29,7 +29,7 @@ struct chunks {
     uint32_t slab_count, word_count, count;
     uint64_t bytes;
     uint64_t lowest, span;   /* of the addresses in or just after a chunk */
-    uint32_t **leaves;       /* for each unit, the first slab that does not end before it */
+    uint32_t **leaves;       /* for each step, the first slab that does not end before it */
     uint32_t *slab_of_block; /* the slab of every 64th chunk */
 };
 
@@ -49,7 +49,7 @@ FAST_PATH const struct indexed_slab *slab_near(const struct chunks *chunks, uint
     if (!leaf)
         return &chunks->slabs[chunks->slab_count];
     const struct indexed_slab *slab =
-        &chunks->slabs[leaf[address % ((uint64_t)1 << INDEX_LEAF_SHIFT) >> UNIT_SHIFT]];
+        &chunks->slabs[leaf[address % ((uint64_t)1 << INDEX_LEAF_SHIFT) >> INDEX_STEP_SHIFT]];
     while (address > slab->end || address >= slab[1].start)
         slab++;
     return slab;

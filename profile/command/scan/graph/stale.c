@@ -2,17 +2,18 @@
  * unused tails lies anywhere, and one such word into a list would make all the rest look shared. */
 #include "profile/command/scan/graph/stale.h"
 
-#include "alloc/slab/size_class.h"
 #include "profile/command/scan/array.h"
 
 /* An offset is rare if fewer than one chunk in this many has a pointer there. */
 enum { RARE_ONE_IN = 16 };
+/* A larger chunk is an array or a buffer, and no type. Each size up to it has an index. */
+enum { LARGEST_TYPE = 64 * KIB, SIZE_COUNT = LARGEST_TYPE / sizeof(uint64_t) + 1 };
 
 struct sieve {
     struct graph *graph;
     const struct chunks *chunks;
-    uint32_t population[SMALL_CLASSES];
-    uint32_t *pointers[SMALL_CLASSES]; /* by word of a chunk */
+    uint32_t *population; /* by the size of a chunk in words */
+    uint32_t **pointers;  /* by that, and then by word */
     uint64_t *is_reached;
     uint32_t *queue, queued;
     struct suspect {
@@ -22,32 +23,33 @@ struct sieve {
     size_t suspect_count;
 };
 
-/* SMALL_CLASSES for a root or a large chunk. */
-static unsigned class_of_node(const struct sieve *sieve, uint32_t node)
+/* 0 for a root or a large chunk. */
+static size_t words_in(const struct sieve *sieve, uint32_t node)
 {
     uint64_t size = node < sieve->graph->chunk_count ? size_of_chunk(sieve->chunks, node) : 0;
-    return size != 0 && size <= LARGEST_SMALL_SIZE ? small_class_of(size) : SMALL_CLASSES;
+    return size <= LARGEST_TYPE ? size / sizeof(uint64_t) : 0;
 }
 
-static bool is_rare(const struct sieve *sieve, unsigned size_class, size_t word)
+static bool is_rare(const struct sieve *sieve, size_t words, size_t word)
 {
-    return sieve->pointers[size_class][word] < sieve->population[size_class] / RARE_ONE_IN;
+    return sieve->pointers[words][word] < sieve->population[words] / RARE_ONE_IN;
 }
 
 /* Returns whether any pointer is at a rare offset. */
 static bool count_pointers(struct sieve *sieve)
 {
     for (uint32_t chunk = 0; chunk < sieve->graph->chunk_count; chunk++) {
-        unsigned size_class = class_of_node(sieve, chunk);
-        if (size_class == SMALL_CLASSES)
+        size_t words = words_in(sieve, chunk);
+        if (words == 0)
             continue;
-        sieve->population[size_class]++;
+        if (sieve->population[words]++ == 0)
+            sieve->pointers[words] = NEW_ARRAY(uint32_t, words);
         for (struct edge edge = edges_of(sieve->graph, chunk); next_edge(&edge);)
-            sieve->pointers[size_class][edge.offset / sizeof(uint64_t)]++;
+            sieve->pointers[words][edge.offset / sizeof(uint64_t)]++;
     }
-    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++) {
-        for (size_t word = 0; word < chunk_size_of(size_class) / sizeof(uint64_t); word++) {
-            if (sieve->pointers[size_class][word] != 0 && is_rare(sieve, size_class, word))
+    for (size_t words = 0; words < SIZE_COUNT; words++) {
+        for (size_t word = 0; sieve->pointers[words] && word < words; word++) {
+            if (sieve->pointers[words][word] != 0 && is_rare(sieve, words, word))
                 return true;
         }
     }
@@ -64,13 +66,12 @@ static void reach(struct sieve *sieve, uint32_t node)
 
 static void follow_common_edges(struct sieve *sieve, uint32_t node)
 {
-    unsigned size_class = class_of_node(sieve, node);
+    size_t words = words_in(sieve, node);
     struct edge edge = edges_of(sieve->graph, node);
     for (const uint8_t *start = edge.next; next_edge(&edge); start = edge.next) {
         if (edge.is_doubtful)
             continue;
-        if (size_class != SMALL_CLASSES &&
-            is_rare(sieve, size_class, edge.offset / sizeof(uint64_t)))
+        if (words != 0 && is_rare(sieve, words, edge.offset / sizeof(uint64_t)))
             *APPEND(sieve->suspects, sieve->suspect_count) =
                 (struct suspect){ (uint8_t *)start, edge.chunk };
         else
@@ -94,11 +95,10 @@ void doubt_stale_edges(struct graph *graph, const struct chunks *chunks)
 {
     struct sieve sieve = { .graph = graph,
                            .chunks = chunks,
+                           .population = NEW_ARRAY(uint32_t, SIZE_COUNT),
+                           .pointers = NEW_ARRAY(uint32_t *, SIZE_COUNT),
                            .is_reached = NEW_BITMAP(graph->node_count),
                            .queue = NEW_ARRAY(uint32_t, graph->node_count) };
-    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++)
-        sieve.pointers[size_class] =
-            NEW_ARRAY(uint32_t, chunk_size_of(size_class) / sizeof(uint64_t));
     bool has_rare_edges = count_pointers(&sieve);
     for (uint32_t node = graph->chunk_count; has_rare_edges && node < graph->node_count; node++) {
         if (graph->ranks[node] == LASTING)
@@ -110,8 +110,10 @@ void doubt_stale_edges(struct graph *graph, const struct chunks *chunks)
         if (at == sieve.queued)
             judge_suspects(&sieve);
     }
-    for (unsigned size_class = 0; size_class < SMALL_CLASSES; size_class++)
-        free_array(sieve.pointers[size_class]);
+    for (size_t words = 0; words < SIZE_COUNT; words++)
+        free_array(sieve.pointers[words]);
+    free_array(sieve.pointers);
+    free_array(sieve.population);
     free_array(sieve.suspects);
     free_array(sieve.queue);
     free_array(sieve.is_reached);

@@ -2,6 +2,7 @@
 #include "profile/command/scan/graph/walk.h"
 
 #include "profile/command/scan/array.h"
+#include "profile/command/scan/graph/empty_payloads.h"
 
 enum {
     NODES_PER_LANDMARK = 1024,
@@ -175,9 +176,22 @@ static void walk_from(struct walker *walker, uint32_t start, uint32_t parent, en
     }
 }
 
-static void add_doubtful_root(struct walker *walker)
+static void doubt_headers(struct walker *walker, const struct chunks *headers)
+{
+    uint64_t *is_reached = NEW_BITMAP(headers->count);
+    for (uint32_t chunk = 0; chunk < headers->count; chunk++) {
+        if (walker->walk.place[chunk] < UNMET)
+            set_bit(is_reached, chunk);
+    }
+    doubt_empty_payloads(walker->graph, headers, is_reached, walker->is_doubted);
+    free_array(is_reached);
+}
+
+static void add_doubtful_root(struct walker *walker, const struct chunks *headers)
 {
     struct graph *graph = walker->graph;
+    if (headers)
+        doubt_headers(walker, headers);
     for (size_t chunk = 0; (chunk = bitmap_find(walker->is_doubted, chunk, graph->chunk_count,
                                                 true)) < graph->chunk_count;
          chunk++) {
@@ -188,7 +202,7 @@ static void add_doubtful_root(struct walker *walker)
     graph->ranks[node] = DOUBTFUL;
 }
 
-struct walk walk_graph(struct graph *graph)
+struct walk walk_graph(struct graph *graph, const struct chunks *headers)
 {
     size_t most = (size_t)graph->node_count + 2;
     struct walker walker = { .graph = graph,
@@ -204,7 +218,7 @@ struct walk walk_graph(struct graph *graph)
     for (enum rank rank = LASTING; rank <= DOUBTFUL; rank++) {
         walker.first_of_rank[rank] = walk->count;
         if (rank == DOUBTFUL)
-            add_doubtful_root(&walker);
+            add_doubtful_root(&walker, headers);
         walker.landmarks = list_landmarks(graph); /* the last root may have moved the edges */
         for (uint32_t node = graph->chunk_count; node < graph->node_count; node++) {
             if (graph->ranks[node] == rank) {

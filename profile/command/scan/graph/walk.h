@@ -18,8 +18,10 @@ struct walk {
 };
 
 /* A root is a node that has a rank. Gives each chunk the best rank by which one reaches it. Adds a
- * last root, of the rank DOUBTFUL, for the chunks that only doubtful edges lead to. */
-struct walk walk_graph(struct graph *graph);
+ * last root, of the rank DOUBTFUL, for the chunks that only doubtful edges lead to, and for those
+ * among `headers` that may have an empty payload. That is NULL if no pointer can mean two chunks.
+ */
+struct walk walk_graph(struct graph *graph, const struct chunks *headers);
 void free_walk(struct walk *walk);
 
 struct back_edge {

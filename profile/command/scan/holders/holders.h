@@ -61,10 +61,9 @@ static inline const struct label *label_of_chunk(const struct holder_search *sea
 }
 
 /* By chunk, the number in `sets` of the roots that reach it, but for the one whose walk met it
- * first.
- */
+ * first. `nodes` has the node at each place of the walk. */
 uint32_t *find_later_roots(struct holder_search *search, const uint32_t *nodes, struct list *sets);
-/* Names `leader` first. */
+/* Such as "a, b and others", with `leader` first; or just that, if it shares with none. */
 const struct label *label_roots(struct analysis *analysis, struct sharers sharers,
                                 const struct label *leader);
 

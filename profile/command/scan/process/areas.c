@@ -5,13 +5,11 @@
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/chunks.h"
 #include "profile/command/scan/process/descriptor.h"
+#include "profile/command/scan/process/reservations.h"
 #include "profile/support/scan.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* A larger mapping without access is a reservation, whose page map alone could take seconds. */
-#define LARGEST_PROTECTED_MAPPING (64 * MIB)
 
 struct area *add_area(struct areas *areas, enum area_kind kind, uint64_t start, uint64_t end)
 {
@@ -30,15 +28,12 @@ void free_areas(struct areas *areas)
 static bool may_hold_pointers(const struct target_mapping *mapping)
 {
     const char *path = mapping->path;
-    if (starts_with(path, "[v") || starts_with(path, "anon_inode:") ||
+    if (starts_with(path, "[v") ||
+        (starts_with(path, "anon_inode:") && strcmp(path, "anon_inode:[io_uring]") != 0) ||
         (starts_with(path, "/dev/") && !starts_with(path, "/dev/zero") &&
          !starts_with(path, "/dev/shm/") && !starts_with(path, "/dev/hugepages/")))
         return false;
-    if (mapping->is_writable)
-        return true;
-    bool is_file = *path == '/';
-    return !(is_file && (mapping->is_shared || mapping->is_executable)) &&
-           (mapping->is_readable || mapping->end - mapping->start <= LARGEST_PROTECTED_MAPPING);
+    return mapping->is_writable || *path != '/' || !(mapping->is_shared || mapping->is_executable);
 }
 
 static void add_stack(struct areas *areas, const struct still_thread *thread,
@@ -64,10 +59,12 @@ static uint64_t add_threads(struct areas *areas, struct target *target, const st
 {
     struct list with_locals = modules_with_thread_locals(target, modules);
     uint64_t *blocks = NEW_ARRAY(uint64_t, with_locals.count), distance = 0;
+    bool has_main = false;
     for (const struct still_thread *thread = threads->items;
          thread < threads->items + threads->count; thread++) {
         struct descriptor descriptor = descriptor_of(target, thread);
         bool is_main = descriptor.stack.end == 0 && thread->system_id == target->process_id;
+        has_main |= is_main;
         add_stack(areas, thread, is_main ? main_stack : descriptor.stack);
         if (descriptor.landmark == 0)
             continue;
@@ -82,17 +79,18 @@ static uint64_t add_threads(struct areas *areas, struct target *target, const st
         }
     }
     free_array(blocks);
+    areas->lost_stack_count = !has_main; /* Its stack stays a root, as a mapping. */
     return distance;
 }
 
 /* Its frames and thread-locals are dead. What it returned waits for a join, and glibc keeps its
- * table of blocks. A thread that is being started looks the same, and has its argument there. */
+ * table of blocks. */
 static void add_ended_thread(struct areas *areas, struct descriptor descriptor, uint64_t distance)
 {
     enum { REST_OF_DESCRIPTOR = 1024 };
     add_area(areas, AREA_ENDED_STACK, descriptor.stack.start, descriptor.stack.end);
     add_block_table(areas, AREA_ENDED_THREAD, descriptor.landmark + distance);
-    if (!descriptor.is_joined)
+    if (!descriptor.is_released)
         add_area(areas, AREA_ENDED_THREAD, descriptor.landmark - FIRST_KEYS_SIZE,
                  LESSER(descriptor.landmark + REST_OF_DESCRIPTOR, descriptor.stack.end));
 }
@@ -108,9 +106,14 @@ static void find_ended_threads(struct areas *areas, struct page_reader *reader,
             if (LIKELY(!is_landmark(at + i, word_at(reader->bytes + i))))
                 continue;
             struct descriptor descriptor = descriptor_at(reader->target, at + i);
-            if (descriptor.has_guard && descriptor.stack.start >= part->range.start &&
-                descriptor.stack.end <= part->range.end)
+            if (!descriptor.has_guard || descriptor.stack.start < part->range.start ||
+                descriptor.stack.end > part->range.end)
+                continue;
+            areas->lost_stack_count += !descriptor.has_ended;
+            if (descriptor.has_ended)
                 add_ended_thread(areas, descriptor, distance);
+            else
+                add_area(areas, AREA_LOST_STACK, descriptor.stack.start, descriptor.stack.end);
         }
     }
 }
@@ -164,7 +167,7 @@ static void make_parts(struct areas *areas)
             if (part->range.end == 0 || area->kind > areas->items[part->area].kind)
                 part->area = i;
             part->range = (struct address_range){ border[0], border[1] };
-            part->mapping = area->kind == AREA_MAPPING ? area->mapping : part->mapping;
+            part->mapping = area->mapping ? area->mapping : part->mapping;
         }
     }
     free_array(borders);
@@ -183,10 +186,15 @@ void find_areas(struct areas *areas, struct page_reader *reader, const struct li
 {
     struct target_mappings mappings = reader->target->mappings(reader->target);
     struct address_range main_stack = { 0 };
+    struct reservations reservations = { .reader = reader };
     for (size_t i = 0; i < mappings.count; i++) {
         const struct target_mapping *mapping = mappings.items[i];
-        if (may_hold_pointers(mapping))
-            add_area(areas, AREA_MAPPING, mapping->start, mapping->end)->mapping = mapping;
+        enum prospect prospect =
+            may_hold_pointers(mapping) ? prospect_of(&reservations, mapping) : NEVER_USED;
+        if (prospect != NEVER_USED)
+            add_area(areas, prospect == TOO_SPARSE ? AREA_SKIPPED : AREA_MAPPING, mapping->start,
+                     mapping->end)
+                ->mapping = mapping;
         if (strcmp(mapping->path, "[stack]") == 0)
             main_stack = (struct address_range){ mapping->start, mapping->end };
     }

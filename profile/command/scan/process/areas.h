@@ -7,11 +7,14 @@
 
 /* Where two areas overlap, the later kind wins. */
 enum area_kind {
+    AREA_SKIPPED, /* a mapping that would take too long to search */
     AREA_MAPPING,
     AREA_GLOBALS,
     AREA_PADDING,     /* before a segment; no root */
     AREA_ENDED_STACK, /* glibc keeps it for the next thread; no root */
     AREA_ENDED_THREAD,
+    AREA_LOST_STACK,  /* of a thread that did not survive a fork, or is yet to start */
+    AREA_INHERITED,   /* the library's list of the chunks that were live at such a fork */
     AREA_BELOW_STACK, /* a root only if the thread runs on a stack within its stack */
     AREA_STACK,       /* with the registers */
     AREA_THREAD_LOCALS,
@@ -45,6 +48,8 @@ struct areas {
     size_t count;
     struct area_part *parts; /* by area, and then by address */
     size_t part_count;
+    size_t lost_stack_count;
+    bool lacks_epoll_sets; /* they could not be listed */
 };
 
 /* Valid until the next is added. */

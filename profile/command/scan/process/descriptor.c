@@ -6,8 +6,10 @@
 enum {
     SEARCHED_FOR_LANDMARK = 1536,
     SEARCHED_FOR_STACK = 640,
-    /* The thread's id lies this far before its first keys, and is -1 once it has been joined. */
-    ID_BEFORE_KEYS = 64,
+    /* The bits of `cancelhandling` lie this far before a thread's first keys. */
+    STATE_BEFORE_KEYS = 8,
+    STATE_EXITING = 0x10,
+    STATE_TERMINATED = 0x20,
     MOST_ENTRIES = 4096, /* that are followed in a list of the target's, which may be damaged */
 };
 
@@ -15,11 +17,12 @@ struct descriptor descriptor_at(struct target *target, uint64_t landmark)
 {
     struct descriptor descriptor = { .landmark = landmark };
     uint64_t words[SEARCHED_FOR_STACK / sizeof(uint64_t)];
-    int32_t id;
+    uint32_t state;
     if (!target_read(target, landmark, words, sizeof words) ||
-        !target_read(target, landmark - FIRST_KEYS_SIZE - ID_BEFORE_KEYS, &id, sizeof id))
+        !target_read(target, landmark - FIRST_KEYS_SIZE - STATE_BEFORE_KEYS, &state, sizeof state))
         return descriptor;
-    descriptor.is_joined = id == -1;
+    descriptor.has_ended = state & (STATE_EXITING | STATE_TERMINATED);
+    descriptor.is_released = state & STATE_TERMINATED;
     /* The start, size and guard size of a block that has the descriptor in it. */
     for (size_t i = KEY_TABLE_SIZE / sizeof *words; i + 2 < COUNT_OF(words); i++) {
         uint64_t start = words[i], size = words[i + 1], guard = words[i + 2];
@@ -45,35 +48,10 @@ struct descriptor descriptor_of(struct target *target, const struct still_thread
     return (struct descriptor){ 0 };
 }
 
-/* The loader's list, which only the program's own dynamic section leads to; or NULL. */
-static const struct link_map *first_link_in(struct target *target,
-                                            const struct loaded_module *module)
-{
-    Elf64_Ehdr header = { 0 };
-    Elf64_Phdr segment = { 0 };
-    target_read(target, module->start, &header, sizeof header);
-    for (size_t i = 0; i < header.e_phnum && segment.p_type != PT_DYNAMIC; i++)
-        target_read(target, module->start + header.e_phoff + i * sizeof segment, &segment,
-                    sizeof segment);
-    Elf64_Dyn entry;
-    struct r_debug debug;
-    for (size_t i = 0; segment.p_type == PT_DYNAMIC && i < MOST_ENTRIES &&
-                       target_read(target, module->bias + segment.p_vaddr + i * sizeof entry,
-                                   &entry, sizeof entry) &&
-                       entry.d_tag != DT_NULL;
-         i++) {
-        if (entry.d_tag == DT_DEBUG && TARGET_COPY(target, entry.d_un.d_ptr, &debug))
-            return debug.r_map;
-    }
-    return NULL;
-}
-
 struct list modules_with_thread_locals(struct target *target, const struct list *modules)
 {
     struct list chosen = { 0 };
-    struct link_map link = { 0 };
-    for (size_t i = 0; i < modules->count && !link.l_next; i++)
-        link.l_next = (struct link_map *)first_link_in(target, modules->items[i]);
+    struct link_map link = { .l_next = (struct link_map *)first_loader_link(modules) };
     bool is_static = !link.l_next;
     for (size_t links = 0; links < (is_static ? 1 : MOST_ENTRIES); links++) {
         if (!is_static && !TARGET_COPY(target, link.l_next, &link))

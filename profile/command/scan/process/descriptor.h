@@ -16,7 +16,9 @@ static inline bool is_landmark(uint64_t address, uint64_t value)
 struct descriptor {
     uint64_t landmark;          /* 0 if none was found */
     struct address_range stack; /* without its guard; empty for the main thread */
-    bool has_guard, is_joined;
+    bool has_guard;
+    bool has_ended;   /* its routine has */
+    bool is_released; /* it has ended, and was joined or detached */
 };
 
 struct descriptor descriptor_at(struct target *target, uint64_t landmark);

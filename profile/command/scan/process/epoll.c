@@ -1,34 +1,44 @@
-/* Reads the values of an epoll set from /proc. */
+/* Reads the values of epoll sets from /proc. Unlike fd/, fdinfo/ is open to whoever may trace. */
 #include "profile/command/scan/process/epoll.h"
 
 #include "profile/command/command.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
-void add_epoll_areas(struct areas *areas, int process_id)
+static bool watches_anything(DIR *folder, const char *name)
 {
-    static const char wanted[] = "anon_inode:[eventpoll]";
-    char *path = new_text("/proc/%d/fd", process_id), link[sizeof wanted];
+    char start[256] = "";
+    int file = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool has_entry = read(file, start, sizeof start - 1) > 0 && strstr(start, "\ntfd:");
+    close(file);
+    return has_entry;
+}
+
+void add_epoll_areas(struct areas *areas, int thread_id)
+{
+    char *path = new_text("/proc/%d/fdinfo", thread_id);
     DIR *folder = opendir(path);
     free(path);
+    areas->lacks_epoll_sets = !folder;
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (readlinkat(dirfd(folder), entry->d_name, link, sizeof link) == sizeof wanted - 1 &&
-            memcmp(link, wanted, sizeof wanted - 1) == 0)
+        if (watches_anything(folder, entry->d_name))
             add_area(areas, AREA_EPOLL, 0, 0)->descriptor = (int)strtol(entry->d_name, NULL, 10);
     }
     closedir(folder);
 }
 
-void search_epoll(struct pointer_search *search, int descriptor)
+void search_epoll(struct pointer_search *search, int thread_id, int descriptor)
 {
-    struct target *target = search->reader->target;
-    char *name = new_text("fdinfo/%d", descriptor), line[256];
-    FILE *file = fdopen(target->open_proc(target, name), "r");
-    free(name);
+    char *path = new_text("/proc/%d/fdinfo/%d", thread_id, descriptor), line[256];
+    FILE *file = fopen(path, "re");
+    free(path);
     if (!file)
         return;
     while (fgets(line, sizeof line, file)) {

@@ -2,8 +2,10 @@
 #include "profile/command/scan/process/pages.h"
 
 #include "profile/command/scan/array.h"
+#include "profile/command/target/open.h"
 
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 /* The bits of an entry in /proc/PID/pagemap. */
@@ -12,6 +14,34 @@
 #define IS_FILE_OR_SHARED ((uint64_t)1 << 61)
 #define IS_GUARD ((uint64_t)1 << 58)
 
+/* Of the ioctl PAGEMAP_SCAN, which older headers lack. */
+struct page_query {
+    uint64_t size, flags, start, end, walk_end, regions, region_count, most_pages;
+    uint64_t inverted, all_of, any_of, returned;
+};
+#define FIND_PAGES _IOWR('f', 16, struct page_query)
+enum { PRESENT_OR_SWAPPED = 1 << 3 | 1 << 4 };
+
+/* Moves `page` on to the first that is in use, or to `end`. False if the kernel cannot tell. */
+static bool find_used_page(const struct page_reader *reader, uint64_t *page, uint64_t end)
+{
+    struct {
+        uint64_t start, end, categories;
+    } found = { .start = end * reader->page_size };
+    struct page_query query = { .size = sizeof query,
+                                .start = *page * reader->page_size,
+                                .end = found.start,
+                                .regions = (uintptr_t)&found,
+                                .region_count = 1,
+                                .most_pages = 1,
+                                .any_of = PRESENT_OR_SWAPPED,
+                                .returned = PRESENT_OR_SWAPPED };
+    if (ioctl(reader->page_map, FIND_PAGES, &query) < 0)
+        return false;
+    *page = found.start / reader->page_size;
+    return true;
+}
+
 struct page_reader *open_page_reader(struct target *target)
 {
     struct page_reader *reader = NEW_ARRAY(struct page_reader, 1);
@@ -19,6 +49,7 @@ struct page_reader *open_page_reader(struct target *target)
     reader->page_map = target->open_proc(target, "pagemap");
     reader->memory = target->open_proc(target, "mem");
     reader->page_size = reader->page_map >= 0 ? (size_t)getpagesize() : SMALLEST_PAGE;
+    reader->can_skip = find_used_page(reader, &(uint64_t){ 0 }, 1);
     return reader;
 }
 
@@ -68,10 +99,13 @@ void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool i
     uint64_t page = start / page_size, first_end = LESSER((page + 1) * page_size, limit);
     bool is_written = may_be_written(reader, page, limit, is_shared);
     uint64_t longest = is_written ? LESSER(limit, start + LONGEST_RUN + RUN_SLACK) : limit;
-    do
+    do {
         page++;
-    while (page * page_size < longest &&
-           may_be_written(reader, page, limit, is_shared) == is_written);
+        if (!is_written && reader->can_skip && page + CACHED_PAGES < limit / page_size &&
+            page - reader->first_cached >= reader->cached_count)
+            find_used_page(reader, &page, limit / page_size);
+    } while (page * page_size < longest &&
+             may_be_written(reader, page, limit, is_shared) == is_written);
     uint64_t end = LESSER(page * page_size, longest);
     reader->start = start;
     reader->end = is_written ? LESSER(end, start + LONGEST_RUN) : end;
@@ -79,8 +113,11 @@ void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool i
     if (!is_written || copy(reader, start, end))
         return;
     reader->end = first_end;
-    if (!copy(reader, start, first_end)) {
-        reader->bytes = NULL;
-        reader->unread_bytes += first_end - start;
-    }
+    if (copy(reader, start, first_end))
+        return;
+    if (reader->target->kind == TARGET_CORE)
+        reader->end = LESSER(align_down(next_in_core(reader->target, first_end), page_size), limit);
+    reader->end = GREATER(reader->end, first_end);
+    reader->bytes = NULL;
+    reader->unread_bytes += reader->end - start;
 }

@@ -13,6 +13,7 @@ enum {
 struct page_reader {
     struct target *target;
     int page_map, memory; /* descriptors, or -1 */
+    bool can_skip;        /* the kernel finds the next used page at once, as Linux 6.7 does */
     size_t page_size;
     uint64_t first_cached, cached_count; /* in pages */
     uint64_t entries[CACHED_PAGES];

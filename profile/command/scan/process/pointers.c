@@ -1,6 +1,8 @@
 /* The loop that reads every word of the heap while the process waits. */
 #include "profile/command/scan/process/pointers.h"
 
+#include "profile/command/scan/graph/empty_payloads.h"
+
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
 /* Programs and processors keep tags in the bits above. */
 #define ADDRESS_MASK (((uint64_t)1 << ADDRESS_BITS) - 1)
@@ -49,7 +51,7 @@ FAST_PATH void note_pointer(struct pointer_search *search, uint64_t offset, uint
     if (chunk == search->last_chunk || chunk == search->graph->node_count)
         return;
     add_edge(search->graph, offset, chunk, is_doubtful);
-    if (!is_doubtful)
+    if (!is_doubtful && !search->keeps_repeats)
         search->last_chunk = chunk;
 }
 
@@ -57,10 +59,11 @@ FAST_PATH void note_pointer(struct pointer_search *search, uint64_t offset, uint
  * another chunk it is doubtful, being more often a stale pointer to the next, which was freed. */
 static void note_end(struct pointer_search *search, uint64_t offset, uint64_t address)
 {
-    uint32_t chunk = chunk_at(search->chunks, address - 1);
-    if (chunk != NO_NODE &&
-        (search->counts_ends || slab_near(search->chunks, address - 1)->reciprocal == 0))
-        note_pointer(search, offset, chunk, search->graph->node_count < search->chunks->count);
+    uint32_t chunk = search->has_spare_bytes ? NO_NODE : chunk_at(search->chunks, address - 1);
+    if (chunk == NO_NODE || chunk == search->graph->node_count)
+        return;
+    if (search->counts_ends || slab_near(search->chunks, address - 1)->reciprocal == 0)
+        add_edge(search->graph, offset, chunk, search->graph->node_count < search->chunks->count);
 }
 
 /* makecontext and sigaltstack are given a stack_t: a start, flags and a size. If that is a local
@@ -106,9 +109,12 @@ FAST_PATH void follow(struct pointer_search *search, const struct stretch *stret
         size_t index = index_in(slab, address);
         uint32_t chunk = chunk_at_index(search->chunks, slab, index);
         if (LIKELY(chunk != NO_NODE)) {
-            note_pointer(search, stretch->offset + at, chunk,
-                         ends_vector(search, stretch, at, slab->start + index * slab->chunk_size,
-                                     slab->chunk_size));
+            uint64_t start = slab->start + index * slab->chunk_size;
+            bool is_doubtful = ends_vector(search, stretch, at, start, slab->chunk_size);
+            if (address == start && slab->chunk_size <= LARGEST_HEADER)
+                add_edge(search->graph, stretch->offset + at, chunk, is_doubtful);
+            else
+                note_pointer(search, stretch->offset + at, chunk, is_doubtful);
             return;
         }
     }

@@ -25,6 +25,8 @@ struct pointer_search {
     /* Whether a pointer just past a small chunk counts. On a stack it is as likely to be what
      * malloc left there of its next chunk. */
     bool counts_ends;
+    bool has_spare_bytes; /* no request ends with its chunk, so that no such pointer counts */
+    bool keeps_repeats;   /* of a pointer, since the node will be cut into variables */
 
     /* The rest is the search's own. */
     uint64_t lowest, span;

@@ -31,6 +31,12 @@ void add_registers(struct still_threads *threads, unsigned type, const void *byt
     }
 }
 
+void end_thread(struct still_threads *threads)
+{
+    if (threads->items[threads->count - 1].stack_pointer == 0)
+        threads->value_count = threads->items[--threads->count].first_value;
+}
+
 void add_core_threads(struct still_threads *threads, const struct target *core)
 {
     for (size_t i = 0; i < core->core_thread_count; i++) {
@@ -42,6 +48,7 @@ void add_core_threads(struct still_threads *threads, const struct target *core)
                       thread->vector_registers_size);
         add_registers(threads, THREAD_POINTER_REGISTERS, thread->thread_pointer,
                       thread->thread_pointer_size);
+        end_thread(threads);
     }
 }
 

@@ -30,5 +30,9 @@ struct still_threads {
 void add_thread(struct still_threads *threads, int system_id);
 void add_registers(struct still_threads *threads, unsigned type, const void *bytes, size_t size);
 
+/* Drops the last thread if it is the kernel's, as io_uring's are. It has its maker's thread pointer
+ * and registers, but no stack. */
+void end_thread(struct still_threads *threads);
+
 void add_core_threads(struct still_threads *threads, const struct target *core);
 void free_threads(struct still_threads *threads);

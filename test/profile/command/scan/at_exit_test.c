@@ -2,6 +2,7 @@
 #include "test/profile/command/scan/scanning.h"
 
 #define LEAKS (PROGRAM("leaks"))
+#define SITUATIONS (PROGRAM("situations"))
 #define RUN_LEAKS(...) \
     (skip_if_emulated(), PROFALLOC("run", "--leaks", "--symbolizer=none", __VA_ARGS__))
 
@@ -49,6 +50,44 @@ static void the_child_that_leaks_is_shown(void **state)
     assert_contains(errors, "scanned 2 process(es) at exit, of which 1 leaked");
 }
 
+static const struct profalloc_scan *scan_at_exit(const char *situation)
+{
+    assert_int_equal(RUN_LEAKS("-o", "heap.json", SITUATIONS, situation, "exit").status, 0);
+    return load("heap.json")->scan;
+}
+
+static void a_child_has_only_its_own_leaks(void **state)
+{
+    RUN_LEAKS("-o", "heap.%p.json", SITUATIONS, "fork_and_lose", "exit");
+    const struct profalloc_scan *found =
+        load(formatted("heap.%s.json", read_file("child", NULL)))->scan;
+    assert_int_equal(found->unreachable.chunks, 100);
+    assert_null(found->unseen);
+}
+
+/* Root could scan it anyway, but for its capabilities. */
+static void an_undumpable_program_is_scanned(void **state)
+{
+    skip_if_emulated();
+    shell(formatted("%s '%s' run --leaks --symbolizer=none -o heap.json '%s' undumpable exit 2>&1",
+                    geteuid() == 0 ? "setpriv --bounding-set=-sys_ptrace" : "", BUILT("profalloc"),
+                    SITUATIONS));
+    assert_non_null(load("heap.json")->scan);
+    assert_int_equal(load("heap.json")->scan->unreachable.chunks, 100);
+}
+
+static void a_program_whose_leaks_are_all_ignored_passes(void **state)
+{
+    RUN_LEAKS("--ignore=foreign_library", "-o", "heap.json", SITUATIONS, "foreign_leaks", "exit");
+    assert_int_equal(load("heap.json")->scan->ignored.chunks, 6);
+    assert_int_equal(PROFALLOC("check", "heap.json", "--max-unreachable=0").status, 0);
+}
+
+static void an_empty_payload_is_no_leak(void **state)
+{
+    assert_int_equal(scan_at_exit("empty_payloads")->unreachable.chunks, 0);
+}
+
 static void nothing_is_left_in_the_temporary_folder(void **state)
 {
     skip_if_emulated();
@@ -68,6 +107,10 @@ int main(void)
         IN_EMPTY_FOLDER(what_the_caller_of_exit_holds_is_no_leak),
         IN_EMPTY_FOLDER(sampled_sites_add_up_to_the_exact_total),
         IN_EMPTY_FOLDER(the_child_that_leaks_is_shown),
+        IN_EMPTY_FOLDER(a_child_has_only_its_own_leaks),
+        IN_EMPTY_FOLDER(an_undumpable_program_is_scanned),
+        IN_EMPTY_FOLDER(a_program_whose_leaks_are_all_ignored_passes),
+        IN_EMPTY_FOLDER(an_empty_payload_is_no_leak),
         IN_EMPTY_FOLDER(nothing_is_left_in_the_temporary_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

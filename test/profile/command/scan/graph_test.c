@@ -47,7 +47,7 @@ static void a_dominator_is_what_a_chunk_cannot_do_without(void **state)
 {
     for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
         struct graph graph = random_graph(seed);
-        struct walk walk = walk_graph(&graph);
+        struct walk walk = walk_graph(&graph, NULL);
         struct dominators dominators = find_dominators(&walk);
         uint64_t lasting = reached_from(LASTING_ROOTS, 0);
         uint64_t all = lasting | reached_from(FLEETING_ROOTS, 0);
@@ -104,7 +104,7 @@ static void a_way_is_a_shortest_one(void **state)
 {
     for (uint64_t seed = 1, random = 1; seed <= ROUNDS; seed++) {
         struct graph graph = random_graph(seed);
-        struct walk walk = walk_graph(&graph);
+        struct walk walk = walk_graph(&graph, NULL);
         uint64_t wanted = reached_from(LASTING_ROOTS, 0) & next_random(&random) % BIT(CHUNKS);
         uint32_t *before = finish_ways(begin_ways(&graph), &wanted);
         for (; wanted; wanted &= wanted - 1) {
@@ -169,7 +169,7 @@ static void dominators_hold_in_a_graph_too_large_for_one_batch(void **state)
         end_node(&graph);
     }
     add_root_of_first_chunk(&graph);
-    struct walk walk = walk_graph(&graph);
+    struct walk walk = walk_graph(&graph, NULL);
     struct dominators dominators = find_dominators(&walk);
     for (uint32_t chunk = 1; chunk < COUNT; chunk++)
         assert_int_equal(dominators.dominator[walk.place[chunk]],
@@ -217,7 +217,7 @@ static void dominators_hold_along_a_long_list_with_short_cuts(void **state)
             end_node(&graph);
         }
         add_root_of_first_chunk(&graph);
-        struct walk walk = walk_graph(&graph);
+        struct walk walk = walk_graph(&graph, NULL);
         uint32_t *expected = dominators_by_iteration(&graph, &walk);
         struct dominators dominators = find_dominators(&walk);
         assert_true(memcmp(dominators.dominator, expected, walk.count * sizeof *expected) == 0);
@@ -241,7 +241,7 @@ static void a_list_is_walked_whatever_the_length_of_its_edges(void **state)
         end_node(&graph);
     }
     uint32_t root = add_root_of_first_chunk(&graph);
-    struct walk walk = walk_graph(&graph);
+    struct walk walk = walk_graph(&graph, NULL);
     for (uint32_t chunk = 0; chunk < COUNT; chunk++)
         assert_int_equal(walk.place[chunk], walk.place[root] + 1 + chunk);
     free_walk(&walk);

@@ -1,8 +1,6 @@
 /* A scan finds what is leaked, nothing that is held, and who holds it. */
 #include "test/profile/command/scan/scanning.h"
 
-#include <sys/resource.h>
-
 static void assert_all_places_are_seen(const struct profalloc_scan *found)
 {
     assert_int_equal(found->unreachable.chunks, 7);
@@ -68,16 +66,7 @@ static void a_scan_needs_no_second_thread(void **state)
 
 static void a_core_is_scanned_as_its_process_is(void **state)
 {
-    skip_if_emulated();
-    struct rlimit limit;
-    if (strcmp(shell("cat /proc/sys/kernel/core_pattern"), "core\n") != 0 ||
-        getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_max != RLIM_INFINITY)
-        skip();
-    struct service subject = start_subject("", PROGRAM("hiding_places"), "without-epoll");
-    kill(subject.process_id, SIGABRT);
-    waitpid(subject.process_id, NULL, 0);
-    close(subject.input);
-    shell("[ -e core ] || mv core.* core");
+    dump_core_of(PROGRAM("hiding_places"), "without-epoll");
     assert_all_places_are_seen(scan("core")->scan);
 }
 

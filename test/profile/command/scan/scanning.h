@@ -4,6 +4,8 @@
 #include "profile/inspect/snapshot/scan.h"
 #include "test/profile/command/target/service.h"
 
+#include <sys/resource.h>
+
 #define PROGRAM(name) BUILT("test/profile/command/scan/programs/" name)
 
 /* `before` is for env, and `after` the program's arguments. */
@@ -11,6 +13,21 @@ static inline struct service start_subject(const char *before, const char *path,
 {
     return start_service(formatted("ulimit -c $(ulimit -H -c); exec env %s LD_PRELOAD='%s' '%s' %s",
                                    before, BUILT("libprofalloc.so"), path, after));
+}
+
+/* Leaves it in the file "core", or skips the test. */
+static inline void dump_core_of(const char *path, const char *argument)
+{
+    skip_if_emulated();
+    struct rlimit limit;
+    if (strcmp(shell("cat /proc/sys/kernel/core_pattern"), "core\n") != 0 ||
+        getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_max != RLIM_INFINITY)
+        skip();
+    struct service subject = start_subject("", path, argument);
+    kill(subject.process_id, SIGABRT);
+    waitpid(subject.process_id, NULL, 0);
+    close(subject.input);
+    shell("[ -e core ] || mv core.* core");
 }
 
 static inline const struct profalloc_snapshot *scan(const char *source)
