@@ -37,7 +37,8 @@ ARCHIVE_SOURCES := $(call mentioning,PFA_ARCHIVE,$(SOURCES))
 ARCHIVE_OBJECTS := $(call objects,$(ARCHIVE_SOURCES:.c=.archive.c) \
     $(filter-out $(ARCHIVE_SOURCES),$(SOURCES)))
 OPERATOR_OBJECTS := $(filter $(BUILD)/objects/alloc/entry/new/%,$(ARCHIVE_OBJECTS))
-COMMAND_OBJECTS := $(call objects,$(call find,profile/command,%.c))
+COMMAND_SOURCES := $(call find,profile/command,%.c)
+COMMAND_OBJECTS := $(call objects,$(COMMAND_SOURCES))
 
 LIBRARY := $(BUILD)/libprofalloc.so
 ARCHIVE := $(BUILD)/libprofalloc.a

@@ -90,4 +90,4 @@ test: $(CHOSEN:=.run)
 
 # The watchdog's limit is far above what any test needs, even under emulation.
 $(TESTS:=.run): %.run: %
-	timeout --foreground --verbose --signal=KILL 600 $(RUNNER) $<
+	test/support/timed.sh $<.time timeout --foreground --verbose --signal=KILL 600 $(RUNNER) $<

@@ -17,8 +17,9 @@ relative = $(shell realpath -ms --relative-to=$(call quoted,$(call absolute,$2))
 LIBDIR_FROM_BINDIR := $(call relative,$(LIBDIR),$(BINDIR))
 LAYOUT_SETTING := $(BUILD)/settings/layout.mk
 LAYOUT_FLAGS := -DPFA_LIBDIR_FROM_BINDIR='"$(LIBDIR_FROM_BINDIR)"'
-$(COMMAND_OBJECTS): LIBRARY_FLAGS += $(LAYOUT_FLAGS)
-$(COMMAND_OBJECTS): $(LAYOUT_SETTING)
+LAYOUT_OBJECTS := $(call objects,$(call mentioning,PFA_LIBDIR_FROM_BINDIR,$(COMMAND_SOURCES)))
+$(LAYOUT_OBJECTS): private LIBRARY_FLAGS += $(LAYOUT_FLAGS)
+$(LAYOUT_OBJECTS): $(LAYOUT_SETTING)
 
 CMAKEDIR = $(LIBDIR)/cmake/profalloc
 CMAKE_FILES := profalloc-config.cmake profalloc-config-version.cmake
