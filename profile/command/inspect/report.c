@@ -2,8 +2,9 @@
 #include "profile/command/growth/growth.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
+#include "profile/command/names/ignore.h"
 #include "profile/command/names/names.h"
-#include "profile/command/scan/scan.h"
+#include "profile/command/scan/scanned_source.h"
 #include "profile/command/target/open.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
@@ -16,19 +17,20 @@ static const char help[] =
     "A process needs only the library, and is read without being stopped.\n"
     "Without -o, a short report goes to stdout.\n"
     "\n"
-    "  -o, --output FILE     write the full report to FILE; may be repeated. Its ending\n"
-    "                        picks the format: .txt, .html, .pb.gz (pprof), .folded or\n"
-    "                        .json. %p is the process id. - prints text to stdout\n"
-    "      --leaks           scan for what is unreachable, and for who holds the rest.\n"
-    "                        This stops a process, for a second or two for each GiB\n"
-    "      --for TIME        read the process twice, this far apart, and show what grew\n"
-    "      --since OLD.json  show what grew since this profile, which may be of the\n"
-    "                        same process, another run or another build\n"
-    "      --debug-dir DIR   name stripped code from the files in DIR, which are found\n"
-    "                        by build id at any depth; may be repeated\n"
-    "      --wrapper NAME    a function that allocates for its callers, which then lead\n"
-    "                        its sites; may be repeated, and end in *\n"
-    "  -h, --help            print this help\n"
+    "  -o, --output FILE       write the full report to FILE; may be repeated. Its\n"
+    "                          ending picks the format: .txt, .html, .pb.gz (pprof),\n"
+    "                          .folded or .json. %p is the process id. - prints text\n"
+    "      --for TIME          watch the process this long, and show what grew. Its end\n"
+    "                          or Ctrl-C gives the growth until then\n"
+    "      --since OLD.json    show what grew since this profile, which may be of the\n"
+    "                          same process, another run or another build\n"
+    "      --leaks             scan for what is unreachable, and for who holds the rest.\n"
+    "                          This stops a process, for a second or two for each GiB\n" IGNORE_HELP
+    "      --debug-dir DIR     name stripped code from the files in DIR, which are found\n"
+    "                          by build id at any depth; may be repeated\n"
+    "      --wrapper NAME      a function that allocates for its callers, which then\n"
+    "                          lead its sites; may be repeated, and end in *\n"
+    "  -h, --help              print this help\n"
     "\n"
     "Examples:\n"
     "  profalloc report 1234\n"
@@ -47,6 +49,7 @@ static const struct option flags[] = {
     { "since", required_argument, NULL, SINCE_FLAG },
     { "debug-dir", required_argument, NULL, DEBUG_DIR_FLAG },
     { "wrapper", required_argument, NULL, WRAPPER_FLAG },
+    IGNORE_OPTIONS,
     { "help", no_argument, NULL, 'h' },
     { NULL, 0, NULL, 0 },
 };
@@ -62,7 +65,7 @@ static void take_flag(int flag, const char *value, void *context)
     struct wishes *wishes = context;
     if (flag == 'o')
         add_output(&wishes->outputs, value);
-    else if (flag == LEAKS_FLAG)
+    else if (flag == LEAKS_FLAG || take_ignore_flag(flag, value))
         wishes->scans = true;
     else if (flag == FOR_FLAG)
         set_once(&wishes->period, "--for", value);

@@ -15,7 +15,7 @@ static void run_until_killed(const char *mebibytes)
 /* In MiB, of the latest run's file, the previous and the highest. */
 static const char *peaks(void)
 {
-    return shell("awk '/^Peak:/ { printf \"%d \", $2 / 1048576 }' "
+    return shell("awk '/^Peak:/ && !seen[FILENAME]++ { printf \"%d \", $2 / 1048576 }' "
                  "peak.txt peak.previous.txt peak.highest.txt");
 }
 
