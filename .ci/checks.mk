@@ -18,6 +18,10 @@ CODE_FOLDERS := alloc profile include test bench docs
 CODE := $(call find,$(CODE_FOLDERS),%.c %.cc %.h)
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c %.cc,$(CODE)))
 TIDY_FLAGS += $(LAYOUT_FLAGS) $(SUPPORT_FLAGS)
+# The analyzer gives up on a function after so many steps. Most need fewer. Those with loops use up
+# any allowance, and at the default of 225,000 they take nine tenths of the time.
+ANALYZER_STEPS ?= 30000
+TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 .PHONY: $(TIDY_TARGETS)
 
 format:
