@@ -150,7 +150,7 @@ void pfa_account_subtract(const struct sample *sample, uint64_t now, bool is_own
     frees->sum.scaled_count += sum.scaled_count;
 }
 
-bool pfa_account_is_settled(const struct account *account)
+bool pfa_account_is_empty(const struct account *account)
 {
     /* In this order, a sample is never seen as freed but not as allocated. */
     uint64_t freed = LOAD_ACQUIRE(account->own_frees.sum.scaled_count);
@@ -176,22 +176,22 @@ static void merge_baseline(struct account *into, struct baseline *baseline)
     }
 }
 
-void pfa_account_merge(struct account *into, struct account *settled)
+void pfa_account_merge(struct account *into, struct account *empty)
 {
     uint64_t peak = LOAD(pfa_peak.highest);
     sum_write(&into->own_at_peak.sum,
-              plus(pfa_account_at_peak(into, peak), pfa_account_at_peak(settled, peak)));
+              plus(pfa_account_at_peak(into, peak), pfa_account_at_peak(empty, peak)));
     STORE_RELEASE(into->own_at_peak.peak, peak);
-    if (settled->reached_peak > into->reached_peak ||
-        (settled->reached_peak == into->reached_peak && settled->reached_at < into->reached_at))
-        pfa_account_note_reaching(into, settled->reached_peak, settled->reached_at);
-    add_allocations(into, sum_read(&settled->allocated), settled->bytes_variance,
-                    settled->count_variance, settled->smallest, settled->largest);
-    sum_add(&into->own_frees.sum, pfa_account_freed(settled));
+    if (empty->reached_peak > into->reached_peak ||
+        (empty->reached_peak == into->reached_peak && empty->reached_at < into->reached_at))
+        pfa_account_note_reaching(into, empty->reached_peak, empty->reached_at);
+    add_allocations(into, sum_read(&empty->allocated), empty->bytes_variance, empty->count_variance,
+                    empty->smallest, empty->largest);
+    sum_add(&into->own_frees.sum, pfa_account_freed(empty));
     STORE(into->own_frees.lifetime,
-          into->own_frees.lifetime + settled->own_frees.lifetime + settled->other_frees.lifetime);
-    if (settled->baseline)
-        merge_baseline(into, settled->baseline);
+          into->own_frees.lifetime + empty->own_frees.lifetime + empty->other_frees.lifetime);
+    if (empty->baseline)
+        merge_baseline(into, empty->baseline);
 }
 
 void pfa_account_open(struct account *account, uint64_t thread_number, union account_key key,

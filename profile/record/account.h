@@ -118,8 +118,8 @@ struct sum pfa_account_freed(const struct account *account);
 struct sum pfa_account_at_peak(const struct account *account, uint64_t peak);
 
 /* Whether every sample has been freed. Only then can it be merged, which takes its baseline. */
-bool pfa_account_is_settled(const struct account *account);
-void pfa_account_merge(struct account *into, struct account *settled);
+bool pfa_account_is_empty(const struct account *account);
+void pfa_account_merge(struct account *into, struct account *empty);
 
 /* Gives it a baseline of zeros, unless it has one. False for want of memory. */
 bool pfa_account_reserve_baseline(struct account *account);

@@ -1,6 +1,6 @@
-/* Keeps the history within its budget. An account is history once it is settled, that is, once all
- * its samples have been freed. Past the budget the oldest are folded into summaries, a few at a
- * time, by whichever thread adds to the history. docs/sampling.md has the figures. */
+/* Bounds the memory spent on allocations that have been freed. An account whose samples have all
+ * been freed is empty, and the empty accounts are the history. Past its budget the oldest are
+ * folded into summaries, which keeps every total and gives up detail. history.c tells how. */
 #pragma once
 
 #include "profile/record/threads.h"
@@ -15,10 +15,12 @@ void pfa_history_note_free(struct account *account);
 /* Takes a few steps towards the budget. Under pfa_history_lock. */
 void pfa_history_tidy(void);
 
-/* A reading is a mark's pass over the accounts, or a census's last resort. Readings take turns, but
- * samples never wait for one. The accounts that it sees stay open until it ends, and so do their
- * stacks and their threads' records. If the history is full it does not see those opened since,
- * which can so be folded under it. */
+/* A reading holds folding back, for a pass over the accounts that must meet each just once: a mark,
+ * or a census that has not found a quiet moment. Readings take turns, and no sample waits for one.
+ *
+ * The accounts that a reading sees stay open until it ends, with their stacks and their threads'
+ * records. So that the history stays bounded meanwhile, it stops seeing new accounts once the
+ * history is full. Those are folded as soon as they are empty. */
 void pfa_reading_begin(void);
 void pfa_reading_end(void);
 /* Returns once the reading that is under way, if any, has ended. */

@@ -58,7 +58,7 @@ struct account *pfa_ledger_open(struct ledger *ledger, union account_key key, en
 bool pfa_ledger_detach(struct ledger *ledger, struct account *account)
 {
     account->ledger = NULL;
-    if (ledger->key_in_use != LOAD(account->key) && pfa_account_is_settled(account))
+    if (ledger->key_in_use != LOAD(account->key) && pfa_account_is_empty(account))
         return true;
     account->ledger = ledger;
     return false;
@@ -66,7 +66,6 @@ bool pfa_ledger_detach(struct ledger *ledger, struct account *account)
 
 void pfa_ledger_close(struct ledger *ledger, struct account *account)
 {
-    STORE(account->generation, 0);
     STORE(account->ledger, NULL);
     ledger->account_count--;
     pfa_chains_remove(&pfa_accounts, &account->link);

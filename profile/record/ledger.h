@@ -10,7 +10,7 @@ struct ledger {
     _Atomic uint64_t key_in_use;
     uint64_t number; /* the thread's; it never changes */
     /* Under pfa_history_lock. */
-    LIST_HEAD(, account) settled;
+    LIST_HEAD(, account) empty;
     size_t account_count;
 };
 
@@ -63,5 +63,5 @@ struct account *pfa_ledger_open(struct ledger *ledger, union account_key key, en
  * it, or sets its ledger again. */
 bool pfa_ledger_detach(struct ledger *ledger, struct account *account);
 
-/* The account must be on no list, and its stack's use be history. */
+/* The account must be on no list, its generation be 0, and its stack's use be history. */
 void pfa_ledger_close(struct ledger *ledger, struct account *account);

@@ -1,7 +1,33 @@
-/* One counter for all threads would make them take turns. So freed bytes wait as credit near their
- * thread, and pay for its next allocations. The shared figure then overstates the live bytes by the
- * credits, and they need collecting only when it would pass the peak. A heap that only grows passes
- * it each time, so its threads run up debts instead, until something is freed. */
+/* Keeps the sum of the live samples and its exact peak, without one counter that every thread
+ * writes. The sum is split into a shared part, and a credit for each thread:
+ *
+ *     live = claimed - (the sum of the credits)
+ *
+ * A steady heap. A free adds to its thread's credit, and an allocation spends that credit first.
+ * Only what the credit does not cover is added to `claimed`. No credit is negative, so
+ * live <= claimed, and there is no new peak while claimed < highest. When `claimed` gets there, the
+ * thread collects: it works out `live`, raises `highest` if need be, and moves the credits back out
+ * of `claimed`. With threads A and B:
+ *
+ *                        A's credit  B's credit  claimed  live  highest
+ *                             0           0        100     100    120
+ *     A frees 30             30           0        100      70    120
+ *     A allocates 20         10           0        100      90    120    nothing shared is written
+ *     B allocates 25         10           0        125     115    120    125 >= 120, so B collects
+ *                             0           0        115     115    120    and finds no new peak
+ *
+ * A growing heap would collect at every allocation. So after eight new peaks in a row the phase
+ * turns to RISING, in which an allocation just takes its thread's credit below 0, into debt.
+ * Nothing is freed in that phase, so `live` is itself the peak, and a reader can work it out. The
+ * first free collects before it does anything else:
+ *
+ *                             0           0        200     200    200
+ *     A allocates 10        -10           0        200     210    200    A's account notes 210
+ *     B allocates 30        -10         -30        200     240    200    B's account notes 230
+ *     A is about to free      0           0        240     240    240    tipped = 230
+ *
+ * A thread does not see the others' debts, so its account notes `highest` plus its own. The largest
+ * such note is kept as `tipped`, and by that a report tells whose site reached the peak. */
 #include "profile/record/peak.h"
 
 #include "alloc/base/os.h"
@@ -11,11 +37,13 @@
 
 enum {
     RISES_BEFORE_DEBT = 8,
-    /* Bounds how late the alarm can be. */
+    /* A thread collects at this debt. The alarm watches `highest`, so this bounds its delay. */
     MOST_DEBT = 64 * KIB,
 };
 
-/* The samples' sum has about this variance when three deviations reach the count's half a MiB. */
+/* The variance of the samples' sum is about the rate times the live bytes. The allocator's count
+ * can be half a MiB late, so it is the better of the two once three deviations of the sum are more
+ * than that: (2^19 / 3)^2 is about 2^35. */
 #define MOST_VARIANCE 0x1p35
 
 struct peak_record pfa_peak;
@@ -31,7 +59,8 @@ static void (*_Atomic alarm_function)(void);
 static struct peak_shard *own_shard(void)
 {
     if (UNLIKELY(!shard_of_thread))
-        shard_of_thread = &pfa_peak.shards[pfa_peak.shard_users++ % PEAK_SHARDS];
+        shard_of_thread =
+            &pfa_peak.shards[atomic_fetch_add(&pfa_peak.shard_users, SHARD_STRIDE) % PEAK_SHARDS];
     return shard_of_thread;
 }
 
@@ -49,7 +78,7 @@ static uint64_t total_credit(const struct peak_record *record)
     return total;
 }
 
-/* A debtor's account names the last peak plus its debt, so the deepest one names the highest. */
+/* The largest debt of any one thread, as a positive number; or 0. */
 static uint64_t deepest_debt(const struct peak_record *record)
 {
     int64_t credit = 0;
@@ -58,7 +87,8 @@ static uint64_t deepest_debt(const struct peak_record *record)
     return 0 - (uint64_t)credit;
 }
 
-/* In this order, so that a block freed before another was allocated never counts beside it. */
+/* `claimed` is read first. If one block is freed and another then allocated between the two reads,
+ * this order can miss both, but never counts both, which would be a peak that there never was. */
 static uint64_t sampled_bytes(const struct peak_record *record)
 {
     uint64_t bytes = (uint64_t)record->claimed;
@@ -109,10 +139,10 @@ static uint64_t raise_to(_Atomic uint64_t *word, uint64_t value)
     return old;
 }
 
-/* Collects the credits and the debts, and enters a phase unless the count has taken over. Returns
- * the peak if the live bytes are at it, and otherwise 0. The lock keeps out other collectors, whose
- * bytes are in no credit but still claimed. */
-static uint64_t settle(enum peak_phase next)
+/* Moves every credit and debt into `claimed`, and enters a phase unless the count has taken over.
+ * Returns the peak if the live bytes are at it, and otherwise 0. Halfway through, bytes have left a
+ * credit but not yet `claimed`. A second collector would take those for live, hence the lock. */
+static uint64_t collect(enum peak_phase next)
 {
     lock_acquire(&pfa_credit_lock);
     if (pfa_peak.phase == PEAK_COUNTED) {
@@ -121,7 +151,7 @@ static uint64_t settle(enum peak_phase next)
     }
     /* A debtor adds its debt and then reads the phase, so it is either collected or comes here. */
     if (pfa_peak.phase == PEAK_RISING)
-        pfa_peak.phase = PEAK_SETTLING;
+        pfa_peak.phase = PEAK_COLLECTING;
     /* Raised first, since a reader cannot see a debt while it is being collected. */
     uint64_t live = sampled_bytes(&pfa_peak), peak = raise_to(&pfa_peak.highest, live);
     if (live > peak) {
@@ -139,19 +169,20 @@ static uint64_t settle(enum peak_phase next)
     return live >= peak ? live : 0;
 }
 
-void pfa_peak_settle(void)
+void pfa_peak_collect(void)
 {
-    settle(PEAK_STEADY);
+    collect(PEAK_STEADY);
 }
 
+/* Returns what the account is to note as the peak that it reached, or 0. */
 static uint64_t rise_on_debt(int64_t bytes)
 {
     uint64_t peak = pfa_peak.highest;
     int64_t credit = atomic_fetch_sub(&own_shard()->credit, bytes) - bytes;
     if (pfa_peak.phase != PEAK_RISING)
-        return settle(PEAK_STEADY);
+        return collect(PEAK_STEADY);
     if (credit <= -MOST_DEBT)
-        return settle(PEAK_RISING);
+        return collect(PEAK_RISING);
     return credit < 0 ? peak - (uint64_t)credit : 0;
 }
 
@@ -166,6 +197,7 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
         shard->credit -= owed;
         return 0;
     }
+    /* Spends the credit. Other threads may share the shard, or be collecting it. */
     while (credit > 0 &&
            !atomic_compare_exchange_weak(&shard->credit, &credit, GREATER(credit - owed, 0)))
         continue;
@@ -174,13 +206,14 @@ uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak)
     owed -= GREATER(credit, 0);
     if (owed != 0)
         pfa_peak.claimed += owed;
-    /* Debts that were run up meanwhile are in `claimed` only once they have been settled. */
+    /* Debts that were run up meanwhile are in `claimed` only once they have been collected. */
     if (has_debts(pfa_peak.phase))
-        return settle(PEAK_STEADY);
+        return collect(PEAK_STEADY);
     uint64_t level = (uint64_t)pfa_peak.claimed, peak = pfa_peak.highest;
+    /* Coming back to the same height is worth a note only once, and only if live = claimed. */
     if (level < peak || (level == peak && (peak == known_peak || total_credit(&pfa_peak) != 0)))
         return 0;
-    level = settle(rises_in_a_row >= RISES_BEFORE_DEBT ? PEAK_RISING : PEAK_STEADY);
+    level = collect(rises_in_a_row >= RISES_BEFORE_DEBT ? PEAK_RISING : PEAK_STEADY);
     rises_in_a_row = level != 0 ? rises_in_a_row + 1 : 0;
     return level != known_peak ? level : 0;
 }
@@ -202,11 +235,11 @@ void pfa_peak_note_noise(double bytes, bool has_gaps)
     enum peak_phase phase = LOAD(pfa_peak.phase);
     /* The count includes what was allocated in a gap, and no figure may. */
     if (phase == PEAK_COUNTED && has_gaps &&
-        atomic_compare_exchange_strong(&pfa_peak.phase, &phase, PEAK_SETTLING))
-        settle(PEAK_STEADY);
+        atomic_compare_exchange_strong(&pfa_peak.phase, &phase, PEAK_COLLECTING))
+        collect(PEAK_STEADY);
     else if (phase != PEAK_COUNTED && !has_gaps &&
              bytes * GREATER((double)LOAD(pfa_peak.highest), bytes) > MOST_VARIANCE)
-        settle(PEAK_COUNTED);
+        collect(PEAK_COUNTED);
 }
 
 uint64_t pfa_peak_count(int64_t change, bool may_be_peak)

@@ -1,18 +1,29 @@
-/* Follows the live bytes and their peak. While the samples are dense they are summed, which is
- * exact at rate 1. Once they are sparse, the highest sum would only be the luckiest noise. So the
- * allocator's count of usable bytes takes over, and the samples only say what share of them was
- * requested. */
+/* Follows the live bytes and their peak, in one of two ways.
+ *
+ * While samples are dense their weighted bytes are summed, which at rate 1 is exact. peak.c tells
+ * how threads share that sum without taking turns.
+ *
+ * Once they are sparse, the sum wanders: at a rate of 512 KiB, a steady 100 MiB has a deviation of
+ * 7 MiB, and its highest value would only be the luckiest noise. So the allocator's count of usable
+ * bytes takes over, and the samples only say what share of those was requested:
+ *
+ *     live = counted * sampled / (sampled + rounding)
+ *
+ * A peak is known by its height, since each is higher than the last. That is how an account says
+ * which peak it brought about, or saved its figures for. */
 #pragma once
 
 #include "alloc/base/lock.h"
 
-enum { PEAK_SHARDS = 16 };
+/* Processors fetch cache lines in aligned pairs, so threads that wrote to neighbours would still
+ * take turns. Only every second shard is used. A record of release 1.0.0 uses each of its 16. */
+enum { SHARD_STRIDE = 2, PEAK_SHARDS = 16 * SHARD_STRIDE };
 
 enum peak_phase {
-    PEAK_STEADY,   /* no credit is negative, so `claimed` bounds the live bytes */
-    PEAK_RISING,   /* allocations run up debts, and the next free must settle them first */
-    PEAK_SETTLING, /* under pfa_credit_lock */
-    PEAK_COUNTED,  /* the allocator's count decides, and nothing is settled */
+    PEAK_STEADY,     /* no credit is negative, and live <= highest */
+    PEAK_RISING,     /* credits may be negative, and peak = max(highest, live) */
+    PEAK_COLLECTING, /* as RISING, while the holder of pfa_credit_lock ends that phase */
+    PEAK_COUNTED,    /* the allocator's count decides; the credits only keep the samples' sum */
 };
 
 /* The threads that share a shard write it. */
@@ -23,18 +34,19 @@ struct peak_shard {
 
 /* Any thread writes any field, atomically. A reader may copy it whole at any time. */
 struct peak_record {
-    /* It only grows, so it also tells one peak from another. */
-    _Alignas(CACHE_LINE) _Atomic uint64_t highest;
-    _Atomic uint64_t tipped; /* the last peak that some account's reached_peak names */
-    _Atomic uint64_t time;   /* of the peak, if that is not `tipped` */
+    _Alignas(CACHE_LINE) _Atomic uint64_t highest; /* only grows */
+    /* The accounts whose reached_peak is at least this brought `highest` about. It can be the lower
+     * of the two, as each thread knows only its own part of a rise. */
+    _Atomic uint64_t tipped;
+    _Atomic uint64_t time; /* of a counted peak; 0 if those accounts' reached_at has it */
     _Alignas(CACHE_LINE) _Atomic enum peak_phase phase;
-    _Atomic uint64_t shard_users;
+    _Atomic uint64_t shard_users; /* the next thread takes this shard, modulo their number */
     /* The peak when this process was forked, and the process that had reached it. */
     uint64_t inherited;
     int inherited_from, process_id;
     _Alignas(CACHE_LINE) _Atomic int64_t claimed; /* the live samples' bytes, plus the credits */
     _Atomic int64_t counted;                      /* usable bytes, as the threads report them */
-    struct peak_shard shards[PEAK_SHARDS];
+    _Alignas(SHARD_STRIDE *CACHE_LINE) struct peak_shard shards[PEAK_SHARDS];
 };
 
 extern INTERNAL struct peak_record pfa_peak;
@@ -54,7 +66,7 @@ struct peak_reading pfa_peak_read(const struct peak_record *record);
 
 static inline bool has_debts(enum peak_phase phase)
 {
-    return phase == PEAK_RISING || phase == PEAK_SETTLING;
+    return phase == PEAK_RISING || phase == PEAK_COLLECTING;
 }
 
 static inline uint64_t pfa_peak_bytes(void)
@@ -76,13 +88,14 @@ static inline int pfa_peak_process_id(void)
  * otherwise 0. */
 uint64_t pfa_peak_rise(uint64_t bytes, uint64_t known_peak);
 
-void pfa_peak_settle(void);
+/* Ends a rising phase, after which `highest` is the peak. */
+void pfa_peak_collect(void);
 
 /* Comes before anything else of a sample's free: the moment before it may be the peak. */
 static inline void peak_prepare_fall(void)
 {
     if (UNLIKELY(has_debts(pfa_peak.phase)))
-        pfa_peak_settle();
+        pfa_peak_collect();
 }
 
 void pfa_peak_fall(uint64_t bytes);

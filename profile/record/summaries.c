@@ -73,6 +73,8 @@ void pfa_summary_absorb(struct account *summary, struct ledger *ledger, struct a
     if (ledger->number != PROFALLOC_THREAD_OTHERS)
         folded_bytes += LOAD(account->allocated.bytes);
     pfa_fold_sequence++;
+    /* Closed first, so that a reader who finds it open has not met it in the summary. */
+    atomic_exchange(&account->generation, 0);
     pfa_account_merge(summary, account);
     pfa_ledger_close(ledger, account);
     pfa_fold_sequence++;

@@ -30,7 +30,7 @@ enum {
  * has neither lost an account nor counted one twice. */
 extern INTERNAL _Atomic uint64_t pfa_fold_sequence;
 
-/* The summary that a settled account should join, or NULL for want of memory. Without `has_room`,
+/* The summary that an empty account should join, or NULL for want of memory. Without `has_room`,
  * that is the finest that exists already or has few frames and a place. */
 struct account *pfa_summary_for(const struct account *account, enum grain grain, bool has_room);
 

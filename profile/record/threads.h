@@ -83,7 +83,7 @@ extern INTERNAL size_t pfa_ended_thread_count;
 
 /* NULL if there is none, or if it may still run code; that one then goes last. */
 struct thread_record *pfa_thread_oldest_ended(void);
-/* For that thread, once it has no settled account. Its record stays while it has others. */
+/* For that thread, once it has no empty account. Its record stays while it has others. */
 void pfa_thread_forget(struct thread_record *record);
-/* When one of a ledger's accounts is settled. */
+/* When one of a ledger's accounts is empty. */
 void pfa_thread_gains_history(struct ledger *ledger);

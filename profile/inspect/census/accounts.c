@@ -10,8 +10,8 @@
 enum {
     /* After these tries the calling process holds its folding back. */
     OWN_ATTEMPTS = 2,
-    /* Another cannot be held. After this long its last copy stands, which may count twice what was
-     * folded meanwhile. */
+    /* Another cannot be held. After this long its last copy stands, which may lack some of what
+     * was folded while it was made, but counts nothing twice. */
     PATIENCE = 200 * NANOSECONDS_PER_MILLISECOND,
     BASELINES_AT_A_TIME = 64,
 };
@@ -159,15 +159,50 @@ static void drop_unseen(struct census *census)
     accounts->count = kept;
 }
 
-/* Summaries come last, so that what is folded meanwhile is not lost. */
+struct recheck {
+    struct census *census;
+    struct map still_open; /* by address */
+};
+
+static void note_open(struct record_copy copy, void *context)
+{
+    struct recheck *recheck = context;
+    uint64_t generation = LOAD(((const struct account *)copy.later)->generation);
+    if (generation != 0)
+        pfa_map_put(&recheck->census->history.arena, &recheck->still_open, copy.address,
+                    (void *)generation);
+}
+
+/* A summary that has been closed since it was copied may be in a coarser one's copy too. */
+static bool drop_closed_summaries(struct census *census)
+{
+    struct recheck recheck = { .census = census };
+    struct list *summaries = &census->history.accounts;
+    if (!pfa_read_records(census, census->target->root.summaries, FACT_ACCOUNT,
+                          sizeof(struct account), note_open, &recheck))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < summaries->count; i++) {
+        struct census_account *entry = summaries->items[i];
+        if ((uintptr_t)pfa_map_get(&recheck.still_open, entry->address) ==
+            LOAD(entry->account.generation))
+            summaries->items[kept++] = entry;
+    }
+    summaries->count = kept;
+    return true;
+}
+
+/* Summaries come first: an account that is still open afterwards is in none of their copies. */
 static bool read_accounts(struct census *census, bool is_held, bool *was_quiet)
 {
     struct target *target = census->target;
     uint64_t before, after;
     if (!TARGET_COPY(target, target->root.fold_sequence, &before) ||
-        !pfa_read_records(census, target->root.accounts, FACT_ACCOUNT, sizeof(struct account),
-                          add_account, census) ||
         !pfa_read_records(census, target->root.summaries, FACT_ACCOUNT, sizeof(struct account),
+                          add_account, census) ||
+        !TARGET_COPY(target, target->root.fold_sequence, &after) ||
+        (before != after && !drop_closed_summaries(census)) ||
+        !pfa_read_records(census, target->root.accounts, FACT_ACCOUNT, sizeof(struct account),
                           add_account, census))
         return false;
     if (is_held)

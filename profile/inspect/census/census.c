@@ -131,6 +131,33 @@ static uint64_t find_start_date(const struct census *census)
     return today - LESSER(elapsed, today);
 }
 
+/* A sample is in its account a moment before it is in the peak. */
+static uint64_t bytes_ahead_of_first_peak(const struct census *census)
+{
+    uint64_t bytes = 0;
+    if (census->peak.bytes != 0 || census->peak.is_counted)
+        return 0;
+    for (size_t i = 0; i < census->history.accounts.count; i++) {
+        const struct account *account = census->history.accounts.items[i];
+        bytes += LOAD(account->allocated.bytes);
+    }
+    return LESSER(bytes, INT64_MAX);
+}
+
+/* A peak that is a moment old still is one, unless the first sample came since. */
+static bool read_peak_and_history(struct census *census, bool is_held)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (!read_peak(census) || !pfa_census_read_history(census, is_held))
+            return false;
+        if (bytes_ahead_of_first_peak(census) == 0)
+            return true;
+    }
+    /* Its thread stands still halfway. */
+    census->peak.live = census->peak.bytes = bytes_ahead_of_first_peak(census);
+    return true;
+}
+
 /* Returns false on a failure. */
 static bool try_records(struct census *census, bool is_held, bool *has_kept_mark)
 {
@@ -139,14 +166,14 @@ static bool try_records(struct census *census, bool is_held, bool *has_kept_mark
     if (!READ_RECORD(target, FACT_MARK, target->root.mark, &before))
         return false;
     census->live_sums = (struct map){ 0 };
-    census->own_ranges = (struct list){ 0 };
+    census->own_ranges = census->stack_sums = (struct list){ 0 };
     census->live_usable_bytes = census->live_chunks = 0;
     memset(census->strata, 0, sizeof census->strata);
     census->now = census->origin + census_elapsed(census, target->now(target));
     census->mark_time = LOAD(before.time);
     note_time(census, census->mark_time);
     if ((census->scope != SNAPSHOT_THREADS && !pfa_census_read_heap(census)) ||
-        !read_peak(census) || !pfa_census_read_history(census, is_held) ||
+        !read_peak_and_history(census, is_held) ||
         !READ_RECORD(target, FACT_MARK, target->root.mark, &after))
         return false;
     *has_kept_mark = LOAD(before.sequence) == LOAD(after.sequence) && LOAD(after.sequence) % 2 == 0;

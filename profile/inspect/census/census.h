@@ -107,7 +107,8 @@ struct census {
 
     struct map live_sums; /* by sample_key */
     /* A heap at rate 1 may have millions of accounts, and exact live figures need none. So a live
-     * census of it has one sum for each stack, listed here, and an empty account for each sum. */
+     * census of it has one sum for each stack, listed here, and an empty account for each sum.
+     * Of such a sum only `live` and `stack_id` are set. */
     bool sums_by_stack;
     struct list stack_sums;
     uint64_t live_usable_bytes, live_chunks;

@@ -17,14 +17,12 @@ struct walk {
     struct residency residency;
     struct census_slab slab;
     struct sample *samples; /* by chunk */
-    struct live_sum **sums; /* the same */
+    /* The slab's samples: the index of each, and its sum. */
+    size_t sampled_count;
+    uint16_t *sampled;
+    struct live_sum **sums;
+    struct map totals_by_stack;
 };
-
-static void set_chunk(uint64_t *bitmap, size_t index, bool value)
-{
-    uint64_t bit = (uint64_t)1 << index % WORD_BITS, *word = &bitmap[index / WORD_BITS];
-    *word = value ? *word | bit : *word & ~bit;
-}
 
 /* They were not live for the whole walk, so it is right to leave them out whatever came later. */
 static void leave_out_held(const struct list *held, struct census_slab *slab)
@@ -42,7 +40,7 @@ static void leave_out_held(const struct list *held, struct census_slab *slab)
         size_t index = ((uintptr_t)held->items[i] - slab->start) / slab->chunk_size;
         if (index >= slab->capacity)
             break;
-        set_chunk(slab->live, index, false);
+        bitmap_fill(slab->live, index, index + 1, false);
     }
 }
 
@@ -106,30 +104,76 @@ static bool copy_slab(struct walk *walk, struct record_copy copy, struct census_
     }
 }
 
-static size_t next_sample(const struct census_slab *slab, size_t from)
+/* Lists the marked chunks that have a sample. A marked chunk is live just if its sample is. */
+static void list_samples(struct walk *walk, struct census_slab *slab)
 {
-    return bitmap_find(slab->sampled, from, slab->capacity, true);
+    size_t count = 0;
+    for (size_t word = 0; word * WORD_BITS < slab->capacity; word++) {
+        uint64_t live = slab->live[word], sampled = 0;
+        for (uint64_t bits = slab->sampled[word]; bits != 0; bits &= bits - 1) {
+            size_t index = word * WORD_BITS + lowest_bit(bits);
+            const struct sample *sample = &slab->samples[index];
+            if (sample->birth == 0)
+                continue;
+            live |= bits & -bits;
+            if (sample->weight >= 1 && sample->weight <= HEAVIEST_WEIGHT &&
+                sample->requested_size < ADDRESS_LIMIT) {
+                sampled |= bits & -bits;
+                walk->sampled[count++] = (uint16_t)index;
+            }
+        }
+        slab->live[word] = live;
+        slab->sampled[word] = sampled;
+    }
+    walk->sampled_count = count;
 }
 
-/* A marked chunk is live just if its sample is. */
-static void keep_live_samples(struct census_slab *slab)
+/* Small, since millions of chunks visit these in no order. */
+struct stack_total {
+    uint64_t bytes, count;
+    uint32_t stack_id;
+};
+
+/* Every weight is 1. */
+static void add_to_stacks(struct walk *walk, const struct census_slab *slab)
 {
-    for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
-        const struct sample *sample = &slab->samples[i];
-        bool is_possible = sample->weight >= 1 && sample->weight <= HEAVIEST_WEIGHT &&
-                           sample->requested_size < ADDRESS_LIMIT;
-        if (sample->birth != 0)
-            set_chunk(slab->live, i, true);
-        if (sample->birth == 0 || !is_possible)
-            set_chunk(slab->sampled, i, false);
+    struct census *census = walk->census;
+    for (size_t i = 0; i < walk->sampled_count; i++) {
+        const struct sample *sample = &slab->samples[walk->sampled[i]];
+        struct stack_total *total = pfa_map_get(&walk->totals_by_stack, sample->stack_id);
+        if (!total) {
+            if (!(total = ARENA_NEW(&census->arena, struct stack_total, 1)))
+                return;
+            total->stack_id = sample->stack_id;
+            pfa_map_put(&census->arena, &walk->totals_by_stack, sample->stack_id, total);
+            pfa_list_append(&census->arena, &census->stack_sums, total);
+        }
+        total->bytes += sample->requested_size;
+        total->count++;
     }
+}
+
+/* Replaces each total in the list. */
+static bool turn_totals_into_sums(struct census *census)
+{
+    for (size_t i = 0; i < census->stack_sums.count; i++) {
+        const struct stack_total *total = census->stack_sums.items[i];
+        struct live_sum *sum = ARENA_NEW(&census->arena, struct live_sum, 1);
+        if (!sum)
+            return false;
+        sum->stack_id = total->stack_id;
+        sum->live = (struct profalloc_amount){ .bytes = (double)total->bytes,
+                                               .count = (double)total->count,
+                                               .samples = total->count };
+        census->stack_sums.items[i] = sum;
+    }
+    return true;
 }
 
 static struct live_sum *sum_for(struct census *census, const struct sample *sample,
                                 unsigned stratum)
 {
-    uint64_t account = census->sums_by_stack ? 0 : (uintptr_t)sample->account;
-    uint64_t key = sample_key(account, sample->stack_id);
+    uint64_t key = sample_key((uintptr_t)sample->account, sample->stack_id);
     struct live_sum *first = pfa_map_get(&census->live_sums, key), *sum = first;
     while (sum && sum->stratum != stratum)
         sum = sum->next;
@@ -144,16 +188,15 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
         return sum;
     }
     pfa_map_put(&census->arena, &census->live_sums, key, sum);
-    if (census->sums_by_stack)
-        pfa_list_append(&census->arena, &census->stack_sums, sum);
     return sum;
 }
 
 /* In a pass of their own, so that the cache misses overlap. */
 static void find_sums(struct walk *walk, const struct census_slab *slab)
 {
-    for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
-        walk->sums[i] = sum_for(walk->census, &slab->samples[i], stratum_of(slab->chunk_size));
+    for (size_t i = 0; i < walk->sampled_count; i++) {
+        walk->sums[i] =
+            sum_for(walk->census, &slab->samples[walk->sampled[i]], stratum_of(slab->chunk_size));
         for (size_t at = 0; walk->sums[i] && at < sizeof(struct live_sum); at += CACHE_LINE)
             __builtin_prefetch((char *)walk->sums[i] + at);
     }
@@ -209,7 +252,7 @@ static void read_slab(struct record_copy copy, void *context)
         return;
     size_t lead = described(census->target, FACT_BYTES_BEFORE_LARGE_CHUNK);
     leave_out_held(&walk->held, slab);
-    keep_live_samples(slab);
+    list_samples(walk, slab);
     slab->live_count = bitmap_count(slab->live, 0, slab->capacity);
     if (slab->is_huge)
         pfa_census_add_own_range(census, align_down(slab->start, lead), slab->bytes + lead);
@@ -220,11 +263,16 @@ static void read_slab(struct record_copy copy, void *context)
 
     struct slab_residency resident = pfa_residency_add_slab(&walk->residency, slab);
     count_slab(census, slab, resident.pinned);
+    if (census->sums_by_stack) {
+        add_to_stacks(walk, slab);
+        return;
+    }
     find_sums(walk, slab);
-    for (size_t i = 0; (i = next_sample(slab, i)) < slab->capacity; i++) {
-        add_sample(census, slab, &slab->samples[i], walk->sums[i],
+    for (size_t i = 0; i < walk->sampled_count; i++) {
+        size_t index = walk->sampled[i];
+        add_sample(census, slab, &slab->samples[index], walk->sums[i],
                    (double)resident.pinned / (double)slab->live_count);
-        double untouched = pfa_residency_add_sample(&walk->residency, slab, resident, i);
+        double untouched = pfa_residency_add_sample(&walk->residency, slab, resident, index);
         if (walk->sums[i])
             walk->sums[i]->untouched += untouched;
     }
@@ -243,9 +291,10 @@ bool pfa_census_read_heap(struct census *census)
     walk->later = pfa_arena_allocate(arena, 1, described(target, FACT_SLAB));
     walk->slab.samples = walk->samples =
         ARENA_NEW(arena, struct sample, pfa_largest_capacity(target));
+    walk->sampled = ARENA_NEW(arena, uint16_t, pfa_largest_capacity(target));
     walk->sums = ARENA_NEW(arena, struct live_sum *, pfa_largest_capacity(target));
     pfa_residency_start(&walk->residency, census);
     return !arena->has_failed && pfa_census_read_held(census, &walk->held) &&
            pfa_read_records(census, target->root.slabs, FACT_SLAB, UNCONVERTED, read_slab, walk) &&
-           pfa_residency_finish(&walk->residency);
+           turn_totals_into_sums(census) && pfa_residency_finish(&walk->residency);
 }

@@ -8,6 +8,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* About as many cache misses as a processor overlaps. */
+enum { PIECES_AHEAD = 8 };
+
 typedef uint64_t __attribute__((may_alias)) any_word;
 
 /* Other threads write while this copies, which callers find out by reading twice. It goes up a word
@@ -16,6 +19,7 @@ __attribute__((no_sanitize("thread"))) static void copy_own(struct piece piece)
 {
     size_t at = 0;
     if ((piece.address | (uintptr_t)piece.buffer) % sizeof(any_word) == 0) {
+#pragma GCC unroll 8
         for (; at + sizeof(any_word) <= piece.size; at += sizeof(any_word))
             *(any_word *)((char *)piece.buffer + at) =
                 __atomic_load_n((const any_word *)(piece.address + at), __ATOMIC_ACQUIRE);
@@ -27,10 +31,13 @@ __attribute__((no_sanitize("thread"))) static void copy_own(struct piece piece)
 static bool read_own(struct target *target, const struct piece *pieces, size_t count)
 {
     (void)target;
-    for (size_t i = 1; i < count; i++)
-        __builtin_prefetch((const void *)pieces[i].address);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + PIECES_AHEAD < count) {
+            __builtin_prefetch((const void *)pieces[i + PIECES_AHEAD].address);
+            __builtin_prefetch((const void *)(pieces[i + PIECES_AHEAD].address + CACHE_LINE));
+        }
         copy_own(pieces[i]);
+    }
     return true;
 }
 

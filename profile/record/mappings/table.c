@@ -1,7 +1,7 @@
 /* Enters, divides and removes the records of mappings. */
 #include "profile/record/mappings/table.h"
 
-#include "profile/record/mappings/stacks.h"
+#include "profile/record/mappings/mapping_stacks.h"
 #include "profile/record/mappings/tree.h"
 #include "profile/record/sampler.h"
 #include "profile/record/unwind/capture.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alloc/base/pool.h"
-#include "profile/record/unwind/chains.h"
+#include "profile/record/unwind/chain_table.h"
 
 enum {
     LARGEST_STACK_DEPTH = 256,

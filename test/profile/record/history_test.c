@@ -198,7 +198,7 @@ static void come_back_after_folding(void)
 static struct ledger *stopped_ledger;
 static union account_key stopped_key;
 
-/* Leaves one settled account holding a sample again, and stops as it is about to use another. */
+/* Leaves one empty account holding a sample again, and stops as it is about to use another. */
 static void *stop_in_a_sample(void *held)
 {
     for (volatile int round = 0; round < 2; round++) {
@@ -207,7 +207,7 @@ static void *stop_in_a_sample(void *held)
     }
     free(allocate_along(0, 2, SIZE));
     stopped_ledger = &pfa_thread->ledger;
-    stopped_key = account_key(LIST_FIRST(&stopped_ledger->settled));
+    stopped_key = account_key(LIST_FIRST(&stopped_ledger->empty));
     ledger_begin_use(stopped_ledger, stopped_key);
     pthread_barrier_wait(&barrier);
     pause();

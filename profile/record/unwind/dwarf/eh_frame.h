@@ -1,7 +1,7 @@
 /* Finds the entry of .eh_frame that describes an address. The bytes may be malformed. */
 #pragma once
 
-#include "profile/record/unwind/dwarf/reader.h"
+#include "profile/record/unwind/dwarf/byte_reader.h"
 
 /* As in .eh_frame_hdr: offsets from index_base, sorted by function. */
 struct index_entry {

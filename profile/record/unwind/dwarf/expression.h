@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/record/unwind/arch/arch.h"
-#include "profile/record/unwind/dwarf/reader.h"
+#include "profile/record/unwind/dwarf/byte_reader.h"
 #include "profile/record/unwind/readable.h"
 
 struct registers {

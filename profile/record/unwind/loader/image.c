@@ -1,7 +1,7 @@
 /* Follows a loaded object's program headers. */
 #include "profile/record/unwind/loader/image.h"
 
-#include "profile/record/unwind/loader/files.h"
+#include "profile/record/unwind/loader/object_files.h"
 #include "profile/record/unwind/readable.h"
 
 void pfa_image_find_headers(struct loaded_object *object)

@@ -124,7 +124,7 @@ static void real_programs_agree(void **state)
         ("sqlite3 :memory: 'create table t(a, b); create index i on t(b); "
          "insert into t values(1, 2), (3, 4); select a, sum(b) from t group by a'"),
         "git -c init.defaultBranch=main init \"$SCRATCH/repository\"",
-        "g++ -O2 -D_GNU_SOURCE -xc -I. -S profile/record/unwind/dwarf/reader.c -o "
+        "g++ -O2 -D_GNU_SOURCE -xc -I. -S profile/record/unwind/dwarf/byte_reader.c -o "
         "\"$SCRATCH/reader.s\"",
     };
     unsigned total = 0;

@@ -1,5 +1,5 @@
 /* Reads DWARF's numbers of variable length. */
-#include "profile/record/unwind/dwarf/reader.h"
+#include "profile/record/unwind/dwarf/byte_reader.h"
 
 enum { LEB128_BITS = 7, LEB128_MORE = 0x80 };
 

@@ -1,5 +1,5 @@
 /* Adds to and removes from the chains, and splits or joins a few buckets each time. */
-#include "profile/record/unwind/chains.h"
+#include "profile/record/unwind/chain_table.h"
 
 #include "alloc/base/metadata.h"
 #include "alloc/base/os.h"

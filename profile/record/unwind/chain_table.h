@@ -38,7 +38,7 @@ FAST_PATH size_t chain_index(uint32_t hash, size_t bucket_count)
 }
 
 /* A search that overlaps a change may miss its record, or meet one that has left: check what it
- * finds, and look again under the lock. These loads pair with the stores in chains.c. */
+ * finds, and look again under the lock. These loads pair with the stores in chain_table.c. */
 FAST_PATH struct chain_link *chain_first(const struct chain_table *table, uint32_t hash)
 {
     size_t bucket_count = LOAD_ACQUIRE(table->bucket_count);
