@@ -90,5 +90,5 @@ bool has_kept_promises(const struct promised_files *promised, const struct log *
             remove_stale_file(file->path);
         is_missing |= is_stale || !exists;
     }
-    return !is_missing || may_be_launcher(log, process_id);
+    return !has_event(log, RUN_FAILED_REPORT) && (!is_missing || may_be_launcher(log, process_id));
 }

@@ -11,5 +11,6 @@ void pfa_interposition_start(void);
 /* The function that our wrapper of that name must call. Takes the loader's lock. */
 void *pfa_wrapped_function(const char *name);
 
-/* Says once, on stderr, if the program's blocks come from elsewhere. Uses the heap. */
-void pfa_explain_if_bypassed(void);
+/* pfa_other_malloc if the program's blocks really come from there, which it also says once on
+ * stderr; or NULL. Uses the heap. */
+const char *pfa_explain_if_bypassed(void);

@@ -77,7 +77,7 @@ static void make_memory(struct memory *memory)
 {
     void *zeros = (void *)(BASE + offsetof(struct memory, zeros));
     memory->file = file_header(ET_DYN);
-    memory->headers[0].p_type = PT_LOAD;
+    memory->headers[0] = (Elf64_Phdr){ PT_LOAD, PF_X, .p_memsz = sizeof *memory };
     memory->headers[1] =
         (Elf64_Phdr){ PT_NOTE, .p_vaddr = offsetof(struct memory, note), .p_filesz = 28 };
     memory->note = (Elf64_Nhdr){ sizeof ROOT_NOTE_NAME, sizeof(int32_t), ROOT_NOTE_TYPE };
@@ -114,8 +114,12 @@ int LLVMFuzzerInitialize(int *count, char ***arguments)
     seed.file = file_header(ET_CORE);
     seed.headers[0] = (Elf64_Phdr){ PT_NOTE, .p_offset = offsetof(__typeof__(seed), notes),
                                     .p_filesz = sizeof seed.notes };
-    seed.headers[1] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_W, offsetof(__typeof__(seed), memory), BASE,
-                                    .p_filesz = sizeof seed.memory };
+    seed.headers[1] = (Elf64_Phdr){ PT_LOAD,
+                                    PF_R | PF_W | PF_X,
+                                    offsetof(__typeof__(seed), memory),
+                                    BASE,
+                                    .p_filesz = sizeof seed.memory,
+                                    .p_memsz = sizeof seed.memory };
     make_memory(&seed.memory);
     file = memfd_create("core", 0);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);

@@ -1,6 +1,7 @@
 /* The range in which the true figure lies. docs/inspecting.md has the reasoning. */
 #include "profile/command/inspect/budget.h"
 
+#include "profile/command/command.h"
 #include "profile/command/growth/figures.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/support/math.h"
@@ -88,18 +89,34 @@ static struct judgement judge_estimate(const struct profalloc_snapshot *snapshot
     return result;
 }
 
-/* A scan's total is exact whatever was sampled, and no function's share can be more. */
+/* Narrows the range of the whole heap's leaks, or that of some function's, by the scan's count. */
+static struct judgement judge_leaks(const struct profalloc_snapshot *snapshot,
+                                    struct judgement estimate, bool is_whole, uint64_t limit)
+{
+    const struct profalloc_scan *scan = snapshot->scan;
+    double total = (double)scan->unreachable.bytes, budget = (double)limit;
+    struct judgement result =
+        is_whole ? (struct judgement){ .bytes = total, .least = total, .most = total } : estimate;
+    result.most = LESSER(result.most, total) + (double)scan->perhaps_not_ignored_bytes;
+    result.least = GREATER(result.least - (double)scan->perhaps_ignored_bytes, 0);
+    if (scan->perhaps_ignored_bytes + scan->perhaps_not_ignored_bytes != 0 && result.most > budget)
+        result.doubt = "some leaks have no stack or no known holder, so --ignore may or may not "
+                       "cover them; give the flag to profalloc run, or profile with --rate 1";
+    /* What was not seen can only make leaks false. */
+    if (scan->unseen && result.most > budget) {
+        result.least = 0;
+        result.doubt = new_text("the scan could not see %s, which may point to them", scan->unseen);
+    }
+    if (total + (double)scan->perhaps_not_ignored_bytes <= budget)
+        result.doubt = NULL;
+    result.verdict = result.least > budget ? OVER : result.doubt ? UNDECIDED : WITHIN;
+    return result;
+}
+
 struct judgement judge(const struct profalloc_snapshot *snapshot, const bool *is_chosen,
                        enum measure measure, uint64_t limit)
 {
-    struct judgement result = judge_estimate(snapshot, is_chosen, measure, limit);
-    if (measure != MEASURE_UNREACHABLE)
-        return result;
-    uint64_t total = snapshot->scan->unreachable.bytes;
-    if (!is_chosen)
-        result.bytes = result.least = result.most = (double)total;
-    result.most = LESSER(result.most, (double)total);
-    if (total <= limit || !is_chosen)
-        result.verdict = total <= limit ? WITHIN : OVER;
-    return result;
+    struct judgement estimate = judge_estimate(snapshot, is_chosen, measure, limit);
+    return measure == MEASURE_UNREACHABLE ? judge_leaks(snapshot, estimate, !is_chosen, limit)
+                                          : estimate;
 }

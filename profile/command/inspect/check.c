@@ -4,6 +4,7 @@
 #include "profile/command/inspect/selection.h"
 #include "profile/command/names/ignore.h"
 #include "profile/command/scan/scan.h"
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/runtime/options/values.h"
@@ -75,7 +76,8 @@ static void take_flag(int flag, const char *argument, void *context)
                 "\": expected a size such as 0, 4096, 512k or 1.5GiB");
 }
 
-static void write_judgement(struct writer *out, const struct budget *budget, enum measure measure,
+static void write_judgement(struct writer *out, const struct profalloc_snapshot *snapshot,
+                            const struct budget *budget, enum measure measure,
                             const struct judgement *judgement)
 {
     static const char *const verdicts[] = {
@@ -89,6 +91,9 @@ static void write_judgement(struct writer *out, const struct budget *budget, enu
         pfa_write_name(out, budget->function);
     }
     SAY(out, "; the limit is ", UNSIGNED(limit), " bytes (", HUMAN_SIZE((double)limit), ")\n");
+    if (measure == MEASURE_UNREACHABLE && snapshot->scan->ignored.chunks != 0)
+        SAY(out, "Set aside: ", HUMAN_SIZE((double)snapshot->scan->ignored.bytes), " in ",
+            UNSIGNED(snapshot->scan->ignored.chunks), " ignored leak(s).\n");
     if (judgement->least != judgement->most)
         SAY(out, "The true figure is likely from ", HUMAN_SIZE(judgement->least), " to ",
             HUMAN_SIZE(judgement->most), ".\n");
@@ -151,6 +156,9 @@ int check_action(int count, char **arguments)
     const struct profalloc_snapshot *snapshot =
         needs_scan ? take_scanned_source(source, &arena, &(struct scan_wishes){ 0 })
                    : take_source(source, &arena);
+    if (snapshot->other_malloc)
+        GIVE_UP("cannot see the heap, so cannot tell: malloc comes from ", snapshot->other_malloc,
+                "; link the program without that allocator, or preload profalloc before it");
 
     char buffer[4 * KIB];
     struct writer out = pfa_writer_to_descriptor(STDOUT_FILENO, buffer, sizeof buffer);
@@ -165,7 +173,7 @@ int check_action(int count, char **arguments)
         if (!budget.given[measure])
             continue;
         struct judgement judgement = judge(snapshot, is_chosen, measure, budget.limits[measure]);
-        write_judgement(&out, &budget, measure, &judgement);
+        write_judgement(&out, snapshot, &budget, measure, &judgement);
         write_sites(&report, is_chosen, measure);
         worst = GREATER(worst, judgement.verdict);
     }

@@ -78,7 +78,13 @@ struct module_files open_best_files(const struct module_copy *module, const stru
     if (candidate && (!files.debug || candidate->worth >= worth_of(files.debug))) {
         pfa_elf_close(files.debug);
         files.debug = pfa_elf_open(arena, candidate->path);
+        pfa_open_common_file(arena, module->target, files.debug);
     }
+    struct elf_file *file = files.debug ? files.debug : files.loaded;
+    struct module common = { 0 };
+    if (pfa_elf_common_path(arena, file, &common) && !file->common &&
+        (candidate = entry_of(naming->debug_files, common.build_id, common.build_id_size)->value))
+        file->common = pfa_elf_open(arena, candidate->path);
     return files;
 }
 

@@ -2,15 +2,16 @@
 #include "profile/command/names/ignore.h"
 
 #include "profile/command/command.h"
+#include "profile/command/saved/file.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
 #include "profile/support/scan.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #define RULE_START "leak:"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static struct {
     char **patterns;
@@ -42,13 +43,15 @@ static void add_line(char *line, const char *path, size_t number)
 
 static void add_file(const char *path)
 {
-    size_t size = 0, number = 0;
-    FILE *file = fopen(path, "re");
-    char *text = NULL;
-    if (!file || (getdelim(&text, &size, '\0', file) < 0 && ferror(file)))
+    size_t size, number = 0;
+    char *text = read_text_file(path, &size);
+    if (!text)
         FAIL("cannot read --suppressions ", path, ": ", strerror(errno));
-    fclose(file);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+    if (strlen(text) != size)
+        FAIL("cannot read --suppressions ", path, ": it is not text; save it as UTF-8");
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+    char *rest = text + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    for (char *line; (line = strsep(&rest, line_end));)
         add_line(line, path, ++number);
     free(text);
 }
@@ -165,8 +168,16 @@ void ignore_in_saved(const struct profalloc_snapshot *saved, const char *path)
         set_site_aside(saved, saved->sites[i]);
     struct chunk_count left =
         remainder_of(scan->unreachable, before.unreachable, saved->total->unreachable);
+    bool has_matched = left.chunks != scan->unreachable.chunks;
+    scan->ignored.bytes += scan->unreachable.bytes - left.bytes;
+    scan->ignored.chunks += scan->unreachable.chunks - left.chunks;
     scan->unreachable = left;
     scan->directly_unreachable =
         remainder_of(scan->directly_unreachable, before.directly_unreachable,
                      saved->total->directly_unreachable);
+    /* Only the direct leaks that are left are surely the program's own. */
+    if (has_matched)
+        scan->perhaps_ignored_bytes =
+            left.bytes -
+            (uint64_t)LESSER(saved->total->directly_unreachable.bytes, (double)left.bytes);
 }

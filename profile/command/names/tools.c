@@ -26,6 +26,8 @@ static _Noreturn void answer(const struct tool_run *run, int output)
     void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY);
     char *(*demangle)(const char *, char *, size_t *, int *) =
         runtime ? dlsym(runtime, "__cxa_demangle") : NULL;
+    if (!pfa_drop_privileges())
+        _exit(EXIT_FAILURE);
     char buffer[4 * KIB];
     struct writer input =
         pfa_writer_to_descriptor(memfd_create("symbols", 0), buffer, sizeof buffer);
@@ -60,6 +62,7 @@ static char *demangle_in_child(struct arena *arena, const struct tool_run *run)
 
 __attribute__((constructor)) static void set_up_tools(void)
 {
+    pfa_tools_lose_privileges = true;
     pfa_spare_demangler = demangle_in_child;
     const struct setting *setting = &pfa_settings[SETTING_SYMBOLIZER];
     const char *choice = getenv(setting->variable);

@@ -2,6 +2,7 @@
 #include "profile/command/target/core.h"
 
 #include "profile/command/target/notes.h"
+#include "profile/command/target/packed.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -142,8 +143,9 @@ static bool check_header(const Elf64_Ehdr *header, struct problem *problem)
     uint16_t type = header->e_ident[EI_DATA] == ELFDATA2MSB ? __builtin_bswap16(header->e_type)
                                                             : header->e_type;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-        return fail_with(problem, EINVAL,
-                         "it is not a core; give a process id or an unpacked core");
+        return fail_with(
+            problem, EINVAL,
+            "it holds no core; unpack a packed profile into a pipe, and give - for it");
     if (type != ET_CORE)
         return fail_with(problem, EINVAL,
                          "it is a program or a library, not a core; give the id of its process, or "
@@ -196,7 +198,7 @@ static bool load(struct core *core, struct problem *problem)
 {
     struct arena *arena = &core->outside.target.arena;
     struct stat status;
-    if (core->descriptor < 0 || fstat(core->descriptor, &status) != 0)
+    if (fstat(core->descriptor, &status) != 0)
         return fail_with(problem, EIO, "%s; give a readable core", strerror(errno));
     size_t count = 0;
     uint64_t file_size = (uint64_t)status.st_size, needed = 0, contents = 0, note_bytes = 0;
@@ -231,8 +233,11 @@ static bool load(struct core *core, struct problem *problem)
             core->segments.items[kept++] = core->segments.items[i];
     }
     core->segments.count = kept;
-    return arena->has_failed ? fail_with(problem, ENOMEM, "out of memory")
-                             : find_root(&core->outside.target, problem);
+    if (!arena->has_failed && !find_root(&core->outside.target, problem))
+        return false;
+    if (!arena->has_failed && core->files.count == 0)
+        name_unlisted_files(core);
+    return !arena->has_failed || fail_with(problem, ENOMEM, "out of memory");
 }
 
 struct target *open_core(const char *path, struct problem *problem)
@@ -252,9 +257,9 @@ struct target *open_core(const char *path, struct problem *problem)
                             .mappings = mappings_of_core,
                             .ask_thread = ask_thread_of_core },
         .outside.close = close_core,
-        .descriptor = open(path, O_RDONLY | O_CLOEXEC),
+        .descriptor = open_unpacked(path, problem),
     };
-    if (load(core, problem))
+    if (core->descriptor >= 0 && load(core, problem))
         return &core->outside.target;
     close_target(&core->outside.target);
     return NULL;

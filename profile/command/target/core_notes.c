@@ -1,7 +1,11 @@
 /* What a core's notes say of its threads and its mapped files. */
 #include "profile/command/target/core.h"
+#include "profile/command/target/modules.h"
 #include "profile/command/target/notes.h"
+#include "profile/inspect/symbols/paths.h"
 
+#include <limits.h>
+#include <link.h>
 #include <sys/procfs.h>
 
 static void add_thread(struct core *core, const struct note *note)
@@ -46,13 +50,15 @@ static void add_files(struct core *core, const struct note *note)
     }
 }
 
-static void find_random_bytes(struct core *core, const struct note *note)
+static void find_landmarks(struct core *core, const struct note *note)
 {
     Elf64_auxv_t entry;
     for (size_t at = 0; at + sizeof entry <= note->description_size; at += sizeof entry) {
         memcpy(&entry, note->description + at, sizeof entry);
         if (entry.a_type == AT_RANDOM)
             core->random_bytes = entry.a_un.a_val;
+        if (entry.a_type == AT_SYSINFO_EHDR)
+            core->vdso = entry.a_un.a_val;
     }
 }
 
@@ -85,7 +91,7 @@ void read_core_notes(struct core *core, const char *bytes, size_t size)
         } else if (is_note(&note, "CORE", NT_FILE)) {
             add_files(core, &note);
         } else if (is_note(&note, "CORE", NT_AUXV)) {
-            find_random_bytes(core, &note);
+            find_landmarks(core, &note);
         } else if (core->threads.count != 0) {
             add_to_thread(core->threads.items[core->threads.count - 1], &note);
         }
@@ -98,11 +104,30 @@ static bool starts_lower(const void *a, const void *b, const void *unused)
     return ((const struct target_mapping *)a)->start < ((const struct target_mapping *)b)->start;
 }
 
+/* Where the list of files contradicts the segments, they are believed. */
+static void drop_overlaps(struct list *mappings, const struct map *with_segment)
+{
+    struct target_mapping **items = (struct target_mapping **)mappings->items;
+    size_t kept = 0;
+    for (size_t i = 0; i < mappings->count; i++) {
+        struct target_mapping *mapping = items[i], *last = kept != 0 ? items[kept - 1] : NULL;
+        bool overlaps = last && mapping->start < last->end;
+        if (mapping->end <= mapping->start ||
+            (overlaps && !pfa_map_get(with_segment, (uintptr_t)mapping) &&
+             pfa_map_get(with_segment, (uintptr_t)last)))
+            continue;
+        if (overlaps && (last->end = mapping->start) == last->start)
+            kept--;
+        items[kept++] = mapping;
+    }
+    mappings->count = kept;
+}
+
 /* gcore gives no segment to a file's mapping that it leaves out. */
 void list_core_mappings(struct core *core)
 {
     struct arena *arena = &core->outside.target.arena;
-    struct map files = { 0 };
+    struct map files = { 0 }, with_segment = { 0 };
     core->mappings = core->files;
     for (size_t i = 0; i < core->files.count; i++)
         pfa_map_put(arena, &files, ((struct target_mapping *)core->files.items[i])->start,
@@ -115,15 +140,62 @@ void list_core_mappings(struct core *core)
             if (!mapping || !pfa_list_append(arena, &core->mappings, mapping))
                 return;
             mapping->start = segment->p_vaddr;
-            mapping->end =
-                segment->p_vaddr + LESSER(segment->p_memsz, UINT64_MAX - segment->p_vaddr);
             /* The kernel leaves these bytes at the top of the first stack. */
-            bool is_stack = core->random_bytes - mapping->start < mapping->end - mapping->start;
-            mapping->path = is_stack ? "[stack]" : "";
+            bool is_stack = core->random_bytes - mapping->start < segment->p_memsz;
+            mapping->path = is_stack ? "[stack]" : mapping->start == core->vdso ? "[vdso]" : "";
         }
+        mapping->end = segment->p_vaddr + LESSER(segment->p_memsz, UINT64_MAX - segment->p_vaddr);
+        pfa_map_put(arena, &with_segment, (uintptr_t)mapping, mapping);
         mapping->is_readable = segment->p_flags & PF_R;
         mapping->is_writable = segment->p_flags & PF_W;
         mapping->is_executable = segment->p_flags & PF_X;
     }
     pfa_sort(arena, core->mappings.items, core->mappings.count, starts_lower, NULL);
+    drop_overlaps(&core->mappings, &with_segment);
+}
+
+static void name_mappings(struct core *core, const struct loaded_module *module, const char *path,
+                          size_t *next)
+{
+    for (; *next < core->mappings.count; ++*next) {
+        struct target_mapping *mapping = core->mappings.items[*next];
+        if (mapping->start >= module->end)
+            return;
+        for (size_t i = 0; i < module->segment_count; i++) {
+            const Elf64_Phdr *segment = &module->segments[i];
+            uint64_t start = module->bias + segment->p_vaddr;
+            if (segment->p_type == PT_LOAD && mapping->end > start &&
+                mapping->start < start + segment->p_filesz) {
+                mapping->path = path;
+                mapping->file_offset = segment->p_offset + mapping->start - start;
+            }
+        }
+    }
+}
+
+void name_unlisted_files(struct core *core)
+{
+    enum { MOST_LINKS = 1 << 16, PROGRAM_ID = 1 };
+    struct target *target = &core->outside.target;
+    struct list modules = list_loaded_modules(target, &target->arena);
+    struct map names = { 0 }; /* by the address of a module's dynamic section */
+    struct link_map link = { .l_next = (struct link_map *)first_loader_link(&modules) };
+    for (size_t i = 0; i < MOST_LINKS && TARGET_COPY(target, link.l_next, &link); i++) {
+        if (link.l_name)
+            pfa_map_put(&target->arena, &names, (uintptr_t)link.l_ld, link.l_name);
+    }
+    /* The loader has no name for the program, but the library records it first. */
+    const struct module_copy *program = pfa_copy_module(&target->arena, target, PROGRAM_ID);
+    for (size_t i = 0, next = 0; i < modules.count; i++) {
+        const struct loaded_module *module = modules.items[i];
+        const Elf64_Phdr *dynamic = module_segment(module, PT_DYNAMIC);
+        void *name = dynamic ? pfa_map_get(&names, module->bias + dynamic->p_vaddr) : NULL;
+        const char *path = program && program->record.bias == module->bias
+                               ? program->record.path
+                               : pfa_target_text(target, &target->arena, (uintptr_t)name, PATH_MAX);
+        if (path && strchr(path, '/') && *path != '/')
+            path = JOINED(&target->arena, "/proc/self/cwd/", path);
+        if (path && *path == '/')
+            name_mappings(core, module, path, &next);
+    }
 }

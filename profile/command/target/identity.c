@@ -168,8 +168,8 @@ bool explain_refusal(struct identity *identity, int error, struct problem *probl
         reason = "it belongs to another user; use sudo, or give the command CAP_SYS_PTRACE";
     else if (geteuid() != 0 && fstatat(identity->folder, "mem", &memory, 0) == 0 &&
              memory.st_uid != geteuid())
-        reason =
-            "it changed its user or cleared PR_SET_DUMPABLE, so only root may read it; use sudo";
+        reason = "it changed its user or cleared PR_SET_DUMPABLE, so its user may not read it; use "
+                 "sudo, or give the command CAP_SYS_PTRACE";
     else if (geteuid() != 0 && scope != 0)
         reason =
             "kernel.yama.ptrace_scope is not 0; use sudo, or sysctl kernel.yama.ptrace_scope=0";

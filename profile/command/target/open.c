@@ -1,5 +1,6 @@
 /* Tells the kinds of source apart, and reads and closes targets. */
 #include "profile/command/target/outside.h"
+#include "profile/command/target/packed.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -46,16 +47,16 @@ enum source_kind source_kind_of(const char *argument)
         return SOURCE_PROCESS;
     /* A pipe is left unread, for the reader of saved profiles. */
     struct stat status;
-    char start[SELFMAG];
+    char start[PACKING_MARK_SIZE] = "";
     bool is_file =
         strcmp(argument, "-") != 0 && stat(argument, &status) == 0 && S_ISREG(status.st_mode);
     int descriptor = is_file ? open(argument, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return SOURCE_SAVED;
-    bool is_elf =
-        read(descriptor, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
+    bool is_core = read(descriptor, start, sizeof start - 1) > 0 &&
+                   (memcmp(start, ELFMAG, SELFMAG) == 0 || may_be_packed_core(argument, start));
     close(descriptor);
-    return is_elf ? SOURCE_CORE : SOURCE_SAVED;
+    return is_core ? SOURCE_CORE : SOURCE_SAVED;
 }
 
 struct target *open_target(const char *argument, struct problem *problem)
@@ -76,6 +77,8 @@ read_target(struct target *target, const struct snapshot_wishes *wishes, struct 
     struct outside_target *outside = (struct outside_target *)target;
     const struct profalloc_snapshot *snapshot = pfa_snapshot_of(target, wishes);
     bool lacks_memory = !snapshot && errno == ENOMEM;
+    if (snapshot)
+        note_other_malloc(target, snapshot);
     const char *change = outside->find_change ? outside->find_change(outside) : NULL;
     if (change)
         fail_with(problem, ESRCH, "%s", change);

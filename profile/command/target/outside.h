@@ -17,6 +17,9 @@ __attribute__((format(printf, 3, 4))) bool fail_with(struct problem *problem, in
 /* Fills in the target's root, from the first module that has one in use. */
 bool find_root(struct target *target, struct problem *problem);
 
+/* Marks the snapshot if the program's blocks come from another allocator. */
+void note_other_malloc(struct target *target, const struct profalloc_snapshot *snapshot);
+
 /* Opens a descriptor's file for reading if it is a regular one, and closes the descriptor. Merely
  * opening a device can have effects, so paths from a target are first opened with O_PATH. */
 int reopen_if_regular(int descriptor);

@@ -23,8 +23,9 @@ enum {
 struct process {
     struct outside_target outside;
     struct identity identity;
-    /* Both belong to the address space as it was opened, and read as empty once that has gone. */
-    int memory, page_map;
+    /* Both belong to the address space as it was opened, and read as empty once that has gone.
+     * Only the process's user and root may open the second. */
+    int maps, page_map;
     struct map windows; /* bitmaps of the pages that are present */
     size_t window_visits;
 };
@@ -58,14 +59,30 @@ static bool read_process(struct target *target, const struct piece *pieces, size
     return true;
 }
 
+/* Gives the page map's top bit by a call that CAP_SYS_PTRACE is enough for. Without nodes to move
+ * to, move_pages only says where each page is. Where it is refused, all count as present. */
+static ssize_t ask_for_nodes(struct process *process, uint64_t first_page,
+                             uint64_t entries[WINDOW_PAGES])
+{
+    int nodes[WINDOW_PAGES] = { 0 };
+    for (size_t i = 0; i < WINDOW_PAGES; i++)
+        entries[i] = (first_page + i) * pfa_os_page_size();
+    syscall(SYS_move_pages, process->identity.reader_id, (long)WINDOW_PAGES, entries, NULL, nodes,
+            0);
+    for (size_t i = 0; i < WINDOW_PAGES; i++)
+        entries[i] = (uint64_t)(nodes[i] >= 0) << 63;
+    return WINDOW_PAGES * sizeof *entries;
+}
+
 static const uint64_t *window_at(struct process *process, uint64_t number)
 {
     struct arena *arena = &process->outside.target.arena;
     uint64_t *present = pfa_map_get(&process->windows, number), entries[WINDOW_PAGES];
     if (present || !(present = ARENA_NEW(arena, uint64_t, WINDOW_PAGES / WORD_BITS)))
         return present;
-    ssize_t got =
-        pread(process->page_map, entries, sizeof entries, (off_t)(number * sizeof entries));
+    ssize_t got = process->page_map >= 0 ? pread(process->page_map, entries, sizeof entries,
+                                                 (off_t)(number * sizeof entries))
+                                         : ask_for_nodes(process, number * WINDOW_PAGES, entries);
     for (size_t i = 0; got > 0 && i < (size_t)got / sizeof *entries; i++)
         present[i / WORD_BITS] |= entries[i] >> 63 << i % WORD_BITS;
     pfa_map_put(arena, &process->windows, number, present);
@@ -76,8 +93,6 @@ static size_t resident_in_process(struct target *target, uint64_t start, size_t 
 {
     struct process *process = process_of(target);
     size_t page = pfa_os_page_size(), window_size = WINDOW_PAGES * page, resident = 0;
-    if (process->page_map < 0)
-        return size;
     for (uint64_t at = start, end = start + size, stop; at < end; at = stop) {
         uint64_t base = align_down(at, window_size);
         stop = LESSER(end - base, window_size) + base;
@@ -142,8 +157,10 @@ static const char *find_change(struct outside_target *outside)
 {
     struct process *process = (struct process *)outside;
     char byte;
-    /* No process has this address, so the read fails; unless the address space has gone. */
-    if (pread(process->memory, &byte, 1, INT64_MAX - 1) != 0)
+    ssize_t got = pread(process->maps, &byte, 1, 0);
+    /* The read fails if just the thread through which the file was opened has ended. */
+    if (got > 0 ||
+        (got < 0 && target_read(&outside->target, (uintptr_t)outside->target.root.slabs, &byte, 1)))
         return NULL;
     return choose_running_thread(&process->identity)
                ? "it started another program while it was being read; ask again"
@@ -154,7 +171,7 @@ static const char *find_change(struct outside_target *outside)
 static void close_process(struct outside_target *outside)
 {
     struct process *process = (struct process *)outside;
-    const int descriptors[] = { process->memory, process->page_map, process->identity.folder };
+    const int descriptors[] = { process->maps, process->page_map, process->identity.folder };
     for (size_t i = 0; i < COUNT_OF(descriptors); i++) {
         if (descriptors[i] >= 0)
             close(descriptors[i]);
@@ -167,9 +184,9 @@ static bool attach(struct process *process, int process_id, struct problem *prob
     if (!identify(&process->identity, process_id, problem))
         return false;
     target->process_id = process->identity.process_id;
-    process->memory = open_entry(&process->identity, "mem", O_RDONLY);
+    process->maps = open_entry(&process->identity, "maps", O_RDONLY);
     char byte;
-    if (process->memory < 0 || (!target_read(target, 0, &byte, 1) && errno != EFAULT))
+    if (process->maps < 0 || (!target_read(target, 0, &byte, 1) && errno != EFAULT))
         return explain_refusal(&process->identity, errno, problem);
     process->page_map = open_entry(&process->identity, "pagemap", O_RDONLY);
     if (find_root(target, problem))
@@ -199,7 +216,7 @@ struct target *open_process(int process_id, struct problem *problem)
         .outside.find_change = find_change,
         .outside.close = close_process,
         .identity.folder = -1,
-        .memory = -1,
+        .maps = -1,
         .page_map = -1,
     };
     if (attach(process, process_id, problem))

@@ -1,60 +1,14 @@
 /* Finds the root through the notes of the modules in a target's memory. It opens no file, since
  * they may have been replaced or be on another machine. */
 #include "profile/command/target/first_layout.h"
-#include "profile/command/target/notes.h"
+#include "profile/command/target/modules.h"
 #include "profile/command/target/outside.h"
 #include "profile/inspect/target/layout.h"
-#include "profile/support/scan.h"
 
 #include <errno.h>
 
-enum { MOST_PROGRAM_HEADERS = 64, MOST_NOTE_BYTES = 4096 };
-
-/* Returns the root's address, or 0. */
-static uint64_t root_in_notes(struct target *target, uint64_t address, const Elf64_Phdr *header)
-{
-    char bytes[MOST_NOTE_BYTES];
-    /* What lies past the first page of a module is not in a core. */
-    size_t size = LESSER(header->p_filesz, sizeof bytes);
-    if (!target_read(target, address, bytes, size))
-        size = LESSER(size, SMALLEST_PAGE - address % SMALLEST_PAGE);
-    if (!target_read(target, address, bytes, size))
-        return 0;
-    struct notes notes = { bytes, size, .alignment = header->p_align == 8 ? 8 : 4 };
-    int32_t distance;
-    for (struct note note; take_note(&notes, &note);) {
-        if (is_note(&note, ROOT_NOTE_NAME, ROOT_NOTE_TYPE) &&
-            note.description_size >= sizeof distance) {
-            memcpy(&distance, note.description, sizeof distance);
-            return address + (uint64_t)(note.description - bytes + distance);
-        }
-    }
-    return 0;
-}
-
-static uint64_t root_in_module(struct target *target, uint64_t start, bool *has_seen_module)
-{
-    Elf64_Ehdr file;
-    Elf64_Phdr headers[MOST_PROGRAM_HEADERS];
-    if (!target_read(target, start, &file, sizeof file) || !is_own_kind_of_elf(&file) ||
-        file.e_phnum > COUNT_OF(headers) ||
-        !target_read(target, start + file.e_phoff, headers, file.e_phnum * sizeof *headers))
-        return 0;
-    *has_seen_module = true;
-    const Elf64_Phdr *first = headers, *end = headers + file.e_phnum;
-    while (first < end && first->p_type != PT_LOAD)
-        first++;
-    uint64_t root = 0;
-    for (const Elf64_Phdr *header = headers; first < end && header < end && root == 0; header++) {
-        if (header->p_type == PT_NOTE)
-            root = root_in_notes(target, start - first->p_vaddr + first->p_offset + header->p_vaddr,
-                                 header);
-    }
-    return root;
-}
-
 struct search {
-    bool has_seen_module, has_root, is_unstarted, is_damaged;
+    bool has_root, is_unstarted, is_damaged;
     struct root stranger; /* of another version; 0 if there is none */
 };
 
@@ -108,17 +62,14 @@ static bool consider_root(struct target *target, uint64_t address, struct search
 
 bool find_root(struct target *target, struct problem *problem)
 {
-    struct target_mappings mappings = target->mappings(target);
+    struct list modules = list_loaded_modules(target, &target->arena);
     struct search search = { 0 };
-    for (size_t i = 0; i < mappings.count; i++) {
-        const struct target_mapping *mapping = mappings.items[i];
-        /* Reading a device's memory can have effects. */
-        if (mapping->file_offset != 0 || !mapping->is_readable || mapping->is_shared ||
-            mapping->path[0] != '/' ||
-            (starts_with(mapping->path, "/dev/") && !starts_with(mapping->path, "/dev/shm/")))
-            continue;
-        uint64_t address = root_in_module(target, mapping->start, &search.has_seen_module);
-        if (address != 0 && consider_root(target, address, &search))
+    for (size_t i = 0; i < modules.count; i++) {
+        int32_t distance;
+        size_t size = 0;
+        uint64_t note = module_note(modules.items[i], ROOT_NOTE_NAME, ROOT_NOTE_TYPE, &size);
+        if (size >= sizeof distance && target_read(target, note, &distance, sizeof distance) &&
+            consider_root(target, note + (uint64_t)distance, &search))
             return true;
     }
     if (search.stranger.version != 0)
@@ -135,7 +86,7 @@ bool find_root(struct target *target, struct problem *problem)
     if (search.is_unstarted)
         return fail_with(problem, ENOENT,
                          "profalloc has not started in it; ask again once it runs");
-    if (target->kind == TARGET_CORE && !search.has_seen_module)
+    if (target->kind == TARGET_CORE && modules.count == 0)
         return fail_with(
             problem, EIO,
             "the core leaves out the headers of its program and libraries; take one "

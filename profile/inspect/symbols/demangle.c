@@ -147,7 +147,7 @@ static void demangle_with_tool(struct arena *scratch, const struct demangling *w
 {
     const char *arguments[] = { pfa_find_tool(scratch, "c++filt"), "--no-verbose",
                                 "--no-recurse-limit", NULL };
-    struct tool_run run = { arguments, -1, write_stems, &work->mangled };
+    struct tool_run run = { arguments, -1, write_stems, &work->mangled, 0 };
     char *answers = NULL;
     if (arguments[0])
         pfa_run_tool(scratch, &run, &answers);

@@ -32,7 +32,7 @@ void pfa_look_up_places(struct lookup *lookup, const char *module_path, const st
         pfa_elf_name_places(&scratch, with_names, STT_FUNC, places, &lookup->names);
     /* Every stack ends in libc, whose lines would double the time of a small report. */
     if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module_path))
-        pfa_find_lines(&scratch, &lookup->tools, with_lines, places, &lookup->names);
+        pfa_find_lines(&scratch, &lookup->tools, module_path, with_lines, places, &lookup->names);
     pfa_arena_free(&scratch);
 }
 

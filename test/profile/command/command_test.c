@@ -140,6 +140,34 @@ static void a_missing_profile_is_explained(void **state)
     assert_refused(PROFALLOC("run", LINKED_SUBJECT, "skip_exit_handlers"), 0, "with _exit");
 }
 
+static void a_report_that_was_not_written_fails_the_run_and_leaves_no_older_one(void **state)
+{
+    skip_if_emulated();
+    shell("echo old >heap.json; ln -s heap.json link.json");
+    assert_string_equal(shell("trap '' XFSZ; ulimit -f 1; \"$BUILD\"/profalloc run -o link.json "
+                              "\"$1\" plain 2>/dev/null; echo $?; ls"),
+                        "125\nlink.json\n");
+    assert_string_equal(shell("trap '' XFSZ; ulimit -f 1; \"$BUILD\"/profalloc run -o %n.json "
+                              "\"$1\" plain 2>/dev/null; echo $?"),
+                        "125\n");
+    assert_int_equal(PROFALLOC("run", "-o", "/dev/full", SUBJECT, "plain").status, OWN_FAILURE);
+
+    shell("echo old >heap.json");
+    assert_int_equal(PROFALLOC("run", "-o", "heap.json", "./absent").status, NOT_FOUND);
+    assert_int_equal(PROFALLOC("run", "-o", "heap.json", "--report-at-exit=off", "true").status, 0);
+    assert_string_equal(read_file("heap.json", NULL), "old\n");
+    struct outcome outcome = PROFALLOC("run", "-o", "heap.json", BARE_SUBJECT, "plain");
+    assert_int_equal(outcome.status, OWN_FAILURE);
+    assert_contains(outcome.errors, "heap.json, which was not of this run");
+
+    shell("echo old >heap.json");
+    assert_int_equal(PROFALLOC("run", "-o", "heap.json", SUBJECT, "skip_exit_handlers").status, 0);
+    assert_int_not_equal(access("heap.json", F_OK), 0);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(PROFALLOC("run", "-o", "heap.json", "true").status, 0);
+    assert_int_equal(PROFALLOC("run", "-o", "/dev/full", "false").status, 1);
+}
+
 static void a_set_uid_program_is_explained(void **state)
 {
     skip_if_emulated();
@@ -194,6 +222,7 @@ int main(void)
         IN_EMPTY_FOLDER(the_exit_status_and_the_fatal_signal_are_passed_on),
         IN_EMPTY_FOLDER(signals_are_passed_on),
         IN_EMPTY_FOLDER(a_missing_profile_is_explained),
+        IN_EMPTY_FOLDER(a_report_that_was_not_written_fails_the_run_and_leaves_no_older_one),
         IN_EMPTY_FOLDER(a_set_uid_program_is_explained),
         IN_EMPTY_FOLDER(programs_with_the_library_linked_in_report_too),
         IN_EMPTY_FOLDER(the_library_is_found_through_links_and_in_folders_with_spaces),

@@ -76,10 +76,23 @@ static void read_debug_link(struct arena *arena, struct elf_file *file, const El
     }
 }
 
+const char *pfa_elf_common_path(struct arena *arena, const struct elf_file *file,
+                                struct module *module)
+{
+    const Elf64_Shdr *link = file ? file->common_link : NULL;
+    const char *path = link ? load(arena, file, link, LARGEST_SMALL_SECTION) : NULL;
+    size_t id = path ? strlen(path) + 1 : 0;
+    if (!path || id >= link->sh_size)
+        return NULL;
+    module->build_id_size = (uint8_t)LESSER(link->sh_size - id, sizeof module->build_id);
+    memcpy(module->build_id, path + id, module->build_id_size);
+    return path;
+}
+
 static void survey_sections(struct arena *arena, struct elf_file *file, const Elf64_Shdr *table)
 {
     const char *names = load(arena, file, table, LARGEST_NAME_TABLE);
-    const Elf64_Shdr *link = NULL;
+    const Elf64_Shdr *link = NULL, *lines = NULL;
     for (size_t i = 0; i < file->section_count; i++) {
         const Elf64_Shdr *section = &file->sections[i];
         const char *name =
@@ -89,10 +102,14 @@ static void survey_sections(struct arena *arena, struct elf_file *file, const El
         if (section->sh_type == SHT_NOTE && file->build_id_size == 0)
             read_build_id(file, section);
         else if (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0)
-            file->has_lines = true;
+            lines = section;
+        else if (strcmp(name, ".gnu_debugaltlink") == 0)
+            file->common_link = section;
         else if (strcmp(name, ".gnu_debuglink") == 0)
             link = section;
     }
+    file->has_lines = lines;
+    file->has_packed_lines = lines && lines->sh_flags & SHF_COMPRESSED;
     if (link)
         read_debug_link(arena, file, link);
 }
@@ -137,6 +154,6 @@ struct elf_file *pfa_elf_open(struct arena *arena, const char *path)
 
 void pfa_elf_close(const struct elf_file *file)
 {
-    if (file)
+    for (; file; file = file->common)
         close(file->descriptor);
 }

@@ -18,6 +18,11 @@ struct elf_file {
     bool has_lines;
     const char *debug_link; /* the name of its separate debug file, or NULL */
     uint32_t debug_link_crc;
+    bool has_packed_lines;
+    /* `dwz -m` moves what several files have in common into one, whose path and build id this
+     * section has. The file, if it was found, is closed with this one. */
+    const Elf64_Shdr *common_link;
+    struct elf_file *common;
 };
 
 /* Takes over the descriptor, which may be -1. NULL unless it is of a 64-bit ELF file with sections.
@@ -26,6 +31,10 @@ struct elf_file *pfa_elf_adopt(struct arena *arena, int descriptor);
 /* The same for a path of the calling process. */
 struct elf_file *pfa_elf_open(struct arena *arena, const char *path);
 void pfa_elf_close(const struct elf_file *file);
+
+/* The path that the file's common_link gives, or NULL. Sets the build id of `module`. */
+const char *pfa_elf_common_path(struct arena *arena, const struct elf_file *file,
+                                struct module *module);
 
 /* Whether all `size` bytes could be read. */
 bool pfa_elf_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);

@@ -204,6 +204,29 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
     return NULL;
 }
 
+void pfa_open_common_file(struct arena *arena, struct target *target, struct elf_file *file)
+{
+    struct module_copy wanted = { .target = target };
+    const char *path = pfa_elf_common_path(arena, file, &wanted.record);
+    char *folder = path && *path != '/' ? ARENA_NEW(arena, char, PATH_MAX) : NULL;
+    if (!path)
+        return;
+    if (folder) {
+        char link[sizeof "/proc/thread-self/fd/2147483647"] = "/proc/thread-self/fd/";
+        struct writer out = { .buffer = link, .capacity = sizeof link - 1, .used = strlen(link) };
+        pfa_write_unsigned(&out, (uint64_t)file->descriptor);
+        if (readlink(link, folder, PATH_MAX - 1) > 0)
+            *(char *)base_name(folder) = '\0';
+        path = JOINED(arena, folder, path);
+    }
+    file->common = open_if_of(arena, path, &wanted);
+    if (!file->common)
+        file->common = open_by_build_id(arena, &wanted);
+    /* The debug file may be the host's, for a container. */
+    if (!file->common && path && starts_with(path, DEBUG_DIRECTORY "/") && !strstr(path, "/.."))
+        file->common = keep_if_of(pfa_elf_open(arena, path), &wanted);
+}
+
 struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module)
 {
     struct module_files files = { .loaded = open_loaded_file(arena, module) };
@@ -211,6 +234,7 @@ struct module_files pfa_open_module_files(struct arena *arena, const struct modu
         files.debug = open_by_build_id(arena, module);
     if (!files.debug && files.loaded && !files.loaded->has_lines && files.loaded->debug_link)
         files.debug = open_by_debug_link(arena, module, files.loaded);
+    pfa_open_common_file(arena, module->target, files.debug ? files.debug : files.loaded);
     return files;
 }
 

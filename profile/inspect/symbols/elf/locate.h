@@ -14,6 +14,9 @@ struct module_files {
 struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module);
 void pfa_close_module_files(struct module_files files);
 
+/* Sets `common` of a file, which may be NULL. */
+void pfa_open_common_file(struct arena *arena, struct target *target, struct elf_file *file);
+
 /* Corrects the path of a library that was opened by a relative name. */
 void pfa_settle_module_path(struct arena *arena, struct module_copy *module);
 

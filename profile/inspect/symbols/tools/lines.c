@@ -88,6 +88,15 @@ static void keep_frames(struct place *place, const struct source_frame *frames, 
     /* Without debug information for the place, a tool offers the nearest symbol, right or not. */
     if (!outer.file)
         return;
+    /* The first tool's lines are the better ones. */
+    if (place->outer.line != 0 && count == place->inlined_count + 1) {
+        for (size_t i = 0; i < place->inlined_count; i++) {
+            struct source_frame *frame = (struct source_frame *)&place->inlined[i];
+            frame->symbol = frame->symbol ? frame->symbol : frames[i].symbol;
+        }
+    }
+    if (place->outer.line != 0)
+        return;
     if (place->outer.symbol)
         outer.symbol = place->outer.symbol;
     struct source_frame *inlined =
@@ -138,32 +147,92 @@ static bool parse_answers(struct arena *scratch, char *text, struct questions qu
     return true;
 }
 
-void pfa_find_lines(struct arena *scratch, struct line_tools *tools, const struct elf_file *file,
-                    struct places places, struct names *names)
+static bool has_some_line(struct places places)
 {
+    for (size_t i = 0; i < places.count; i++) {
+        if (places.items[i]->outer.line != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_unnamed_frame(struct places places)
+{
+    for (size_t i = 0; i < places.count; i++) {
+        for (size_t level = 0; level < places.items[i]->inlined_count; level++) {
+            if (!places.items[i]->inlined[level].symbol)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Gives the run the files themselves, or copies for the caller to close. A tool opens them anew,
+ * and so needs the right to. addr2line looks for the common file only from the folder of the path
+ * that it was given, so the copy's link is changed to lead there. */
+static void hand_over(struct tool_run *run, const struct elf_file *file, bool wants_common)
+{
+    uid_t user = geteuid();
+    bool may_open = !pfa_tools_lose_privileges || file->status.st_mode & S_IROTH ||
+                    (user != 0 && user == file->status.st_uid);
+    run->file = wants_common || !may_open ? pfa_copy_for_tool(file->descriptor) : -1;
+    if (run->file < 0)
+        run->file = file->descriptor;
+    else if (wants_common &&
+             pwrite(run->file, PROCESS_COMPANION_NAME, sizeof PROCESS_COMPANION_NAME,
+                    (off_t)file->common_link->sh_offset) > 0)
+        run->companion = pfa_copy_for_tool(file->common->descriptor);
+}
+
+static bool ask_tool(struct arena *scratch, const char **path, const struct elf_file *file,
+                     struct places places, struct names *names)
+{
+    bool is_llvm = strstr(base_name(*path), "llvm-symbolizer") != NULL;
+    const char *arguments[] = { *path,
+                                "-a",
+                                "-f",
+                                "-i",
+                                "-e",
+                                PROCESS_FILE_PATH,
+                                is_llvm ? "--output-style=GNU" : NULL,
+                                "--no-demangle",
+                                NULL };
+    /* The first time that addr2line meets an inlined C++ function without a mangled name, it
+     * gives the name of the function around it. */
+    struct questions questions = { places, .repeats = is_llvm ? 1 : 2 };
+    struct tool_run run = { arguments, .write_input = write_questions, .context = &questions };
+    hand_over(&run, file, file->common && !is_llvm);
+    char *answers;
+    if (pfa_run_tool(scratch, &run, &answers) == PROCESS_TIMED_OUT)
+        *path = NULL;
+    if (run.file != file->descriptor)
+        close(run.file);
+    if (run.companion > 0)
+        close(run.companion);
+    return answers && parse_answers(scratch, answers, questions, names);
+}
+
+void pfa_find_lines(struct arena *scratch, struct line_tools *tools, const char *module_path,
+                    const struct elf_file *file, struct places places, struct names *names)
+{
+    bool was_asked = false, is_answered = false;
     for (size_t i = 0; i < COUNT_OF(tools->paths); i++) {
-        const char *path = tools->paths[i];
-        if (!path)
+        if (!tools->paths[i])
             continue;
-        bool is_llvm = strstr(base_name(path), "llvm-symbolizer") != NULL;
-        const char *arguments[] = { path,
-                                    "-a",
-                                    "-f",
-                                    "-i",
-                                    "-e",
-                                    PROCESS_FILE_PATH,
-                                    is_llvm ? "--output-style=GNU" : NULL,
-                                    "--no-demangle",
-                                    NULL };
-        /* The first time that addr2line meets an inlined C++ function without a mangled name, it
-         * gives the name of the function around it. */
-        struct questions questions = { places, .repeats = is_llvm ? 1 : 2 };
-        struct tool_run run = { arguments, file->descriptor, write_questions, &questions };
-        char *answers;
-        bool is_stuck = pfa_run_tool(scratch, &run, &answers) == PROCESS_TIMED_OUT;
-        if (is_stuck)
-            tools->paths[i] = NULL;
-        if (answers && parse_answers(scratch, answers, questions, names))
+        was_asked = true;
+        is_answered = ask_tool(scratch, &tools->paths[i], file, places, names);
+        /* llvm-symbolizer 14 answers as if there were no lines where zstd has packed them, and
+         * knows no name that dwz has moved. */
+        if (is_answered && (!file->has_packed_lines || has_some_line(places)) &&
+            !(file->common && has_unnamed_frame(places)))
             return;
     }
+    static atomic_flag has_complained = ATOMIC_FLAG_INIT;
+    bool is_explained =
+        is_answered ? file->has_packed_lines : pfa_tools_lose_privileges && geteuid() == 0;
+    if (was_asked && is_explained && !has_some_line(places) &&
+        !atomic_flag_test_and_set(&has_complained))
+        COMPLAIN(STDERR_FILENO, "no symbolizer gave the lines of ", module_path,
+                 is_answered ? ": its debug sections are packed; install binutils 2.40 or later"
+                             : "; check that one works for the user nobody, as whom root runs it");
 }

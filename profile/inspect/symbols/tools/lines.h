@@ -12,5 +12,5 @@ struct line_tools {
 struct line_tools pfa_find_line_tools(struct arena *arena);
 
 /* Fills in what a tool knows of the places. Drops from `tools` one that gets stuck. */
-void pfa_find_lines(struct arena *scratch, struct line_tools *tools, const struct elf_file *file,
-                    struct places places, struct names *names);
+void pfa_find_lines(struct arena *scratch, struct line_tools *tools, const char *module_path,
+                    const struct elf_file *file, struct places places, struct names *names);

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -24,7 +25,14 @@
 #define KERNEL_SIGSET_SIZE (NSIG / 8)
 #define CHECK_NANOSECONDS (NANOSECONDS_PER_SECOND / 10)
 
-enum { FILE_DESCRIPTOR = 3, MOST_DESCRIPTORS_CLOSED_SINGLY = 65536 };
+enum {
+    FILE_DESCRIPTOR = 3,
+    COMPANION_DESCRIPTOR = 4,
+    NOBODY = 65534,
+    MOST_DESCRIPTORS_CLOSED_SINGLY = 65536
+};
+
+bool pfa_tools_lose_privileges;
 
 /* Sanitizers intercept the name clone, and would take it for a fork. */
 int __clone(int (*function)(void *), void *stack_top, int flags, void *argument, ...);
@@ -67,6 +75,7 @@ static void move_descriptor(long from, int to)
 static void keep_own_descriptors(const struct process *process)
 {
     move_descriptor(process->file, FILE_DESCRIPTOR);
+    move_descriptor(process->companion != 0 ? process->companion : -1, COMPANION_DESCRIPTOR);
     move_descriptor(process->input, STDIN_FILENO);
     move_descriptor(process->output, STDOUT_FILENO);
     if (close_range(FIRST_UNUSED_DESCRIPTOR, ~0U, 0) != 0) {
@@ -78,16 +87,41 @@ static void keep_own_descriptors(const struct process *process)
     syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
 }
 
+bool pfa_drop_privileges(void)
+{
+    /* A user namespace may have no nobody, and a unit may have taken CAP_SETUID. Root then stays
+     * root, but without new privileges exec gives it no capability back. */
+    if (syscall(SYS_geteuid) == 0) {
+        syscall(SYS_setgroups, 0, NULL);
+        syscall(SYS_setresgid, NOBODY, NOBODY, NOBODY);
+        syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY);
+    }
+    struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+    return syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+           syscall(SYS_capset, &header, none) == 0;
+}
+
 static int start_program(void *context)
 {
     const struct process *process = context;
-    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    /* The program may be in a folder that only root can enter. */
+    long program = pfa_tools_lose_privileges
+                       ? syscall(SYS_openat, AT_FDCWD, process->arguments[0], O_PATH | O_CLOEXEC)
+                       : -1;
+    if (pfa_tools_lose_privileges && !pfa_drop_privileges())
+        return PROCESS_FAILED;
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL); /* a change of user clears it */
     /* A group of its own, so that what a wrapper script starts can be killed with it. */
     syscall(SYS_setpgid, 0, 0);
-    lower_limit(RLIMIT_FSIZE, LARGEST_OUTPUT);
+    lower_limit(RLIMIT_FSIZE,
+                process->largest_output != 0 ? process->largest_output : LARGEST_OUTPUT);
     lower_limit(RLIMIT_CORE, 0);
     set_signal_mask(0);
     syscall(SYS_execve, process->arguments[0], process->arguments, process->environment);
+    /* A script's interpreter opens it again. */
+    if (program >= 0 && syscall(SYS_fcntl, program, F_SETFD, 0) == 0)
+        syscall(SYS_execveat, program, "", process->arguments, process->environment, AT_EMPTY_PATH);
     return PROCESS_FAILED;
 }
 

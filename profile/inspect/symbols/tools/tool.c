@@ -11,11 +11,14 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define INPUT_BUFFER_SIZE (64 * KIB)
+#define LARGEST_COPY (2048 * MIB)
 #define IDLE_LIMIT ((uint64_t)5 * NANOSECONDS_PER_SECOND)
 #define TOTAL_LIMIT ((uint64_t)60 * NANOSECONDS_PER_SECOND)
 
@@ -65,29 +68,56 @@ const char *pfa_find_tool(struct arena *arena, const char *name)
 }
 
 /* Without what would profile the tool, send it to the network, or change its output. */
-static const char *const *tool_environment(struct arena *arena)
+const char *const *pfa_tool_environment(struct arena *arena)
 {
     static const char *const dropped[] = {
         "LD_PRELOAD=",          "LD_AUDIT=", "PROFALLOC_", "DEBUGINFOD_", "LLVM_SYMBOLIZER_OPTS=",
         "LLVM_ADDR2LINE_OPTS=", NULL
     };
+    /* Root's variables may hold secrets, which any process of nobody's could read. */
+    static const char *const harmless[] = { "PATH=", "LD_LIBRARY_PATH=", NULL };
+    bool changes_user = pfa_tools_lose_privileges && geteuid() == 0;
     struct list kept = { 0 };
     for (char **entry = environment_in_force(); entry && *entry; entry++) {
-        if (!starts_with_any(*entry, dropped) && !pfa_list_append(arena, &kept, *entry))
+        bool is_kept =
+            changes_user ? starts_with_any(*entry, harmless) : !starts_with_any(*entry, dropped);
+        if (is_kept && !pfa_list_append(arena, &kept, *entry))
             return NULL;
     }
     return pfa_list_append(arena, &kept, NULL) ? (const char *const *)kept.items : NULL;
 }
 
-/* It must not stand in for a standard stream that the host has closed. */
-static int create_memory_file(void)
+int pfa_tool_descriptor(int descriptor)
 {
-    int descriptor = memfd_create("profalloc", MFD_CLOEXEC);
     if (descriptor < 0 || descriptor >= FIRST_UNUSED_DESCRIPTOR)
         return descriptor;
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_UNUSED_DESCRIPTOR);
     close(descriptor);
     return moved;
+}
+
+static int create_memory_file(void)
+{
+    return pfa_tool_descriptor(memfd_create("profalloc", MFD_CLOEXEC));
+}
+
+int pfa_copy_for_tool(int descriptor)
+{
+    int copy = create_memory_file();
+    off_t offset = 0;
+    ssize_t sent = 0;
+    struct stat status;
+    /* Past its limit on the size of files, the host would get a signal. */
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_FSIZE, &limit);
+    bool fits = fstat(descriptor, &status) == 0 &&
+                (uint64_t)status.st_size <= LESSER(LARGEST_COPY, limit.rlim_cur);
+    while (fits && offset < status.st_size &&
+           (sent = sendfile(copy, descriptor, &offset, (size_t)(status.st_size - offset))) > 0)
+        continue;
+    if (sent <= 0 && copy >= 0)
+        close(copy);
+    return sent > 0 ? copy : -1;
 }
 
 static bool fill_input(struct arena *arena, int descriptor, const struct tool_run *run)
@@ -111,10 +141,11 @@ enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, c
 {
     struct process process = {
         .arguments = run->arguments,
-        .environment = tool_environment(arena),
+        .environment = pfa_tool_environment(arena),
         .input = create_memory_file(),
         .output = create_memory_file(),
         .file = run->file,
+        .companion = run->companion,
         .idle_nanoseconds = IDLE_LIMIT,
         .total_nanoseconds = TOTAL_LIMIT,
     };

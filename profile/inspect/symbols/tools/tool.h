@@ -12,11 +12,22 @@ void pfa_freeze_tool_environment(char **environment);
 /* The path of a program given by name or path. NULL if there is none, or if no tool may run. */
 const char *pfa_find_tool(struct arena *arena, const char *name);
 
+/* NULL for want of memory. */
+const char *const *pfa_tool_environment(struct arena *arena);
+
+/* Moves a descriptor to where struct process wants it, clear also of a standard stream that the
+ * host has closed. -1 stays. */
+int pfa_tool_descriptor(int descriptor);
+
+/* A copy in memory of a file of up to 2 GiB, which any user may open; or -1. */
+int pfa_copy_for_tool(int descriptor);
+
 struct tool_run {
     const char *const *arguments; /* from its path to a NULL */
     int file;                     /* what it finds at PROCESS_FILE_PATH, or -1 */
     void (*write_input)(struct writer *input, const void *context);
     const void *context;
+    int companion; /* as in struct process */
 };
 
 /* Sets `output` to what the tool wrote, however it ended, or to NULL. */

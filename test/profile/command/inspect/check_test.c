@@ -53,6 +53,19 @@ static void a_sampled_profile_is_judged_with_its_margin(void **state)
     assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), CANNOT_TELL, ": 0 bytes");
 }
 
+static void a_want_of_memory_gives_no_verdict(void **state)
+{
+    skip_if_emulated();
+    shell("(head -c 1 heap.json; head -c 40000000 /dev/zero | tr '\\0' ' '; tail -c +2 heap.json) "
+          ">big.json");
+    static const char *const actions[] = { "report", "check --max-live 1G" };
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        const char *line =
+            formatted("ulimit -v 30000 && \"$BUILD\"/profalloc %s big.json", actions[i]);
+        assert_gave_up(RUN(.shell = line, .directory = "."), "memory");
+    }
+}
+
 static bool matches(const char *function, const char *typed)
 {
     const struct profalloc_frame *frame = &(struct profalloc_frame){ .function = function };
@@ -85,6 +98,7 @@ int main(void)
         WITH_PROFILE(an_exact_profile_is_judged_to_the_byte),
         WITH_PROFILE(what_cannot_be_told_never_passes),
         WITH_PROFILE(a_sampled_profile_is_judged_with_its_margin),
+        WITH_PROFILE(a_want_of_memory_gives_no_verdict),
         cmocka_unit_test(functions_match_as_people_type_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,22 +4,7 @@
 
 #include <elf.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-/* Leaves the file "core", or skips where the kernel sends cores elsewhere. */
-static void crash(const char *line)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_max != RLIM_INFINITY ||
-        strcmp(shell("cat /proc/sys/kernel/core_pattern"), "core\n") != 0)
-        skip();
-    struct service service = start_service(formatted("ulimit -c unlimited && %s", line));
-    kill(service.process_id, SIGABRT);
-    waitpid(service.process_id, NULL, 0);
-    close(service.input);
-    rename(formatted("core.%s", service.id), "core");
-}
 
 static void a_core_of_the_kernel_reads_as_the_process_reported_itself(void **state)
 {

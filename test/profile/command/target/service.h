@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define SERVICE BUILT("test/profile/command/target/programs/service")
@@ -44,6 +45,20 @@ static inline void stop_service(struct service service)
     close(service.input);
     kill(service.process_id, SIGKILL);
     waitpid(service.process_id, NULL, 0);
+}
+
+/* Leaves the file "core", or skips where the kernel sends cores elsewhere. */
+static inline void crash(const char *line)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_CORE, &limit) != 0 || limit.rlim_max != RLIM_INFINITY ||
+        strcmp(shell("cat /proc/sys/kernel/core_pattern"), "core\n") != 0)
+        skip();
+    struct service service = start_service(formatted("ulimit -c unlimited && %s", line));
+    kill(service.process_id, SIGABRT);
+    waitpid(service.process_id, NULL, 0);
+    close(service.input);
+    rename(formatted("core.%s", service.id), "core");
 }
 
 static inline const struct profalloc_snapshot *read_source(const char *argument)
