@@ -4,6 +4,10 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/process/epoll.h"
+#include "profile/command/scan/process/shared_files.h"
+
+/* They may have to come from a disk, while the process waits. */
+#define MOST_SHARED_FILE_BYTES (32 * MIB)
 
 static void note_slab(const struct census_slab *slab, void *context)
 {
@@ -89,8 +93,10 @@ static void search_part(struct survey *survey, struct pointer_search *search,
     search->reader->unread_bytes = 0;
     if (area->kind == AREA_SKIPPED)
         search->reader->unread_bytes = part->range.end - part->range.start;
-    else
-        search_range(search, part->range, area->range.start, mapping->is_shared);
+    else if (!mapping->is_shared)
+        search_range(search, part->range, area->range.start, PRIVATE_PAGES);
+    else if (!search_shared_file(search, part, area->range.start, &survey->shared_file_budget))
+        search_range(search, part->range, area->range.start, MAPPED_PAGES);
     if (search->reader->unread_bytes == 0 || !is_loss(search->reader, area, mapping))
         return;
     survey->unread_bytes += search->reader->unread_bytes;
@@ -154,6 +160,7 @@ void complete_survey(struct survey *survey)
     list_unused_stacks(&search, areas);
     begin_search(&search);
 
+    survey->shared_file_budget = MOST_SHARED_FILE_BYTES;
     survey->heap_parts = search_heap(&search);
     survey->unread_bytes = search.reader->unread_bytes;
     for (size_t i = 0; i < areas->count; i++) {

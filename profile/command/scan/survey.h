@@ -33,8 +33,9 @@ struct survey {
     struct first_words first_words;
     struct heap_part *heap_parts; /* the rest of those two, until they are joined */
     bool lists_inherited_chunks;  /* those from before a fork that lost threads are all held */
-    uint64_t unread_bytes;        /* that may hold pointers */
-    const char *unread_file;      /* one that has some of those, or NULL */
+    uint64_t shared_file_budget;
+    uint64_t unread_bytes;   /* that may hold pointers */
+    const char *unread_file; /* one that has some of those, or NULL */
 };
 
 /* Has the census fill in the chunks, the samples and the allocator's own areas. */

@@ -101,7 +101,7 @@ static void find_ended_threads(struct areas *areas, struct page_reader *reader,
                                const struct area_part *part, uint64_t distance)
 {
     for (uint64_t at = part->range.start; at < part->range.end; at = reader->end) {
-        read_run(reader, at, part->range.end, false);
+        read_run(reader, at, part->range.end, PRIVATE_PAGES);
         for (size_t i = 0; reader->bytes && i < reader->end - at; i += sizeof(uint64_t)) {
             if (LIKELY(!is_landmark(at + i, word_at(reader->bytes + i))))
                 continue;

@@ -63,10 +63,10 @@ void close_page_reader(struct page_reader *reader)
 }
 
 static bool may_be_written(struct page_reader *reader, uint64_t page, uint64_t limit,
-                           bool is_shared)
+                           enum page_choice choice)
 {
     enum { LEAST_CACHED = 256 };
-    if (reader->page_map < 0)
+    if (reader->page_map < 0 || choice == ALL_PAGES)
         return true;
     if (page - reader->first_cached >= reader->cached_count) {
         size_t count = LESSER(limit / reader->page_size - page + LEAST_CACHED, CACHED_PAGES);
@@ -79,7 +79,7 @@ static bool may_be_written(struct page_reader *reader, uint64_t page, uint64_t l
     }
     uint64_t entry = reader->entries[page - reader->first_cached];
     return (entry & IS_SWAPPED && !(entry & IS_GUARD)) ||
-           (entry & IS_PRESENT && (is_shared || !(entry & IS_FILE_OR_SHARED)));
+           (entry & IS_PRESENT && (choice == MAPPED_PAGES || !(entry & IS_FILE_OR_SHARED)));
 }
 
 /* The file in /proc also reads what the process has protected from itself. */
@@ -93,11 +93,11 @@ static bool copy(struct page_reader *reader, uint64_t start, uint64_t end)
     return true;
 }
 
-void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool is_shared)
+void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, enum page_choice choice)
 {
     size_t page_size = reader->page_size;
     uint64_t page = start / page_size, first_end = LESSER((page + 1) * page_size, limit);
-    bool is_written = may_be_written(reader, page, limit, is_shared);
+    bool is_written = may_be_written(reader, page, limit, choice);
     uint64_t longest = is_written ? LESSER(limit, start + LONGEST_RUN + RUN_SLACK) : limit;
     do {
         page++;
@@ -105,7 +105,7 @@ void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool i
             page - reader->first_cached >= reader->cached_count)
             find_used_page(reader, &page, limit / page_size);
     } while (page * page_size < longest &&
-             may_be_written(reader, page, limit, is_shared) == is_written);
+             may_be_written(reader, page, limit, choice) == is_written);
     uint64_t end = LESSER(page * page_size, longest);
     reader->start = start;
     reader->end = is_written ? LESSER(end, start + LONGEST_RUN) : end;

@@ -27,8 +27,11 @@ struct page_reader {
 struct page_reader *open_page_reader(struct target *target);
 void close_page_reader(struct page_reader *reader);
 
-/* Reads a run from `start` to at most `limit`. In a shared mapping any page counts as written. */
-void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, bool is_shared);
+/* Which pages may hold pointers: the process's own copies, any that it has mapped in, or all. */
+enum page_choice { PRIVATE_PAGES, MAPPED_PAGES, ALL_PAGES };
+
+/* Reads a run from `start` to at most `limit`. */
+void read_run(struct page_reader *reader, uint64_t start, uint64_t limit, enum page_choice choice);
 
 static inline uint64_t word_at(const uint8_t *bytes)
 {

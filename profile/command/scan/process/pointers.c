@@ -193,12 +193,12 @@ static void prefetch_targets(const struct chunks *chunks, const uint8_t *bytes, 
 
 /* Reads ahead as far as `limit`, for the calls that follow. */
 FAST_PATH void search_up_to(struct pointer_search *search, struct address_range range,
-                            uint64_t base, uint64_t limit, bool is_shared)
+                            uint64_t base, uint64_t limit, enum page_choice choice)
 {
     struct page_reader *reader = search->reader;
     for (uint64_t at = range.start; at < range.end; at = reader->end) {
         if (at < reader->start || at >= reader->end) {
-            read_run(reader, at, limit, is_shared);
+            read_run(reader, at, limit, choice);
             prefetch_targets(search->chunks, reader->bytes, reader->bytes ? reader->end - at : 0);
         }
         if (!reader->bytes)
@@ -218,17 +218,17 @@ void search_slab(struct pointer_search *search, const struct indexed_slab *slab)
         for (uint64_t bits = live[word].bits; bits; bits &= bits - 1) {
             uint64_t start = slab->start + (word * WORD_BITS + lowest_bit(bits)) * slab->chunk_size;
             search_up_to(search, (struct address_range){ start, start + slab->chunk_size }, start,
-                         slab->end, false);
+                         slab->end, PRIVATE_PAGES);
             end_searched_node(search);
         }
     }
 }
 
 void search_range(struct pointer_search *search, struct address_range range, uint64_t base,
-                  bool is_shared)
+                  enum page_choice choice)
 {
     search->reader->end = 0;
-    search_up_to(search, range, base, range.end, is_shared);
+    search_up_to(search, range, base, range.end, choice);
 }
 
 void search_value(struct pointer_search *search, uint64_t value)

@@ -44,6 +44,6 @@ void search_slab(struct pointer_search *search, const struct indexed_slab *slab)
 
 /* A pointer's offset is counted from `base`. */
 void search_range(struct pointer_search *search, struct address_range range, uint64_t base,
-                  bool is_shared);
+                  enum page_choice choice);
 void search_value(struct pointer_search *search, uint64_t value);
 uint32_t end_searched_node(struct pointer_search *search);

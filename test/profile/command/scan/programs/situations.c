@@ -210,7 +210,9 @@ static void shared_file(void)
     int file = open("table", O_RDWR | O_CREAT, S_IRUSR | S_IWUSR);
     if (ftruncate(file, 65536) != 0)
         abort();
-    *(void **)mmap(NULL, 65536, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) = new_list(16, 200);
+    void **table = mmap(NULL, 65536, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    table[5000] = new_list(16, 200);
+    madvise(table, 65536, MADV_DONTNEED); /* as the kernel does to a page that it writes back */
 }
 
 /* Each record gets the chunk that last pointed to a leak, and leaves most of it unwritten. */
