@@ -6,11 +6,11 @@ static const char *describe_unread(struct analysis *analysis)
 {
     const struct survey *survey = analysis->survey;
     const char *file = survey->unread_file;
-    return new_label(analysis, "", "%s of memory%s%s%s%s", HUMAN_SIZE((double)survey->unread_bytes),
-                     file ? " (some of it in " : "", file ? file : "", file ? ")" : "",
-                     survey->target->kind == TARGET_CORE
-                         ? " that the core leaves out; see MADV_DONTDUMP and coredump_filter"
-                         : " that is unreadable, or too sparse to search with these rights")
+    const char *why = survey->target->kind == TARGET_CORE ? "that the core leaves out"
+                                                          : "that is unreadable or too sparse";
+    return new_label(analysis, "", "%s of memory %s%s%s%s",
+                     HUMAN_SIZE((double)survey->unread_bytes), why, file ? " (such as " : "",
+                     file ? file : "", file ? ")" : "")
         ->name;
 }
 
@@ -41,11 +41,11 @@ void note_unseen(struct analysis *analysis)
     if (analysis->result->unreachable.chunks == 0)
         return;
     if (survey->target->damaged_records != 0)
-        *unseen = "some of profalloc's records, which are damaged; look for a stray write";
+        *unseen = "some damaged records of profalloc's";
     else if (survey->unread_bytes != 0)
         *unseen = describe_unread(analysis);
     else if (survey->areas.lacks_epoll_sets)
-        *unseen = "the process's epoll sets; before Linux 5.14 only its user and root may";
+        *unseen = "the process's epoll sets";
     else if (may_be_held_by_lost_threads(analysis))
-        *unseen = "all that the parent's other threads held at the fork; profile with --rate 1";
+        *unseen = "the registers and keys that the parent's other threads had at the fork";
 }
