@@ -103,26 +103,9 @@ static void write_judgement(struct writer *out, const struct profalloc_snapshot 
 
 static void write_sites(struct report *report, const bool *is_chosen, enum measure measure)
 {
-    struct ranking ranking = { 0 };
-    for (size_t i = 0; i < report->snapshot->site_count; i++) {
-        const struct profalloc_site *site = report->snapshot->sites[i];
-        if (!is_chosen || is_chosen[i])
-            pfa_rank(report, &ranking, site, pfa_score_amount(measured(site->usage, measure)));
-    }
-    size_t shown = pfa_sort_ranking(report, &ranking);
-    if (shown == 0)
-        return;
-    struct table table = { .report = report };
-    pfa_add_amount_headings(&table, COLUMN_AMOUNT, words[measure].heading);
-    pfa_end_row(&table, "Site");
-    for (size_t i = 0; i < shown; i++) {
-        const struct profalloc_site *site = pfa_ranked_item(&ranking, i);
-        pfa_add_amount(&table, COLUMN_AMOUNT, measured(site->usage, measure));
-        pfa_write_site_name(report, &report->draft, site);
-        pfa_end_row(&table, "");
-    }
-    pfa_write_table(&table);
-    pfa_write_left_out(report, shown, ranking.entries.count, "site(s)");
+    const struct profalloc_usage *total = report->snapshot->total;
+    size_t offset = (size_t)((const char *)measured(total, measure) - (const char *)total);
+    pfa_write_chosen_sites(report, words[measure].heading, offset, is_chosen);
 }
 
 /* Returns NULL for the whole heap. */

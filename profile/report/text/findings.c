@@ -1,15 +1,13 @@
 /* What a report leads with: the few things that stand out in a snapshot, each as a sentence and the
  * source lines behind it. */
-#include "profile/inspect/snapshot/scan.h"
-#include "profile/inspect/symbols/heading.h"
-#include "profile/report/text/lines.h"
+#include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
-#include "profile/report/text/stack.h"
 
-enum { LEADING_ROWS = 5, OTHER_ROWS = 3, SHOWN_CALLERS = 4 };
+enum { LEADING_ROWS = 5, OTHER_ROWS = 3 };
 
-/* A peak stands out at this many times the live bytes, and a part of RSS at one in this many. */
-enum { NOTABLE_PEAK = 2, NOTABLE_PART = 4 };
+/* A peak stands out at this many times the live bytes. A part of RSS, and what is not resident of
+ * the heap, do at one part in this many. */
+enum { NOTABLE_PEAK = 2, NOTABLE_PART = 4, NOTABLE_UNTOUCHED = 2 };
 
 /* Any process has this much resident beside its live bytes: code, stacks and half-used slabs. */
 #define USUAL_OVERHEAD (16 * MIB)
@@ -33,55 +31,55 @@ static void end_finding(struct findings *findings)
     write_char(findings->report->out, '\n');
 }
 
-/* Only the program's own: the standard library's frames are seldom the ones to read. */
-static void write_callers(struct writer *out, const struct profalloc_stack *stack)
+/* The short report shows one stack: that of its first row. Returns false if there is no row. */
+static bool follow_table(struct report *report, const struct profalloc_stack *first)
 {
-    size_t shown = 0;
-    for (size_t i = pfa_origin_number(stack) + 1; i < stack->frame_count && shown < SHOWN_CALLERS;
-         i++) {
-        const char *callee = stack->frames[i - 1]->function;
-        if (callee && strcmp(callee, "main") == 0)
-            break;
-        if (pfa_is_standard_frame(stack->frames[i]))
-            continue;
-        write_text(out,
-                   shown++ == 0 ? "  The first is called from " : "                      from ");
-        pfa_write_short_frame(out, stack->frames[i]);
-        write_char(out, '\n');
-    }
-}
-
-/* Returns false if there is no row to show. */
-static bool write_lines(struct findings *findings, struct line_table layout)
-{
-    struct report *report = findings->report;
-    const struct profalloc_site *first = pfa_write_line_table(report, &layout, rows_for(findings));
-    if (first && report->is_brief && findings->count == 0) {
-        report->leading_stack = first->stack;
-        write_callers(report->out, first->stack);
+    if (first && report->is_brief && !report->leading_stack) {
+        report->leading_stack = first;
+        if (first->frame_count != 0 && !first->is_unsampled) {
+            write_text(report->out, "  The stack of the first:\n");
+            pfa_write_brief_stack(report, first);
+        }
     }
     return first != NULL;
 }
 
+static bool write_lines(struct findings *findings, const char *caption, const char *heading,
+                        size_t measure)
+{
+    struct line_table table = { caption, heading, measure, false };
+    return follow_table(findings->report,
+                        pfa_write_line_table(findings->report, table, rows_for(findings)));
+}
+
 static void write_leaks(struct findings *findings, const struct profalloc_scan *scan)
 {
-    struct writer *out = findings->report->out;
+    struct report *report = findings->report;
+    const struct profalloc_amount *requested = &report->snapshot->total->unreachable;
     if (scan->unreachable.chunks == 0) {
-        write_text(out, "No leak was found: the program can still reach all that it has in use.\n");
+        write_text(
+            report->out,
+            scan->ignored.chunks != 0
+                ? "No leak was found but those that were ignored.\n"
+                : "No leak was found: the program can still reach all that it has in use.\n");
+        pfa_write_scan_limits(report->out, scan);
         return;
     }
-    SAY(out, HUMAN_SIZE((double)scan->unreachable.bytes),
+    /* The lines add up to the bytes that were asked for, where those are known. */
+    SAY(report->out,
+        HUMAN_SIZE(requested->count > 0 ? requested->bytes : (double)scan->unreachable.bytes),
         " leaked: the program has lost every pointer to ", UNSIGNED(scan->unreachable.chunks),
-        " allocation(s),\nexactly ", UNSIGNED(scan->unreachable.bytes), " usable bytes. ");
-    if (findings->report->snapshot->total->unreachable.samples == 0)
-        write_text(out, "None was sampled, so their lines are not known.\n");
-    else if (!write_lines(findings, (struct line_table){ "The lines that allocated them:", "Leaked",
-                                                         pfa_measure_direct_leak }))
-        write_text(out, "None that leaked directly was sampled.\n");
+        " allocation(s),\n", pfa_leak_qualifier(scan), " ", UNSIGNED(scan->unreachable.bytes),
+        " usable bytes.\n");
+    pfa_write_scan_limits(report->out, scan);
+    if (!write_lines(findings, "The lines that allocated them:", "Leaked",
+                     MEASURE(directly_unreachable)))
+        write_text(report->out, requested->count > 0
+                                    ? "None that leaked directly was sampled.\n"
+                                    : "None was sampled, so their lines are not known.\n");
     findings->count++;
-    write_lines(findings, (struct line_table){
-                              "Leaked indirectly, as only leaked memory points to it:", "Leaked",
-                              pfa_measure_indirect_leak });
+    write_lines(findings, "Leaked indirectly, as only leaked memory points to it:", "Leaked",
+                INDIRECT_LEAK);
     end_finding(findings);
 }
 
@@ -90,10 +88,30 @@ static void write_holders(struct findings *findings, const struct profalloc_scan
     if (scan->holder_count != 0) {
         SAY(findings->report->out, HUMAN_SIZE((double)(scan->live.bytes - scan->unreachable.bytes)),
             " can be reached. What holds on to it:\n");
-        pfa_write_holder_table(findings->report, LEADING_ROWS);
+        follow_table(findings->report, pfa_write_holder_table(findings->report, LEADING_ROWS));
     }
     if (scan->holder_count != 0 || scan->unreachable.chunks == 0)
         end_finding(findings);
+}
+
+/* The heap's share is what the allocator has resident, so that the two add up. */
+static void write_resident_growth(struct report *report)
+{
+    const struct profalloc_memory *now = report->snapshot->memory,
+                                  *then = report->snapshot->memory_at_mark;
+    if (!then || then->resident == 0 || now->resident == 0)
+        return;
+    double change = (double)now->resident - (double)then->resident;
+    double outside = (double)now->outside - (double)then->outside;
+    if (change == 0) {
+        SAY(report->out, "RSS stayed at ", HUMAN_SIZE((double)now->resident), ".\n");
+        return;
+    }
+    SAY(report->out, change > 0 ? "RSS grew by " : "RSS shrank by ",
+        HUMAN_SIZE(__builtin_fabs(change)), ", from ", HUMAN_SIZE((double)then->resident), " to ",
+        HUMAN_SIZE((double)now->resident), ": ", change - outside > 0 ? "+" : "",
+        HUMAN_SIZE(change - outside), " in the heap, ", outside > 0 ? "+" : "", HUMAN_SIZE(outside),
+        " outside it.\n");
 }
 
 static void write_growth(struct findings *findings)
@@ -103,13 +121,14 @@ static void write_growth(struct findings *findings)
     struct profalloc_amount change = snapshot->total->change;
     bool has_shrunk = change.bytes < 0;
     change.bytes = __builtin_fabs(change.bytes);
+    write_resident_growth(report);
     if (change.bytes > change.bytes_margin) {
         write_text(report->out, has_shrunk ? "The heap shrank by " : "The heap grew by ");
-        pfa_write_estimate(report, &change);
+        pfa_write_estimate(report, &change, true);
     } else if (change.bytes_margin > 0) {
         SAY(report->out, "The samples cannot tell whether the heap grew: it changed by ",
             has_shrunk ? "-" : "+");
-        pfa_write_estimate(report, &change);
+        pfa_write_estimate(report, &change, true);
     } else {
         write_text(report->out,
                    report->is_sampled ? "The samples show no growth" : "The heap kept its size");
@@ -118,8 +137,7 @@ static void write_growth(struct findings *findings)
         write_text(report->out, " since the earlier run.\n");
     else
         SAY(report->out, " in the last ", DURATION(snapshot->time - snapshot->mark_time), ".\n");
-    write_lines(findings,
-                (struct line_table){ "The lines that grew:", "Growth", pfa_measure_change });
+    write_lines(findings, "The lines that grew:", "Growth", MEASURE(change));
     end_finding(findings);
 }
 
@@ -141,7 +159,7 @@ static void write_fragmentation(struct findings *findings)
     write_part_of_rss(report, report->snapshot->memory->slab_free);
     write_text(report->out, "free, but cannot go back to the system:\n"
                             "a few live allocations are scattered through it. ");
-    if (!write_lines(findings, (struct line_table){ "Their lines:", "Keeps", pfa_measure_pinned }))
+    if (!write_lines(findings, "Their lines:", "Keeps", MEASURE(pinned)))
         write_text(report->out, "None was sampled.\n");
     end_finding(findings);
 }
@@ -158,7 +176,7 @@ static void write_outside(struct findings *findings)
             HUMAN_SIZE((double)memory->stacks), " of stacks and ",
             HUMAN_SIZE((double)memory->shared), " of shared memory");
     write_text(report->out, ".\n");
-    pfa_write_mapping_table(report, rows_for(findings));
+    follow_table(report, pfa_write_mapping_table(report, rows_for(findings)));
     end_finding(findings);
 }
 
@@ -167,12 +185,11 @@ static void write_peak(struct findings *findings)
     struct report *report = findings->report;
     const struct profalloc_snapshot *snapshot = report->snapshot;
     write_text(report->out, "The heap peaked at ");
-    pfa_write_estimate(report, &snapshot->total->at_peak);
+    pfa_write_estimate(report, &snapshot->total->at_peak, false);
     if (snapshot->peak_count != 0)
         SAY(report->out, " after ", DURATION(snapshot->peaks[0]->time));
     write_text(report->out, "; most of that has been freed.\n");
-    write_lines(findings, (struct line_table){ "The lines that held it then:", "At peak",
-                                               pfa_measure_at_peak });
+    write_lines(findings, "The lines that held it then:", "At peak", MEASURE(at_peak));
     end_finding(findings);
 }
 
@@ -180,6 +197,7 @@ static void write_live(struct findings *findings)
 {
     struct report *report = findings->report;
     const struct profalloc_amount *live = &report->snapshot->total->live;
+    double untouched = report->snapshot->total->untouched;
     if (pfa_score_amount(live) < 0) {
         write_text(report->out, report->snapshot->is_exact
                                     ? "Nothing is in use.\n"
@@ -187,13 +205,17 @@ static void write_live(struct findings *findings)
     } else if (live->bytes_margin > live->bytes) {
         SAY(report->out, "Too little is in use for the samples to measure: at most ",
             HUMAN_SIZE(live->bytes + live->bytes_margin), ".\n");
-        write_lines(findings, (struct line_table){ "The lines that were sampled:", "In use",
-                                                   pfa_measure_live });
+        write_lines(findings, "The lines that were sampled:", "In use", MEASURE(live));
+    } else if (untouched > live->bytes / NOTABLE_UNTOUCHED && untouched > USUAL_OVERHEAD) {
+        SAY(report->out, HUMAN_SIZE(pfa_measure(report->snapshot->total, RESIDENT).bytes),
+            " is resident of the ");
+        pfa_write_estimate(report, live, false);
+        write_text(report->out, " in use: the rest was never written, or is swapped out.\n");
+        write_lines(findings, "The lines that allocated it:", "Resident", RESIDENT);
     } else {
-        pfa_write_estimate(report, live);
+        pfa_write_estimate(report, live, false);
         write_text(report->out, " is in use (live): allocated, and not freed.\n");
-        if (!write_lines(findings, (struct line_table){ "The lines that allocated it:", "In use",
-                                                        pfa_measure_live }))
+        if (!write_lines(findings, "The lines that allocated it:", "In use", MEASURE(live)))
             write_text(report->out, "None of it was sampled, so its lines are not known.\n");
     }
     end_finding(findings);
@@ -213,6 +235,10 @@ void pfa_write_findings(struct report *report)
     bool is_outside_notable = stands_out_in_rss(snapshot, outside);
     bool is_outside_largest =
         outside > GREATER(snapshot->total->at_peak.bytes, snapshot->total->live.bytes);
+    if (snapshot->other_malloc) {
+        follow_table(report, pfa_write_mapping_table(report, LEADING_ROWS));
+        return;
+    }
     if (snapshot->scan) {
         write_leaks(&findings, snapshot->scan);
         write_holders(&findings, snapshot->scan);
@@ -226,7 +252,7 @@ void pfa_write_findings(struct report *report)
         write_fragmentation(&findings);
     if (pfa_has_peak_passed(snapshot))
         write_peak(&findings);
-    if (!snapshot->scan && (findings.count == 0 || pfa_score_live(snapshot->total) >= 0))
+    if (!snapshot->scan && (findings.count == 0 || pfa_score_amount(&snapshot->total->live) >= 0))
         write_live(&findings);
     if (is_outside_notable && !is_outside_largest)
         write_outside(&findings);

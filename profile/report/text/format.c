@@ -18,10 +18,12 @@ void pfa_format_text(struct writer *out, const struct profalloc_snapshot *snapsh
     report.most_rows = MOST_ROWS;
     report.numbers_sites = true;
     pfa_write_summary(&report);
-    pfa_write_leaks_section(&report);
-    pfa_write_holders_section(&report);
-    for (size_t i = 0; snapshot->site_count != 0 && i < COUNT_OF(site_sections); i++)
-        site_sections[i](&report);
+    if (!snapshot->other_malloc) {
+        pfa_write_leaks_section(&report);
+        pfa_write_holders_section(&report);
+        for (size_t i = 0; snapshot->site_count != 0 && i < COUNT_OF(site_sections); i++)
+            site_sections[i](&report);
+    }
     pfa_write_memory_section(&report);
     pfa_write_mappings_section(&report);
     pfa_write_other_stacks_section(&report);

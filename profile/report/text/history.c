@@ -2,10 +2,9 @@
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 
-static const struct site_table holders_table = {
+static const struct layout holders_table = {
     "What each site held at the peak:",
-    pfa_score_at_peak,
-    { COLUMN(AMOUNT, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
+    .columns = { COLUMN(AMOUNT, "At peak", at_peak), COLUMN(SHARE, "Share", at_peak) },
 };
 
 void pfa_write_peak_section(struct report *report)
@@ -20,7 +19,7 @@ void pfa_write_peak_section(struct report *report)
         TIME(first->time), " in process ", WHOLE((double)snapshot->peak_process_id),
         snapshot->peak_process_id == snapshot->process_id ? "\n" : ", before the fork\n");
     write_char(out, '\n');
-    pfa_write_site_table(report, &holders_table);
+    pfa_write_rows(report, pfa_site_rows(report), &holders_table);
 
     size_t shown = LESSER(snapshot->peak_count, report->most_rows);
     for (size_t i = 0; i < shown; i++) {
@@ -32,9 +31,9 @@ void pfa_write_peak_section(struct report *report)
         write_char(out, '\n');
         pfa_write_site_stack(report, peak->site);
     }
-    pfa_write_left_out(report, shown, snapshot->peak_count, "site(s) that reached it");
     if (shown < snapshot->peak_count)
-        write_char(out, '\n');
+        SAY(out, "(", UNSIGNED(snapshot->peak_count - shown),
+            " more site(s) that reached it left out)\n\n");
 }
 
 static double score_change(const struct profalloc_usage *usage)
@@ -50,17 +49,17 @@ static double score_since_mark(const struct profalloc_usage *usage)
     return pfa_score_held(&usage->live_since_mark, &usage->allocated_since_mark);
 }
 
-static const struct site_table change_table = {
+static const struct layout change_table = {
     "Live now minus live at the mark, largest change either way first:",
     score_change,
-    { COLUMN(CHANGE, "Change", change) },
+    .columns = { COLUMN(AMOUNT, "Change", change) },
 };
 
-static const struct site_table since_mark_table = {
+static const struct layout since_mark_table = {
     "Allocated since the mark, and what of that is still live:",
     score_since_mark,
-    { COLUMN(AMOUNT, "Still live", live_since_mark),
-      COLUMN(SMALL_AMOUNT, "Allocated", allocated_since_mark) },
+    .columns = { COLUMN(AMOUNT, "Still live", live_since_mark),
+                 COLUMN(SMALL_AMOUNT, "Allocated", allocated_since_mark) },
 };
 
 void pfa_write_growth_section(struct report *report)
@@ -71,12 +70,12 @@ void pfa_write_growth_section(struct report *report)
     pfa_write_title(report, "Growth since the mark");
     SAY(report->out, "The mark was set at ", TIME(snapshot->mark_time), ", ",
         DURATION(snapshot->time - snapshot->mark_time), " ago.\nAllocated since: ");
-    pfa_write_amount(report, &snapshot->total->allocated_since_mark);
+    pfa_write_amount(report, &snapshot->total->allocated_since_mark, false);
     write_text(report->out, "\nStill live:      ");
-    pfa_write_amount(report, &snapshot->total->live_since_mark);
+    pfa_write_amount(report, &snapshot->total->live_since_mark, false);
     write_text(report->out, "\n\n");
-    pfa_write_site_table(report, &change_table);
-    pfa_write_site_table(report, &since_mark_table);
+    pfa_write_rows(report, pfa_site_rows(report), &change_table);
+    pfa_write_rows(report, pfa_site_rows(report), &since_mark_table);
 }
 
 static double score_allocation_count(const struct profalloc_usage *usage)
@@ -89,25 +88,24 @@ static double score_lifetime(const struct profalloc_usage *usage)
     return usage->allocated.samples > usage->live.samples ? usage->mean_lifetime : UNRANKED;
 }
 
-static const struct site_table churn_table = {
+static const struct layout churn_table = {
     "Most allocations made:",
     score_allocation_count,
-    { COLUMN(AMOUNT, "Allocated", allocated), COLUMN(KEPT, "Kept", live),
-      COLUMN(DURATION, "Lifetime", mean_lifetime) },
+    .columns = { COLUMN(AMOUNT, "Allocated", allocated), COLUMN(KEPT, "Kept", live),
+                 COLUMN(DURATION, "Lifetime", mean_lifetime) },
 };
 
-static const struct site_table lifetime_table = {
+static const struct layout lifetime_table = {
     "Longest lifetime:",
     score_lifetime,
-    { COLUMN(DURATION, "Lifetime", mean_lifetime), COLUMN(KEPT, "Kept", live),
-      COLUMN(AMOUNT, "Allocated", allocated) },
+    .columns = { COLUMN(DURATION, "Lifetime", mean_lifetime), COLUMN(KEPT, "Kept", live),
+                 COLUMN(AMOUNT, "Allocated", allocated) },
 };
 
-static const struct site_table age_table = {
+static const struct layout age_table = {
     "Age of what is live:",
-    pfa_score_live,
-    { COLUMN(AMOUNT, "Live bytes", live), COLUMN(KEPT, "Kept", live),
-      COLUMN(DURATION, "Mean age", mean_age), COLUMN(DURATION, "Oldest", oldest_age) },
+    .columns = { COLUMN(AMOUNT, "Live bytes", live), COLUMN(KEPT, "Kept", live),
+                 COLUMN(DURATION, "Mean age", mean_age), COLUMN(DURATION, "Oldest", oldest_age) },
 };
 
 void pfa_write_churn_section(struct report *report)
@@ -121,7 +119,7 @@ void pfa_write_churn_section(struct report *report)
     if (report->is_sampled)
         write_text(report->out, "Times come from the samples, so the true oldest can be older.\n");
     write_char(report->out, '\n');
-    pfa_write_site_table(report, &age_table);
-    pfa_write_site_table(report, &churn_table);
-    pfa_write_site_table(report, &lifetime_table);
+    pfa_write_rows(report, pfa_site_rows(report), &age_table);
+    pfa_write_rows(report, pfa_site_rows(report), &churn_table);
+    pfa_write_rows(report, pfa_site_rows(report), &lifetime_table);
 }

@@ -105,7 +105,26 @@ static bool adds_nothing(const struct descent *descent)
     return holder->retained >= whole->retained - whole->retained / NEGLIGIBLE_PART;
 }
 
-void pfa_write_holder_table(struct report *report, size_t most_roots)
+/* The roots from `first` on, as one. */
+static struct chunk_count other_roots(const struct profalloc_scan *scan, size_t first)
+{
+    struct chunk_count sum = { 0 };
+    for (size_t i = first; i < scan->holder_count; i++) {
+        sum.bytes += scan->holders[i]->retained;
+        sum.chunks += scan->holders[i]->chunks;
+    }
+    return sum;
+}
+
+static void add_figures(struct table *table, struct chunk_count held)
+{
+    CELL(table, HUMAN_SIZE((double)held.bytes));
+    pfa_add_share(table, (double)held.bytes,
+                  (double)reachable_bytes(table->report->snapshot->scan));
+    CELL(table, UNSIGNED(held.chunks));
+}
+
+const struct profalloc_stack *pfa_write_holder_table(struct report *report, size_t most_roots)
 {
     const struct profalloc_scan *scan = report->snapshot->scan;
     struct table table = { .report = report };
@@ -119,24 +138,26 @@ void pfa_write_holder_table(struct report *report, size_t most_roots)
         indents[descent.depth + 1] = indents[descent.depth] + !adds_nothing(&descent);
         if (adds_nothing(&descent))
             continue;
-        CELL(&table, HUMAN_SIZE((double)holder->retained));
-        pfa_add_share(&table, (double)holder->retained, (double)reachable_bytes(scan));
-        CELL(&table, UNSIGNED(holder->chunks));
+        add_figures(&table, (struct chunk_count){ holder->retained, holder->chunks });
         write_indent(&report->draft, indents[descent.depth]);
         write_holder_name(&report->draft, holder, NAME_WIDTH);
         if (descent.depth == 0 && holder->share_count != 0) {
             write_text(&report->draft, holder->share_count > 1 ? ", most from " : ", from ");
-            pfa_write_origin(report, &report->draft, holder->shares[0]->site->stack);
+            pfa_write_site_origin(report, &report->draft, holder->shares[0]->site);
         }
         pfa_end_row(&table, "");
     }
-    pfa_write_table(&table);
-    if (most_roots < scan->holder_count)
-        SAY(report->out, "  (and ", UNSIGNED(scan->holder_count - most_roots), " more)\n");
-    if (scan->holders[0]->step_count != 0) {
-        write_text(report->out, "  One way to the first: ");
-        write_chain(report->out, scan->holders[0], scan->holders[0]);
+    if (most_roots < scan->holder_count) {
+        add_figures(&table, other_roots(scan, most_roots));
+        pfa_end_others_row(&table, scan->holder_count - most_roots, "holder");
     }
+    pfa_write_table(&table);
+    const struct holder *first = scan->holders[0];
+    if (first->step_count != 0) {
+        write_text(report->out, "  One way to the first: ");
+        write_chain(report->out, first, first);
+    }
+    return first->share_count != 0 ? first->shares[0]->site->stack : NULL;
 }
 
 static void write_details(struct report *report, const struct descent *descent)
@@ -145,18 +166,21 @@ static void write_details(struct report *report, const struct descent *descent)
     struct writer *out = report->out;
     write_indent(out, descent->depth * 2);
     write_holder_name(out, holder, SIZE_MAX);
-    SAY(out, ": ", UNSIGNED(holder->retained), " usable bytes (",
-        HUMAN_SIZE((double)holder->retained), ") in ", UNSIGNED(holder->chunks), " chunk(s)\n");
+    pfa_write_chunks(out, ": ", (struct chunk_count){ holder->retained, holder->chunks }, "\n");
     for (size_t i = 0; i < LESSER(holder->share_count, SHOWN_SHARES); i++) {
         write_indent(out, descent->depth * 2 + 1);
-        pfa_write_estimate(report, &holder->shares[i]->amount);
+        pfa_write_estimate(report, &holder->shares[i]->amount, false);
         write_text(out, " from ");
         pfa_write_site_name(report, out, holder->shares[i]->site);
         write_char(out, '\n');
     }
     if (holder->share_count > SHOWN_SHARES) {
+        struct profalloc_amount others = { 0 };
+        for (size_t i = SHOWN_SHARES; i < holder->share_count; i++)
+            pfa_amount_add(&others, &holder->shares[i]->amount);
         write_indent(out, descent->depth * 2 + 1);
-        pfa_write_left_out(report, SHOWN_SHARES, holder->share_count, "site(s)");
+        pfa_write_estimate(report, &others, false);
+        SAY(out, " from ", UNSIGNED(holder->share_count - SHOWN_SHARES), " other site(s)\n");
     }
     if (holder->step_count != 0) {
         write_indent(out, descent->depth * 2 + 1);
@@ -180,6 +204,10 @@ void pfa_write_holders_section(struct report *report)
             write_char(report->out, '\n');
         write_details(report, &descent);
     }
-    pfa_write_left_out(report, report->most_rows, scan->holder_count, "holder(s)");
+    if (report->most_rows < scan->holder_count) {
+        SAY(report->out, "\n", UNSIGNED(scan->holder_count - report->most_rows),
+            " other holder(s)");
+        pfa_write_chunks(report->out, ": ", other_roots(scan, report->most_rows), "\n");
+    }
     write_char(report->out, '\n');
 }

@@ -2,11 +2,10 @@
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 
-static const struct site_table pinning_table = {
+static const struct layout pinning_table = {
     "Sites whose few survivors (Count) pin the free bytes of mostly empty slabs:",
-    pfa_score_pinned,
-    { COLUMN(AMOUNT, "Pinned", pinned), COLUMN(SMALL_AMOUNT, "Live bytes", live),
-      COLUMN(KEPT, "Kept", live) },
+    .columns = { COLUMN(AMOUNT, "Pinned", pinned), COLUMN(SMALL_AMOUNT, "Live bytes", live),
+                 COLUMN(KEPT, "Kept", live) },
 };
 
 static void add_share(struct table *table, uint64_t bytes, const char *name)
@@ -45,7 +44,7 @@ void pfa_write_memory_section(struct report *report)
         add_share(&table, memory->shared, "  of that, shared memory");
         add_share(&table, memory->anonymous, "  of that, anonymous mappings");
     }
-    add_share(&table, memory->resident, "--total--");
+    add_share(&table, memory->resident, TOTAL_ROW);
 
     pfa_write_title(report, "Resident memory (RSS)");
     pfa_write_table(&table);
@@ -56,7 +55,7 @@ void pfa_write_memory_section(struct report *report)
     if (!report->snapshot->is_exact)
         write_text(report->out, "The split between live and rounding is an estimate.\n");
     write_char(report->out, '\n');
-    pfa_write_site_table(report, &pinning_table);
+    pfa_write_rows(report, pfa_site_rows(report), &pinning_table);
 }
 
 static void write_mapping_name(struct report *report, struct writer *out,
@@ -68,27 +67,43 @@ static void write_mapping_name(struct report *report, struct writer *out,
 }
 
 /* A core cannot tell what was resident. */
-void pfa_write_mapping_table(struct report *report, size_t most_rows)
+static void add_mapping_figures(struct table *table, const struct profalloc_mapping_site *site)
+{
+    CELL(table, table->report->snapshot->is_from_core ? "-" : HUMAN_SIZE((double)site->resident));
+    CELL(table, HUMAN_SIZE((double)site->mapped));
+    CELL(table, UNSIGNED(site->count));
+}
+
+const struct profalloc_stack *pfa_write_mapping_table(struct report *report, size_t most_rows)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
     if (snapshot->mapping_site_count == 0)
-        return;
+        return NULL;
     struct table table = { .report = report };
     CELL(&table, "Resident");
     CELL(&table, "Mapped");
     CELL(&table, "Count");
     pfa_end_row(&table, "Mapped at");
-    for (size_t i = 0; i < LESSER(snapshot->mapping_site_count, most_rows); i++) {
+    struct profalloc_mapping_site others = { 0 };
+    for (size_t i = 0; i < snapshot->mapping_site_count; i++) {
         const struct profalloc_mapping_site *site = snapshot->mapping_sites[i];
-        CELL(&table, snapshot->is_from_core ? "-" : HUMAN_SIZE((double)site->resident));
-        CELL(&table, HUMAN_SIZE((double)site->mapped));
-        CELL(&table, UNSIGNED(site->count));
-        write_mapping_name(report, &report->draft, site);
-        pfa_end_row(&table, "");
+        if (i < most_rows) {
+            add_mapping_figures(&table, site);
+            write_mapping_name(report, &report->draft, site);
+            pfa_end_row(&table, "");
+        } else {
+            others.resident += site->resident;
+            others.mapped += site->mapped;
+            others.count += site->count;
+        }
+    }
+    if (most_rows < snapshot->mapping_site_count) {
+        add_mapping_figures(&table, &others);
+        pfa_end_others_row(&table, snapshot->mapping_site_count - most_rows, "site");
     }
     write_text(report->out, "The program's own calls of mmap for anonymous memory:\n");
     pfa_write_table(&table);
-    pfa_write_left_out(report, most_rows, snapshot->mapping_site_count, "site(s)");
+    return snapshot->mapping_sites[0]->stack;
 }
 
 void pfa_write_mappings_section(struct report *report)

@@ -3,10 +3,8 @@
 
 #include "profile/report/utf8.h"
 
-enum {
-    FUNCTION_WIDTH = 56,  /* leaves room on a line for the figures and the file */
-    ELIDED_CAPACITY = 512 /* a name that is longer even without its arguments is simply cut */
-};
+/* A name that is longer even without its arguments is simply cut. */
+enum { ELIDED_CAPACITY = 1024 };
 
 static const char ellipsis[] = "...";
 
@@ -78,13 +76,13 @@ static bool starts_with(const char *text, const char *prefix)
 /* The length of the token at `text`. Those longer than 1 may hold brackets that open nothing. */
 static size_t token_length(const char *text)
 {
-    static const char *const tokens[] = { "(anonymous namespace)", "()", "->" };
+    static const char *const tokens[] = { "(anonymous namespace)", "operator()", "->" };
     for (size_t i = 0; i < COUNT_OF(tokens); i++) {
         if (starts_with(text, tokens[i]))
             return strlen(tokens[i]);
     }
     size_t keyword = strlen("operator");
-    return starts_with(text, "operator") ? keyword + strspn(text + keyword, "<=>") : 1;
+    return starts_with(text, "operator") ? keyword + strspn(text + keyword, "-<=> ") : 1;
 }
 
 static int refuse_overflow(struct writer *writer, const char *bytes, size_t size)
@@ -93,42 +91,85 @@ static int refuse_overflow(struct writer *writer, const char *bytes, size_t size
     return 1;
 }
 
-/* Copies a name with "..." for what is inside brackets. Fails if they do not match. */
+/* Copies a name with "..." for what is inside brackets. Within parentheses, and just after them, a
+ * '<' may compare, as in Array<(N)<(2)>. Fails if the brackets do not match. */
 static bool elide_arguments(struct writer *copy, const char *name)
 {
-    size_t depth = 0;
-    for (size_t length; *name; name += length) {
-        length = token_length(name);
-        bool opens = length == 1 && (*name == '<' || *name == '(');
-        bool closes = length == 1 && (*name == '>' || *name == ')');
-        if (closes && depth-- == 0)
-            return false;
-        if (depth == 0)
-            pfa_write_bytes(copy, name, length);
-        if (opens && depth++ == 0)
+    size_t angles = 0, parentheses = 0;
+    for (const char *text = name; *text;) {
+        size_t length = token_length(text);
+        bool was_outside = angles + parentheses == 0,
+             counts_angles = length == 1 && parentheses == 0;
+        if (length == 1 && *text == '(')
+            parentheses++;
+        else if (length == 1 && *text == ')' && parentheses != 0)
+            parentheses--;
+        else if (counts_angles && *text == '<' && (angles == 0 || text[-1] != ')'))
+            angles++;
+        else if (counts_angles && *text == '>' && angles != 0)
+            angles--;
+        bool is_outside = angles + parentheses == 0;
+        if (was_outside || is_outside)
+            pfa_write_bytes(copy, text, length);
+        if (was_outside && !is_outside && text[1] != ')')
             write_text(copy, ellipsis);
+        text += length;
     }
-    write_char(copy, '\0');
-    return depth == 0 && copy->error == 0;
+    return angles + parentheses == 0 && copy->error == 0;
 }
 
-/* The longest end of a name that starts at a "::" and fits after an ellipsis, or NULL. */
-static const char *innermost_scopes(const char *name)
+/* Where the parts of an elided name start, as in "Result ns::Class::function(...)::{lambda()#1}".
+ */
+struct name_parts {
+    const char *scopes, *function;
+};
+
+/* A closure has no name of its own, so it goes by the function that it is written in. */
+static struct name_parts find_parts(const char *name)
 {
-    const char *scope = strstr(name, "::");
-    while (scope && strlen(ellipsis) + strlen(scope) > FUNCTION_WIDTH)
-        scope = strstr(scope + 1, "::");
-    return scope;
+    struct name_parts parts = { name, name };
+    for (const char *text = name; *text && !starts_with(text, "operator");) {
+        size_t length = token_length(text);
+        bool is_type = text - name >= 9 && starts_with(text - 9, "decltype ");
+        if ((length == 1 && *text == '(' && !is_type) || starts_with(text, "::{"))
+            break;
+        if (starts_with(text, "::") && text[2] != '<')
+            parts.function = text + 2;
+        else if (*text == ' ')
+            parts = (struct name_parts){ text + 1, text + 1 };
+        text += length;
+    }
+    return parts;
 }
 
 void pfa_write_short_function(struct writer *out, const char *function)
 {
-    char elided[ELIDED_CAPACITY];
-    struct writer copy = { .buffer = elided, .capacity = sizeof elided, .sink = refuse_overflow };
-    if (strlen(function) > FUNCTION_WIDTH && elide_arguments(&copy, function)) {
-        const char *end = strlen(elided) > FUNCTION_WIDTH ? innermost_scopes(elided) : NULL;
-        write_text(out, end ? ellipsis : "");
-        function = end ? end : elided;
+    char elided[ELIDED_CAPACITY] = { 0 };
+    struct writer copy = { .buffer = elided,
+                           .capacity = sizeof elided - 1,
+                           .sink = refuse_overflow };
+    bool is_elided = strlen(function) > FUNCTION_WIDTH && elide_arguments(&copy, function);
+    if (!is_elided || copy.used <= FUNCTION_WIDTH) {
+        pfa_write_cut_name(out, is_elided ? elided : function, FUNCTION_WIDTH);
+        return;
     }
-    pfa_write_cut_name(out, function, FUNCTION_WIDTH);
+    struct name_parts parts = find_parts(elided);
+    const char *start = parts.scopes, *end = elided + copy.used;
+    size_t room = FUNCTION_WIDTH;
+    while (start < parts.function && strlen(start) > room) {
+        start = strstr(start, "::") + 2;
+        room = FUNCTION_WIDTH - strlen("...::");
+    }
+    write_text(out, start == parts.scopes ? "" : "...::");
+    if (strlen(start) > room) {
+        /* A name that is too long by itself is better known by both its ends. */
+        if (strcspn(start, "(<:") > room - strlen(ellipsis)) {
+            pfa_write_cut_name(out, start, room);
+            return;
+        }
+        for (end = start + room - strlen(ellipsis); end > start && is_continuation(*end);)
+            end--;
+    }
+    pfa_write_part_of_name(out, start, end);
+    write_text(out, *end ? ellipsis : "");
 }

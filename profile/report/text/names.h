@@ -3,6 +3,9 @@
 
 #include "profile/support/writer.h"
 
+/* Of a shortened function. It leaves room on a line for the figures and the file. */
+enum { FUNCTION_WIDTH = 56 };
+
 /* UTF-8 passes through. Bytes that are not, and characters that could end a line, drive a terminal
  * or reorder text, become \xNN. */
 void pfa_write_name(struct writer *out, const char *name);
@@ -13,5 +16,6 @@ void pfa_write_part_of_name(struct writer *out, const char *text, const char *en
 /* The same, with "..." in place of the middle of a name of more than `width` bytes. */
 void pfa_write_cut_name(struct writer *out, const char *name, size_t width);
 
-/* The same, but first gives up a C++ name's arguments, and then its outer scopes. */
+/* The same, but gives up a name's arguments, then its result and its outer scopes, and then what
+ * follows the function's own name. */
 void pfa_write_short_function(struct writer *out, const char *function);

@@ -6,37 +6,12 @@ struct group {
     size_t shared_frames; /* from the origin on; SIZE_MAX while there is one stack */
 };
 
-const struct profalloc_frame *pfa_origin_of(const struct profalloc_stack *stack)
-{
-    return stack->origin ? stack->origin : stack->heading;
-}
-
 size_t pfa_origin_number(const struct profalloc_stack *stack)
 {
     size_t number = 0;
     while (number < stack->frame_count && stack->frames[number] != pfa_origin_of(stack))
         number++;
     return number;
-}
-
-static uint64_t hash_text(uint64_t key, const char *text)
-{
-    for (; *text; text++)
-        key = hash_word(key ^ key >> 32) + (unsigned char)*text;
-    return key;
-}
-
-/* Not the address: a line that was inlined or instantiated has one for each use. */
-uint64_t pfa_line_key(const struct profalloc_frame *frame)
-{
-    if (!frame)
-        return 0;
-    if (frame->file && frame->line != 0)
-        return hash_text(frame->line, frame->full_path ? frame->full_path : frame->file);
-    if (!frame->module)
-        return frame->address;
-    return hash_text(frame->function ? hash_text(0, frame->function) : frame->offset,
-                     frame->module->path);
 }
 
 static bool read_the_same(const struct profalloc_frame *a, const struct profalloc_frame *b)

@@ -2,18 +2,10 @@
  * share an origin, this finds the caller that tells them apart. */
 #pragma once
 
-#include "profalloc.h"
-#include "profile/support/collections.h"
-
-/* NULL for a stack without frames. */
-const struct profalloc_frame *pfa_origin_of(const struct profalloc_stack *stack);
+#include "profile/report/rows.h"
 
 /* The number of the origin among the frames, or the count of frames if there is none. */
 size_t pfa_origin_number(const struct profalloc_stack *stack);
-
-/* A hash of the frame's source line; failing that of its function, or else of its place in its
- * module. The frame may be NULL. */
-uint64_t pfa_line_key(const struct profalloc_frame *frame);
 
 /* Starts zeroed. */
 struct origins {

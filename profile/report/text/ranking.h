@@ -1,23 +1,13 @@
-/* Puts sites, types or threads in order of some figure, and lists the leading sites. */
+/* Tables of sites, source lines or threads: the leading rows, one for all the others, and the
+ * total that they add up to. */
 #pragma once
 
 #include "profile/report/text/table.h"
 
-/* The score of something that has no place in a ranking. Others are 0 or more. */
+/* The score of something that has no row of its own. Others are 0 or more. */
 #define UNRANKED (-1.0)
 
-/* Starts zeroed. */
-struct ranking {
-    struct list entries;
-};
-
-void pfa_rank(struct report *report, struct ranking *ranking, const void *item, double score);
-/* Highest score first; ties keep their order. Returns how many fit the report's limit. */
-size_t pfa_sort_ranking(struct report *report, struct ranking *ranking);
-const void *pfa_ranked_item(const struct ranking *ranking, size_t place);
-
 typedef double score_function(const struct profalloc_usage *usage);
-score_function pfa_score_live, pfa_score_allocated, pfa_score_at_peak, pfa_score_pinned;
 
 /* The bytes of an amount that has any allocation, even of 0 bytes. */
 double pfa_score_amount(const struct profalloc_amount *amount);
@@ -26,15 +16,43 @@ double pfa_score_amount(const struct profalloc_amount *amount);
 double pfa_score_held(const struct profalloc_amount *live,
                       const struct profalloc_amount *allocated);
 
-struct ranking pfa_rank_sites(struct report *report, score_function *score);
-
-enum { MOST_SITE_COLUMNS = 4 };
-
-struct site_table {
-    const char *caption; /* the lines above it; NULL for a bare list, which has no total either */
-    score_function *score;
-    struct column columns[MOST_SITE_COLUMNS + 1];
+/* Pointers to anything that has a member `usage`. */
+struct rows {
+    const void *items;
+    size_t count, usage_offset;
+    const char *heading, *noun;
+    void (*write_name)(struct report *report, const void *item); /* to the draft */
+    const struct profalloc_usage *total;                         /* NULL for no such row */
 };
 
-/* Writes nothing if no site has a place in it. */
-void pfa_write_site_table(struct report *report, const struct site_table *layout);
+struct rows pfa_site_rows(const struct report *report);
+
+enum { MOST_COLUMNS = 5 };
+
+struct layout {
+    const char *caption;   /* the line above it, or NULL */
+    score_function *score; /* NULL for the bytes of the first column */
+    struct column columns[MOST_COLUMNS + 1];
+    uint64_t least_score; /* of a row of its own */
+};
+
+struct leaders {
+    const void **items; /* highest score first; ties keep their order */
+    size_t count;
+    size_t other_count; /* of the remaining rows that have a figure in some column */
+    struct profalloc_usage others, all;
+};
+
+struct leaders pfa_choose_leaders(struct report *report, struct rows rows,
+                                  const struct layout *layout, size_t most);
+
+/* Writes nothing if there is no leader. */
+void pfa_write_leaders(struct report *report, struct rows rows, const struct layout *layout,
+                       const struct leaders *leaders);
+
+/* Both of those, and a blank line. */
+void pfa_write_rows(struct report *report, struct rows rows, const struct layout *layout);
+
+/* One amount of the sites that `is_chosen` marks by index, or of all if that is NULL. */
+void pfa_write_chosen_sites(struct report *report, const char *heading, size_t measure,
+                            const bool *is_chosen);

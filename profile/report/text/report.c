@@ -1,6 +1,8 @@
 /* What the sections of a text report share. */
 #include "profile/report/text/report.h"
 
+#include "profile/inspect/symbols/heading.h"
+#include "profile/report/text/names.h"
 #include "profile/report/text/stack.h"
 #include "profile/support/math.h"
 
@@ -10,7 +12,7 @@ enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
     NEGLIGIBLE_PART = 100000,
-    BRIEF_FRAMES = 5, /* from the origin outwards */
+    BRIEF_FRAMES = 6, /* from the origin outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
 };
@@ -38,6 +40,7 @@ static bool holds_estimates(const struct profalloc_snapshot *snapshot)
 bool pfa_open_report(struct report *report, struct writer *out,
                      const struct profalloc_snapshot *snapshot, struct arena *scratch)
 {
+    snapshot = pfa_merge_alike_sites(scratch, snapshot);
     *report = (struct report){
         .out = out,
         .snapshot = snapshot,
@@ -78,10 +81,10 @@ static void write_sampling(struct report *report)
     if (rate > 1)
         SAY(out, " (rate ", HUMAN_SIZE(rate), ")");
     write_text(out, "; PROFALLOC_SAMPLE_RATE=1 records all.\n");
-    if (snapshot->total->live.samples == 0 && rate > 1)
+    if (!snapshot->is_counted && snapshot->total->live.samples == 0 && rate > 1)
         SAY(out, "No live allocation was sampled; up to ", HUMAN_SIZE(UNSEEN_INTERVALS * rate),
             " can go unseen at the 95% margin.\n");
-    else if (snapshot->total->live.bytes_margin < rate && rate > 1)
+    else if (!snapshot->is_counted && snapshot->total->live.bytes_margin < rate && rate > 1)
         SAY(out, "+/- is the 95% margin, ~ a rough one; up to ",
             HUMAN_SIZE(UNSEEN_INTERVALS * rate), " more can be live unseen.\n");
     else
@@ -105,10 +108,24 @@ static void write_folding(struct report *report)
     write_text(report->out, ". Totals are whole.\n");
 }
 
+bool pfa_write_unseen_heap(struct report *report)
+{
+    const char *module = report->snapshot->other_malloc;
+    if (!module)
+        return false;
+    write_text(report->out, "profalloc cannot see this program's heap: its malloc comes from ");
+    pfa_write_name(report->out, module);
+    write_text(report->out,
+               ".\nLink the program without that allocator, or preload profalloc before it.\n");
+    return true;
+}
+
 void pfa_write_basis(struct report *report)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
     struct writer *out = report->out;
+    if (pfa_write_unseen_heap(report))
+        return;
     if (report->is_sampled)
         write_sampling(report);
     else if (snapshot->is_exact)
@@ -144,41 +161,54 @@ static bool is_unsampled(const struct profalloc_amount *amount)
     return amount->samples == 0 && amount->bytes_margin == 0;
 }
 
-bool pfa_has_margin(const struct report *report, const struct profalloc_amount *amount)
+static struct margin margin_of(const struct profalloc_amount *amount, double value, double margin,
+                               struct figure (*format)(double), bool is_change)
 {
-    return report->is_sampled && !is_unsampled(amount);
-}
-
-struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin)
-{
-    if (is_unsampled(amount))
-        return (struct figure){ "-" };
-    struct figure marked = { 0 };
-    struct writer out = { .buffer = marked.text, .capacity = sizeof marked.text - 1 };
-    bool is_zero = margin.text[0] == '0';
-    SAY(&out, is_zero ? "" : pfa_roughness(amount), margin.text);
-    return marked;
+    struct margin result = { .is_zero = pfa_round(margin) == 0 };
+    result.is_bound = !is_change && pfa_round(margin) > pfa_round(value);
+    struct figure figure = format(result.is_bound ? value + margin : margin);
+    const char *mark = result.is_zero || result.is_bound ? "" : pfa_roughness(amount);
+    struct writer cell = { .buffer = result.in_table.text, .capacity = sizeof figure.text - 1 },
+                  prose = { .buffer = result.in_prose.text, .capacity = sizeof figure.text - 1 };
+    bool is_unknown = is_unsampled(amount) && value == 0;
+    SAY(&cell, result.is_bound ? "max " : mark, is_unknown ? "-" : figure.text);
+    SAY(&prose, result.is_bound ? " at most " : " +/- ", mark, figure.text);
+    return result;
 }
 
 /* A block of many times the rate is all but certain to be sampled. */
-static double bytes_margin(const struct profalloc_amount *amount)
+struct margin pfa_bytes_margin(const struct profalloc_amount *amount, bool is_change)
 {
-    return amount->bytes_margin * NEGLIGIBLE_PART < amount->bytes ? 0 : amount->bytes_margin;
+    double margin =
+        amount->bytes_margin * NEGLIGIBLE_PART < amount->bytes ? 0 : amount->bytes_margin;
+    return margin_of(amount, amount->bytes, margin, pfa_figure_size, is_change);
 }
 
-struct figure pfa_figure_bytes_margin(const struct profalloc_amount *amount)
+struct margin pfa_count_margin(const struct profalloc_amount *amount, bool is_change)
 {
-    return pfa_figure_margin(amount, pfa_figure_size(bytes_margin(amount)));
+    return margin_of(amount, amount->count, amount->count_margin, pfa_figure_whole, is_change);
 }
 
-void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount)
+void pfa_write_margins(const struct report *report, struct writer *out,
+                       const struct profalloc_amount *amount)
 {
+    struct margin bytes = pfa_bytes_margin(amount, false), count = pfa_count_margin(amount, false);
+    bool is_empty = is_unsampled(amount) && amount->count == 0;
+    write_text(out, HUMAN_SIZE(amount->bytes));
+    if (report->is_sampled && !is_empty)
+        SAY(out, bytes.is_bound ? "," : "", bytes.in_prose.text, "; count", count.in_prose.text);
+}
+
+void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount,
+                        bool is_change)
+{
+    struct margin margin = pfa_bytes_margin(amount, is_change);
     write_text(report->out, HUMAN_SIZE(amount->bytes));
-    if (report->is_sampled && pfa_round(bytes_margin(amount)) != 0)
-        SAY(report->out, " +/- ", BYTES_MARGIN(amount));
+    if (report->is_sampled && !margin.is_zero)
+        SAY(report->out, margin.is_bound ? "," : "", margin.in_prose.text);
 }
 
-void pfa_write_amount(struct report *report, const struct profalloc_amount *amount)
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount, bool is_change)
 {
     struct writer *out = report->out;
     if (report->is_sampled && is_unsampled(amount) && amount->bytes == 0) {
@@ -186,18 +216,13 @@ void pfa_write_amount(struct report *report, const struct profalloc_amount *amou
         return;
     }
     SAY(out, WHOLE(amount->bytes), " bytes (");
-    pfa_write_estimate(report, amount);
+    pfa_write_estimate(report, amount, is_change);
     SAY(out, ") in ", WHOLE(amount->count));
-    if (report->is_sampled && pfa_round(amount->count_margin) != 0)
-        SAY(out, " +/- ", COUNT_MARGIN(amount));
-    write_text(out, " allocation(s)");
-}
-
-void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun)
-{
-    if (shown < count)
-        SAY(report->out, "(", UNSIGNED(count - shown), " more ", noun,
-            " left out; a .json dump has all)\n");
+    struct margin margin = pfa_count_margin(amount, is_change);
+    bool has_margin = report->is_sampled && !margin.is_zero;
+    SAY(out, has_margin && !margin.is_bound ? margin.in_prose.text : "", " allocation(s)");
+    if (has_margin && margin.is_bound)
+        SAY(out, ",", margin.in_prose.text);
 }
 
 void pfa_write_site_number(struct report *report, struct writer *out,
@@ -211,11 +236,24 @@ void pfa_write_origin(struct report *report, struct writer *out,
                       const struct profalloc_stack *stack)
 {
     const struct profalloc_frame *origin = pfa_origin_of(stack);
-    if (!origin && stack->is_folded)
+    if (origin && origin->function && stack->is_unsampled)
+        pfa_write_name(out, origin->function);
+    else if (!origin && stack->is_folded)
         write_text(out, "(many stacks)");
     else
         pfa_write_short_frame(out, origin);
     pfa_note_if_unnamed(report, origin);
+}
+
+void pfa_write_site_origin(struct report *report, struct writer *out,
+                           const struct profalloc_site *site)
+{
+    if (site->program) {
+        write_char(out, '[');
+        pfa_write_name(out, site->program);
+        write_text(out, "] ");
+    }
+    pfa_write_origin(report, out, site->stack);
 }
 
 void pfa_write_site_name(struct report *report, struct writer *out,
@@ -231,7 +269,7 @@ void pfa_write_site_name(struct report *report, struct writer *out,
     }
     if (site->stack->is_folded)
         write_text(out, "[folded] ");
-    pfa_write_origin(report, out, site->stack);
+    pfa_write_site_origin(report, out, site);
     const struct profalloc_frame *caller = pfa_telling_caller(&report->origins, site->stack);
     if (caller) {
         write_text(out, " <- ");
@@ -256,21 +294,38 @@ static void write_frame(struct report *report, const struct profalloc_frame *fra
 
 void pfa_write_report_stack(struct report *report, const struct profalloc_stack *stack)
 {
-    size_t first = 0, end = stack ? stack->frame_count : 0;
-    if (report->is_brief && end > BRIEF_FRAMES) {
-        first = pfa_origin_number(stack);
-        end = LESSER(end, first + BRIEF_FRAMES);
+    if (stack && stack->is_unsampled) {
+        write_text(report->out, "    ");
+        pfa_write_origin(report, report->out, stack);
+        write_text(report->out, "\n\n");
+        return;
     }
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = 0; stack && i < stack->frame_count; i++) {
         pfa_write_frame_number(report->out, i);
         write_frame(report, stack->frames[i]);
     }
-    if (stack && end - first < stack->frame_count)
-        SAY(report->out, "    (", UNSIGNED(stack->frame_count - (end - first)),
-            " other frame(s) left out)\n");
-    else
-        pfa_write_stack_end(report->out, stack);
+    pfa_write_stack_end(report->out, stack);
     write_char(report->out, '\n');
+}
+
+void pfa_write_brief_stack(struct report *report, const struct profalloc_stack *stack)
+{
+    size_t origin = pfa_origin_number(stack), shown = 0;
+    for (size_t i = origin; i < stack->frame_count; i++) {
+        const struct profalloc_frame *frame = stack->frames[i];
+        if (i != origin && pfa_is_standard_frame(frame))
+            continue;
+        if (shown++ == BRIEF_FRAMES) {
+            SAY(report->out, "    (", UNSIGNED(stack->frame_count - i),
+                " outer frame(s) left out)\n");
+            return;
+        }
+        pfa_write_frame_number(report->out, i);
+        write_frame(report, frame);
+        if (frame->function && strcmp(frame->function, "main") == 0)
+            return;
+    }
+    pfa_write_stack_end(report->out, stack);
 }
 
 void pfa_write_site_stack(struct report *report, const struct profalloc_site *site)

@@ -17,18 +17,20 @@ struct report {
     bool is_sampled;
     size_t most_rows;   /* of a table or a list */
     bool numbers_sites; /* as S1, S2..., because their stacks are in the report */
-    bool is_brief;      /* long stacks show a few frames, from their origin on */
+    bool is_brief;      /* the short report, which shows one stack */
 
     struct site_state *sites;                    /* by index */
     struct frame_text *frame_texts;              /* by index */
     struct origins origins;                      /* filled when the first site is named */
+    struct list lines;                           /* filled for the first table of them */
     const struct profalloc_stack *leading_stack; /* of the first row of the findings, or NULL */
     struct list unnamed_modules;
     struct map is_module_noted;
     struct writer draft; /* text on its way to the scratch arena */
 };
 
-/* Fails for want of memory. Sets no limit on rows. */
+/* Fails for want of memory. Sets no limit on rows. Sites whose stacks read the same are one in
+ * the report's snapshot. */
 bool pfa_open_report(struct report *report, struct writer *out,
                      const struct profalloc_snapshot *snapshot, struct arena *scratch);
 
@@ -37,32 +39,37 @@ const char *pfa_keep_draft(struct report *report);
 
 void pfa_write_title(struct report *report, const char *title);
 
+/* Says so, and returns true, if the program uses another malloc. */
+bool pfa_write_unseen_heap(struct report *report);
+
 /* Whether the figures are exact or sampled, and a line for each thing that they miss. */
 void pfa_write_basis(struct report *report);
 
 /* "1500 bytes (1.46 KiB) in 3 allocation(s)", with margins if it is an estimate. */
-void pfa_write_amount(struct report *report, const struct profalloc_amount *amount);
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount, bool is_change);
 
 /* "1.46 KiB", or "1.46 KiB +/- 200 B". */
-void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount);
-
-/* Whether the amount is an estimate that has a margin. One without a sample has none. */
-bool pfa_has_margin(const struct report *report, const struct profalloc_amount *amount);
+void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount,
+                        bool is_change);
 
 /* "~" if the amount rests on too few samples for its margins to be trusted. */
 const char *pfa_roughness(const struct profalloc_amount *amount);
 
-/* What follows "+/-": a margin with its roughness, or "-" if no sample tells of one. */
-struct figure pfa_figure_margin(const struct profalloc_amount *amount, struct figure margin);
-struct figure pfa_figure_bytes_margin(const struct profalloc_amount *amount);
-#define BYTES_MARGIN(amount) pfa_figure_bytes_margin(amount).text
-#define COUNT_MARGIN(amount) \
-    pfa_figure_margin(amount, pfa_figure_whole((amount)->count_margin)).text
+/* A margin that is wider than its figure is given as a bound, unless the figure is a change. */
+struct margin {
+    struct figure in_table; /* "200 B", "~200 B", "max 3 KiB", or "-" if no sample tells of one */
+    struct figure in_prose; /* " +/- 200 B", " at most 3 KiB" */
+    bool is_zero, is_bound;
+};
 
-/* Says so if `shown` is less than `count`. */
-void pfa_write_left_out(struct report *report, size_t shown, size_t count, const char *noun);
+struct margin pfa_bytes_margin(const struct profalloc_amount *amount, bool is_change);
+struct margin pfa_count_margin(const struct profalloc_amount *amount, bool is_change);
 
-/* These three write to the output or the draft. "S3", whose stack the report then owes. */
+/* "1.46 KiB +/- 200 B; count +/- 3" */
+void pfa_write_margins(const struct report *report, struct writer *out,
+                       const struct profalloc_amount *amount);
+
+/* These four write to the output or the draft. "S3", whose stack the report then owes. */
 void pfa_write_site_number(struct report *report, struct writer *out,
                            const struct profalloc_site *site);
 
@@ -70,12 +77,18 @@ void pfa_write_site_number(struct report *report, struct writer *out,
 void pfa_write_origin(struct report *report, struct writer *out,
                       const struct profalloc_stack *stack);
 
+/* The same, after "[program] " in a sum of several. */
+void pfa_write_site_origin(struct report *report, struct writer *out,
+                           const struct profalloc_site *site);
+
 /* "S3 load_table table.c:41" or "S4 add_node tree.c:9 <- parse parse.c:70" */
 void pfa_write_site_name(struct report *report, struct writer *out,
                          const struct profalloc_site *site);
 
 /* A stack of the snapshot, and a blank line. */
 void pfa_write_report_stack(struct report *report, const struct profalloc_stack *stack);
+/* Of that, the program's own innermost frames. */
+void pfa_write_brief_stack(struct report *report, const struct profalloc_stack *stack);
 void pfa_write_site_stack(struct report *report, const struct profalloc_site *site);
 
 /* Remembers the module of a frame that has no name. The frame may be NULL. */

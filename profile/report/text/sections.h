@@ -2,6 +2,7 @@
  * figures. */
 #pragma once
 
+#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/report.h"
 
 typedef void section_function(struct report *report);
@@ -22,9 +23,29 @@ void pfa_write_profile(struct report *report, unsigned percent);
 void pfa_write_types(struct report *report, enum profalloc_view view, uint64_t cutoff_bytes);
 void pfa_write_threads(struct report *report, bool with_ancestors);
 
-/* Parts of those, which the findings show. The first needs a scan with a holder. */
-void pfa_write_holder_table(struct report *report, size_t most_roots);
-void pfa_write_mapping_table(struct report *report, size_t most_rows);
+struct line_table {
+    const char *caption; /* the line above it */
+    const char *heading; /* of the bytes */
+    size_t measure;
+    bool has_total;
+};
+
+/* Parts of those, which the findings show. Each returns the stack that has most of its first row,
+ * or NULL if there is none. The table of holders needs a scan with a holder. */
+const struct profalloc_stack *pfa_write_line_table(struct report *report, struct line_table table,
+                                                   size_t most_rows);
+const struct profalloc_stack *pfa_write_holder_table(struct report *report, size_t most_roots);
+const struct profalloc_stack *pfa_write_mapping_table(struct report *report, size_t most_rows);
+
+/* "1536 usable bytes (1.50 KiB) in 3 chunk(s)", between two texts. */
+void pfa_write_chunks(struct writer *out, const char *before, struct chunk_count count,
+                      const char *after);
+
+/* How the scan's total of leaks stands to the truth: "exactly", "at least" and so on. */
+const char *pfa_leak_qualifier(const struct profalloc_scan *scan);
+
+/* A line for each thing that the scan set aside or could not see. */
+void pfa_write_scan_limits(struct writer *out, const struct profalloc_scan *scan);
 
 /* Whether most of the peak has been freed since. */
 bool pfa_has_peak_passed(const struct profalloc_snapshot *snapshot);

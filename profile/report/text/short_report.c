@@ -1,4 +1,4 @@
-/* The short report: the findings, the largest live stacks, and the commands that tell more. */
+/* The short report: the findings, the totals, and the commands that tell more. */
 #include "profile/report/text/short_report.h"
 
 #include "profile/inspect/snapshot/scan.h"
@@ -81,7 +81,8 @@ static void write_next_steps(struct report *report, struct report_source source)
         offer_with(out, source, "Is the first row a wrapper?",
                    scan && source.kind != REPORT_OF_FILE ? "--leaks --wrapper" : "--wrapper",
                    wrapper);
-    if (is_run && (are_leaks_unsampled || is_live_unsampled))
+    bool is_first_unsampled = report->leading_stack && report->leading_stack->is_unsampled;
+    if (is_run && (are_leaks_unsampled || is_live_unsampled || is_first_unsampled))
         offer(out, source, "Record every allocation", scan ? "--rate 1 --leaks" : "--rate 1");
     if (snapshot->mark_time == 0 && source.kind == REPORT_OF_PROCESS)
         offer(out, source, "What is growing?", "--for 10m");
@@ -102,9 +103,9 @@ void pfa_write_short_report(struct writer *out, const struct profalloc_snapshot 
     report.most_rows = MOST_ROWS;
     report.is_brief = true;
     pfa_write_summary(&report);
-    pfa_write_live_section(&report);
     pfa_write_unnamed_modules(&report);
-    write_next_steps(&report, source);
+    if (!snapshot->other_malloc)
+        write_next_steps(&report, source);
 }
 
 void pfa_format_brief_text(struct writer *out, const struct profalloc_snapshot *snapshot,

@@ -4,15 +4,11 @@
 
 enum { WHOLE_HEAP = 100 };
 
-/* The short report stops at whichever of these comes first. */
-enum { BRIEF_SITES = 3, BRIEF_PERCENT = 50 };
-
 /* Ends one of AddressSanitizer's lines with what that lacks. */
 static void write_ending(struct report *report, const struct profalloc_amount *live)
 {
-    SAY(report->out, " [", HUMAN_SIZE(live->bytes));
-    if (pfa_has_margin(report, live))
-        SAY(report->out, " +/- ", BYTES_MARGIN(live), "; count +/- ", COUNT_MARGIN(live));
+    write_text(report->out, " [");
+    pfa_write_margins(report, report->out, live);
     if (report->is_sampled)
         SAY(report->out, "; ", UNSIGNED(live->samples), " sample(s)");
     write_char(report->out, ']');
@@ -47,7 +43,7 @@ static void write_sites(struct report *report, size_t most_sites)
     double bytes_left_out = 0;
     for (size_t i = 0; i < report->snapshot->site_count && report->out->error == 0; i++) {
         const struct profalloc_site *site = report->snapshot->sites[i];
-        if (pfa_score_live(site->usage) < 0)
+        if (pfa_score_amount(&site->usage->live) < 0)
             continue;
         if (shown < most_sites) {
             write_site(report, site);
@@ -87,20 +83,14 @@ void pfa_write_profile(struct report *report, unsigned percent)
 void pfa_write_live_section(struct report *report)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
-    if (pfa_score_live(snapshot->total) < 0)
+    if (pfa_score_amount(&snapshot->total->live) < 0)
         return;
-    size_t most_sites = report->most_rows;
-    if (report->is_brief) {
-        most_sites = count_sites_to_pass(snapshot, BRIEF_PERCENT);
-        most_sites = LESSER(most_sites, BRIEF_SITES);
-    } else {
-        pfa_write_title(report, "Live sites");
-    }
+    pfa_write_title(report, "Live sites");
     double shown_bytes = 0;
-    for (size_t i = 0; i < LESSER(snapshot->site_count, most_sites); i++)
+    for (size_t i = 0; i < LESSER(snapshot->site_count, report->most_rows); i++)
         shown_bytes += snapshot->sites[i]->usage->live.bytes;
     write_header(report, pfa_percent(shown_bytes, snapshot->total->live.bytes));
-    write_sites(report, most_sites);
+    write_sites(report, report->most_rows);
 }
 
 void pfa_write_other_stacks_section(struct report *report)

@@ -1,5 +1,6 @@
 /* The start of a report: whose heap it is, what stands out, the totals and what they rest on. */
 #include "profile/inspect/snapshot/scan.h"
+#include "profile/report/text/host.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/sections.h"
 
@@ -25,19 +26,19 @@ static void write_totals(struct report *report)
     const struct profalloc_snapshot *snapshot = report->snapshot;
     struct writer *out = report->out;
     write_text(out, "Live:       ");
-    pfa_write_amount(report, &snapshot->total->live);
+    pfa_write_amount(report, &snapshot->total->live, false);
     if (snapshot->mark_time != 0) {
         write_text(out, "\nGrowth:     ");
-        pfa_write_amount(report, &snapshot->total->change);
+        pfa_write_amount(report, &snapshot->total->change, true);
         SAY(out, " since the mark, ", DURATION(snapshot->time - snapshot->mark_time), " ago");
     }
     if (snapshot->peak_count != 0) {
         SAY(out, "\nPeak:       ", WHOLE(snapshot->total->at_peak.bytes), " bytes (");
-        pfa_write_estimate(report, &snapshot->total->at_peak);
+        pfa_write_estimate(report, &snapshot->total->at_peak, false);
         SAY(out, ") after ", DURATION(snapshot->peaks[0]->time));
     }
     write_text(out, "\nAllocated:  ");
-    pfa_write_amount(report, &snapshot->total->allocated);
+    pfa_write_amount(report, &snapshot->total->allocated, false);
     SAY(out, " at ", UNSIGNED(snapshot->site_count), " site(s)\n");
     if (snapshot->memory->resident != 0)
         write_resident(out, snapshot->memory);
@@ -67,11 +68,19 @@ void pfa_write_summary(struct report *report)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
     struct writer *out = report->out;
+    if (pfa_write_unseen_heap(report))
+        write_char(out, '\n');
     write_text(out, "profalloc: heap of ");
     pfa_write_cut_name(out, without_folders(snapshot->command), COMMAND_WIDTH);
     SAY(out, " (process ", WHOLE((double)snapshot->process_id), ") after ",
         DURATION(snapshot->time), "\n\n");
+    pfa_write_host_text(report);
     pfa_write_findings(report);
+    if (snapshot->other_malloc) {
+        if (snapshot->memory->resident != 0)
+            SAY(out, "Resident (RSS): ", HUMAN_SIZE((double)snapshot->memory->resident), ".\n\n");
+        return;
+    }
     if (report->is_brief)
         write_brief_totals(report);
     else

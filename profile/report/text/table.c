@@ -22,6 +22,12 @@ void pfa_end_row(struct table *table, const char *text)
         table->column_count = table->cells.count;
 }
 
+void pfa_end_others_row(struct table *table, size_t count, const char *noun)
+{
+    SAY(&table->report->draft, "(", UNSIGNED(count), " other ", noun, "(s))");
+    pfa_end_row(table, "");
+}
+
 static void write_spaces(struct writer *out, size_t count)
 {
     while (count-- != 0)
@@ -53,41 +59,44 @@ void pfa_write_table(const struct table *table)
 void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading)
 {
     CELL(table, heading);
-    if (kind != COLUMN_SMALL_AMOUNT)
+    if (kind == COLUMN_AMOUNT)
         CELL(table, "");
-    if (table->report->is_sampled)
+    if (kind <= COLUMN_HUMAN_SIZE && table->report->is_sampled)
         CELL(table, "+/-");
-    CELL(table, "Count");
-    if (table->report->is_sampled)
+    if (kind <= COLUMN_SMALL_AMOUNT)
+        CELL(table, "Count");
+    if (kind <= COLUMN_SMALL_AMOUNT && table->report->is_sampled)
         CELL(table, "+/-");
 }
 
-static const char *plus_sign(enum column_kind kind, double value)
+static void add_amount(struct table *table, enum column_kind kind,
+                       const struct profalloc_amount *amount, bool is_change)
 {
-    return kind == COLUMN_CHANGE && value >= 0.5 ? "+" : "";
+    const char *sign = is_change && amount->bytes >= 0.5 ? "+" : "";
+    if (kind <= COLUMN_SMALL_AMOUNT)
+        CELL(table, sign, WHOLE(amount->bytes));
+    if (kind == COLUMN_AMOUNT || kind == COLUMN_HUMAN_SIZE)
+        CELL(table, sign, HUMAN_SIZE(amount->bytes));
+    if (kind <= COLUMN_HUMAN_SIZE && table->report->is_sampled)
+        CELL(table, pfa_bytes_margin(amount, is_change).in_table.text);
+    if (kind == COLUMN_COUNT && amount->count == 0 && amount->bytes != 0)
+        CELL(table, "-");
+    else if (kind != COLUMN_HUMAN_SIZE)
+        CELL(table, is_change && amount->count >= 0.5 ? "+" : "", WHOLE(amount->count));
+    if (kind <= COLUMN_SMALL_AMOUNT && table->report->is_sampled)
+        CELL(table, pfa_count_margin(amount, is_change).in_table.text);
 }
 
 void pfa_add_amount(struct table *table, enum column_kind kind,
                     const struct profalloc_amount *amount)
 {
-    CELL(table, plus_sign(kind, amount->bytes), WHOLE(amount->bytes));
-    if (kind != COLUMN_SMALL_AMOUNT)
-        CELL(table, plus_sign(kind, amount->bytes), HUMAN_SIZE(amount->bytes));
-    if (table->report->is_sampled)
-        CELL(table, BYTES_MARGIN(amount));
-    CELL(table, plus_sign(kind, amount->count), WHOLE(amount->count));
-    if (table->report->is_sampled)
-        CELL(table, COUNT_MARGIN(amount));
+    add_amount(table, kind, amount, false);
 }
 
 void pfa_add_headings(struct table *table, const struct column *columns)
 {
-    for (const struct column *column = columns; column->kind != COLUMN_END; column++) {
-        if (column->kind <= COLUMN_CHANGE)
-            pfa_add_amount_headings(table, column->kind, column->heading);
-        else
-            CELL(table, column->heading);
-    }
+    for (const struct column *column = columns; column->kind != COLUMN_END; column++)
+        pfa_add_amount_headings(table, column->kind, column->heading);
 }
 
 void pfa_add_share(struct table *table, double part, double whole)
@@ -96,33 +105,26 @@ void pfa_add_share(struct table *table, double part, double whole)
     CELL(table, percent == 0 && part > 0 ? "<1" : UNSIGNED(percent), "%");
 }
 
-static void add_field(struct table *table, const struct column *column,
-                      const struct profalloc_usage *usage)
-{
-    const void *field = (const char *)usage + column->offset;
-    const void *total_field = (const char *)table->report->snapshot->total + column->offset;
-    const struct profalloc_amount *amount = field, *total = total_field;
-    switch (column->kind) {
-    case COLUMN_SHARE:
-        pfa_add_share(table, amount->bytes, total->bytes);
-        break;
-    case COLUMN_KEPT:
-        pfa_add_share(table, amount->count, usage->allocated.count);
-        break;
-    case COLUMN_SIZE:
-        CELL(table, UNSIGNED(*(const uint64_t *)field));
-        break;
-    case COLUMN_DURATION:
-        CELL(table, *(const double *)field > 0 ? DURATION(*(const double *)field) : "-");
-        break;
-    default:
-        pfa_add_amount(table, column->kind, amount);
-    }
-}
-
 void pfa_add_usage(struct table *table, const struct column *columns,
-                   const struct profalloc_usage *usage)
+                   const struct profalloc_usage *usage, const struct profalloc_usage *whole)
 {
-    for (const struct column *column = columns; column->kind != COLUMN_END; column++)
-        add_field(table, column, usage);
+    for (const struct column *column = columns; column->kind != COLUMN_END; column++) {
+        if (column->kind >= COLUMN_SIZE) {
+            const void *field = (const char *)usage + column->offset;
+            if (column->kind == COLUMN_SIZE)
+                CELL(table, UNSIGNED(*(const uint64_t *)field));
+            else
+                CELL(table, *(const double *)field > 0 ? DURATION(*(const double *)field) : "-");
+            continue;
+        }
+        struct profalloc_amount amount = pfa_measure(usage, column->offset);
+        if (column->kind == COLUMN_SHARE)
+            pfa_add_share(table, amount.bytes, pfa_measure(whole, column->offset).bytes);
+        else if (column->kind == COLUMN_ROUGH_SIZE)
+            CELL(table, HUMAN_SIZE(amount.bytes));
+        else if (column->kind == COLUMN_KEPT)
+            pfa_add_share(table, amount.count, usage->allocated.count);
+        else
+            add_amount(table, column->kind, &amount, column->offset == MEASURE(change));
+    }
 }

@@ -19,18 +19,26 @@ void pfa_add_share(struct table *table, double part, double whole);
 /* Ends a row with its name: what is in the report's draft, and then `text`. */
 void pfa_end_row(struct table *table, const char *text);
 
+#define TOTAL_ROW "--total--"
+
+/* Ends the row that sums those left out: "(3 other site(s))". */
+void pfa_end_others_row(struct table *table, size_t count, const char *noun);
+
 void pfa_write_table(const struct table *table);
 
 enum column_kind {
     COLUMN_END,
-    /* These three show a struct profalloc_amount, with margins if sampled. */
+    /* Of an amount. The first three have margins if it is sampled. */
     COLUMN_AMOUNT,       /* bytes, a human size and a count */
     COLUMN_SMALL_AMOUNT, /* bytes and a count */
-    COLUMN_CHANGE,       /* an amount with a sign */
-    COLUMN_SHARE,        /* an amount's bytes, as a share of the whole heap's */
-    COLUMN_KEPT,         /* the live count, as a share of the allocated */
-    COLUMN_SIZE,         /* a uint64_t */
-    COLUMN_DURATION,     /* a double */
+    COLUMN_HUMAN_SIZE,
+    COLUMN_ROUGH_SIZE, /* a human size whose margin is not known */
+    COLUMN_COUNT,
+    COLUMN_SHARE, /* its bytes, as a share of the table's */
+    COLUMN_KEPT,  /* its count, as a share of the allocated */
+    /* Of other members. */
+    COLUMN_SIZE,     /* a uint64_t */
+    COLUMN_DURATION, /* a double */
 };
 
 void pfa_add_amount_headings(struct table *table, enum column_kind kind, const char *heading);
@@ -51,4 +59,4 @@ struct column {
 
 void pfa_add_headings(struct table *table, const struct column *columns);
 void pfa_add_usage(struct table *table, const struct column *columns,
-                   const struct profalloc_usage *usage);
+                   const struct profalloc_usage *usage, const struct profalloc_usage *whole);

@@ -2,7 +2,6 @@
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
-#include "profile/report/text/sums.h"
 
 enum { MAIN_THREAD = 0 };
 
@@ -10,7 +9,8 @@ enum { MAIN_THREAD = 0 };
 struct holding {
     const struct profalloc_site *site;
     const struct profalloc_thread *thread;
-    struct row_sum live, allocated;
+    const struct profalloc_usage *usage;
+    struct profalloc_usage *sum; /* the same, if it is of several parts */
 };
 
 void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name)
@@ -18,7 +18,7 @@ void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name
     if (number == PROFALLOC_THREAD_UNKNOWN) {
         write_text(out, "unknown thread");
     } else if (number == PROFALLOC_THREAD_OTHERS) {
-        write_text(out, "(folded history)");
+        write_text(out, "(folded or not sampled)");
     } else {
         SAY(out, "T", UNSIGNED(number));
         if (name && *name) {
@@ -46,57 +46,60 @@ void pfa_write_thread_creation(struct report *report, const struct profalloc_thr
     pfa_write_report_stack(report, thread->created_at);
 }
 
-static struct table start_table(struct report *report, const char *last_heading)
+static double score_held(const struct profalloc_usage *usage)
 {
-    struct table table = { .report = report };
-    pfa_add_amount_headings(&table, COLUMN_AMOUNT, "Live bytes");
-    pfa_add_amount_headings(&table, COLUMN_SMALL_AMOUNT, "Allocated");
-    pfa_end_row(&table, last_heading);
-    return table;
+    return pfa_score_held(&usage->live, &usage->allocated);
 }
 
-static void add_figures(struct table *table, const struct profalloc_amount *live,
-                        const struct profalloc_amount *allocated)
+static struct layout layout_with(const char *caption)
 {
-    pfa_add_amount(table, COLUMN_AMOUNT, live);
-    pfa_add_amount(table, COLUMN_SMALL_AMOUNT, allocated);
+    return (struct layout){ caption, score_held,
+                            .columns = { COLUMN(AMOUNT, "Live bytes", live),
+                                         COLUMN(SMALL_AMOUNT, "Allocated", allocated) } };
 }
 
-static void write_thread_table(struct report *report, const struct ranking *threads, size_t shown)
+static void write_thread_row_name(struct report *report, const void *item)
 {
-    const struct profalloc_usage *total = report->snapshot->total;
-    struct table table = start_table(report, "Thread");
-    for (size_t i = 0; i < shown; i++) {
-        const struct profalloc_thread *thread = pfa_ranked_item(threads, i);
-        add_figures(&table, &thread->usage->live, &thread->usage->allocated);
-        pfa_write_thread_name(&report->draft, thread->number, thread->name);
-        bool is_one_thread = thread->number < PROFALLOC_THREAD_OTHERS;
-        pfa_end_row(&table, thread->has_ended && is_one_thread ? " [ended]" : "");
-    }
-    add_figures(&table, &total->live, &total->allocated);
-    pfa_end_row(&table, "--total--");
-    write_text(report->out, "By the thread that allocated:\n");
-    pfa_write_table(&table);
-    pfa_write_left_out(report, shown, threads->entries.count, "thread(s)");
-    write_char(report->out, '\n');
+    const struct profalloc_thread *thread = item;
+    pfa_write_thread_name(&report->draft, thread->number, thread->name);
+    if (thread->has_ended && thread->number < PROFALLOC_THREAD_OTHERS)
+        write_text(&report->draft, " [ended]");
+}
+
+static void write_holding_name(struct report *report, const void *item)
+{
+    const struct holding *holding = item;
+    pfa_write_thread_name(&report->draft, holding->thread->number, holding->thread->name);
+    write_text(&report->draft, " at ");
+    pfa_write_site_name(report, &report->draft, holding->site);
 }
 
 /* Sums a site's parts by thread. `latest` has each thread's last holding, of whichever site. */
-static void add_holdings(struct report *report, struct list *holdings, struct holding **latest,
+static void add_holdings(struct arena *arena, struct list *holdings, struct holding **latest,
                          const struct profalloc_site *site)
 {
-    for (size_t i = 0; i < site->part_count && !report->scratch->has_failed; i++) {
+    size_t first = holdings->count;
+    for (size_t i = 0; i < site->part_count && !arena->has_failed; i++) {
         const struct profalloc_part *part = site->parts[i];
-        struct holding **holding = &latest[part->thread->index];
-        if (!*holding || (*holding)->site != site) {
-            *holding = ARENA_NEW(report->scratch, struct holding, 1);
-            if (!*holding)
-                return;
-            **holding = (struct holding){ .site = site, .thread = part->thread };
-            pfa_list_append(report->scratch, holdings, *holding);
+        struct holding *holding = latest[part->thread->index];
+        if (holding && holding->site == site) {
+            if (!holding->sum && (holding->sum = ARENA_NEW(arena, struct profalloc_usage, 1))) {
+                *holding->sum = *holding->usage;
+                holding->usage = holding->sum;
+            }
+            if (holding->sum)
+                pfa_usage_add(holding->sum, part->usage);
+        } else if ((holding = latest[part->thread->index] = ARENA_NEW(arena, struct holding, 1))) {
+            *holding = (struct holding){ site, part->thread, part->usage, NULL };
+            pfa_list_append(arena, holdings, holding);
         }
-        pfa_add_to_sum(report, &(*holding)->live, part->usage, &part->usage->live);
-        pfa_add_to_sum(report, &(*holding)->allocated, part->usage, &part->usage->allocated);
+    }
+    for (size_t i = first; i < holdings->count; i++) {
+        struct holding *holding = holdings->items[i];
+        if (holding->sum) {
+            pfa_finish_usage(holding->sum, holding->thread->usage);
+            pfa_finish_usage(holding->sum, site->usage);
+        }
     }
 }
 
@@ -106,30 +109,12 @@ static void write_holdings_table(struct report *report)
     struct holding **latest = ARENA_NEW(report->scratch, struct holding *, snapshot->thread_count);
     struct list holdings = { 0 };
     for (size_t i = 0; latest && i < snapshot->site_count; i++)
-        add_holdings(report, &holdings, latest, snapshot->sites[i]);
-    struct ranking ranking = { 0 };
-    for (size_t i = 0; i < holdings.count; i++) {
-        const struct holding *holding = holdings.items[i];
-        pfa_rank(report, &ranking, holding,
-                 pfa_score_held(&holding->live.amount, &holding->allocated.amount));
-    }
-    size_t shown = pfa_sort_ranking(report, &ranking);
-    if (shown == 0)
-        return;
-
-    struct table table = start_table(report, "Thread and site");
-    for (size_t i = 0; i < shown; i++) {
-        const struct holding *holding = pfa_ranked_item(&ranking, i);
-        add_figures(&table, &holding->live.amount, &holding->allocated.amount);
-        pfa_write_thread_name(&report->draft, holding->thread->number, holding->thread->name);
-        write_text(&report->draft, " at ");
-        pfa_write_site_name(report, &report->draft, holding->site);
-        pfa_end_row(&table, "");
-    }
-    write_text(report->out, "By thread and site:\n");
-    pfa_write_table(&table);
-    pfa_write_left_out(report, shown, ranking.entries.count, "row(s)");
-    write_char(report->out, '\n');
+        add_holdings(report->scratch, &holdings, latest, snapshot->sites[i]);
+    struct rows rows = { holdings.items,    holdings.count, offsetof(struct holding, usage),
+                         "Thread and site", "row",          write_holding_name,
+                         snapshot->total };
+    struct layout layout = layout_with("By thread and site:");
+    pfa_write_rows(report, rows, &layout);
 }
 
 enum introductions { INTRODUCE_HOLDERS, INTRODUCE_HOLDERS_AND_ANCESTORS, INTRODUCE_ALL };
@@ -137,20 +122,23 @@ enum introductions { INTRODUCE_HOLDERS, INTRODUCE_HOLDERS_AND_ANCESTORS, INTRODU
 static void write_threads(struct report *report, enum introductions whom)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
-    struct ranking threads = { 0 };
-    for (size_t i = 0; i < snapshot->thread_count; i++) {
-        const struct profalloc_usage *usage = snapshot->threads[i]->usage;
-        pfa_rank(report, &threads, snapshot->threads[i],
-                 pfa_score_held(&usage->live, &usage->allocated));
-    }
-    size_t shown = pfa_sort_ranking(report, &threads);
-    write_thread_table(report, &threads, shown);
+    struct rows rows = { snapshot->threads,
+                         snapshot->thread_count,
+                         offsetof(struct profalloc_thread, usage),
+                         "Thread",
+                         "thread",
+                         write_thread_row_name,
+                         snapshot->total };
+    struct layout layout = layout_with("By the thread that allocated:");
+    struct leaders leaders = pfa_choose_leaders(report, rows, &layout, report->most_rows);
+    pfa_write_leaders(report, rows, &layout, &leaders);
+    write_char(report->out, '\n');
     write_holdings_table(report);
 
     bool *is_introduced = ARENA_NEW(report->scratch, bool, snapshot->thread_count);
-    for (size_t i = 0; is_introduced && i < shown; i++) {
-        const struct profalloc_thread *thread = pfa_ranked_item(&threads, i);
-        if (whom != INTRODUCE_ALL && pfa_score_live(thread->usage) < 0)
+    for (size_t i = 0; is_introduced && i < leaders.count; i++) {
+        const struct profalloc_thread *thread = leaders.items[i];
+        if (whom != INTRODUCE_ALL && pfa_score_amount(&thread->usage->live) < 0)
             continue;
         while (thread && !is_introduced[thread->index]) {
             is_introduced[thread->index] = true;

@@ -2,24 +2,21 @@
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
-#include "profile/report/text/sums.h"
 
 static const struct {
     const char *name;
-    size_t offset;
+    size_t measure;
 } views[] = {
-    [PROFALLOC_LIVE] = { "live", offsetof(struct profalloc_usage, live) },
-    [PROFALLOC_ALLOCATED] = { "all", offsetof(struct profalloc_usage, allocated) },
-    [PROFALLOC_LIVE_SINCE_MARK] = { "live since the mark",
-                                    offsetof(struct profalloc_usage, live_since_mark) },
-    [PROFALLOC_ALLOCATED_SINCE_MARK] = { "all since the mark",
-                                         offsetof(struct profalloc_usage, allocated_since_mark) },
+    [PROFALLOC_LIVE] = { "live", MEASURE(live) },
+    [PROFALLOC_ALLOCATED] = { "all", MEASURE(allocated) },
+    [PROFALLOC_LIVE_SINCE_MARK] = { "live since the mark", MEASURE(live_since_mark) },
+    [PROFALLOC_ALLOCATED_SINCE_MARK] = { "all since the mark", MEASURE(allocated_since_mark) },
 };
 
 static const struct profalloc_amount *amount_in(const struct profalloc_usage *usage,
                                                 enum profalloc_view view)
 {
-    return (const void *)((const char *)usage + views[view].offset);
+    return (const void *)((const char *)usage + views[view].measure);
 }
 
 static void add_figures(struct table *table, const struct profalloc_amount *amount)
@@ -32,11 +29,14 @@ static void add_figures(struct table *table, const struct profalloc_amount *amou
 /* Margins follow the name, so that the columns are the same whether or not it is sampled. */
 static void end_row(struct table *table, const struct profalloc_amount *amount)
 {
-    if (pfa_has_margin(table->report, amount))
-        SAY(&table->report->draft, "  [", HUMAN_SIZE(amount->bytes), " +/- ", BYTES_MARGIN(amount),
-            "; count +/- ", COUNT_MARGIN(amount), "]");
-    else if (table->report->is_sampled)
-        write_text(&table->report->draft, "  [none sampled]");
+    struct report *report = table->report;
+    if (report->is_sampled && amount->count == 0 && amount->bytes_margin == 0) {
+        write_text(&report->draft, "  [none sampled]");
+    } else if (report->is_sampled) {
+        write_text(&report->draft, "  [");
+        pfa_write_margins(report, &report->draft, amount);
+        write_char(&report->draft, ']');
+    }
     pfa_end_row(table, "");
 }
 
@@ -55,35 +55,27 @@ static void add_type(struct table *table, const struct profalloc_type *type,
 static void write_type_table(struct report *report, enum profalloc_view view, uint64_t cutoff_bytes)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
-    struct ranking ranking = { 0 };
-    for (size_t i = 0; i < snapshot->type_count; i++)
-        pfa_rank(report, &ranking, snapshot->types[i],
-                 pfa_score_amount(amount_in(snapshot->types[i]->usage, view)));
-    size_t most_shown = pfa_sort_ranking(report, &ranking), rest_count = 0;
+    struct rows rows = { .items = snapshot->types,
+                         .count = snapshot->type_count,
+                         .usage_offset = offsetof(struct profalloc_type, usage) };
+    struct layout layout = { .columns = { { COLUMN_AMOUNT, "Size", views[view].measure } },
+                             .least_score = cutoff_bytes };
+    struct leaders leaders = pfa_choose_leaders(report, rows, &layout, report->most_rows);
 
     struct table table = { .report = report };
     CELL(&table, "Size");
     CELL(&table, "Instances");
     CELL(&table, "Average");
     pfa_end_row(&table, "Name");
-    struct row_sum rest = { 0 };
-    for (size_t i = 0; i < ranking.entries.count; i++) {
-        const struct profalloc_type *type = pfa_ranked_item(&ranking, i);
-        const struct profalloc_amount *amount = amount_in(type->usage, view);
-        if (i < most_shown && pfa_round(amount->bytes) >= cutoff_bytes) {
-            add_type(&table, type, view);
-        } else {
-            pfa_add_to_sum(report, &rest, type->usage, amount);
-            rest_count++;
-        }
-    }
-    if (rest_count != 0) {
-        add_figures(&table, &rest.amount);
-        SAY(&report->draft, "(", UNSIGNED(rest_count), " smaller type(s) left out)");
-        end_row(&table, &rest.amount);
+    for (size_t i = 0; i < leaders.count; i++)
+        add_type(&table, leaders.items[i], view);
+    if (leaders.other_count != 0) {
+        add_figures(&table, amount_in(&leaders.others, view));
+        SAY(&report->draft, "(", UNSIGNED(leaders.other_count), " smaller type(s) left out)");
+        end_row(&table, amount_in(&leaders.others, view));
     }
     add_figures(&table, amount_in(snapshot->total, view));
-    write_text(&report->draft, "--total--");
+    write_text(&report->draft, TOTAL_ROW);
     end_row(&table, amount_in(snapshot->total, view));
 
     SAY(report->out, "Allocation profile (sizes in bytes, cutoff = ", UNSIGNED(cutoff_bytes),

@@ -32,6 +32,6 @@ class Controls {
         byId('flame-reset').setAttribute('aria-disabled', String(wantedPath.length === 0));
         byId('flame-list').textContent = `List these ${isOfHolders ? 'holders' : 'sites'}`;
         byId('sites-scope').hidden = zoom.depth === 0;
-        byId('sites-scope-name').textContent = briefName(zoom.routine.name);
+        byId('sites-scope-name').textContent = zoom.routine.brief;
     }
 }

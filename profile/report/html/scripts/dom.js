@@ -108,6 +108,23 @@ function goToSection(id) {
     byId(id).scrollIntoView();
 }
 
+/**
+ * If the change takes away the control that has the focus, another of its section gets it.
+ * @param {() => void} change
+ */
+function keepingFocus(change) {
+    const focused = document.activeElement;
+    const section = focused?.closest('section');
+    /** @type {(control: Element) => boolean} */
+    const isShown = (control) => control.getClientRects().length > 0;
+    change();
+    if (!focused || !section || isShown(focused))
+        return;
+    const heirs =
+        ['[tabindex="0"]', 'button'].flatMap((kind) => [...section.querySelectorAll(kind)]);
+    /** @type {HTMLElement} */ (heirs.find(isShown))?.focus({preventScroll: true});
+}
+
 /** @param {Element} target @param {() => void} redraw */
 function onWidthChange(target, redraw) {
     let width = target.clientWidth;

@@ -1,20 +1,33 @@
 // Starts the page, and handles what belongs to no one section: the theme and the shortcuts.
 
+const THEME_KEY = 'profalloc-theme';
+
 /**
- * Follows the system until the button is pressed.
+ * Follows the system until the button is pressed. The browser keeps that choice, where it may.
  * @param {() => void} repaint
  */
 function bindTheme(repaint) {
     const system = matchMedia('(prefers-color-scheme: dark)');
     const page = document.documentElement;
-    const setDark = (/** @type {boolean} */ isDark) => {
-        page.dataset.theme = isDark ? 'dark' : 'light';
-        byId('theme').setAttribute('aria-pressed', String(isDark));
+    /** @type {Record<string, string>} */
+    let kept = {};
+    try {
+        kept = localStorage;
+    } catch (error) {
+        // Storage is refused, so the choice lasts as long as the page.
+    }
+    const show = () => {
+        page.dataset.theme = kept[THEME_KEY] || (system.matches ? 'dark' : 'light');
+        byId('theme').setAttribute('aria-pressed', String(page.dataset.theme === 'dark'));
         repaint();
     };
-    system.addEventListener('change', () => setDark(system.matches));
-    byId('theme').addEventListener('click', () => setDark(page.dataset.theme !== 'dark'));
-    setDark(system.matches);
+    system.addEventListener('change', show);
+    byId('theme').addEventListener('click', () => {
+        const wantsDark = page.dataset.theme !== 'dark';
+        kept[THEME_KEY] = wantsDark === system.matches ? '' : wantsDark ? 'dark' : 'light';
+        show();
+    });
+    show();
 }
 
 /** @param {Store} store @param {View[]} views */
@@ -40,23 +53,29 @@ function bindShortcuts(store, views) {
     });
 }
 
-/** The URL's fragment holds the state, so links to sections must leave it alone. */
-function bindSectionLinks() {
+/**
+ * The URL's fragment holds the state, so links to sections must not replace it.
+ * @param {Store} store
+ */
+function bindSectionLinks(store) {
     for (const link of byId('top').querySelectorAll('a')) {
         link.addEventListener('click', (event) => {
             event.preventDefault();
-            goToSection(link.hash.slice(1));
+            store.goTo(link.hash.slice(1));
         });
     }
+    if (store.state.section)
+        goToSection(store.state.section);
 }
 
 function startPage() {
-    const snapshot = unpackSnapshot(JSON.parse(byId('snapshot').textContent || ''));
+    const [data, additions] = JSON.parse(byId('snapshot').textContent || '');
     byId('snapshot').remove();
+    const snapshot = readSnapshot(data, additions);
     showSummary(snapshot);
+    showProcesses(snapshot);
     byId('sizes').append(histogramTable(snapshot.buckets));
     showMemory(snapshot);
-    showModules(snapshot);
 
     const views = viewsOf(snapshot);
     const store = new Store(firstView(snapshot), views);
@@ -72,20 +91,21 @@ function startPage() {
         moment.show(scope.state.moment);
         if (!before || before.sites !== scope.sites || before.state.by !== scope.state.by)
             sites.show(scope);
-        if (!before || before.measure !== scope.measure) {
-            showTypes(snapshot, scope.measure);
-            showThreads(snapshot, scope.measure);
+        if (!before || before.measure !== scope.measure || before.search !== scope.search) {
+            showTypes(scope);
+            showThreads(scope);
+            showModules(scope);
         }
     };
     store.onChange = () => {
         const before = scope;
         scope = new Scope(snapshot, store.state, before);
-        show(before);
+        keepingFocus(() => show(before));
     };
     show();
     bindTheme(() => flame.canvas.paint());
     bindShortcuts(store, views);
-    bindSectionLinks();
+    bindSectionLinks(store);
 }
 
 startPage();

@@ -3,7 +3,6 @@
 const KIB = 1024;
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 const WHOLE_NUMBER = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
-const LONG_NAME = 60;
 const NO_VALUE = '–';
 
 /**
@@ -58,28 +57,46 @@ function formatSeconds(seconds) {
     return withUnit(seconds / size, name);
 }
 
+/**
+ * Only a change can be less than nothing, so any other margin that is wider than its value gives a
+ * bound.
+ * @param {number} margin
+ * @param {number} value
+ * @param {(value: number) => string} format
+ */
+function formatBound(margin, value, format) {
+    return format !== formatChange && margin > value ? `≤\u00a0${format(value + margin)}` : '';
+}
+
+/** @param {Amount} amount @param {(bytes: number) => string} format */
+function formatBytesMargin({bytes, bytes_margin}, format = formatBytes) {
+    if (bytes_margin < 1)
+        return '';
+    return formatBound(bytes_margin, bytes, format) || `± ${formatBytes(bytes_margin)}`;
+}
+
 /** @param {Amount} amount @param {(bytes: number) => string} format */
 function formatEstimate(amount, format = formatBytes) {
-    const margin = amount.bytesMargin > 0 ? ` ± ${formatBytes(amount.bytesMargin)}` : '';
-    return format(amount.bytes) + margin;
+    return `${format(amount.bytes)} ${formatBytesMargin(amount, format)}`.trim();
 }
 
 /**
  * As a share of the value, unless it is many times the value.
  * @param {number} margin
  * @param {number} value
- * @param {(margin: number) => string} format
+ * @param {(value: number) => string} format
  */
 function formatMargin(margin, value, format) {
     const percent = 100 * margin / Math.abs(value);
-    if (percent >= 1000)
-        return `±${format(margin)}`;
-    return `±${percent < 1 ? '<1' : Math.round(percent)}%`;
+    return formatBound(margin, value, format) ||
+        (percent >= 1000 ? `±${formatBytes(margin)}` :
+                           `±${percent < 1 ? '<1' : Math.round(percent)}%`);
 }
 
 /** @param {Amount} amount */
-function formatAllocations({count, countMargin}) {
-    const margin = countMargin >= 1 ? ` ${formatMargin(countMargin, count, formatCount)}` : '';
+function formatAllocations({count, count_margin}) {
+    const margin =
+        count_margin >= 1 && count >= 0 ? ` ${formatMargin(count_margin, count, formatCount)}` : '';
     return countOf(count, 'allocation') + margin;
 }
 
@@ -96,21 +113,6 @@ function formatAddress(module, offset) {
 /** @param {string} path */
 function baseName(path) {
     return path.slice(path.lastIndexOf('/') + 1);
-}
-
-/**
- * A long C++ name without its template arguments, which would push the function out of sight.
- * @param {string} name
- */
-function briefName(name) {
-    if (name.length <= LONG_NAME)
-        return name;
-    // Innermost first. A name holds no control character, so one stands in for what was cut.
-    for (let before = ''; name !== before;) {
-        before = name;
-        name = name.replace(/(?<=\w)(?<!\boperator)<[^<>]*>/g, '\0');
-    }
-    return name.split('\0').join('<…>');
 }
 
 /**

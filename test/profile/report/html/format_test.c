@@ -50,17 +50,17 @@ static void names_add_no_markup(void **state)
     assert_lacks(page, "\xff");
 }
 
-static void name_that_frames_share_is_written_once(void **state)
+static void zeros_are_left_out(void **state)
 {
     const char *page = page_of("server");
-    assert_int_equal(occurrences(page, "\"serve\""), 1);
-    assert_int_equal(occurrences(page, "\"src/server.c\""), 1);
+    assert_contains(page, "{\"bytes\":512000,\"count\":500,\"samples\":500}");
+    assert_lacks(page, "\"pinned\":{}");
 }
 
 static void amounts_keep_their_sign_and_margin(void **state)
 {
-    assert_contains(page_of("server"), "[-614400,-600]");
-    assert_contains(page_of("sampled"), "[-614400,-600,0,61440]");
+    assert_contains(page_of("server"), "{\"bytes\":-614400,\"count\":-600}");
+    assert_contains(page_of("sampled"), "\"bytes\":-614400,\"count\":-600,\"bytes_margin\":61440}");
 }
 
 int main(void)
@@ -69,7 +69,7 @@ int main(void)
         cmocka_unit_test(every_source_file_is_embedded_once),
         cmocka_unit_test(page_loads_nothing_from_elsewhere),
         cmocka_unit_test(names_add_no_markup),
-        cmocka_unit_test(name_that_frames_share_is_written_once),
+        cmocka_unit_test(zeros_are_left_out),
         cmocka_unit_test(amounts_keep_their_sign_and_margin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

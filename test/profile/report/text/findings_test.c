@@ -40,7 +40,8 @@ static void one_line_reached_by_forty_stacks_is_one_row(void **state)
                             " In use Share Count Allocated at\n"
                             " 41 KiB 80% 40 append<0> table.c:9, by 40 stacks\n"
                             " 10 KiB 19% 1 load table.c:7\n"
-                            " The first is called from main main.c:12\n");
+                            " The stack of the first:\n #0 0x11a9 in append<0> src/table.c:9\n"
+                            " #1 0x1230 in main src/main.c:12\n\nIn use:");
     assert_contains(between(text_of(pfa_format_text, fake), "== Source lines", "\n== "),
                     "append<0> table.c:9, by 40 stacks (most by S2)\n");
 }
@@ -48,14 +49,117 @@ static void one_line_reached_by_forty_stacks_is_one_row(void **state)
 /* 64 samples of 512 KiB have a margin of 1.96 * sqrt(64 + 1) * 512 KiB, however they are split. */
 static void a_line_of_many_small_stacks_has_the_margin_of_one_site(void **state)
 {
-    struct fake *fake = new_fake(64);
+    struct fake *fake = new_fake(65);
     struct fake_site *sites[64];
     for (size_t i = 0; i < COUNT_OF(sites); i++)
-        sites[i] = add_line(fake, "append", 9, 512 * KIB);
+        sites[i] = add_line(fake, formatted("append<%zu>", i), 9, 512 * KIB);
+    add_line(fake, "greet", 2, 8);
     make_sampled(fake, 1);
-    for (size_t i = 0; i < COUNT_OF(sites); i++)
-        sites[i]->usage.live.bytes_margin = 1.96 * 1.41421356 * 512 * KIB;
-    assert_contains(short_text(fake), "Allocated at\n 32 MiB 7.90 MiB 100% ");
+    for (size_t i = 0; i < COUNT_OF(sites); i++) {
+        sites[i]->usage.bytes_allowance = 1.96 * 512 * KIB;
+        sites[i]->usage.live.bytes_margin = 1.41421356 * sites[i]->usage.bytes_allowance;
+    }
+    assert_contains(short_text(fake), "Allocated at\n 32 MiB 7.90 MiB 99% ");
+}
+
+static void a_line_that_is_the_whole_heap_has_the_heaps_margin(void **state)
+{
+    struct fake *fake = new_fake(2);
+    add_line(fake, "append<0>", 9, 5 * MIB);
+    add_line(fake, "append<1>", 9, 5 * MIB);
+    make_sampled(fake, 20);
+    assert_leads_with(fake, "10 MiB +/- 1 MiB is in use");
+    assert_contains(short_text(fake), "Allocated at\n 10 MiB 1 MiB 100% ");
+}
+
+static void stacks_that_read_the_same_are_one_site(void **state)
+{
+    struct fake *fake = new_fake(4);
+    add_line(fake, "load", 7, 5000);
+    for (uint64_t i = 0; i < 3; i++) {
+        struct fake_site *site = add_line(fake, "fill", 9, 2000);
+        site->frame.address += i;
+        add_peak(fake, site, 1);
+    }
+    const char *full = squeezed(text_of(pfa_format_text, fake));
+    assert_contains(full, "\n6000 byte(s) (54%) in 3 allocation(s) [5.86 KiB] S1\n");
+    assert_int_equal(count_occurrences(full, "Reached "), 1);
+    assert_contains(full, " by S1 fill ");
+    assert_lacks(full, "S3");
+    assert_lacks(short_text(fake), " stacks");
+}
+
+static void growth_starts_from_rss_and_ranks_mappings_with_lines(void **state)
+{
+    struct fake *fake = new_fake(2);
+    add_line(fake, "log", 3, MIB)->usage.change = fake->total.change =
+        (struct profalloc_amount){ MIB, .count = 4 };
+    const struct profalloc_mapping_site arena = { 0, &add_line(fake, "new_arena", 5, 8)->stack,
+                                                  .resident_change = 32 * MIB };
+    fake->snapshot.mapping_sites = (const struct profalloc_mapping_site *[]){ &arena };
+    fake->snapshot.mapping_site_count = 1;
+    fake->snapshot.mark_time = 30;
+    fake->snapshot.memory_at_mark = &(struct profalloc_memory){ 45 * MIB, .outside = 40 * MIB };
+    fake->memory = (struct profalloc_memory){ 78 * MIB, .outside = 72 * MIB };
+    assert_leads_with(
+        fake, "RSS grew by 33 MiB, from 45 MiB to 78 MiB: +1 MiB in the heap, +32 MiB outside it.\n"
+              "The heap grew by 1 MiB in the last 1 min.\n");
+    assert_contains(short_text(fake),
+                    " +32 MiB - new_arena table.c:5 (mmap)\n +1 MiB +4 log table.c:3\n");
+}
+
+static void a_heap_that_is_mostly_untouched_leads_with_what_is_resident(void **state)
+{
+    struct fake *fake = new_fake(2);
+    add_line(fake, "reserve", 3, 1000 * MIB)->usage.untouched = fake->total.untouched = 999 * MIB;
+    add_line(fake, "fill", 4, 9 * MIB);
+    assert_leads_with(fake, "10 MiB is resident of the 1009 MiB in use");
+    assert_contains(
+        short_text(fake),
+        "Allocated at\n 9 MiB 90% 9 MiB 1 fill table.c:4\n 1 MiB 10% 1000 MiB 1 reserve ");
+}
+
+static void lines_of_different_programs_stay_apart(void **state)
+{
+    struct fake *fake = new_fake(2);
+    add_line(fake, "load", 7, 300)->site.program = "web";
+    add_line(fake, "load", 7, 100)->site.program = "db";
+    assert_contains(short_text(fake),
+                    " 75% 1 [web] load table.c:7\n 100 B 25% 1 [db] load table.c:7\n");
+}
+
+static void a_heap_that_cannot_be_seen_is_said_first_and_has_no_verdict(void **state)
+{
+    struct fake *fake = new_fake(0);
+    fake->snapshot.other_malloc = "libother.so";
+    fake->snapshot.scan = &(struct profalloc_scan){ 0 };
+    fake->snapshot.mark_time = 30;
+    const char *texts[] = { short_text(fake), text_of(pfa_format_text, fake) };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        assert_ptr_equal(
+            strstr(texts[i],
+                   "profalloc cannot see this program's heap: its malloc comes from libother.so."),
+            texts[i]);
+        assert_lacks(texts[i], "exact");
+        assert_lacks(texts[i], "leak");
+        assert_lacks(texts[i], "kept its size");
+    }
+}
+
+static void chunks_without_a_sample_have_a_row_and_no_stack(void **state)
+{
+    struct fake *fake = new_fake(2);
+    static const char *const names[] = { "[not sampled: 1 MiB chunks]",
+                                         "[not sampled: 16 B chunks]" };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct fake_site *site = add_site(fake, names[i], MIB, 1);
+        site->frame = (struct profalloc_frame){ site->frame.index, .function = names[i] };
+        site->stack.frame_count = 1;
+        site->stack.is_unsampled = true;
+    }
+    assert_contains(short_text(fake),
+                    " 1 [not sampled: 1 MiB chunks]\n 1 MiB 50% 1 [not sampled: 16 B chunks]\n\n");
+    assert_lacks(text_of(pfa_format_text, fake), "unknown module");
 }
 
 static void files_of_one_name_and_unnamed_code_stay_apart(void **state)
@@ -90,7 +194,9 @@ static void the_first_rows_callers_are_the_programs_own(void **state)
     site->stack.frames = (const struct profalloc_frame *[]){ &site->frame, &sort->frame,
                                                              &fake->main_frame, &site->frame };
     site->stack.frame_count = 4;
-    assert_contains(short_text(fake), " The first is called from main main.c:12\n\n");
+    assert_contains(
+        short_text(fake),
+        "first:\n #0 0x11a9 in compare src/table.c:3\n #2 0x1230 in main src/main.c:12\n\n");
 }
 
 static void a_program_that_freed_everything_leads_with_its_peak(void **state)
@@ -121,7 +227,11 @@ static void growth_leads_and_what_may_be_noise_comes_last(void **state)
                             "The lines that grew:\n"
                             " Growth +/- Count Allocated at\n"
                             " +4 MiB 1 MiB +40 log table.c:3\n"
-                            " +5 MiB ~8 MiB +50 cache table.c:1; may be noise\n The first");
+                            " +5 MiB ~8 MiB +50 cache table.c:1; may be noise\n"
+                            " -1 MiB 0 B - (1 other line(s))\n"
+                            " The stack of the first:\n #0 0x11a9 in log ");
+    assert_int_equal(count_occurrences(short_text(fake), "#0 "), 1);
+    assert_lacks(short_text(fake), "Live Heap Allocations");
     fake->total.change.bytes = -8.0 * MIB;
     assert_leads_with(fake, "The heap shrank by 8 MiB ");
     fake->total.change.bytes = MIB;
@@ -150,7 +260,8 @@ static void memory_that_is_not_mallocs_leads_when_it_is_the_most(void **state)
 {
     struct fake *fake = new_fake(1);
     struct fake_site *site = add_line(fake, "new_arena", 5, MIB);
-    const struct profalloc_mapping_site arena = { 0, &site->stack, 128 * MIB, 90 * MIB, 2 };
+    const struct profalloc_mapping_site arena = { 0, &site->stack, 128 * MIB, 90 * MIB,
+                                                  .count = 2 };
     fake->snapshot.mapping_sites = (const struct profalloc_mapping_site *[]){ &arena };
     fake->snapshot.mapping_site_count = 1;
     fake->memory = (struct profalloc_memory){ .resident = 101 * MIB,
@@ -245,6 +356,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_line_reached_by_forty_stacks_is_one_row),
         cmocka_unit_test(a_line_of_many_small_stacks_has_the_margin_of_one_site),
+        cmocka_unit_test(a_line_that_is_the_whole_heap_has_the_heaps_margin),
+        cmocka_unit_test(stacks_that_read_the_same_are_one_site),
+        cmocka_unit_test(growth_starts_from_rss_and_ranks_mappings_with_lines),
+        cmocka_unit_test(a_heap_that_is_mostly_untouched_leads_with_what_is_resident),
+        cmocka_unit_test(lines_of_different_programs_stay_apart),
+        cmocka_unit_test(a_heap_that_cannot_be_seen_is_said_first_and_has_no_verdict),
+        cmocka_unit_test(chunks_without_a_sample_have_a_row_and_no_stack),
         cmocka_unit_test(files_of_one_name_and_unnamed_code_stay_apart),
         cmocka_unit_test(a_row_is_headed_by_the_frame_past_the_wrappers),
         cmocka_unit_test(the_first_rows_callers_are_the_programs_own),

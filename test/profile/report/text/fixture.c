@@ -95,11 +95,15 @@ struct fake_site *add_site(struct fake *fake, const char *function, double bytes
     added->bucket = (struct profalloc_bucket){ 1025, 8192, added->usage.live, added->usage.live };
     added->buckets[0] = &added->bucket;
     added->part = (struct profalloc_part){ &added->site, &fake->latest_thread->thread, &added->type,
-                                           &added->usage };
+                                           .usage = &added->usage };
     added->parts[0] = &added->part;
-    added->site = (struct profalloc_site){
-        fake->snapshot.site_count, &added->stack, &added->usage, added->buckets, 1, added->parts, 1
-    };
+    added->site = (struct profalloc_site){ fake->snapshot.site_count,
+                                           &added->stack,
+                                           &added->usage,
+                                           added->buckets,
+                                           1,
+                                           added->parts,
+                                           .part_count = 1 };
     APPEND(fake->snapshot, site, &added->site);
     APPEND(fake->snapshot, type, &added->type);
     if (fake->snapshot.bucket_count == 0)

@@ -17,7 +17,8 @@ static struct fake *busy_heap(size_t site_count, size_t thread_count)
     for (size_t i = 0; i < site_count; i++) {
         if (i < thread_count)
             add_thread(fake, "worker", fake->latest_thread);
-        struct fake_site *site = add_site(fake, "work", (double)(site_count - i) * 2000, 10);
+        struct fake_site *site =
+            add_site(fake, formatted("work<%zu>", i), (double)(site_count - i) * 2000, 10);
         site->usage.change.bytes = (double)(next_random(&seed) % MIB) + 1;
         site->usage.pinned.bytes = (double)(next_random(&seed) % MIB) + 1;
         site->usage.allocated.count += (double)(next_random(&seed) % MIB);
@@ -52,9 +53,9 @@ static void a_huge_heap_gets_a_short_report_that_says_what_it_left_out(void **st
     assert_in_range(count_occurrences(text, "\n"), 500, 3000);
     assert_contains(text, "(49950 more site(s) left out");
     assert_contains(text, "(49950 more site(s) that reached it left out");
-    assert_contains(text, "(9951 more thread(s) left out");
+    assert_contains(text, " (9950 other thread(s))\n");
     assert_contains(text, "(49950 smaller type(s) left out)");
-    assert_in_range(count_occurrences(text_of(pfa_format_brief_text, fake), "\n"), 20, 50);
+    assert_in_range(count_occurrences(text_of(pfa_format_brief_text, fake), "\n"), 20, 40);
 }
 
 static void each_site_in_a_table_has_its_stack_in_the_report(void **state)
@@ -64,7 +65,8 @@ static void each_site_in_a_table_has_its_stack_in_the_report(void **state)
     for (const char *next = text; (next = strstr(next, " S")); next++) {
         long number = strtol(next + 2, NULL, 10);
         if (number != 0 && !strstr(text, formatted(" S%ld\n    #0 ", number)))
-            assert_contains(text, formatted("S%ld work table.c:41\n    #0 ", number));
+            assert_contains(text,
+                            formatted("S%ld work<%ld> table.c:41\n    #0 ", number, number - 1));
     }
 }
 
@@ -86,14 +88,15 @@ static void the_brief_report_shows_a_long_stack_from_its_origin(void **state)
 {
     struct fake *fake = new_fake(1);
     struct fake_site *site = add_site(fake, "load", 2000, 1);
+    fake->main_frame.function = "walk";
     const struct profalloc_frame *frames[120];
     for (size_t i = 0; i < COUNT_OF(frames); i++)
         frames[i] = i == 9 ? &site->frame : &fake->main_frame;
     site->stack.frames = frames;
     site->stack.frame_count = COUNT_OF(frames);
     const char *text = text_of(pfa_format_brief_text, fake);
-    assert_contains(text, "]\n    #9 0x11a9 in load src/table.c:41\n    #10 0x1230 in main");
-    assert_contains(text, "#13 0x1230 in main src/main.c:12\n    (115 other frame(s) left out)\n");
+    assert_contains(text, "first:\n    #9 0x11a9 in load src/table.c:41\n    #10 0x1230 in walk");
+    assert_contains(text, "#14 0x1230 in walk src/main.c:12\n    (105 outer frame(s) left out)\n");
     assert_matches(text_of(pfa_format_text, fake), "^    #99 0x1230 .*\n    #100 0x1230 ");
 }
 
@@ -119,7 +122,7 @@ static void a_sampled_peak_has_margins_and_extremes_a_warning(void **state)
     assert_contains(text, "\nPeak:       12288 bytes (12 KiB +/- 300 B) after 1 s\n");
     assert_contains(squeezed(between(text, "== Peak", "\n== ")), " 12 KiB 300 B 30 1 100% --total");
     assert_contains(between(text, "== Totals", "\n== "), "there can be smaller ones");
-    assert_contains(squeezed(text), "\n 6000 5.86 KiB 600 B 10 1 0 0 S1 work table.c:41\n");
+    assert_contains(squeezed(text), "\n 6000 5.86 KiB 600 B 10 1 0 0 S1 work<0> table.c:41\n");
 }
 
 static void a_figure_with_no_sample_claims_no_margin(void **state)
@@ -194,12 +197,25 @@ static void types_below_the_cutoff_share_a_row(void **state)
 
 static void margins_of_a_sum_add_as_squares(void **state)
 {
-    struct fake *fake = new_fake(2);
+    struct fake *fake = new_fake(3);
+    add_site(fake, "large", 9000, 1);
     add_site(fake, "a", 4000, 400);
     add_site(fake, "b", 3000, 300);
     make_sampled(fake, 15);
     pfa_write_types(open_fake_report(fake), PROFALLOC_LIVE, 5000);
-    assert_contains(captured(), "left out)  [6.84 KiB +/- 494 B; count +/- 49]\n");
+    assert_contains(captured(), "left out)  [6.84 KiB +/- 500 B; count +/- 50]\n");
+}
+
+static void a_margin_that_is_wider_than_its_figure_is_a_bound(void **state)
+{
+    struct fake *fake = busy_heap(1, 0);
+    make_sampled(fake, 40);
+    fake->total.live.count_margin = 64000;
+    const char *text = squeezed(text_of(pfa_format_text, fake));
+    assert_contains(text, " in 10 allocation(s), at most 64010\n");
+    assert_contains(text, "; count at most 64010");
+    assert_contains(text, " 10 max 64010 ");
+    assert_lacks(text, "64000");
 }
 
 static void an_unknown_view_is_refused(void **state)
@@ -245,6 +261,7 @@ int main(void)
         cmocka_unit_test(no_name_can_forge_a_line),
         cmocka_unit_test(types_below_the_cutoff_share_a_row),
         cmocka_unit_test(margins_of_a_sum_add_as_squares),
+        cmocka_unit_test(a_margin_that_is_wider_than_its_figure_is_a_bound),
         cmocka_unit_test(an_unknown_view_is_refused),
         cmocka_unit_test(threads_are_introduced_once_and_ancestors_on_request),
     };

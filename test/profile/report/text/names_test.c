@@ -57,6 +57,32 @@ static void then_it_loses_its_outer_scopes(void **state)
                         "...::product::ContinuationIndenter::handleEndOfLine(...)");
 }
 
+static void a_shortened_name_keeps_its_function(void **state)
+{
+    static const char *const names[] = {
+        "company::product::Server::handle_each_request(int)::{lambda(int)#1}::operator()(int) "
+        "const",
+        "company::Server::handle_each_request()::{lambda()#1}::operator()() "
+        "const::{lambda()#2}::_FUN()",
+        "std::enable_if<(N)<(2), void>::type "
+        "company::product::servers::Server::handle_each_request<1>(int)",
+        "company::product::Result<int> (anonymous "
+        "namespace)::servers::Server::handle_each_request<int>(int)",
+        "decltype ({parm#1}->size()) "
+        "company::product::servers::http::handle_each_request<int>(int)",
+        "company::product::Server::handle_each_request::{{closure}}::{{closure}}::{{closure}}::{{"
+        "closure}}",
+        "<company::product::Server as "
+        "core::future::Future>::handle_each_request::{closure#0}::{closure#1}",
+        "company::product::handle_each_request(int)::SomeLocalVisitorClass::visit_the_next_node("
+        "int)",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_contains(shortened(names[i]), "handle_each_request");
+        assert_in_range(strlen(shortened(names[i])), 1, FUNCTION_WIDTH);
+    }
+}
+
 static void any_function_fits_a_table(void **state)
 {
     assert_in_range(strlen(shortened(formatted("%05000d", 1))), 40, 56);
@@ -73,6 +99,7 @@ int main(void)
         cmocka_unit_test(a_cut_name_keeps_both_ends_and_whole_characters),
         cmocka_unit_test(a_long_function_loses_its_arguments_first),
         cmocka_unit_test(then_it_loses_its_outer_scopes),
+        cmocka_unit_test(a_shortened_name_keeps_its_function),
         cmocka_unit_test(any_function_fits_a_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,8 +38,13 @@ static int scan_a_heap(void **state)
     nodes->usage.unreachable = nodes->usage.directly_unreachable = nodes->usage.live;
     fake->total.unreachable.samples = 80;
     share = (struct holder_share){ &kept->site, { 6 * MIB, 1000, MIB, 100, 40 } };
-    scan = (struct profalloc_scan){ 0.25, { 12 * MIB, 1210 }, { 4 * MIB, 200 }, { MIB, 100 }, roots,
-                                    2 };
+    scan = (struct profalloc_scan){ 0.25,
+                                    { 12 * MIB, 1210 },
+                                    { 4 * MIB, 200 },
+                                    { MIB, 100 },
+                                    .has_cleared_chunks = true,
+                                    .holders = roots,
+                                    .holder_count = 2 };
     fake->snapshot.scan = &scan;
     return 0;
 }
@@ -54,7 +59,7 @@ static void the_short_report_leads_with_direct_leaks(void **state)
     assert_matches(
         text(pfa_format_brief_text),
         "min\n\n4 MiB leaked: .* 200 allocation\\(s\\),\nexactly 4194304 usable bytes.*\n"
-        ".*\n 1 MiB 102 KiB 100% 100 new_node table.c:6\n.*\n"
+        ".*\n.*\n 1 MiB 102 KiB 100% 100 new_node table.c:6\n.*\n #0 .* new_node .*\n #1 .*\n"
         "Leaked indirectly.*\n.*\n 3 MiB 307 KiB 100% 100 copy_name table.c:5\n");
     assert_contains(text(pfa_format_brief_text), "The process was stopped for 250 ms");
 }
@@ -103,8 +108,26 @@ static void a_leak_without_a_sample_is_still_told(void **state)
 {
     strings->usage.unreachable = nodes->usage.unreachable = nodes->usage.directly_unreachable =
         fake->total.unreachable = (struct profalloc_amount){ 0 };
-    assert_contains(text(pfa_format_brief_text), "4194304 usable bytes. None was sampled");
+    assert_contains(text(pfa_format_brief_text), "4194304 usable bytes.\nNone was sampled");
     assert_contains(text(pfa_format_brief_text), "profalloc run --rate 1 --leaks -- server");
+}
+
+static void the_total_is_exact_only_if_nothing_can_hide_or_fake_a_leak(void **state)
+{
+    scan.has_cleared_chunks = false;
+    assert_contains(text(pfa_format_brief_text), "\nat least 4194304 usable");
+    assert_contains(text(pfa_format_text), "Stale pointers");
+    assert_lacks(text(pfa_format_text), "exact");
+    scan.ignored = (struct chunk_count){ 2048, 3 };
+    assert_contains(text(pfa_format_brief_text),
+                    "ignored: 2048 usable bytes (2 KiB) in 3 chunk(s).\n");
+    scan.perhaps_ignored_bytes = 1024;
+    assert_matches(text(pfa_format_brief_text),
+                   "^about 4194304 .*\n.*: about 2048 .*\n1 KiB of these");
+    scan.unseen = "a shared file";
+    assert_contains(text(pfa_format_brief_text), "no leaks: the scan could not see a shared file.");
+    scan.unreachable = (struct chunk_count){ 0 };
+    assert_matches(text(pfa_format_brief_text), "^No leak was found but .*\nSet aside");
 }
 
 static void live_memory_is_never_called_a_leak(void **state)
@@ -133,6 +156,8 @@ int main(void)
         cmocka_unit_test_setup(holders_have_their_sites_chains_and_deeper_levels, scan_a_heap),
         cmocka_unit_test_setup(the_short_report_skips_levels_that_add_nothing, scan_a_heap),
         cmocka_unit_test_setup(a_leak_without_a_sample_is_still_told, scan_a_heap),
+        cmocka_unit_test_setup(the_total_is_exact_only_if_nothing_can_hide_or_fake_a_leak,
+                               scan_a_heap),
         cmocka_unit_test_setup(live_memory_is_never_called_a_leak, scan_a_heap),
         cmocka_unit_test_setup(holders_of_any_depth_end, scan_a_heap),
     };

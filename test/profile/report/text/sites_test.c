@@ -50,7 +50,7 @@ static void zero_shows_one_site_and_a_hundred_shows_even_the_empty(void **state)
 {
     struct fake *fake = new_fake(301);
     for (int i = 0; i < 300; i++)
-        add_site(fake, "small", 8, 1);
+        add_site(fake, formatted("small_%d", i), 8, 1);
     add_site(fake, "empty", 0, 1);
     assert_int_equal(sites_shown(fake, 0), 1);
     assert_int_equal(sites_shown(fake, 100), 301);

@@ -2,7 +2,8 @@
 
 /**
  * One function of one module, or a holder, or a stand-in for missing frames.
- * @typedef {{id: string, name: string, module: Module?, file: string, holder?: Holder}} Routine
+ * @typedef {{id: string, name: string, brief: string, module: Module?, file: string,
+ *     holder?: Holder}} Routine `brief` is the name as a table has it.
  */
 
 const ID_SEPARATOR = '.';
@@ -14,9 +15,10 @@ const ROUTINES_BY_ID = new Map();
  * @param {string} name
  * @param {Module?} module
  * @param {string} file
+ * @param {string} brief
  * @returns {Routine}
  */
-function addRoutine(name, module = null, file = '') {
+function addRoutine(name, module = null, file = '', brief = name) {
     const [multiplier, radix] = [31, 36];
     const text = module ? name + module.name : name;
     let hash = 0;
@@ -25,7 +27,7 @@ function addRoutine(name, module = null, file = '') {
     let id = hash.toString(radix);
     if (ROUTINES_BY_ID.has(id))
         id += `-${ROUTINES_BY_ID.size}`;
-    const routine = {id, name, module, file};
+    const routine = {id, name, brief: visibleText(brief), module, file};
     ROUTINES_BY_ID.set(id, routine);
     return routine;
 }
@@ -34,15 +36,16 @@ const ALL_SITES = addRoutine('all');
 const NO_STACK = addRoutine('[no stack]');
 const CUT_CALLERS = addRoutine('[truncated]');
 const FOLDED_CALLERS = addRoutine('[folded]');
+const STAND_INS = [NO_STACK, CUT_CALLERS, FOLDED_CALLERS];
 
 /**
  * What stands for the frames that a stack lacks, if it lacks any.
  * @param {Stack} stack
  */
-function missingFrames({frames, isTruncated, isFolded}) {
-    if (isFolded)
+function missingFrames({frames, is_truncated, is_folded}) {
+    if (is_folded)
         return FOLDED_CALLERS;
     if (frames.length === 0)
         return NO_STACK;
-    return isTruncated ? CUT_CALLERS : null;
+    return is_truncated ? CUT_CALLERS : null;
 }

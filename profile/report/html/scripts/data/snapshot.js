@@ -1,204 +1,224 @@
-// Unpacks the compact snapshot that data.c writes. Each tuple's order here is the order there.
+// Reads the page's data: the .json format without its zeros, and what format.c adds to it. Members
+// keep their names. Indexes become references, and names are made safe to show.
 
 /**
- * @typedef {{bytesMargin: number, countMargin: number}} Margins
- * @typedef {{bytes: number, count: number, samples: number} & Margins} Amount
- * @typedef {'live' | 'allocated' | 'atPeak' | 'change' | 'unreachable'} PartMeasure
- * @typedef {PartMeasure | 'liveSinceMark' | 'allocatedSinceMark' | 'pinned' |
- *     'directlyUnreachable' | 'retained'} Measure Only holders retain: see scan.js.
- * @typedef {Record<Measure, Amount> & Record<'smallestLive' | 'largestLive' | 'smallestAllocated' |
- *     'largestAllocated' | 'meanLifetime' | 'meanAge' | 'oldestAge', number>} Usage
- * @typedef {{index: number, path: string, name: string, buildId: string}} Module
- * @typedef {{routine: Routine, file: string, line: number, offset: number, isInlined: boolean,
+ * @typedef {Record<'bytes' | 'count' | 'samples' | 'bytes_margin' | 'count_margin', number>} Amount
+ * @typedef {'live' | 'allocated' | 'at_peak' | 'change' | 'unreachable'} PartMeasure
+ * @typedef {(typeof MEASURES)[number]} Measure Only holders retain: see scan.js.
+ * @typedef {Record<Measure, Amount> & typeof NO_FIGURES} Usage
+ * @typedef {{usage: Usage, wholes: Usage[]}} HasUsage `wholes` are the sums that it is a part of.
+ * @typedef {{index: number, path: string, name: string, build_id: string}} Module
+ * @typedef {{routine: Routine, file: string, line: number, offset: number, is_inlined: boolean,
  *     isNamed: boolean}} Frame
- * @typedef {{frames: Frame[], origin: number, isTruncated: boolean, isFolded: boolean,
- *     isTooDeep: boolean}} Stack Innermost frame first; `origin` is an index among them.
- * @typedef {{from: number, to: number, live: Amount, allocated: Amount}} Bucket
- * @typedef {{name: string, isNamed: boolean, usage: Usage}} Type
- * @typedef {{number: number, name: string, systemId: number, hasEnded: boolean, parentName: string,
- *     createdAt: Stack?, usage: Usage}} Thread
- * @typedef {{thread: Thread, type: Type} & Record<PartMeasure, number>} Part
- * @typedef {{index: number, stack: Stack, usage: Usage, unseen: Margins, buckets: () => Bucket[],
- *     parts: Part[]}} Site
- * @typedef {{index: number, stack: Stack, mapped: number, resident: number,
- *     count: number}} MappingSite
+ * @typedef {{frames: Frame[], origin: number, is_truncated?: boolean, is_folded?: boolean,
+ *     is_too_deep?: boolean, is_unsampled?: boolean}} Stack Innermost frame first; `origin` is an
+ *     index among them.
+ * @typedef {HasUsage & {from_size: number, to_size: number}} Bucket
+ * @typedef {HasUsage & {name: string, isNamed: boolean}} Type
+ * @typedef {HasUsage & {number: number?, name: string, system_id: number, has_ended: boolean,
+ *     parent_name: string, created_at: Stack?}} Thread
+ * @typedef {HasUsage & {thread: Thread, type: Type}} Part
+ * @typedef {{index: number, stack: Stack, program?: string, line?: Line}} HasStack
+ * @typedef {HasUsage & HasStack & {buckets: () => Bucket[], parts: () => Part[]}} Site
+ * @typedef {HasUsage & HasStack & {sites: Site[]}} Line
+ * @typedef {HasStack & Record<'mapped' | 'resident' | 'count' | 'resident_change', number>}
+ * MappingSite
  * @typedef {{time: number, bytes: number}} Moment
- * @typedef {Record<'resident' | 'live' | 'rounding' | 'slabFree' | 'cached' | 'metadata' |
- *     'outside' | 'untouched' | 'stacks' | 'files' | 'shared' | 'anonymous', number>} Memory
- * @typedef {{id: number, command: string, startTime: number, time: number, markTime: number,
- *     sampleRate: number, isExact: boolean, hasGaps: boolean, isFromCore: boolean,
- *     lostSamples: number, lostStacks: number, foldedSamples: number,
- *     peakProcessId: number}} Process
- * @typedef {{process: Process, total: Usage, memory: Memory, modules: Module[], frames: Frame[],
- *     sites: Site[], types: Type[], threads: Thread[], buckets: Bucket[], timeline: Moment[],
- *     peaks: (Moment & {site: Site?})[], mappingSites: MappingSite[], scan: Scan?}} Snapshot
+ * @typedef {typeof NO_MEMORY} Memory
+ * @typedef {typeof NO_PROCESS} Process
+ * @typedef {ReturnType<typeof readSnapshot>} Snapshot
  */
 
-// PROFALLOC_THREAD_UNKNOWN and PROFALLOC_THREAD_OTHERS, as signed numbers.
-const THREAD_UNKNOWN = -1;
-const THREAD_OTHERS = -2;
+const MEASURES = /** @type {const} */ ([
+    'live', 'allocated', 'live_since_mark', 'allocated_since_mark', 'change', 'at_peak', 'pinned',
+    'unreachable', 'directly_unreachable', 'retained'
+]);
 
-/** @type {Amount} */
-const NOTHING = {
-    bytes: 0,
-    count: 0,
-    samples: 0,
-    bytesMargin: 0,
-    countMargin: 0
+/** @template {string} Name @param {Name[]} names */
+function zeros(...names) {
+    return /** @type {Record<Name, number>} */ (Object.fromEntries(names.map((name) => [name, 0])));
+}
+
+const NOTHING = zeros('bytes', 'count', 'samples', 'bytes_margin', 'count_margin');
+const NO_FIGURES = zeros(
+    'smallest_live', 'largest_live', 'smallest_allocated', 'largest_allocated', 'mean_lifetime',
+    'mean_age', 'oldest_age', 'bytes_allowance', 'count_allowance', 'untouched');
+const NO_USAGE = /** @type {Usage} */ (
+    {...NO_FIGURES, ...Object.fromEntries(MEASURES.map((measure) => [measure, NOTHING]))});
+const NO_MEMORY = zeros(
+    'resident', 'live', 'rounding', 'slab_free', 'cached', 'metadata', 'outside', 'untouched',
+    'stacks', 'files', 'shared', 'anonymous');
+const NO_PROCESS = {
+    ...zeros(
+        'process_id', 'start_time', 'time', 'mark_time', 'sample_rate', 'lost_samples',
+        'lost_stacks', 'folded_samples', 'peak_process_id'),
+    command: '',
+    other_malloc: '',
+    is_exact: false,
+    is_counted: false,
+    has_gaps: false,
+    is_from_core: false,
 };
 
-/** @param {number[]} packed @returns {Amount} */
-function unpackAmount(packed) {
-    if (packed.length === 0)
-        return NOTHING;
-    const [bytes, count = 0, samples = 0, bytesMargin = 0, countMargin = 0] = packed;
-    return {bytes, count, samples, bytesMargin, countMargin};
-}
-
-/** @param {any[]} packed @returns {Usage} */
-function unpackUsage(packed) {
-    const [smallestLive = 0, largestLive = 0, smallestAllocated = 0, largestAllocated = 0] =
-        packed[9];
-    const [meanLifetime = 0, meanAge = 0, oldestAge = 0] = packed[10];
-    return {
-        live: unpackAmount(packed[0]),
-        allocated: unpackAmount(packed[1]),
-        liveSinceMark: unpackAmount(packed[2]),
-        allocatedSinceMark: unpackAmount(packed[3]),
-        change: unpackAmount(packed[4]),
-        atPeak: unpackAmount(packed[5]),
-        pinned: unpackAmount(packed[6]),
-        unreachable: unpackAmount(packed[7]),
-        directlyUnreachable: unpackAmount(packed[8]),
-        retained: NOTHING,
-        smallestLive,
-        largestLive,
-        smallestAllocated,
-        largestAllocated,
-        meanLifetime,
-        meanAge,
-        oldestAge,
-    };
-}
-
-/** @param {any[]} packed @returns {Bucket} */
-function unpackBucket([from, to, live, allocated]) {
-    return {from, to, live: unpackAmount(live), allocated: unpackAmount(allocated)};
+/**
+ * The members of `defaults`, with the values that the data has for them.
+ * @template {Record<string, any>} Shape
+ * @param {Shape} defaults
+ * @param {any} data
+ * @returns {Shape}
+ */
+function readMembers(defaults, data) {
+    /** @type {any} */
+    const read = {...defaults};
+    for (const name in data) {
+        const [value, usual] = [data[name], defaults[name]];
+        if (value !== null && usual !== undefined)
+            read[name] = typeof usual === 'object' ? readMembers(usual, value) :
+                typeof usual === 'string'          ? visibleText(value) :
+                                                     value;
+    }
+    return read;
 }
 
 /**
- * @param {any[][]} packed
- * @param {string[]} texts
- * @param {Module[]} modules
- * @returns {Frame[]}
+ * @template Item
+ * @param {any[] | undefined} list
+ * @param {(data: any, index: number) => Item} read
  */
-function unpackFrames(packed, texts, modules) {
+function readList(list, read) {
+    return (list || []).map(read);
+}
+
+/** @param {any} data @param {number} index @returns {Module} */
+function readModule(data, index) {
+    const {path, build_id} = readMembers({path: '', build_id: ''}, data);
+    return {index, path, build_id, name: baseName(path) + (data.is_unloaded ? ' (unloaded)' : '')};
+}
+
+/** @param {any[]} list @param {Module[]} modules @param {Map<number, string>} briefNames */
+function readFrames(list, modules, briefNames) {
     /** @type {Map<string, Routine>} */
     const routines = new Map();
-    return packed.map(([nameIndex, fileIndex, line, moduleIndex, offset, isInlined]) => {
-        const module = modules[moduleIndex] || null;
-        const name = texts[nameIndex] || formatAddress(module, offset);
-        const file = texts[fileIndex] || '';
-        const key = `${moduleIndex} ${texts[nameIndex] ? nameIndex : name}`;
-        const routine = routines.get(key) || addRoutine(name, module, file);
+    return readList(list, (data, index) => {
+        const module = data.module === null ? null : modules[data.module || 0];
+        const offset = Number(module ? data.offset : data.address) || 0;
+        const name = visibleText(data.function || formatAddress(module, offset));
+        const file = visibleText(data.file || '');
+        const key = `${module?.index} ${name}`;
+        const routine = routines.get(key) || addRoutine(name, module, file, briefNames.get(index));
         routines.set(key, routine);
-        return {routine, file, line, offset, isInlined, isNamed: Boolean(texts[nameIndex])};
+        const {line = 0, is_inlined = false} = data;
+        return /** @type {Frame} */ (
+            {routine, file, line, offset, is_inlined, isNamed: Boolean(data.function)});
     });
 }
 
-/** @param {any[]} packed @param {Frame[]} frames @returns {Stack} */
-function unpackStack([indexes, origin, isTruncated, isFolded, isTooDeep], frames) {
-    const own = indexes.map((/** @type {number} */ index) => frames[index]);
-    return {frames: own, origin, isTruncated, isFolded, isTooDeep};
-}
-
-/** @param {any[]} packed @param {number} index @returns {Module} */
-function unpackModule([rawPath, isUnloaded, buildId], index) {
-    const path = visibleText(rawPath);
-    const name = baseName(path) + (isUnloaded ? ' (unloaded)' : '');
-    return {index, path, name, buildId: visibleText(buildId || '')};
-}
-
-/** @param {any[]} packed @returns {Type} */
-function unpackType([name, sizeClass, usage]) {
-    const isNamed = name !== null;
+/** @param {any} data @param {Frame[]} frames @returns {Stack} */
+function readStack(data, frames) {
+    const origin = data.frames.indexOf((data.origin === null ? data.heading : data.origin) || 0);
     return {
-        name: isNamed ? visibleText(name) : `untagged, up to ${formatBytes(sizeClass)}`,
-        isNamed,
-        usage: unpackUsage(usage),
+        ...data,
+        frames: readList(data.frames, (index) => frames[index]),
+        origin: Math.max(origin, 0)
     };
 }
 
-/** @param {number} number @param {string} name */
-function threadName(number, name) {
-    if (number === THREAD_UNKNOWN)
-        return 'unknown';
-    if (number === THREAD_OTHERS)
-        return 'folded history';
-    return name ? `T${number} (${visibleText(name)})` : `T${number}`;
+/** @param {number?} number @param {string?} name @param {string} otherwise */
+function threadName(number, name, otherwise) {
+    return number === null ? otherwise : name ? `T${number} (${visibleText(name)})` : `T${number}`;
 }
 
-/** @param {any[]} packed @param {Frame[]} frames @returns {Thread} */
-function unpackThread(
-    [number, name, systemId, hasEnded, parent, parentName, stack, usage], frames) {
+/** @param {any} data @param {Frame[]} frames */
+function readThread(data, frames) {
+    const {number = 0, system_id = 0, has_ended = false, parent_number = 0} = data;
     return {
         number,
-        name: threadName(number, name),
-        systemId,
-        hasEnded,
-        parentName: threadName(parent, parentName),
-        createdAt: stack && unpackStack(stack, frames),
-        usage: unpackUsage(usage),
+        system_id,
+        has_ended,
+        name: threadName(number, data.name, 'folded or not sampled'),
+        parent_name: threadName(parent_number, data.parent_name, 'unknown'),
+        created_at: data.created_at ? readStack(data.created_at, frames) : null,
     };
 }
 
-/**
- * @param {{process: Process, memory: Memory, total: any[], texts: string[], scan?: any[]} &
- *     Record<'modules' | 'frames' | 'types' | 'threads' | 'sites' | 'buckets' | 'timeline' |
- *     'peaks' | 'mappingSites', any[][]>} data
- * @returns {Snapshot}
- */
-function unpackSnapshot(data) {
-    const modules = data.modules.map(unpackModule);
-    const frames = unpackFrames(data.frames, data.texts.map(visibleText), modules);
-    const types = data.types.map(unpackType);
-    const threads = data.threads.map((packed) => unpackThread(packed, frames));
-    /** @type {(packed: number[]) => Part} */
-    const unpackPart = (packed) => {
-        const [thread = 0, type = 0, ...bytes] = packed;
-        const [live = 0, allocated = 0, atPeak = 0, change = 0, unreachable = 0] = bytes;
-        const owners = {thread: threads[thread], type: types[type]};
-        return {live, allocated, atPeak, change, unreachable, ...owners};
+/** @param {any} data */
+function readType({name, size_class = 0}) {
+    const isNamed = name !== null;
+    return {
+        isNamed,
+        name: isNamed ? visibleText(name) : `untagged, up to ${formatBytes(size_class)}`
     };
-    /** @type {(packed: any[], index: number) => Site} */
-    const unpackSite = ([stack, packedUsage, buckets, parts], index) => {
-        const usage = unpackUsage(packedUsage);
+}
+
+/** @param {any} data @param {any} additions */
+function readSnapshot(data, additions) {
+    const total = readMembers(NO_USAGE, data.total);
+    /** @type {(row: any, ...wholes: Usage[]) => HasUsage} */
+    const figures = (row, ...wholes) =>
+        ({usage: readMembers(NO_USAGE, row), wholes: [...wholes, total]});
+    const modules = readList(data.modules, readModule);
+    const frames = readFrames(data.frames, modules, new Map(additions.brief_names));
+    /** @type {Type[]} */
+    const types = readList(data.types, (row) => ({...readType(row), ...figures(row)}));
+    /** @type {Thread[]} */
+    const threads =
+        readList(data.threads, (row) => ({...readThread(row, frames), ...figures(row)}));
+    /** @type {(list: any[], ...wholes: Usage[]) => Bucket[]} */
+    const readBuckets = (list, ...wholes) => readList(
+        list,
+        (row) =>
+            ({...readMembers(zeros('from_size', 'to_size'), row), ...figures(row, ...wholes)}));
+    /** @type {Site[]} */
+    const sites = readList(data.sites, (row, index) => {
+        const {usage, wholes} = figures(row);
+        /** @type {(part: any) => Part} */
+        const readPart = (part) => {
+            const [thread, type] = [threads[part.thread || 0], types[part.type || 0]];
+            const own = row.parts.length > 1 ? readMembers(NO_USAGE, part) : usage;
+            return {thread, type, usage: own, wholes: [usage, thread.usage, type.usage]};
+        };
         return {
             index,
-            stack: unpackStack(stack, frames),
             usage,
-            unseen: marginsOfUnseenSample(usage, data.process.sampleRate),
-            buckets: () => buckets.map(unpackBucket),
-            parts: parts.map(unpackPart),
+            wholes,
+            stack: readStack(row.stack, frames),
+            program: visibleText(row.program || ''),
+            buckets: () => readBuckets(row.buckets, usage),
+            parts: () => readList(row.parts, readPart),
         };
-    };
-    /** @type {(packed: any[], index: number) => MappingSite} */
-    const unpackMappingSite = ([stack, mapped, resident, count], index) =>
-        ({index, stack: unpackStack(stack, frames), mapped, resident, count});
-    const sites = data.sites.map(unpackSite);
+    });
+    /** @type {Line[]} */
+    const lines = readList(additions.lines, (row) => {
+        const own = readList(row.sites, (index) => sites[index]);
+        const line = {...siteAsLine(own[0]), ...own.length > 1 && figures(row), sites: own};
+        for (const site of own)
+            Object.assign(site, {line, wholes: [total, line.usage]});
+        return line;
+    });
+    const readMoment = (/** @type {any} */ row) => readMembers(zeros('time', 'bytes'), row);
     return {
-        process: {...data.process, command: visibleText(data.process.command)},
-        total: unpackUsage(data.total),
-        memory: data.memory,
+        process: readMembers(NO_PROCESS, data),
+        memory: readMembers(NO_MEMORY, data.memory),
+        memory_at_mark: data.memory_at_mark ? readMembers(NO_MEMORY, data.memory_at_mark) : null,
+        total,
         modules,
         frames,
         sites,
+        lines,
         types,
         threads,
-        buckets: data.buckets.map(unpackBucket),
-        timeline: data.timeline.map(([time, bytes]) => ({time, bytes})),
-        peaks: data.peaks.map(([time, bytes, site]) => ({time, bytes, site: sites[site]})),
-        mappingSites: data.mappingSites.map(unpackMappingSite),
-        scan: data.scan ? unpackScan(data.scan, sites) : null,
+        buckets: readBuckets(data.buckets),
+        timeline: readList(data.timeline, readMoment),
+        peaks: readList(data.peaks, readMoment),
+        /** @type {MappingSite[]} */
+        mapping_sites: readList(
+            data.mapping_sites,
+            (row, index) => ({
+                ...readMembers(zeros('mapped', 'resident', 'count', 'resident_change'), row),
+                index,
+                stack: readStack(row.stack, frames),
+            })),
+        scan: data.scan ? readScan(data.scan, data.holders, sites) : null,
+        host: data.host ? readHost(data.host) : null,
     };
 }

@@ -1,140 +1,95 @@
-// Adds up the figures of sites, and gathers sites by the line that allocated.
-
-/** @typedef {{index: number, stack: Stack, usage: Usage, sites: Site[]}} Line */
-
-// 95% of a normal distribution lies within this many standard deviations.
-const DEVIATIONS = 1.96;
-const SMALLEST_CHUNK = 16;
+// The snapshot has the sums of every line, type and thread. These are the sums that a user makes
+// up: a box of the graph, the matches of a search, or the rows of other pages.
 
 /**
- * What a sample of a site's smallest size would add to its margins, were there no other.
- * @param {Usage} usage
- * @param {number} rate
- * @returns {Margins}
+ * The rule of profile/support/usage.c: the squares of margins add, but an allowance counts once.
+ * @param {Amount[]} amounts
+ * @param {Usage[]} [owners] Those of the amounts, which have the allowances.
  */
-function marginsOfUnseenSample({smallestAllocated}, rate) {
-    const size = Math.max(smallestAllocated, SMALLEST_CHUNK);
-    const weight = rate > 1 ? -1 / Math.expm1(-size / rate) : 1;
-    const countMargin = DEVIATIONS * Math.sqrt(weight * (weight - 1));
-    return {countMargin, bytesMargin: countMargin * size};
-}
-
-/**
- * Each site's margin allows for one more sample: an average one, or else an unseen one (margin_of
- * in tally.c). A sum allows for one in all, or it would widen with each small site.
- * @param {Site[]} sites
- * @param {Measure} measure
- * @param {keyof Margins} margin
- */
-function marginOfSum(sites, measure, margin) {
-    const rounding = 1.01;
-    let [squares, largestAllowance] = [0, 0];
-    for (const {usage, unseen} of sites) {
-        const square = usage[measure][margin] ** 2;
-        const average = square / (Math.max(usage[measure].samples, 1) + 1);
-        const hasUnseen = unseen[margin] ** 2 <= square * rounding;
-        const allowance = Math.min(square, Math.max(average, hasUnseen ? unseen[margin] ** 2 : 0));
-        squares += square - allowance;
-        largestAllowance = Math.max(largestAllowance, allowance);
-    }
-    return Math.sqrt(squares + largestAllowance);
-}
-
-/**
- * The sum of independent estimates.
- * @param {Site[]} sites
- * @param {Measure} measure
- */
-function sumOfSites(sites, measure) {
+function sumOfAmounts(amounts, owners) {
     const sum = {...NOTHING};
-    for (const {usage: {[measure]: amount}} of sites) {
+    /** @type {(a: number, b: number, shared: number) => number} */
+    const widen = (a, b, shared) => Math.sqrt(a * a + b * b - Math.min(a, b, shared) ** 2);
+    let [bytesAllowed, countAllowed] = [0, 0];
+    amounts.forEach((amount, index) => {
+        const {bytes_allowance, count_allowance} = owners ? owners[index] : NO_USAGE;
         sum.bytes += amount.bytes;
         sum.count += amount.count;
         sum.samples += amount.samples;
-    }
-    sum.bytesMargin = marginOfSum(sites, measure, 'bytesMargin');
-    sum.countMargin = marginOfSum(sites, measure, 'countMargin');
+        sum.bytes_margin =
+            widen(sum.bytes_margin, amount.bytes_margin, Math.min(bytesAllowed, bytes_allowance));
+        sum.count_margin =
+            widen(sum.count_margin, amount.count_margin, Math.min(countAllowed, count_allowance));
+        bytesAllowed = Math.max(bytesAllowed, bytes_allowance);
+        countAllowed = Math.max(countAllowed, count_allowance);
+    });
     return sum;
 }
 
-/** @param {Site[]} sites @returns {Usage} */
+/**
+ * Rows that are all of a sum which the snapshot has get that sum, so no amount has two margins.
+ * @param {HasUsage[]} rows
+ * @param {Measure} measure
+ */
+function sumOfRows(rows, measure) {
+    if (rows.length <= 1)
+        return rows[0]?.usage[measure] || NOTHING;
+    const usages = rows.map(({usage}) => usage);
+    const sum = sumOfAmounts(usages.map((usage) => usage[measure]), usages);
+    const whole = rows[0].wholes.find(
+        (usage) => usage[measure].samples === sum.samples &&
+            Math.abs(usage[measure].bytes - sum.bytes) <= rows.length / 2 &&
+            rows.every(({wholes}) => wholes.includes(usage)));
+    return whole ? whole[measure] : sum;
+}
+
+/** @param {Site[]} sites Of one line. @returns {Usage} */
 function sumOfUsages(sites) {
-    /** @type {(field: Exclude<keyof Usage, Measure>, pick: typeof Math.min) => number} */
+    /** @type {(field: keyof typeof NO_FIGURES, pick: typeof Math.min) => number} */
     const extreme = (field, pick) =>
         sites.reduce((best, {usage}) => pick(best || usage[field], usage[field] || best), 0);
-    /** @type {(field: 'meanAge' | 'meanLifetime', weight: (usage: Usage) => number) => number} */
-    const mean = (field, weight) => {
-        const count = sites.reduce((sum, {usage}) => sum + weight(usage), 0);
-        const weighted = sites.reduce((sum, {usage}) => sum + usage[field] * weight(usage), 0);
-        return count > 0 ? weighted / count : 0;
-    };
+    /** @type {(figure: (usage: Usage) => number) => number} */
+    const add = (figure) => sites.reduce((sum, {usage}) => sum + figure(usage), 0);
+    /** @type {(field: 'mean_age' | 'mean_lifetime', weight: (usage: Usage) => number) => number} */
+    const mean = (field, weight) => add((usage) => usage[field] * weight(usage)) / add(weight) || 0;
     return {
-        live: sumOfSites(sites, 'live'),
-        allocated: sumOfSites(sites, 'allocated'),
-        liveSinceMark: sumOfSites(sites, 'liveSinceMark'),
-        allocatedSinceMark: sumOfSites(sites, 'allocatedSinceMark'),
-        change: sumOfSites(sites, 'change'),
-        atPeak: sumOfSites(sites, 'atPeak'),
-        pinned: sumOfSites(sites, 'pinned'),
-        unreachable: sumOfSites(sites, 'unreachable'),
-        directlyUnreachable: sumOfSites(sites, 'directlyUnreachable'),
-        retained: NOTHING,
-        smallestLive: extreme('smallestLive', Math.min),
-        largestLive: extreme('largestLive', Math.max),
-        smallestAllocated: extreme('smallestAllocated', Math.min),
-        largestAllocated: extreme('largestAllocated', Math.max),
-        meanLifetime: mean('meanLifetime', ({allocated, live}) => allocated.count - live.count),
-        meanAge: mean('meanAge', ({live}) => live.count),
-        oldestAge: extreme('oldestAge', Math.max),
+        ...NO_USAGE,
+        ...Object.fromEntries(MEASURES.map((measure) => [measure, sumOfRows(sites, measure)])),
+        smallest_live: extreme('smallest_live', Math.min),
+        largest_live: extreme('largest_live', Math.max),
+        smallest_allocated: extreme('smallest_allocated', Math.min),
+        largest_allocated: extreme('largest_allocated', Math.max),
+        mean_lifetime:
+            mean('mean_lifetime', ({allocated, live}) => Math.max(0, allocated.count - live.count)),
+        mean_age: mean('mean_age', ({live}) => live.count),
+        oldest_age: extreme('oldest_age', Math.max),
+        untouched: add(({untouched}) => untouched),
     };
-}
-
-/**
- * @template Key, Value
- * @param {[Key, Value][]} pairs
- */
-function groupPairs(pairs) {
-    /** @type {Map<Key, Value[]>} */
-    const groups = new Map();
-    for (const [key, value] of pairs) {
-        const group = groups.get(key);
-        if (group)
-            group.push(value);
-        else
-            groups.set(key, [value]);
-    }
-    return groups;
-}
-
-/**
- * Where the source line is not known, the address of the call stands for it.
- * @param {Stack} stack
- */
-function lineKey(stack) {
-    const frame = stack.frames[stack.origin];
-    if (!frame)
-        return stack.isFolded ? FOLDED_CALLERS.id : NO_STACK.id;
-    return `${frame.routine.id} ${frame.line > 0 ? `${frame.file}:${frame.line}` : frame.offset}`;
 }
 
 /** @param {Site} site @returns {Line} */
 function siteAsLine(site) {
-    return {index: site.index, stack: site.stack, usage: site.usage, sites: [site]};
+    return {...site, sites: [site]};
 }
 
 /**
- * A line lists its sites that have some of the measure. Its figures are of all its sites, so that
- * they are the same in every view.
- * @param {Site[]} sites
+ * A line lists its sites that have some of the measure, and is called after the largest. Its
+ * figures are of all its chosen sites, so that they are the same in every view.
+ * @param {Line[]} lines
  * @param {Measure} measure
+ * @param {(site: Site) => boolean} isChosen
+ * @returns {Line[]}
  */
-function linesOf(sites, measure) {
-    const groups = groupPairs(sites.map((site) => [lineKey(site.stack), site]));
-    return [...groups.values()].flatMap((all) => {
-        const listed = all.filter(({usage}) => usage[measure].bytes !== 0);
-        if (listed.length === 0)
+function linesOf(lines, measure, isChosen = () => true) {
+    const bytes = (/** @type {Site} */ site) => site.usage[measure].bytes;
+    return lines.flatMap((line) => {
+        const chosen = line.sites.filter(isChosen);
+        const sites = chosen.filter(bytes).sort((a, b) => bytes(b) - bytes(a));
+        if (sites.length === 0)
             return [];
-        const line = siteAsLine(listed[0]);
-        return [all.length > 1 ? {...line, usage: sumOfUsages(all), sites: listed} : line];
+        const usage = chosen.length === line.sites.length ? line.usage :
+            chosen.length === 1                           ? chosen[0].usage :
+                                                            sumOfUsages(chosen);
+        return [{...sites[0], usage, sites}];
     });
 }

@@ -24,7 +24,7 @@ const MODULE_COLOURS = 6;
 function rankModules({modules, sites, total}) {
     const areas = modules.map(() => 0);
     /** @type {Measure[]} */
-    const measures = ['live', 'atPeak', 'allocated'];
+    const measures = ['live', 'at_peak', 'allocated'];
     for (const {stack, usage} of sites) {
         const width =
             measures.reduce((sum, each) => sum + usage[each].bytes / (total[each].bytes || 1), 0);
@@ -216,12 +216,19 @@ class FlameCanvas {
         context.globalAlpha = isFaded ? 2 * FADED_OPACITY : 1;
         context.fillStyle = colour(name === 'match' ? 'match-text' : 'text');
         context.fillText(
-            this.shorten(briefName(node.routine.name), painted - 2 * LABEL_PADDING),
-            left + LABEL_PADDING, top + ROW_HEIGHT / 2);
+            this.shorten(node.routine.brief, painted - 2 * LABEL_PADDING), left + LABEL_PADDING,
+            top + ROW_HEIGHT / 2);
     }
 
-    /** @param {string} text @param {number} room */
+    /**
+     * A name loses its outer scopes before any of its function.
+     * @param {string} text
+     * @param {number} room
+     */
     shorten(text, room) {
+        const outerScope = /^(?:\(anonymous namespace\)|[^([])*?::(?![{<])/;
+        while (outerScope.test(text) && this.context.measureText(text).width > room)
+            text = text.replace(outerScope, '…');
         const narrowestCharacter = 3;
         let length = Math.min(text.length, Math.floor(room / narrowestCharacter));
         for (;;) {

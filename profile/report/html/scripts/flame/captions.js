@@ -7,7 +7,7 @@ function describeNode(scope, {sites, width, shrank, routine: {holder}}) {
         return `${formatChunks(holder)} retained · ${share}`;
     if (scope.isOfHolders)
         return `${formatBytes(width)} reachable`;
-    const sum = scope.sumOf(sites);
+    const sum = sumOfRows(sites, scope.measure);
     const count = countOf(sites.length, 'site');
     if (scope.measure === 'change') {
         return `${formatEstimate(sum, formatChange)} · grew ${formatBytes(width - shrank)}, ` +
@@ -34,52 +34,72 @@ function describeLostZoom({wantedPath, zoom, view, root}) {
     if (zoom.depth === wantedPath.length || root.width === 0)
         return '';
     const wanted = ROUTINES_BY_ID.get(wantedPath[wantedPath.length - 1]);
-    const cause = wanted ? `${briefName(wanted.name)} has nothing in ${view.title}` :
+    const cause = wanted ? `${wanted.brief} has nothing in ${view.title}` :
                            'The link zooms to a box that this report lacks';
-    return `${cause}, so this shows ${briefName(zoom.routine.name)}.`;
+    return `${cause}, so this shows ${zoom.routine.brief}.`;
 }
 
 /**
- * Buttons that lead to the other views and sections in which the search finds something.
+ * Buttons that lead to the other views in which the search finds something.
  * @param {Snapshot} snapshot
  * @param {TreeSearch} search
  * @param {Store} store
  */
-function placesOfMatches(snapshot, search, store) {
-    const views = viewsOf(snapshot).filter(
-        (view) => sitesOfView(snapshot, view)
-                      .some(
-                          ({usage, stack}) =>
-                              usage[view.measure].bytes !== 0 && search.isInStack(stack)));
-    const places = views.map(
+function viewsOfMatches(snapshot, search, store) {
+    /** @type {(view: View) => boolean} */
+    const hasMatch = (view) =>
+        sitesOfView(snapshot, view)
+            .some(({usage, stack}) => usage[view.measure].bytes !== 0 && search.isInStack(stack));
+    return viewsOf(snapshot).filter(hasMatch).map(
         ({name, title, zoomKey}) =>
             linkButton(title, () => store.change({view: name, [zoomKey]: ''})));
-    if (snapshot.mappingSites.some(({stack}) => search.isInStack(stack)))
-        places.push(linkButton('Mappings', () => goToSection('mappings')));
-    if (snapshot.threads.some(({createdAt}) => createdAt && search.isInStack(createdAt)))
-        places.push(linkButton('Threads', () => goToSection('threads')));
-    return places;
+}
+
+/**
+ * The same, for the sections below the graph.
+ * @param {Snapshot} snapshot
+ * @param {TreeSearch} search
+ * @param {Store} store
+ */
+function sectionsOfMatches(snapshot, search, store) {
+    const sections = {
+        Types: search.types,
+        Threads: search.threads,
+        Mappings: snapshot.mapping_sites.filter(({stack}) => search.isInStack(stack)),
+        Modules:
+            modulesWithoutNames(snapshot.frames).filter((each) => search.modules.includes(each)),
+    };
+    return Object.entries(sections)
+        .filter(([, rows]) => rows.length > 0)
+        .map(([title]) => linkButton(title, () => store.goTo(title.toLowerCase())));
+}
+
+/** @param {Content[]} items */
+function withCommas(items) {
+    return items.flatMap((item) => [', ', item]).slice(1);
 }
 
 /** @param {Scope} scope @param {Store} store @returns {Content[]} */
 function describeSearch({snapshot, search, view, root, sites, isOfHolders}, store) {
     if (!search)
         return [];
+    const sections = sectionsOfMatches(snapshot, search, store);
     if (search.sites.length === 0) {
-        const places = placesOfMatches(snapshot, search, store);
-        if (places.length === 0)
-            return ['No match'];
-        return [
-            `Not in ${view.title}, but in `, ...places.flatMap((place) => [', ', place]).slice(1)
-        ];
+        const places = [...viewsOfMatches(snapshot, search, store), ...sections];
+        return places.length > 0 ? [`Not in ${view.title}, but in `, ...withCommas(places)] :
+                                   ['No match'];
     }
-    const {bytes} = sumOfSites(search.sites, view.measure);
+    const {bytes} = sumOfRows(search.sites, view.measure);
     const size = view.measure === 'change' ?
         formatChange(bytes) :
         `${formatBytes(bytes)} (${formatShare(search.width, root.width)})`;
     /** @type {Content[]} */
     const words =
         [isOfHolders ? `${size} retained` : `${size} in ${countOf(search.sites.length, 'site')}`];
+    const held =
+        root.children.reduce((sum, node) => sum + search.bytesHeldBy(node.routine.holder), 0);
+    if (held > 0)
+        words.push(`, with ${formatBytes(held)} from the sites that match`);
     if (sites.length < search.sites.length) {
         const text = `${sites.length > 0 ? 'some' : 'all'} outside this zoom`;
         words.push(' · ', linkButton(text, () => store.change({[view.zoomKey]: ''})));
@@ -89,7 +109,7 @@ function describeSearch({snapshot, search, view, root, sites, isOfHolders}, stor
             ` · ${formatCount(search.undrawn.size)} in calls that are drawn only in `,
             linkButton('Top down', () => store.change({direction: 'down', zoom: ''})));
     }
-    return words;
+    return sections.length > 0 ? [...words, ' · also in ', ...withCommas(sections)] : words;
 }
 
 /**
@@ -102,7 +122,7 @@ function legendEntries({snapshot: {process, modules, scan}, view}, colouredModul
         return [...new Map(
             scan.holders.map((holder) => [holderColour(holder), holderKind(holder)]))];
     if (view.measure === 'change') {
-        const since = process.markTime > 0 ? 'the mark' : 'the start';
+        const since = process.mark_time > 0 ? 'the mark' : 'the start';
         return [['grew-fill', `grew since ${since}`], ['shrank-fill', 'shrank']];
     }
     const entries = colouredModules.map(({name}, rank) => [`module-${rank}`, name]);

@@ -29,8 +29,7 @@ class FlameGraph {
             const zoom = this.selected === this.scope.zoom ?
                 {} :
                 {[this.scope.view.zoomKey]: this.selected.address};
-            this.store.change({by: 'stack', ...zoom});
-            goToSection('sites');
+            this.store.goTo('sites', {by: 'stack', ...zoom});
         });
         onWidthChange(this.canvas.window, () => this.redraw());
     }

@@ -1,21 +1,35 @@
-// Which frames, sites and boxes of a call tree match a search.
+// What matches a search: frames, sites and boxes of a call tree, and the rows of the other tables.
 
 class TreeSearch {
     /**
      * @param {CallNode} root @param {Snapshot} snapshot @param {(text: string) => boolean} matches
      */
-    constructor(root, {frames, scan}, matches) {
+    constructor(root, {frames, modules, threads, types, scan}, matches) {
         this.root = root;
-        const holders = scan ? scan.holdersAsSites.map(({stack}) => stack.frames[0]) : [];
-        this.frames = new Set([
-            ...frames.filter(
-                (frame) => matches(frame.routine.name) || matches(framePlace(frame, frame.file))),
-            ...holders.filter(({routine}) => matches(routine.name)),
-        ]);
+        // A program is often named like one of its functions, and then the function is meant.
+        const isFunction = frames.some(({routine, isNamed}) => isNamed && matches(routine.name));
+        /** @type {Module[]} */
+        this.modules = modules.filter(
+            ({name, path, build_id}) => !isFunction && [name, path, build_id].some(matches));
+        this.frames = new Set(frames.filter(
+            (frame) => matches(frame.routine.name) || matches(framePlace(frame, frame.file)) ||
+                this.modules.some((module) => module === frame.routine.module)));
         this.routines = new Set([
             ...[...this.frames].map(({routine}) => routine),
-            ...[NO_STACK, CUT_CALLERS, FOLDED_CALLERS].filter(({name}) => matches(name)),
+            ...STAND_INS.filter(({name}) => matches(name)),
         ]);
+        for (const {stack: {frames: [frame]}} of scan ? scan.holdersAsSites : []) {
+            if (matches(frame.routine.name) || this.bytesHeldBy(frame.routine.holder) > 0) {
+                this.frames.add(frame);
+                this.routines.add(frame.routine);
+            }
+        }
+        /** @type {Thread[]} */
+        this.threads = threads.filter(
+            ({name, system_id, created_at}) => matches(name) || matches(`id ${system_id}`) ||
+                (created_at && this.isInStack(created_at)));
+        /** @type {Type[]} */
+        this.types = types.filter(({name}) => matches(name));
         const size = (/** @type {Site} */ site) => Math.abs(site.usage[root.shape.measure].bytes);
         /** Largest first. Each counts once, however many of its frames match. */
         this.sites =
@@ -25,6 +39,15 @@ class TreeSearch {
         this.undrawn = new Set(this.sites.filter((site) => this.depthOfMatch(site) < 0));
         this.width = this.sites.reduce((sum, site) => sum + size(site), 0);
         this.unvisited = this.sites;
+    }
+
+    /**
+     * What a holder has from the sites that match.
+     * @param {Holder} [holder]
+     */
+    bytesHeldBy(holder) {
+        return [...holder?.shares || []].reduce(
+            (sum, [site, {bytes}]) => sum + (this.isInStack(site.stack) ? bytes : 0), 0);
     }
 
     /** @param {Stack} stack */

@@ -11,12 +11,12 @@
  * @param {boolean} isInverted
  * @returns {Routine?}
  */
-function routineAt({stack: {frames, origin, isTruncated, isFolded}}, depth, isInverted) {
-    if (frames.length === 0 && !isFolded)
+function routineAt({stack: {frames, origin, is_truncated, is_folded}}, depth, isInverted) {
+    if (frames.length === 0 && !is_folded)
         return depth === 0 ? NO_STACK : null;
-    const index = isInverted ? origin + depth : frames.length - depth - (isTruncated ? 0 : 1);
-    if (index === frames.length && isTruncated)
-        return isFolded ? FOLDED_CALLERS : CUT_CALLERS;
+    const index = isInverted ? origin + depth : frames.length - depth - (is_truncated ? 0 : 1);
+    if (index === frames.length && is_truncated)
+        return is_folded ? FOLDED_CALLERS : CUT_CALLERS;
     return index >= 0 && index < frames.length ? frames[index].routine : null;
 }
 

@@ -1,7 +1,7 @@
 // The histograms of allocation sizes, for the whole heap or for one site.
 
 /** @param {Bucket} bucket */
-function bucketName({from, to}) {
+function bucketName({from_size: from, to_size: to}) {
     if (to > Number.MAX_SAFE_INTEGER)
         return `over ${formatBytes(from - 1)}`;
     return from <= 1 ? `up to ${formatBytes(to)}` : `${formatBytes(from)} – ${formatBytes(to)}`;
@@ -12,23 +12,27 @@ function bucketName({from, to}) {
  * @param {Bucket[]} buckets
  */
 function histogramTable(buckets) {
-    const inUse = buckets.map(({live, allocated}) => live.count + allocated.count > 0);
+    const inUse = buckets.map(({usage: {live, allocated}}) => live.count + allocated.count > 0);
     const rows = buckets.slice(inUse.indexOf(true), inUse.lastIndexOf(true) + 1);
     /**
      * @type {(title: string, measure: 'live' | 'allocated', unit: 'bytes' | 'count') =>
      *     Column<Bucket>}
      */
     const column = (title, measure, unit) => {
-        const key = (/** @type {Bucket} */ bucket) => bucket[measure][unit];
         const figure = unit === 'bytes' ? bytesCell : countCell;
-        const most = Math.max(...rows.map(key));
-        return {title, key, cell: (row) => withBar(figure(row[measure]), key(row), most)};
+        const most = Math.max(...rows.map(({usage}) => usage[measure][unit]));
+        return {
+            ...summedColumn(
+                title, (some) => sumOfRows(some, measure),
+                (amount) => withBar(figure(amount), amount[unit], most), unit),
+            total: (all) => withBar(figure(sumOfRows(all, measure)), 0, 0),
+        };
     };
     const table = new Table({
         label: 'Sizes',
         rows,
         columns: [
-            {title: 'Size', isText: true, key: (bucket) => bucket.from, cell: bucketName},
+            {title: 'Size', isText: true, key: (bucket) => bucket.from_size, cell: bucketName},
             column('Allocations', 'allocated', 'count'),
             column('Allocated', 'allocated', 'bytes'),
             column('Live count', 'live', 'count'),

@@ -41,18 +41,14 @@ function chainList(holder) {
     return element('ol', {class: 'stack chain', tabindex: 0}, root, ...steps);
 }
 
-/** @param {Holder} holder @param {Process} process */
-function holderSitesTable({shares}, process) {
-    const share = (/** @type {Site} */ site) => shares.get(site) || NOTHING;
+/** @param {Holder} holder @param {Snapshot} snapshot */
+function holderSitesTable({shares}, snapshot) {
+    const held = (/** @type {Site[]} */ sites) =>
+        sumOfAmounts(sites.map((site) => shares.get(site) || NOTHING));
     /** @type {Column<Site>[]} */
     const columns = [
-        SITE_COLUMN,
-        {title: 'Held', key: (site) => share(site).bytes, cell: (site) => bytesCell(share(site))},
-        minor({
-            title: 'Count',
-            key: (site) => share(site).count,
-            cell: (site) => countCell(share(site))
-        }),
+        SITE_COLUMN, summedColumn('Held', held),
+        minor(summedColumn('Count', held, countCell, 'count'))
     ];
     const table = new Table({
         label: 'Sites of the holder',
@@ -60,7 +56,7 @@ function holderSitesTable({shares}, process) {
         columns,
         sortBy: 1,
         pageSize: SHARES_SHOWN,
-        details: (site) => siteDetails(site, process, 'live'),
+        details: (site) => siteDetails(site, snapshot, 'live'),
         whenEmpty: 'None of its chunks was sampled.',
     });
     return table.element;
@@ -68,8 +64,8 @@ function holderSitesTable({shares}, process) {
 
 /** @param {Holder} holder @param {Scope} scope @returns {HTMLElement} */
 function holderDetails(holder, scope) {
-    const panel = detailPanel(
-        wideBlock('Sites that allocated it', holderSitesTable(holder, scope.snapshot.process)));
+    const panel =
+        detailPanel(wideBlock('Sites that allocated it', holderSitesTable(holder, scope.snapshot)));
     if (holder.holders.length > 0)
         panel.append(wideBlock('Holders within it', holdersTable(holder.holders, scope)));
     if (holder.chain.length > 0)
@@ -85,18 +81,35 @@ function holderLabel(holder) {
     return label;
 }
 
+/**
+ * The roots that hold the memory of some sites. Nothing without a scan.
+ * @param {Site[]} sites
+ * @param {Snapshot} snapshot
+ */
+function heldByBlocks(sites, {scan}) {
+    /** @type {(holders: Holder[]) => Amount} */
+    const held = (holders) => sumOfAmounts(
+        holders.flatMap(({shares}) => sites.flatMap((site) => shares.get(site) || [])));
+    const rows = scan ? scan.holders.filter((holder) => held([holder]).count > 0) : [];
+    /** @type {Column<Holder>[]} */
+    const columns = [
+        {title: 'Holder', isText: true, key: nameKey, cell: holderLabel},
+        summedColumn('Held', held),
+    ];
+    const table = new Table(
+        {label: 'Held by', rows, columns, sortBy: 1, pageSize: SHARES_SHOWN, whenEmpty: ''});
+    return rows.length > 0 ? [wideBlock('Held by', table.element)] : [];
+}
+
 /** @param {Holder[]} holders @param {Scope} scope */
 function holdersTable(holders, scope) {
     /** @type {Column<Holder>[]} */
     const columns = [
         {title: 'Holder', isText: true, key: nameKey, cell: holderLabel},
-        {
-            title: 'Retained',
-            key: ({bytes}) => bytes,
-            cell: ({bytes}) => withBar(bytesCell({...NOTHING, bytes}), bytes, scope.root.width),
-        },
-        minor(
-            {title: 'Chunks', key: ({chunks}) => chunks, cell: ({chunks}) => formatCount(chunks)}),
+        exactColumn(
+            'Retained', ({bytes}) => bytes,
+            (bytes) => withBar(bytesCell({...NOTHING, bytes}), bytes, scope.root.width)),
+        minor(exactColumn('Chunks', ({chunks}) => chunks, formatCount)),
     ];
     const table = new Table({
         label: 'Holders',

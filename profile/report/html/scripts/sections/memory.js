@@ -4,7 +4,7 @@
 const MEMORY_PARTS = [
     ['live', 'Live', 'requested by the program'],
     ['rounding', 'Rounding', 'up to size classes'],
-    ['slabFree', 'Free in slabs', 'free chunks in slabs that are in use'],
+    ['slab_free', 'Free in slabs', 'free chunks in slabs that are in use'],
     ['cached', 'Cached', 'empty, kept for reuse, soon returned'],
     ['metadata', 'Metadata', 'of the allocator and the profiler'],
 ];
@@ -44,23 +44,23 @@ function showBreakdown(memory) {
 }
 
 /** @param {Snapshot} snapshot */
-function showMappingSites({mappingSites, process}) {
-    /** @type {(title: string, field: 'resident' | 'mapped') => Column<MappingSite>} */
-    const column = (title, field) => ({
-        title,
-        key: (site) => site[field],
-        cell: (site) => bytesCell({...NOTHING, bytes: site[field]}),
-    });
+function showMappingSites({mapping_sites, process, memory_at_mark}) {
+    /**
+     * @type {(title: string, field: 'resident' | 'mapped' | 'count' | 'resident_change', format?:
+     *     typeof formatBytes) => Column<MappingSite>}
+     */
+    const column = (title, field, format) => exactColumn(title, (site) => site[field], format);
     /** @type {Column<MappingSite>[]} */
     const columns = [
         SITE_COLUMN,
-        ...(process.isFromCore ? [] : [column('Resident', 'resident')]),
+        ...(process.is_from_core ? [] : [column('Resident', 'resident')]),
+        ...(memory_at_mark ? [column('Growth', 'resident_change', formatChange)] : []),
         column('Mapped', 'mapped'),
-        minor({title: 'Mappings', key: ({count}) => count, cell: ({count}) => formatCount(count)}),
+        minor(column('Mappings', 'count', formatCount)),
     ];
     const table = new Table({
         label: 'Sites that mapped memory',
-        rows: mappingSites,
+        rows: mapping_sites,
         columns,
         sortBy: 1,
         pageSize: SHARES_SHOWN,
@@ -68,13 +68,13 @@ function showMappingSites({mappingSites, process}) {
         whenEmpty: '',
     });
     byId('mappings').append(table.element);
-    byId('mappings').hidden = mappingSites.length === 0;
+    byId('mappings').hidden = mapping_sites.length === 0;
 }
 
 /** @param {Snapshot} snapshot */
 function showMemory(snapshot) {
     const {memory, sites, total, process} = snapshot;
-    if (process.isFromCore)
+    if (process.is_from_core)
         byId('memory-bar').replaceWith(emptyNote('A core cannot tell which memory was resident.'));
     else
         showBreakdown(memory);
@@ -90,9 +90,9 @@ function showMemory(snapshot) {
         ],
         sortBy: 1,
         pageSize: SHARES_SHOWN,
-        details: (site) => siteDetails(site, process, 'live'),
+        details: (site) => siteDetails(site, snapshot, 'live'),
         whenEmpty: 'No recorded allocation pins a mostly empty slab.',
     });
     byId('pinning').append(table.element);
-    byId('pinning').hidden = process.isFromCore && table.rows.length === 0;
+    byId('pinning').hidden = process.is_from_core && table.rows.length === 0;
 }

@@ -7,19 +7,20 @@ function modulesWithoutNames(frames) {
     return [...new Set(modules)];
 }
 
-/** @param {Snapshot} snapshot */
-function showModules({frames}) {
+/** @param {Scope} scope */
+function showModules({snapshot: {frames}, search}) {
     /** @type {Column<Module>[]} */
     const columns = [
         {title: 'Module', isText: true, key: nameKey, cell: ({path}) => nameLabel({name: path})},
         {
             title: 'Build id',
-            key: ({buildId}) => buildId,
-            cell: ({buildId}) => buildId ? element('code', {}, buildId) : muted('none'),
+            key: ({build_id}) => build_id,
+            cell: ({build_id}) => build_id ? element('code', {}, build_id) : muted('none'),
         },
     ];
     const rows = modulesWithoutNames(frames);
-    const table = new Table({label: 'Modules', rows, columns, sortBy: 0, whenEmpty: ''});
-    byId('modules').append(table.element);
+    showSearchedTable(
+        'modules-table', {label: 'Modules', rows, columns, sortBy: 0, whenEmpty: ''},
+        rows.filter((module) => search?.modules.includes(module)));
     byId('modules').hidden = rows.length === 0;
 }

@@ -24,7 +24,7 @@ class MomentPanel {
         const {chosen, peak, end} = this.timeline;
         const time = formatSeconds(chosen.time);
         if (chosen === peak)
-            this.showLargestLines(`the peak, ${time}`, 'atPeak');
+            this.showLargestLines(`the peak, ${time}`, 'at_peak');
         else if (chosen === end)
             this.showLargestLines(`the end, ${time}`, 'live');
         else
@@ -38,11 +38,11 @@ class MomentPanel {
 
     /** @param {string} when @param {PartMeasure} measure */
     showLargestLines(when, measure) {
-        const {sites, total, process} = this.snapshot;
-        const lines = linesOf(sites, measure);
+        const {total, process} = this.snapshot;
+        const lines = linesOf(this.snapshot.lines, measure);
         const table = linesTable(lines, this.snapshot, measure, 'Line', MOMENT_LINES_SHOWN);
         table.note.textContent = 'No site was recorded.';
-        const isKnown = process.isExact || lines.length > 0;
+        const isKnown = process.is_exact || lines.length > 0;
         this.showFigures(
             when, isKnown ? formatEstimate(total[measure]) : 'no sample was', table.element);
     }

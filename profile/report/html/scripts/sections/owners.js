@@ -1,7 +1,7 @@
 // The tables of types and of threads.
 
-/** @param {Snapshot} snapshot @param {PartMeasure} measure */
-function showTypes(snapshot, measure) {
+/** @param {Scope} scope */
+function showTypes({snapshot, measure, search}) {
     /** @type {(usage: Usage) => number} */
     const average = ({allocated}) => allocated.count > 0 ? allocated.bytes / allocated.count : 0;
     /** @type {Column<Type>[]} */
@@ -16,28 +16,29 @@ function showTypes(snapshot, measure) {
         ...usageColumns(snapshot, measure),
         plainColumn('Average size', 'Of all allocations', average, formatBytes),
     ];
-    const table = new Table({
-        label: 'Types',
-        rows: snapshot.types,
-        columns,
-        sortBy: 1,
-        details: (type) => detailPanel(
-            figuresBlock(type.usage, snapshot.process),
-            ownSitesBlock(snapshot, measure, (part) => part.type === type)),
-        whenEmpty: 'No allocation was recorded.',
-    });
-    byId('types-table').replaceChildren(table.element);
+    showSearchedTable(
+        'types-table', {
+            label: 'Types',
+            rows: snapshot.types,
+            columns,
+            sortBy: 1,
+            details: (type) => detailPanel(
+                figuresBlock(type.usage, snapshot.process),
+                ownSitesBlock(snapshot, measure, (part) => part.type === type)),
+            whenEmpty: 'No allocation was recorded.',
+        },
+        search?.types);
 }
 
 /** @param {Thread} thread */
 function threadLabel(thread) {
-    const facts = [thread.hasEnded || thread.number === THREAD_OTHERS ? 'ended' : 'running'];
-    if (thread.number >= 0)
-        facts.push(
-            `id ${thread.systemId}`,
-            thread.number === 0 ? 'main thread' : `created by ${thread.parentName}`);
     const label = nameLabel(thread);
-    label.append(element('small', {}, facts.join(' · ')));
+    const facts = [
+        thread.has_ended ? 'ended' : 'running', `id ${thread.system_id}`,
+        thread.number === 0 ? 'main thread' : `created by ${thread.parent_name}`
+    ];
+    if (thread.number !== null)
+        label.append(element('small', {}, facts.join(' · ')));
     return label;
 }
 
@@ -46,30 +47,26 @@ function threadDetails(thread, snapshot, measure) {
     const panel = detailPanel(
         figuresBlock(thread.usage, snapshot.process),
         ownSitesBlock(snapshot, measure, (part) => part.thread === thread));
-    if (thread.createdAt)
-        panel.append(stackBlock(`Created by ${thread.parentName} here`, thread.createdAt));
+    if (thread.created_at)
+        panel.append(stackBlock(`Created by ${thread.parent_name} here`, thread.created_at));
     return panel;
 }
 
-/** @param {Snapshot} snapshot @param {PartMeasure} measure */
-function showThreads(snapshot, measure) {
+/** @param {Scope} scope */
+function showThreads({snapshot, measure, search}) {
     /** @type {Column<Thread>[]} */
     const columns = [
-        {
-            title: 'Thread',
-            isText: true,
-            key: ({number}) => number < 0 ? Infinity : number,
-            cell: threadLabel
-        },
+        {title: 'Thread', isText: true, key: ({number}) => number ?? Infinity, cell: threadLabel},
         ...usageColumns(snapshot, measure),
     ];
-    const table = new Table({
-        label: 'Threads',
-        rows: snapshot.threads,
-        columns,
-        sortBy: 1,
-        details: (thread) => threadDetails(thread, snapshot, measure),
-        whenEmpty: 'No thread was recorded.',
-    });
-    byId('threads-table').replaceChildren(table.element);
+    showSearchedTable(
+        'threads-table', {
+            label: 'Threads',
+            rows: snapshot.threads,
+            columns,
+            sortBy: 1,
+            details: (thread) => threadDetails(thread, snapshot, measure),
+            whenEmpty: 'No thread was recorded.',
+        },
+        search?.threads);
 }

@@ -14,8 +14,8 @@ function linesTable(rows, snapshot, measure, title, pageSize) {
         {...SITE_COLUMN, title, cell: lineLabel},
         ...usageColumns(snapshot, measure),
         plainColumn(
-            'Lifetime', 'Mean, of what was freed', (usage) => usage.meanLifetime, formatSeconds),
-        plainColumn('Age', 'Mean, of what is live', (usage) => usage.meanAge, formatSeconds),
+            'Lifetime', 'Mean, of what was freed', (usage) => usage.mean_lifetime, formatSeconds),
+        plainColumn('Age', 'Mean, of what is live', (usage) => usage.mean_age, formatSeconds),
     ];
     const details = (/** @type {Line} */ line) => lineDetails(line, snapshot, measure);
     return new Table(
@@ -25,11 +25,11 @@ function linesTable(rows, snapshot, measure, title, pageSize) {
 /** @param {Line} line @param {Snapshot} snapshot @param {PartMeasure} measure */
 function lineDetails({sites, usage}, snapshot, measure) {
     if (usage === sites[0].usage)
-        return siteDetails(sites[0], snapshot.process, measure);
+        return siteDetails(sites[0], snapshot, measure);
     const rows = sites.map(siteAsLine);
     const stacks = linesTable(rows, snapshot, measure, 'Site', SHARES_SHOWN);
     return detailPanel(
-        wideBlock('Stacks that reach this line', stacks.element),
+        wideBlock('Stacks that reach this line', stacks.element), ...heldByBlocks(sites, snapshot),
         figuresBlock(usage, snapshot.process));
 }
 
@@ -52,7 +52,7 @@ class SiteList {
 
     /** @param {Scope} scope */
     show(scope) {
-        const {sites, view, state, measure, root} = scope;
+        const {sites, view, state, measure} = scope;
         byId('sites-title').textContent = scope.isOfHolders ? 'Holders' : `Sites: ${view.title}`;
         if (scope.isOfHolders) {
             showText('sites-total', '');
@@ -64,11 +64,13 @@ class SiteList {
         const table = this.tables.get(key) ||
             linesTable([], this.snapshot, measure, isByLine ? 'Line' : 'Site');
         this.tables.set(key, table);
-        table.setRows(isByLine ? linesOf(scope.sitesOfAnyView(), measure) : sites.map(siteAsLine));
+        table.setRows(
+            isByLine ? linesOf(this.snapshot.lines, measure, scope.isChosen()) :
+                       sites.map(siteAsLine));
         table.note.textContent = describeEmptyScope(scope);
         byId('sites-table').replaceChildren(table.element);
 
-        const sum = scope.sumOf(sites.length === root.sites.length ? root.sites : sites);
+        const sum = sumOfRows(sites, measure);
         const size = formatEstimate(sum, measure === 'change' ? formatChange : formatBytes);
         const lines = isByLine ? ` on ${countOf(table.rows.length, 'line')}` : '';
         const total = `${size} ${view.noun} in ${countOf(sites.length, 'site')}${lines}`;

@@ -32,7 +32,7 @@ class Timeline {
         /** @type {Moment?} */
         this.peak = peaks[0];
         this.end = timeline[timeline.length - 1];
-        this.markTime = process.markTime;
+        this.mark_time = process.mark_time;
         // The peak may fall between two moments of the timeline.
         const others = timeline.filter(
             (moment) => moment === this.end || !this.peak || moment.time !== this.peak.time);
@@ -120,8 +120,8 @@ class Timeline {
 
     markers() {
         const markers = [];
-        if (this.markTime > 0) {
-            const x = this.x(this.markTime);
+        if (this.mark_time > 0) {
+            const x = this.x(this.mark_time);
             markers.push(
                 svgElement('path', {class: 'mark', d: `M${x} ${CHART.top - 6}V${this.y(0)}`}),
                 svgElement('text', {x, y: CHART.top - 11}, 'mark'));

@@ -39,23 +39,14 @@ class Scope {
             this.zoom.sites.filter((site) => !search || search.siteSet.has(site));
     }
 
-    /** Those under the zoom that match the search, with or without bytes in this view. */
-    sitesOfAnyView() {
+    /**
+     * Whether a site is under the zoom and matches the search, with or without bytes in this view.
+     */
+    isChosen() {
         const {search, root} = this;
         const path = this.zoom.path.slice(1);
-        /** @type {(site: Site) => boolean} */
-        const isUnderZoom = (site) => path.every(
-            ({routine}, depth) => routineAt(site, depth, root.shape.isInverted) === routine);
-        return this.snapshot.sites.filter(
-            (site) => isUnderZoom(site) && (!search || search.isInStack(site.stack)));
-    }
-
-    /**
-     * The sum of some of the view's sites. For all of them the snapshot has a surer figure.
-     * @param {Site[]} sites
-     */
-    sumOf(sites) {
-        const isWhole = !this.isOfHolders && sites === this.root.sites;
-        return isWhole ? this.snapshot.total[this.measure] : sumOfSites(sites, this.view.measure);
+        return (/** @type {Site} */ site) => (!search || search.isInStack(site.stack)) &&
+            path.every(
+                ({routine}, depth) => routineAt(site, depth, root.shape.isInverted) === routine);
     }
 }

@@ -9,7 +9,7 @@
 /** @type {View[]} */
 const HEAP_VIEWS = [
     {name: 'live', title: 'Live', measure: 'live', noun: 'live', zoomKey: 'zoom'},
-    {name: 'peak', title: 'Peak', measure: 'atPeak', noun: 'live at the peak', zoomKey: 'zoom'},
+    {name: 'peak', title: 'Peak', measure: 'at_peak', noun: 'live at the peak', zoomKey: 'zoom'},
     {
         name: 'allocated',
         title: 'Allocated',
@@ -28,7 +28,7 @@ const SCAN_VIEWS = [
 /** @type {Record<PartMeasure, string>} */
 const MEASURE_TITLES = {
     live: 'Live',
-    atPeak: 'At peak',
+    at_peak: 'At peak',
     allocated: 'Allocated',
     change: 'Growth',
     unreachable: 'Leaked',
@@ -48,9 +48,9 @@ function firstView({total, scan, sites}) {
     const hasSites = (measure) => sites.some(({usage}) => usage[measure].bytes > 0);
     if (scan)
         return scan.unreachable.chunks > 0 ? 'leaked' : 'holders';
-    if (hasSites('live') && total.live.bytes >= LEFTOVER_SHARE * total.atPeak.bytes)
+    if (hasSites('live') && total.live.bytes >= LEFTOVER_SHARE * total.at_peak.bytes)
         return 'live';
-    if (hasSites('atPeak'))
+    if (hasSites('at_peak'))
         return 'peak';
     return !hasSites('live') && hasSites('allocated') ? 'allocated' : 'live';
 }
@@ -73,15 +73,16 @@ function describeEmptyView({process, scan}, {measure}) {
     if (measure === 'retained')
         return 'No live chunk is reachable.';
     if (scan && measure === 'unreachable' && scan.unreachable.chunks === 0)
-        return 'No leak was found: every live chunk is reachable.';
+        return scan.ignored.chunks > 0 ? 'No leak was found but those that were ignored.' :
+                                         'No leak was found: every live chunk is reachable.';
     const [exact, sampled] = {
         live: ['Nothing is live.', 'No live allocation was sampled.'],
-        atPeak: ['No peak was recorded.', 'No allocation of the peak was sampled.'],
+        at_peak: ['No peak was recorded.', 'No allocation of the peak was sampled.'],
         allocated: ['No allocation was recorded.', 'No allocation was sampled.'],
         change: ['No site has grown or shrunk.', 'No change was sampled.'],
         unreachable: ['No leaked chunk was recorded.', 'No leaked chunk was sampled.'],
     }[measure];
-    return process.isExact ? exact : `${sampled} PROFALLOC_SAMPLE_RATE=1 records them all.`;
+    return process.is_exact ? exact : `${sampled} PROFALLOC_SAMPLE_RATE=1 records them all.`;
 }
 
 /**
@@ -94,10 +95,10 @@ function explainView({scan, process}, {measure}) {
         return 'Each box retains what would be unreachable without it, in exact usable bytes.';
     if (!scan || measure !== 'unreachable' || scan.unreachable.chunks === 0)
         return '';
-    const {unreachable, directlyUnreachable} = scan;
-    const rest = directlyUnreachable.chunks < unreachable.chunks ?
-        `: ${formatChunks(directlyUnreachable)} directly, and the rest only through those` :
+    const {unreachable, directly_unreachable} = scan;
+    const rest = directly_unreachable.chunks < unreachable.chunks ?
+        `: ${formatChunks(directly_unreachable)} directly, and the rest only through those` :
         '';
-    return `Exactly ${formatChunks(unreachable)} leaked, in usable bytes${rest}. ` +
-        `Sites are ${process.isExact ? '' : 'estimated, '}in the bytes that they asked for.`;
+    return `In usable bytes, ${leakQualifier(scan)} ${formatChunks(unreachable)} leaked${rest}. ` +
+        `Sites are ${process.is_exact ? '' : 'estimated, '}in the bytes that they asked for.`;
 }

@@ -1,7 +1,5 @@
 // The columns that the tables of sites, types and threads share.
 
-/** @typedef {{usage: Usage}} HasUsage */
-
 /** @param {Content} figure @param {number} part @param {number} whole */
 function withBar(figure, part, whole) {
     const percent = whole > 0 ? Math.min(100, 100 * part / whole) : 0;
@@ -10,14 +8,14 @@ function withBar(figure, part, whole) {
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
-function bytesCell({bytes, bytesMargin}, format = formatBytes) {
-    if (bytesMargin === 0 && bytes === 0)
+function bytesCell({bytes, bytes_margin}, format = formatBytes) {
+    if (bytes_margin < 1 && bytes === 0)
         return muted(NO_VALUE);
-    if (bytesMargin === 0)
+    if (bytes_margin < 1)
         return element('span', {title: countOf(bytes, 'byte')}, format(bytes));
     return element(
-        'span', {title: `${formatCount(bytes)} ± ${formatCount(bytesMargin)} bytes`}, format(bytes),
-        element('small', {}, formatMargin(bytesMargin, bytes, formatBytes)));
+        'span', {title: `${formatCount(bytes)} ± ${formatCount(bytes_margin)} bytes`},
+        format(bytes), element('small', {}, formatMargin(bytes_margin, bytes, format)));
 }
 
 /** @param {Amount} amount */
@@ -28,28 +26,56 @@ function countCell(amount) {
 }
 
 /**
+ * A column that adds up.
+ * @template Row
+ * @param {string} title
+ * @param {(rows: Row[]) => Amount} sum
+ * @param {(amount: Amount) => Content} show
+ * @param {'bytes' | 'count'} unit
+ * @returns {Column<Row>}
+ */
+function summedColumn(title, sum, show = bytesCell, unit = 'bytes') {
+    return {
+        title,
+        key: (row) => sum([row])[unit],
+        cell: (row) => show(sum([row])),
+        total: (rows) => show(sum(rows))
+    };
+}
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number} figure
+ * @param {(figure: number) => Content} format
+ * @returns {Column<Row>}
+ */
+function exactColumn(title, figure, format = (bytes) => bytesCell({...NOTHING, bytes})) {
+    const total = (/** @type {Row[]} */ rows) =>
+        format(rows.reduce((sum, row) => sum + figure(row), 0));
+    return {title, key: figure, cell: (row) => total([row]), total};
+}
+
+/**
  * @param {string} title
  * @param {Measure} measure
  * @param {Usage} [total] Adds a bar of its share.
  * @returns {Column<HasUsage>}
  */
 function bytesColumn(title, measure, total) {
-    const cell = (/** @type {Amount} */ amount) =>
-        total ? withBar(bytesCell(amount), amount.bytes, total[measure].bytes) : bytesCell(amount);
-    return {
-        title,
-        key: (row) => row.usage[measure].bytes,
-        cell: (row) => cell(row.usage[measure]),
-    };
+    return summedColumn(title, (rows) => sumOfRows(rows, measure), (amount) => {
+        if (measure === 'change')
+            return element(
+                'span', {class: amount.bytes < 0 ? 'shrank' : 'grew'},
+                bytesCell(amount, formatChange));
+        return total ? withBar(bytesCell(amount), amount.bytes, total[measure].bytes) :
+                       bytesCell(amount);
+    });
 }
 
 /** @param {string} title @param {Measure} measure @returns {Column<HasUsage>} */
 function countColumn(title, measure) {
-    return {
-        title,
-        key: (row) => row.usage[measure].count,
-        cell: (row) => countCell(row.usage[measure]),
-    };
+    return summedColumn(title, (rows) => sumOfRows(rows, measure), countCell, 'count');
 }
 
 /**
@@ -86,15 +112,11 @@ function minor(column) {
  */
 function measureColumn(measure, total) {
     const column = bytesColumn(MEASURE_TITLES[measure], measure, total);
-    if (measure === 'change') {
-        column.cell = ({usage: {change}}) => element(
-            'span', {class: change.bytes < 0 ? 'shrank' : 'grew'}, bytesCell(change, formatChange));
-    }
     if (measure === 'unreachable' && total) {
         // Mending a direct leak frees the indirect ones behind it.
         column.hint = 'Direct leaks come first';
         column.key = ({usage}) => usage.unreachable.bytes +
-            (usage.directlyUnreachable.bytes > 0 ? total.unreachable.bytes : 0);
+            (usage.directly_unreachable.bytes > 0 ? total.unreachable.bytes : 0);
     }
     return column;
 }
@@ -109,16 +131,19 @@ function usageColumns({total, process, scan}, chosen) {
     /** @type {[PartMeasure, boolean][]} */
     const measures = [
         ['live', true],
-        ['atPeak', true],
+        ['at_peak', true],
         ['allocated', true],
         // Without a mark it would repeat the live bytes.
-        ['change', process.markTime > 0],
+        ['change', process.mark_time > 0],
         ['unreachable', scan !== null],
     ];
     const others = measures.filter(([measure, isKnown]) => isKnown && measure !== chosen);
+    /** @type {Column<HasUsage>} */
+    const resident = exactColumn('Resident', ({usage}) => usage.live.bytes - usage.untouched);
     return [
+        ...(chosen === 'live' && total.untouched > total.live.bytes / 2 ? [resident] : []),
         measureColumn(chosen, total),
-        ...(chosen === 'unreachable' ? [bytesColumn('Directly', 'directlyUnreachable')] : []),
+        ...(chosen === 'unreachable' ? [bytesColumn('Directly', 'directly_unreachable')] : []),
         minor(countColumn('Count', chosen)),
         ...others.map(([measure]) => minor(measureColumn(measure))),
     ];

@@ -23,23 +23,25 @@ function definitionList(pairs) {
  * Why a stack ends before the start of its thread, or nothing if it is whole.
  * @param {Stack} stack
  */
-function causeOfCut({isTruncated, isFolded, isTooDeep}) {
-    if (isFolded)
+function causeOfCut({is_truncated, is_folded, is_too_deep}) {
+    if (is_folded)
         return 'folded: the freed allocations of many stacks, summed';
-    if (isTooDeep)
+    if (is_too_deep)
         return 'cut at the depth limit; PROFALLOC_STACK_DEPTH sets it';
-    return isTruncated ? 'cut: the caller of the last frame could not be found' : '';
+    return is_truncated ? 'cut: the caller of the last frame could not be found' : '';
 }
 
 /** @param {Stack} stack */
 function stackList(stack) {
-    if (stack.frames.length === 0 && !stack.isFolded)
+    if (stack.is_unsampled)
+        return emptyNote('The allocator counted these chunks, but no sample tells whose they are.');
+    if (stack.frames.length === 0 && !stack.is_folded)
         return emptyNote('The stack was not kept.');
     const items = stack.frames.map(
         (frame, depth) => element(
             'li', depth === stack.origin ? {class: 'origin'} : {}, muted(`#${depth} `),
             element('code', {}, frame.routine.name), ' ',
-            muted(framePlace(frame, frame.file), frame.isInlined ? ' (inlined)' : '')));
+            muted(framePlace(frame, frame.file), frame.is_inlined ? ' (inlined)' : '')));
     if (causeOfCut(stack))
         items.push(element('li', {}, muted(`… ${causeOfCut(stack)}`)));
     return element('ol', {class: 'stack', tabindex: 0, 'aria-label': 'Call stack'}, ...items);
@@ -54,9 +56,10 @@ function wideBlock(title, ...children) {
 
 /** @param {string} title @param {Stack} stack */
 function stackBlock(title, stack) {
-    const notes = modulesWithoutNames(stack.frames)
-                      .filter(({buildId}) => buildId)
-                      .map(({name, buildId}) => `${name} lacks names. Its build id is ${buildId}.`);
+    const notes =
+        modulesWithoutNames(stack.frames)
+            .filter(({build_id}) => build_id)
+            .map(({name, build_id}) => `${name} lacks names. Its build id is ${build_id}.`);
     return wideBlock(
         title, stackList(stack), ...notes.map((text) => element('p', {class: 'muted'}, text)));
 }
@@ -66,35 +69,36 @@ function figuresBlock(usage, process) {
     /** @type {(amount: Amount) => string} */
     const sum = (amount) => {
         if (amount.count === 0)
-            return process.isExact ? 'none' : 'none sampled';
+            return process.is_exact ? 'none' : 'none sampled';
         return `${formatEstimate(amount)} in ${formatAllocations(amount)}`;
     };
     /** @type {(smallest: number, largest: number) => string} */
     const sizes = (smallest, largest) =>
         `${smallest < largest ? `${formatCount(smallest)} to ` : ''}${countOf(largest, 'byte')}`;
-    const [hasMark, hasLive] = [process.markTime > 0, usage.live.count > 0];
+    const [hasMark, hasLive] = [process.mark_time > 0, usage.live.samples > 0];
     /** @type {[boolean, string, string][]} */
     const lines = [
         [true, 'Live', sum(usage.live)],
+        [usage.untouched > 0, 'Of that, not resident', formatBytes(usage.untouched)],
         [usage.unreachable.count > 0, 'Leaked', sum(usage.unreachable)],
-        [usage.unreachable.count > 0, 'Leaked directly', sum(usage.directlyUnreachable)],
-        [true, 'At peak', sum(usage.atPeak)],
+        [usage.unreachable.count > 0, 'Leaked directly', sum(usage.directly_unreachable)],
+        [true, 'At peak', sum(usage.at_peak)],
         [true, 'Allocated', sum(usage.allocated)],
-        [hasMark, 'Allocated since mark', sum(usage.allocatedSinceMark)],
-        [hasMark, 'Of that, still live', sum(usage.liveSinceMark)],
+        [hasMark, 'Allocated since mark', sum(usage.allocated_since_mark)],
+        [hasMark, 'Of that, still live', sum(usage.live_since_mark)],
         [hasMark, 'Growth', formatEstimate(usage.change, formatChange)],
-        [hasLive, 'Live sizes', sizes(usage.smallestLive, usage.largestLive)],
+        [hasLive, 'Live sizes', sizes(usage.smallest_live, usage.largest_live)],
         [
-            usage.allocated.count > 0, 'All sizes',
-            sizes(usage.smallestAllocated, usage.largestAllocated)
+            usage.allocated.samples > 0, 'All sizes',
+            sizes(usage.smallest_allocated, usage.largest_allocated)
         ],
         [
             hasLive, 'Age',
-            `mean ${formatSeconds(usage.meanAge)}, oldest ${formatSeconds(usage.oldestAge)}`
+            `mean ${formatSeconds(usage.mean_age)}, oldest ${formatSeconds(usage.oldest_age)}`
         ],
-        [usage.meanLifetime > 0, 'Mean lifetime', formatSeconds(usage.meanLifetime)],
+        [usage.mean_lifetime > 0, 'Mean lifetime', formatSeconds(usage.mean_lifetime)],
         [
-            !process.isExact, 'Samples',
+            !process.is_exact, 'Samples',
             `${formatCount(usage.live.samples)} live of ${formatCount(usage.allocated.samples)}`
         ],
     ];
@@ -111,23 +115,23 @@ function figuresBlock(usage, process) {
  * @param {(owner: Owner) => Content} [details]
  */
 function sharesTable(parts, chosen, nameColumn, details) {
-    /** @type {Set<PartMeasure>} */
-    const measures = new Set([chosen, 'live', 'allocated']);
     /** @type {Map<Owner, Part[]>} */
-    const partsOf = groupPairs(parts);
-    /** @type {(owner: Owner, measure: PartMeasure) => number} */
-    const bytes = (owner, measure) =>
-        (partsOf.get(owner) || []).reduce((sum, part) => sum + part[measure], 0);
+    const partsOf = new Map(parts.map(([owner]) => [owner, []]));
+    parts.forEach(([owner, part]) => partsOf.get(owner)?.push(part));
     /** @type {(measure: PartMeasure) => Column<Owner>} */
     const column = (measure) => ({
-        title: MEASURE_TITLES[measure],
+        ...summedColumn(
+            MEASURE_TITLES[measure],
+            (owners) => sumOfRows(owners.flatMap((owner) => partsOf.get(owner) || []), measure),
+            (amount) => bytesCell(amount, measure === 'change' ? formatChange : formatBytes)),
         isMinor: measure !== chosen,
-        key: (owner) => bytes(owner, measure),
-        cell: (owner) => bytesCell({...NOTHING, bytes: bytes(owner, measure)}),
     });
+    /** @type {Set<PartMeasure>} */
+    const measures = new Set([chosen, 'live', 'allocated']);
+    const allocated = column('allocated').key;
     const table = new Table({
         label: `Shares by ${nameColumn.title.toLowerCase()}`,
-        rows: [...partsOf.keys()].sort((a, b) => bytes(b, 'allocated') - bytes(a, 'allocated')),
+        rows: [...partsOf.keys()].sort((a, b) => Number(allocated(b)) - Number(allocated(a))),
         columns: [nameColumn, ...[...measures].map(column)],
         sortBy: 1,
         pageSize: SHARES_SHOWN,
@@ -137,13 +141,14 @@ function sharesTable(parts, chosen, nameColumn, details) {
     return table.element;
 }
 
-/** @param {Site} site @param {Process} process @param {PartMeasure} measure */
-function siteDetails(site, process, measure) {
+/** @param {Site} site @param {Snapshot} snapshot @param {PartMeasure} measure */
+function siteDetails(site, snapshot, measure) {
     /** @type {(owner: 'thread' | 'type') => Content} */
     const shares = (owner) =>
-        sharesTable(site.parts.map((part) => [part[owner], part]), measure, NAME_COLUMN);
+        sharesTable(site.parts().map((part) => [part[owner], part]), measure, NAME_COLUMN);
     return detailPanel(
-        stackBlock('Call stack', site.stack), figuresBlock(site.usage, process),
+        stackBlock('Call stack', site.stack), ...heldByBlocks([site], snapshot),
+        figuresBlock(site.usage, snapshot.process),
         detailBlock('Sizes', histogramTable(site.buckets())),
         detailBlock('Threads', shares('thread')), detailBlock('Types', shares('type')));
 }
@@ -154,11 +159,11 @@ function siteDetails(site, process, measure) {
  * @param {PartMeasure} measure
  * @param {(part: Part) => boolean} isOwn
  */
-function ownSitesBlock({sites, process}, measure, isOwn) {
+function ownSitesBlock(snapshot, measure, isOwn) {
     /** @type {[Site, Part][]} */
     const parts = [];
-    for (const site of sites)
-        site.parts.filter(isOwn).forEach((part) => parts.push([site, part]));
-    const details = (/** @type {Site} */ site) => siteDetails(site, process, measure);
+    for (const site of snapshot.sites)
+        site.parts().filter(isOwn).forEach((part) => parts.push([site, part]));
+    const details = (/** @type {Site} */ site) => siteDetails(site, snapshot, measure);
     return wideBlock('Sites', sharesTable(parts, measure, SITE_COLUMN, details));
 }

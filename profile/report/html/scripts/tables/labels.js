@@ -1,7 +1,5 @@
 // What a row is called. A site is named by its origin, and told from its neighbours by its callers.
 
-/** @typedef {{index: number, stack: Stack}} HasStack */
-
 const CALLERS_SHOWN = 4;
 
 /**
@@ -13,7 +11,7 @@ function framePlace({routine, line, offset}, file) {
     if (file)
         return line > 0 ? `${file}:${line}` : file;
     const address = formatAddress(routine.module, offset);
-    return address === routine.name ? '' : address;
+    return address === routine.name || offset === 0 ? '' : address;
 }
 
 /** @param {Frame} frame */
@@ -22,9 +20,9 @@ function briefPlace(frame) {
 }
 
 /** @param {HasStack} site */
-function siteName({stack}) {
+function originRoutine({stack}) {
     const frame = stack.frames[stack.origin];
-    return (frame ? frame.routine : stack.isFolded ? FOLDED_CALLERS : NO_STACK).name;
+    return frame ? frame.routine : stack.is_folded ? FOLDED_CALLERS : NO_STACK;
 }
 
 /**
@@ -34,7 +32,7 @@ function siteName({stack}) {
 function stepsFromOrigin(stack) {
     /** @type {(arrow: string) => (frame: Frame) => string} */
     const step = (arrow) => (frame) =>
-        `${arrow} ${briefName(frame.routine.name)} ${briefPlace(frame)}`.trim();
+        `${arrow} ${frame.routine.brief} ${briefPlace(frame)}`.trim();
     const missing = stack.frames.length > 0 && missingFrames(stack);
     const outwards = stack.frames.slice(stack.origin + 1).map(step('←'));
     return [
@@ -70,20 +68,24 @@ function forksOf(site, namesakes) {
 /** @param {HasStack} site @param {string[]} facts */
 function originLabel(site, facts) {
     const frame = site.stack.frames[site.stack.origin];
-    const below = [frame ? briefPlace(frame) : '', ...facts].join(' ').replace(/^ (· )?/, '');
+    const below = [site.program && `[${site.program}]`, frame && briefPlace(frame), ...facts]
+                      .filter(Boolean)
+                      .join(' ')
+                      .replace(/^· /, '');
     return element(
-        'span', {class: 'label', title: `${siteName(site)}\n${below}`},
-        element('code', {}, briefName(siteName(site))), element('small', {}, below));
+        'span', {class: 'label', title: `${originRoutine(site).name}\n${below}`},
+        element('code', {}, originRoutine(site).brief), element('small', {}, below));
 }
 
 /** @param {HasStack} site @param {HasStack[]} page */
 function siteLabel(site, page) {
-    const {frames, origin, isFolded} = site.stack;
-    const namesakes =
-        page.filter((other) => other !== site && lineKey(other.stack) === lineKey(site.stack));
+    const {frames, origin, is_folded} = site.stack;
+    const namesakes = page.filter(
+        (other) => other !== site && originRoutine(other) === originRoutine(site) &&
+            other.line === site.line);
     const callers = frames.slice(origin + 1, origin + 1 + CALLERS_SHOWN)
-                        .map(({routine}) => `← ${briefName(routine.name)}`);
-    if (isFolded && frames.length > 0)
+                        .map(({routine}) => `← ${routine.brief}`);
+    if (is_folded && frames.length > 0)
         callers.push(`← ${FOLDED_CALLERS.name}`);
     const label = originLabel(site, namesakes.length > 0 ? forksOf(site, namesakes) : callers);
     label.classList.toggle('forked', namesakes.length > 0);
@@ -118,6 +120,6 @@ const NAME_COLUMN = {
 const SITE_COLUMN = {
     title: 'Site',
     isText: true,
-    key: (site) => siteName(site).toLowerCase(),
+    key: (site) => originRoutine(site).name.toLowerCase(),
     cell: siteLabel,
 };

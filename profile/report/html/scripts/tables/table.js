@@ -1,6 +1,7 @@
 // A sortable table that makes elements for one page of rows only, however many it has.
 
 const ROWS_PER_PAGE = 15;
+const DOUBLE_CLICK_MILLISECONDS = 300;
 
 /**
  * @template Row
@@ -8,6 +9,7 @@ const ROWS_PER_PAGE = 15;
  * @property {string} title
  * @property {(row: Row) => number | string} key What it sorts by.
  * @property {(row: Row, page: Row[]) => Content} cell `page` has all the rows in sight.
+ * @property {(rows: Row[]) => Content} [total] The cell of a sum of rows.
  * @property {boolean} [isText] Aligned left, and first sorted upwards.
  * @property {boolean} [isMinor] Left out on a narrow screen.
  * @property {string} [hint]
@@ -30,6 +32,52 @@ function columnClass({isText, isMinor}) {
     return (isText ? 'text' : 'number') + (isMinor ? ' minor' : '');
 }
 
+/**
+ * Toggles a row on a click that selects no text. A click on its name waits to see whether a second
+ * follows. Should one come later than that, it undoes the first.
+ * @param {HTMLElement} line
+ * @param {HTMLElement} opener
+ * @param {() => void} toggle
+ */
+function bindSingleClick(line, opener, toggle) {
+    let [timer, hasToggled] = [0, false];
+    const endWait = (/** @type {boolean} */ toggles) => {
+        clearTimeout(timer);
+        opener.removeAttribute('aria-busy');
+        if (toggles)
+            toggle();
+        hasToggled = toggles;
+    };
+    line.addEventListener('mousedown', ({detail}) => endWait(detail === 2 && hasToggled));
+    line.addEventListener('click', ({detail, target}) => {
+        const selection = getSelection();
+        if (detail > 1 || (selection?.type === 'Range' && line.contains(selection.anchorNode)))
+            return;
+        if (detail === 1 && target instanceof Element && target.closest('.label')) {
+            opener.setAttribute('aria-busy', 'true');
+            timer = setTimeout(endWait, DOUBLE_CLICK_MILLISECONDS, true);
+        } else {
+            endWait(true);
+        }
+    });
+}
+
+/**
+ * Fills an element with a table of the rows that a search found, or of all if it found none there.
+ * @template Row
+ * @param {string} id
+ * @param {TableOptions<Row>} options
+ * @param {Row[]} found
+ */
+function showSearchedTable(id, options, found = []) {
+    const isFiltered = found.length > 0 && found.length < options.rows.length;
+    const note =
+        `The search matches ${formatCount(found.length)} of ${formatCount(options.rows.length)}.`;
+    byId(id).replaceChildren(
+        element('p', {class: 'note'}, isFiltered ? note : ''),
+        new Table(isFiltered ? {...options, rows: found} : options).element);
+}
+
 /** @template Row */
 class Table {
     /** @param {TableOptions<Row>} options */
@@ -42,6 +90,7 @@ class Table {
         this.isAscending = Boolean(this.sortedBy.isText);
         this.headers = options.columns.map((column) => this.makeHeader(column));
         this.body = element('tbody');
+        this.foot = element('tfoot');
         this.range = element('span', {role: 'status'});
         this.previous = button('Previous', () => this.turnPage(-1));
         this.next = button('Next', () => this.turnPage(1));
@@ -49,7 +98,7 @@ class Table {
         this.note = emptyNote(options.whenEmpty);
 
         const head = element('thead', {}, element('tr', {}, ...this.headers));
-        const table = element('table', {'aria-label': options.label}, head, this.body);
+        const table = element('table', {'aria-label': options.label}, head, this.body, this.foot);
         this.scroller = element('div', {class: 'scroller'}, table);
         this.element = element('div', {class: 'table'}, this.scroller, this.note, this.pager);
         this.setRows(options.rows);
@@ -102,6 +151,7 @@ class Table {
         });
         const page = this.rows.slice(this.first, end);
         this.body.replaceChildren(...page.map((row) => this.makeRow(row, page)));
+        this.showSums([...this.rows.slice(0, this.first), ...this.rows.slice(end)]);
         this.range.textContent =
             `${formatCount(this.first + 1)}–${formatCount(end)} of ${formatCount(count)}`;
         // A button that is really disabled would drop the keyboard's focus on the last page.
@@ -110,6 +160,22 @@ class Table {
         this.pager.hidden = count <= this.pageSize;
         this.scroller.hidden = count === 0;
         this.note.hidden = count > 0;
+    }
+
+    /** @param {Row[]} others The rows of the other pages. */
+    showSums(others) {
+        const columns = this.options.columns.slice(1);
+        /** @type {(title: string, rows: Row[]) => HTMLElement} */
+        const line = (title, rows) => element(
+            'tr', {}, element('td', {class: 'text'}, title),
+            ...columns.map(
+                (column) =>
+                    element('td', {class: columnClass(column)}, column.total?.(rows) || '')));
+        this.foot.replaceChildren();
+        if (others.length > 0)
+            this.foot.append(line(countOf(others.length, 'other'), others));
+        this.foot.append(line('Total', this.rows));
+        this.foot.hidden = this.rows.length <= 1 || !columns.some(({total}) => total);
     }
 
     /** @param {Row} row @param {Row[]} page */
@@ -142,11 +208,7 @@ class Table {
                 details.remove();
         };
         const toggle = () => setOpen(!details.isConnected);
-        line.addEventListener('click', () => {
-            const selection = getSelection();
-            if (!selection || selection.isCollapsed || !line.contains(selection.anchorNode))
-                toggle();
-        });
+        bindSingleClick(line, opener, toggle);
         bindKeys(opener, {
             Enter: toggle,
             ' ': toggle,

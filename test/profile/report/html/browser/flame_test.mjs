@@ -111,7 +111,7 @@ export async function testFlameGraph() {
     await pageTest('search takes plain text or an expression', 'server', async () => {
         for (const [typed, result] of [
                  ['operator[]', /^150 KiB/], ['/^(load|cache)_/', /^800 KiB/],
-                 ['/(/', /^No match$/], ['t1', /^No match$/]]) {
+                 ['/(/', /^No match$/], ['t1', /^Not in Live, but in Threads$/]]) {
             await browser.press('/', ...String(typed));
             await expectText('#flame-matches', result);
             await browser.press('Escape');

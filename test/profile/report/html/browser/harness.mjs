@@ -27,7 +27,8 @@ export async function pageTest(name, example, body, screen = {}) {
     await test(name, async () => {
         const [page, fragment] = example.split('#');
         await browser.open(`${process.env.PAGES}/${page}.html`, fragment, screen);
-        await body();
+        await browser.setClock(0);
+        await body().finally(() => browser.run(() => localStorage.clear()));
         assert.deepEqual(browser.driver.complaints.splice(0), []);
     });
 }

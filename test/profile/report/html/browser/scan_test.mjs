@@ -11,9 +11,9 @@ export async function testScan() {
 
     await pageTest('a scan opens on its leaks, direct ones first', 'scanned', async () => {
         await expectText('#process', /stopped for 250 ms/);
-        await expectText('#tiles', /Leaked 200 KiB exactly 200 chunks$/);
+        await expectText('#tiles', /Leaked 200 KiB at least 200 chunks$/);
         await expectText(
-            '#flame-note', /^Exactly 200 KiB in 200 chunks .*: 50 KiB in 50 chunks directly/);
+            '#flame-note', /at least 200 KiB in 200 chunks .*: 50 KiB in 50 chunks directly/);
         await expectBox('all', /^200 KiB leaked/);
         await expectRows('Zlib_init', 'operator[]');
     });
@@ -45,6 +45,30 @@ export async function testScan() {
             await choose('live');
             await expectBox('serve');
         });
+
+    await pageTest('a source line leads to its holders', 'scanned#view=holders', async () => {
+        await browser.press('/', ...'cache.c:77');
+        await expectRows('g_cache');
+        await expectText(
+            '#flame-matches', '500 KiB (62.5%) retained, with 500 KiB from the sites that match');
+        await choose('live');
+        await browser.click('#sites .opener');
+        await expectText('#sites .panel', /Held by .* g_cache global variable 500 KiB/);
+    });
+
+    await pageTest('a page says what its scan and its host know', 'incident', async () => {
+        await expectText('#alert', /^This process was killed for memory/);
+        await expectText('#cgroup', 'Its cgroup uses 480 MiB of a limit of 512 MiB (93.8%).');
+        await expectText('#processes tbody', 'worker process 4243 · ended 300 MiB 310 MiB');
+        await expectText(
+            '#warnings', /could not see a shared file. Set aside as ignored: 2 KiB in 2 chunks/);
+        await expectText('#sites .row:first-child', /^Zlib_init \[gzip\] server.c:10/);
+    });
+
+    await pageTest('a heap that cannot be seen has no figures', 'foreign', async () => {
+        await expectText('#summary > :first-child', /^profalloc cannot see .* from libother.so/);
+        assert.doesNotMatch(await browser.text('main'), /[Ee]xact|No leak|Nothing is live/);
+    });
 
     await pageTest('memory outside the heap is split, and has sites', 'scanned', async () => {
         await expectText(

@@ -31,14 +31,14 @@ export async function testSections() {
         await expectText('#accuracy', /Up to 1.50? MiB more can be live unseen/);
         await expectText('#warnings', /was off.* 7 samples.* 24 samples.* process 4000/);
         assert.equal((await rowNames('#sites'))[4], '[no stack]');
-        assert.equal((await rowNames('#threads'))[2], 'folded history');
+        assert.equal((await rowNames('#threads'))[2], 'folded or not sampled');
     });
 
     await pageTest(
         'a long C++ name is brief in its row and whole in its stack', 'sampled#view=allocated',
         async () => {
             await browser.click('#sites .row:last-child');
-            assert.equal((await rowNames('#sites')).pop(), 'Index<…>::operator<(Key<…> const&)');
+            assert.equal((await rowNames('#sites')).pop(), 'Index<...>::operator<(...)');
             await expectText(
                 '#sites .stack .origin code',
                 /^Index<std::map<std::string, std::vector<int> >, Order>/);
@@ -76,7 +76,7 @@ export async function testSections() {
     });
 
     await pageTest('a line’s margin allows for one unseen sample in all', 'early', async () => {
-        await expectText('#sites .row', /20 stacks 20 KiB ?±100\d KiB/);
+        await expectText('#sites .row', /20 stacks 20 KiB ?≤ 102\d KiB/);
     });
 
     await pageTest('a line has the same figures in every view', 'early#view=peak', async () => {
@@ -110,6 +110,42 @@ export async function testSections() {
         assert.equal(await browser.run(() => String(getSelection())), 'cache_insert');
         await expectText('#sites .panel', '');
     });
+
+    await pageTest('a double or triple click selects a name, and no more', 'server', async () => {
+        for (const isOpen of [false, true]) {
+            for (const count of [2, 3]) {
+                await browser.clickTimes(count, '#sites .opener code');
+                assert.equal(
+                    await browser.run(() => String(getSelection()).trim()), 'cache_insert');
+                assert.equal((await browser.texts('#sites .panel')).length, Number(isOpen));
+                await browser.click('h1', 0.99);
+            }
+            await browser.click('#sites .opener code');
+        }
+    });
+
+    await pageTest(
+        'the rows in sight and the others add up to the total', 'early#by=stack', async () => {
+            assert.equal((await rowNames('#sites')).length, 15);
+            await expectText('#sites tfoot', /^5 others 5 KiB.* Total 20 KiB ?≤ 102\d KiB 20 /);
+        });
+
+    await pageTest('stacks that read the same are one row', 'unrolled#by=stack', async () => {
+        await expectRows('fill', 'other');
+        await expectText('#sites .row:first-child', /^fill server.c:10 ← main 40 KiB 40 /);
+    });
+
+    await pageTest('a phone shows every link and figure whole', 'sampled', async () => {
+        await browser.click('#sites .opener');
+        assert.deepEqual(
+            await browser.run(
+                () => [...document.querySelectorAll('nav, .scroller')]
+                          .filter((each) => each.scrollWidth > each.clientWidth)
+                          .map((each) => each.textContent)),
+            []);
+        assert.equal((await browser.texts('nav a')).length, 7);
+        assert.equal((await browser.texts('#sizes th')).length, 5);
+    }, PHONE);
 
     await pageTest('a phone lists the sizes of the view, unclipped', 'sampled', async () => {
         await choose('peak');
@@ -178,9 +214,11 @@ export async function testSections() {
 
     await pageTest('names stay text whatever bytes they hold', 'hostile#view=live', async () => {
         await browser.press('/', ...'</script', 'Enter');
-        for (const place
-                 of ['h1', '#flame-name code', '#sites .opener code', '#types .opener code'])
+        for (const place of ['h1', '#flame-name code', '#types .opener code'])
             await expectText(place, HOSTILE);
+        await expectText(
+            '#sites .opener code',
+            String.raw`</script><img src...='window.wasRun=1'><!-- "\&amp;\x0a\xff\xe2\x80\xae`);
         await expectText('#threads .opener code', `T1 (${HOSTILE})`);
         await openEveryRow();
         await expectText('#sites .stack .origin', `#0 ${HOSTILE} ${HOSTILE}:10`);

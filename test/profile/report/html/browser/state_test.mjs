@@ -49,6 +49,51 @@ export async function testState() {
         await expectBox('parse', /at the peak/);
     });
 
+    await pageTest('a search after a pause is a step of its own', 'server', async () => {
+        await browser.press('/', ...'pars');
+        await browser.setClock(5);
+        await browser.press(...Array(4).fill('Backspace'), ...'load_');
+        await browser.go(-1);
+        assert.deepEqual(await searchTexts(), ['pars', 'pars']);
+        await expectRows('operator[]');
+    });
+
+    await pageTest('Back returns from a section to the place before', 'server', async () => {
+        const isAtTop = () => browser.run(() => scrollY === 0);
+        await browser.click('nav a[href="#threads"]');
+        const link = await browser.address();
+        assert.ok(!await isAtTop());
+        await browser.go(-1);
+        while (!await isAtTop())
+            await browser.settle();
+        await browser.open(browser.path, link);
+        assert.equal(await browser.run(() => document.activeElement?.id), 'threads');
+    });
+
+    await pageTest('the chosen theme outlasts a reload', 'server', async () => {
+        await browser.click('#theme');
+        await browser.reload();
+        assert.equal(await browser.run(() => document.documentElement.dataset.theme), 'light');
+    });
+
+    await pageTest('a zoom that is cleared by keyboard leaves a focus', 'server', async () => {
+        await browser.click(...boxAt(0.1, 2));
+        await browser.tabTo('#sites-scope');
+        await browser.press('Enter');
+        await expectText('#sites :focus', /^cache_insert/);
+    });
+
+    await pageTest('a search finds threads, types and modules', 'server', async () => {
+        await browser.press('/', ...'(worker)');
+        await expectText('#flame-matches', 'Not in Live, but in Threads');
+        await browser.click('#flame-matches button');
+        assert.deepEqual(await rowNames('#threads'), ['T1 (worker)']);
+        await browser.open(browser.path, 'search=struct+entry');
+        assert.deepEqual(await rowNames('#types'), ['struct entry']);
+        await browser.open(browser.path, 'search=/usr/bin/server');
+        await expectText('#flame-matches', '1000 KiB (100%) in 4 sites · also in Threads, Modules');
+    });
+
     await pageTest(
         'a link shows as much as makes sense of it',
         'server#view=PEAK&direction=up&zoom=gone&moment=x&by=__proto__&%', async () => {

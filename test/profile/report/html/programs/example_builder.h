@@ -4,6 +4,8 @@
 #include "profalloc.h"
 #include "profile/support/collections.h"
 
+#include <stdio.h>
+
 enum { DEEPEST = 64 };
 
 static struct {
@@ -29,13 +31,22 @@ static inline const void *list_of(void *item)
     return NEW(void *, item);
 }
 
+/* Every frame is at line 10, so each function needs a folder of its own to be a line of its own. */
+static inline const char *path_of(const char *function)
+{
+    char path[KIB];
+    (void)snprintf(path, sizeof path, "/%s/server.c", function);
+    return pfa_arena_copy_text(example.arena, path, strlen(path));
+}
+
 static inline const struct profalloc_frame *add_frame(const char *function, const char *file)
 {
     size_t index = example.frames.count;
     return append(&example.frames,
                   NEW(struct profalloc_frame, .index = index, .module = example.module,
                       .address = 0x7f0000 + index, .offset = 0x1000 + index, .function = function,
-                      .file = file, .line = file ? 10 : 0));
+                      .file = file, .full_path = file ? path_of(function) : NULL,
+                      .line = file ? 10 : 0));
 }
 
 /* Innermost first. */
@@ -128,7 +139,8 @@ static inline void add_site(const struct profalloc_stack *stack,
     const struct profalloc_usage *sums[] = { usage, thread->usage, type->usage, example.total };
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         add_usage(sums[i], sizes);
-    struct profalloc_part *part = NEW(struct profalloc_part, NULL, thread, type, usage);
-    part->site = append(&example.sites, NEW(struct profalloc_site, example.sites.count, stack,
-                                            usage, list_of(bucket_of(usage)), 1, list_of(part), 1));
+    struct profalloc_part *part = NEW(struct profalloc_part, NULL, thread, type, .usage = usage);
+    part->site =
+        append(&example.sites, NEW(struct profalloc_site, example.sites.count, stack, usage,
+                                   list_of(bucket_of(usage)), 1, list_of(part), .part_count = 1));
 }

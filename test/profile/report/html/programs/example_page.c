@@ -1,5 +1,6 @@
 /* Prints the page of a made-up snapshot whose figures the tests know. Its argument names one of
  * `examples`; any other gives an empty heap. */
+#include "profile/inspect/snapshot/host.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/formats.h"
 #include "test/profile/report/html/programs/example_builder.h"
@@ -125,8 +126,20 @@ static void add_early(void)
         add_site(parse_stack("?;set_up"), thread, type,
                  (struct kibibytes){ .live = 1, .at_peak = i % 2, .allocated = 1 });
         const struct profalloc_site *site = example.sites.items[i];
-        ((struct profalloc_usage *)site->usage)->live.bytes_margin = UNSEEN_MARGIN;
+        struct profalloc_usage *usage = (struct profalloc_usage *)site->usage;
+        usage->live.bytes_margin = usage->bytes_allowance = UNSEEN_MARGIN;
     }
+    example.total->live.bytes_margin = UNSEEN_MARGIN;
+}
+
+/* A loop became four calls, whose stacks differ in nothing but an address. */
+static void add_unrolled(void)
+{
+    const struct profalloc_thread *thread = add_thread(0, "server");
+    const struct profalloc_type *type = add_type(NULL);
+    add_site(parse_stack("main;other"), thread, type, (struct kibibytes){ 20, 20, 20, 0, 0 });
+    for (int i = 0; i < 4; i++)
+        add_site(parse_stack("main;fill"), thread, type, (struct kibibytes){ 10, 10, 10, 0, 0 });
 }
 
 /* All that it holds came from one site. */
@@ -141,6 +154,10 @@ static struct holder *holder_of(const char *kind, const char *name, uint64_t kib
 static void add_scanned(void)
 {
     add_server();
+    const struct profalloc_site *inserts = example.sites.items[0];
+    struct profalloc_frame *frame = (struct profalloc_frame *)inserts->stack->heading;
+    frame->file = "src/cache.c";
+    frame->line = 77;
     add_leak(2, (struct leaked_kibibytes){ 150, 0 });
     add_leak(3, (struct leaked_kibibytes){ 50, 50 });
     struct holder *cache = holder_of("global", "g_cache", 500, 0);
@@ -172,6 +189,28 @@ static void add_core(void)
 {
     add_scanned();
     example.snapshot->is_from_core = true;
+    example.snapshot->scan = NEW(struct profalloc_scan, .stopped_seconds = 0);
+}
+
+static void add_incident(void)
+{
+    add_scanned();
+    struct profalloc_scan *scan = (struct profalloc_scan *)example.snapshot->scan;
+    scan->unseen = "a shared file";
+    scan->ignored = (struct chunk_count){ 2 * KIB, 2 };
+    ((struct profalloc_site *)example.sites.items[3])->program = "gzip";
+    const void *processes =
+        list_of(NEW(struct profalloc_process, 4243, "worker", .resident = 310 * MIB,
+                    .live = 300 * MIB, .has_ended = true));
+    example.snapshot->host =
+        NEW(struct profalloc_host, .cgroup_limit = 512 * MIB, .cgroup_used = 480 * MIB,
+            .has_ended = true, .was_killed = true, .processes = processes, .process_count = 1);
+}
+
+static void add_foreign(void)
+{
+    add_freed();
+    example.snapshot->other_malloc = "libother.so";
     example.snapshot->scan = NEW(struct profalloc_scan, .stopped_seconds = 0);
 }
 
@@ -233,10 +272,11 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         const char *name;
         void (*add)(void);
     } examples[] = {
-        { "server", add_server }, { "sampled", add_sampled },     { "hostile", add_hostile },
-        { "bare", add_bare },     { "large", add_large },         { "paths", add_paths },
-        { "freed", add_freed },   { "unsampled", add_unsampled }, { "scanned", add_scanned },
-        { "core", add_core },     { "early", add_early },
+        { "server", add_server },     { "sampled", add_sampled },     { "hostile", add_hostile },
+        { "bare", add_bare },         { "large", add_large },         { "paths", add_paths },
+        { "freed", add_freed },       { "unsampled", add_unsampled }, { "scanned", add_scanned },
+        { "core", add_core },         { "early", add_early },         { "unrolled", add_unrolled },
+        { "incident", add_incident }, { "foreign", add_foreign },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);

@@ -104,11 +104,34 @@ export class Browser {
     /** @param {Parameters<Browser['find']>} place */
     async click(...place) {
         await this.driver.mouse([await this.find(...place), 'down', 'up']);
+        await this.settle();
     }
 
     /** @param {Parameters<Browser['find']>} place */
     async doubleClick(...place) {
-        await this.driver.mouse([await this.find(...place), 'down', 'up', 'down', 'up']);
+        await this.clickTimes(2, ...place);
+    }
+
+    /** @param {number} count @param {Parameters<Browser['find']>} place */
+    async clickTimes(count, ...place) {
+        await this.driver.mouse(
+            [await this.find(...place), ...Array(count).fill(['down', 'up']).flat()]);
+        await this.settle();
+    }
+
+    /** Until no row waits to see whether a click is a double one. */
+    async settle() {
+        while (await this.run(() => document.querySelector('[aria-busy]') !== null))
+            await setTimeout(POLL_MILLISECONDS);
+    }
+
+    /**
+     * Stops the page's clock, so that only the test decides what is a pause.
+     * @param {number} seconds
+     */
+    setClock(seconds) {
+        return this.run(
+            (now) => Object.assign(performance, {now: () => now * 1000}) && true, seconds);
     }
 
     /** @param {string} selector */
