@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs Prometheus, promtool and pprof against `profalloc serve`, on loopback, with the configuration
 # and the alert of docs/production.md. Then checks that an hour's scrapes leave its memory flat.
+# shellcheck disable=SC2154 # serving.sh sets $master, $server and $url
 BUILD=$(realpath "$1")
 docs=$PWD/docs/production.md
 # shellcheck disable=SC1091
@@ -29,7 +30,12 @@ answers() {
     [ "$(query "$1" 2>/dev/null)" = "$2" ]
 }
 
-# shellcheck disable=SC2154
+# On a busy machine, a period can pass before the master is next told to leak.
+has_grown() {
+    go tool pprof -top -seconds 2 "$url/debug/pprof/heap" >growth.log 2>&1
+    grep -q leak_reply growth.log
+}
+
 check_prometheus() {
     start_master 1 "$program"
     order USR1
@@ -52,7 +58,8 @@ check_prometheus() {
     await answers 'profalloc_site_live_bytes{function="open_session"}' 500000
     (while sleep 0.2; do kill -s HUP "$master"; done) &
     started="$started $!"
-    expect '100% .* leak_reply' "$(go tool pprof -top -seconds 2 "$url/debug/pprof/heap" 2>&1)"
+    await has_grown
+    expect '100% .* leak_reply' "$(cat growth.log)"
 }
 
 # 2 GB that leak 100 MB an hour fire it. A cache that fills and then stays does not.
@@ -85,22 +92,26 @@ check_stripped_program() {
 }
 
 # Every 15 s a scrape of the metrics and one of the profile; every 5 minutes a new worker and a page.
+# Prints the server's own memory after each 5 minutes.
 scrape_for_minutes() {
     for _ in $(seq $(($1 / 5))); do
         order USR2
         order USR1
         fetch --fail "$url/metrics?round=[1-20]" "$url/debug/pprof/allocs?round=[1-20]" "$url/" \
             "$url/metrics?pid=$(tail -n 1 master.log)" >/dev/null
+        awk '/^RssAnon/ { print $2 }' "/proc/$server/status"
     done
-    awk '/^RssAnon/ { print $2 }' "/proc/$server/status"
 }
 
 check_memory() {
+    export PROFALLOC_SEED=1
     start_master 4k "$program" 2
     start_server "$master"
-    # It takes up to 15 minutes of these to reach its level.
-    before=$(scrape_for_minutes 30)
-    after=$(scrape_for_minutes 60)
+    scrape_for_minutes 100 >memory.log
+    # It takes up to 15 minutes to reach its level. One reading can catch it before it has freed an
+    # answer, or just after a trim, but a leak lifts every later reading above every earlier one.
+    before=$(head -n 6 memory.log | sort -n | tail -n 1)
+    after=$(tail -n 3 memory.log | sort -n | head -n 1)
     echo "serve holds $before KiB before an hour's scrapes, and $after KiB after"
     [ "$after" -le $((before + 256)) ]
 }

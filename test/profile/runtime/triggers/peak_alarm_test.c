@@ -9,9 +9,14 @@
 
 #define CLIMBER BUILT("test/profile/runtime/triggers/programs/climber")
 #define PEAK "PROFALLOC_PEAK_OUTPUT=peak.json"
-#define CLIMB(way, ...)                                                              \
-    RUN(.program = CLIMBER, .arguments = { way }, .preload = true, .directory = ".", \
-        .environment = { __VA_ARGS__ })
+/* A climber waits only so long for its report, which a busy machine must not be able to outlast. */
+#define PRELOAD                                       \
+    "LD_PRELOAD=" BUILT("libprofalloc.so") ":" BUILT( \
+        "test/profile/runtime/triggers/plugins/slow_clock.so")
+#define CLIMB(way, ...)                                                                         \
+    RUN(.program = CLIMBER, .arguments = { way }, .directory = ".",                             \
+        .environment = { is_emulated() ? "QEMU_SET_ENV=" PRELOAD : PRELOAD, "PROFALLOC_SEED=1", \
+                         __VA_ARGS__ })
 
 enum { CLIMBED = 64 << 20, KILLED = 128 + SIGKILL };
 
@@ -26,7 +31,7 @@ static void a_kill_right_after_any_rise_leaves_nine_tenths_of_it(void **state)
 {
     static const char *const ways[] = { "leap", "steps", "threads" };
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
-        assert_int_equal(CLIMB(ways[i], PEAK, "PROFALLOC_SEED=1").status, KILLED);
+        assert_int_equal(CLIMB(ways[i], PEAK).status, KILLED);
         assert_peak_is_in("peak.json");
     }
 }
@@ -42,7 +47,7 @@ static void a_watcher_that_also_takes_a_signal_is_woken(void **state)
 static void a_forked_child_has_a_file_of_its_own(void **state)
 {
     skip_if_emulated();
-    assert_int_equal(CLIMB("child", PEAK, "PROFALLOC_SEED=1").status, 0);
+    assert_int_equal(CLIMB("child", PEAK).status, 0);
     assert_peak_is_in("peak.*.json");
 }
 
