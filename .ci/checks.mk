@@ -3,15 +3,19 @@
 CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
     g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
 
-.PHONY: ci-deps ci-extras format lint lint-format lint-layers lint-shell test-clang test-debug test-ubsan \
-    test-tsan test-aarch64 fuzz
+# The longest come first, so that the processors end together.
+CI_TARGETS := test-aarch64 test-clang $(CI_TARGETS) test-tsan fuzz
+
+.PHONY: ci-deps ci format lint lint-format lint-layers lint-shell test-clang test-tsan test-aarch64 fuzz
 
 ci-deps:
 	@test/support/install_packages.sh $(sort $(TEST_PACKAGES) $(CI_PACKAGES))
 
-# One at a time, and a failure does not hide the next one.
-ci-extras:
-	status=0; for target in $(CI_TARGETS); do $(MAKE) $$target || status=1; done; exit $$status
+ci: $(CI_TARGETS)
+
+# Every command for one of these adds its time to the target's file.
+$(foreach target,lint $(CI_TARGETS), \
+    $(eval $(target): SHELL = test/support/timed.sh $(BUILD)/$(target).time $(SHELL)))
 
 # ---- Format and lint ----
 CODE_FOLDERS := alloc profile include test bench docs
@@ -45,17 +49,12 @@ $(TIDY_TARGETS): tidy/%: %
 # ---- The tests in other configurations ----
 RENAME_ALLOCATOR := -include test/support/rename_allocator.h
 
+# One run for four things: the other compiler, UBSan, the heap's invariants and aarch64's kind of
+# char. A finding of UBSan's is an illegal instruction. That needs no runtime, so preloaded and
+# static runs count.
 test-clang:
-	$(MAKE) BUILD=$(BUILD)/clang CC=clang CXX=clang++ all test
-
-# With PFA_DEBUG the allocator checks the heap's invariants.
-test-debug:
-	$(MAKE) BUILD=$(BUILD)/debug CPPFLAGS=-DPFA_DEBUG test
-
-# A finding is an illegal instruction. That needs no runtime, so preloaded and static runs count.
-test-ubsan:
-	$(MAKE) BUILD=$(BUILD)/ubsan test \
-	    CFLAGS='-O2 -g -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error'
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang CXX=clang++ CPPFLAGS=-DPFA_DEBUG all test \
+	    CFLAGS='-O2 -g -funsigned-char -fsanitize=undefined -fsanitize-trap=undefined'
 
 # gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
 # Our names are hidden from it, or it would add its fork handlers through code that it instruments.
@@ -64,14 +63,23 @@ test-tsan:
 	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
 	    LDFLAGS=-Wl,--exclude-libs,$(notdir $(PARTS)) ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
-PAGE_SIZES ?= 4096 16384 65536
+PAGE_SIZES ?= 65536 4096 16384
 FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 \
     CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar
 .PHONY: build-aarch64 $(PAGE_SIZES:%=test-aarch64/%)
 test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
 
+# Emulation is ten times slower, so it runs the tests of code that knows the processor or the page
+# size. The allocator's run with each size.
+MACHINE_TESTS := test/alloc test/safety test/support test/include/package/exports \
+    $(addprefix test/profile/,record runtime inspect/census inspect/outside inspect/symbols \
+        command/target command/scan report/text/print)
+test-aarch64/4096: AARCH64_TESTS := test/alloc test/profile/record/unwind
+test-aarch64/16384: AARCH64_TESTS := test/alloc
+test-aarch64/65536: AARCH64_TESTS := $(MACHINE_TESTS)
+
 build-aarch64:
-	$(MAKE) $(FOR_AARCH64) test-programs
+	$(MAKE) $(FOR_AARCH64) all test-programs ONLY='$(MACHINE_TESTS)'
 
 # With its default CPU qemu is slower, and with larger pages it faults SVE's memcpy in the last
 # page of the loader's data.
@@ -79,10 +87,8 @@ QEMU_SETTINGS := QEMU_CPU=cortex-a72
 # qemu forks without taking two locks of its own, so a threaded guest's child can hang on them. One
 # guards the paths under its prefix, and the other glib's slice allocator. These avoid both.
 QEMU_SETTINGS += QEMU_LD_PREFIX=/ G_SLICE=always-malloc
-# Emulation is slow, and the size between the other two matters only to the allocator.
-test-aarch64/16384: SOME_TESTS := ONLY=test/alloc
 $(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
-	$(QEMU_SETTINGS) QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test $(SOME_TESTS)
+	$(QEMU_SETTINGS) QEMU_PAGESIZE=$* $(MAKE) $(FOR_AARCH64) test ONLY='$(AARCH64_TESTS)'
 
 # ---- Fuzzing: test/fuzz/NAME_fuzz.c starts from the files in FUZZ_SEEDS_NAME ----
 FUZZ_SECONDS ?= 10

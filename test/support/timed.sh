@@ -1,7 +1,9 @@
 #!/bin/bash
 # Usage: timed.sh FILE COMMAND...
-# Runs the command, and writes its elapsed, user and system seconds to the file.
+# Runs the command, and adds a line to the file: its elapsed, user and system seconds.
 file=$1
 shift
-TIMEFORMAT="%1R %1U %1S ${file%.time}"
-{ time "$@" 2>&3 3>&-; } 3>&2 2>"$file"
+TIMEFORMAT="%2R %2U %2S ${file%.time}"
+[ -d "${file%/*}" ] || mkdir -p "${file%/*}"
+exec {errors}>&2
+{ time "$@" 2>&"$errors" {errors}>&-; } 2>>"$file"
