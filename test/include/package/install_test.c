@@ -1,4 +1,5 @@
 /* Installs the project, and builds programs against it in each way that users do. */
+#include "profalloc.h"
 #include "test/support/support.h"
 
 #include <stdlib.h>
@@ -118,6 +119,32 @@ static void cmake_finds_the_package_in_a_tree_that_was_moved(void **state)
     expect_report_at_exit("cmake/indirect_static");
 }
 
+static bool cmake_accepts(const char *request)
+{
+    return RUN(.shell =
+                   "cmake -DPACKAGE_FIND_VERSION=$1 -DPACKAGE_FIND_VERSION_MAJOR=${1%%.*} -P $2",
+               .arguments = { request, scratch_path("accepts.cmake") })
+               .status == 0;
+}
+
+static void the_package_files_give_the_headers_version(void **state)
+{
+    const char *version = formatted("%d.%d.%d", PROFALLOC_VERSION_MAJOR, PROFALLOC_VERSION_MINOR,
+                                    PROFALLOC_VERSION_PATCH);
+    assert_string_equal(RUN_OK(.shell = "pkg-config --modversion profalloc").output,
+                        formatted("%s\n", version));
+    RUN_OK(.shell = "cd $SCRATCH && test -f prefix/lib/libprofalloc.so.$1 && "
+                    "{ cat prefix/lib/cmake/profalloc/profalloc-config-version.cmake; "
+                    "printf 'if(NOT PACKAGE_VERSION_COMPATIBLE)\\nmessage(FATAL_ERROR "
+                    "no)\\nendif()\\n'; "
+                    "} >accepts.cmake",
+           .arguments = { version });
+    assert_true(cmake_accepts(version));
+    assert_true(cmake_accepts(formatted("%d.0", PROFALLOC_VERSION_MAJOR)));
+    assert_false(
+        cmake_accepts(formatted("%d.%d", PROFALLOC_VERSION_MAJOR, PROFALLOC_VERSION_MINOR + 1)));
+}
+
 static void uninstall_removes_what_a_staged_install_wrote(void **state)
 {
 #define STAGED " DESTDIR=\"$SCRATCH/a stage\" PREFIX='/opt/a b' "
@@ -200,6 +227,7 @@ int main(void)
         cmocka_unit_test(behind_libc_the_library_is_harmless_and_says_so),
         cmocka_unit_test(shared_libraries_register_fork_handlers_through_the_archive),
         cmocka_unit_test(cmake_finds_the_package_in_a_tree_that_was_moved),
+        cmocka_unit_test(the_package_files_give_the_headers_version),
         cmocka_unit_test(uninstall_removes_what_a_staged_install_wrote),
         cmocka_unit_test(the_command_finds_the_library_in_any_libdir),
         cmocka_unit_test(the_variable_beats_the_programs_macro_which_beats_the_librarys),
