@@ -2,6 +2,7 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/run.h"
 #include "profile/command/serve/serve.h"
+#include "profile/command/top/top.h"
 
 #include <string.h>
 
@@ -12,7 +13,8 @@ int main(int count, char **arguments)
         int (*perform)(int count, char **arguments);
     } actions[] = { { "report", report_action },
                     { "check", check_action },
-                    { "serve", serve_action } };
+                    { "serve", serve_action },
+                    { "top", top_action } };
     for (size_t i = 0; count > 1 && i < COUNT_OF(actions); i++) {
         if (strcasecmp(arguments[1], actions[i].name) == 0)
             return actions[i].perform(count - 1, arguments + 1);

@@ -132,7 +132,7 @@ void name_program(const char *kernel_name, const char *command, char name[PROGRA
     const char *slash = memrchr(command, '/', (size_t)(end - command));
     const char *word = slash ? slash + 1 : command;
     size_t length = strlen(kernel_name);
-    bool was_cut = length == sizeof((struct listed_process){ 0 }.name) - 1 &&
+    bool was_cut = (length == 0 || length == sizeof((struct listed_process){ 0 }.name) - 1) &&
                    (size_t)(end - word) > length && strncmp(word, kernel_name, length) == 0;
     (void)snprintf(name, PROGRAM_NAME_CAPACITY, "%.*s", (int)(was_cut ? end - word : (long)length),
                    was_cut ? word : kernel_name);

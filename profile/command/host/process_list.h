@@ -37,5 +37,5 @@ struct list list_processes(struct arena *arena);
 size_t read_process_file(int id, const char *name, char *text, size_t capacity);
 
 /* The kernel's name for the process, which it cuts at 15 bytes, made whole from the command. It
- * never has a part of an argument. */
+ * never has a part of an argument. If the kernel's is empty, the command alone gives it. */
 void name_program(const char *kernel_name, const char *command, char name[PROGRAM_NAME_CAPACITY]);

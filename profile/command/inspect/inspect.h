@@ -16,7 +16,8 @@ enum { EXIT_OVER_BUDGET = 1, EXIT_CANNOT_TELL = 2 };
 int report_action(int count, char **arguments);
 int check_action(int count, char **arguments);
 
-/* The snapshot of what an argument names. Gives up if there is none. */
+/* The snapshot of what an argument names, which for a list of ids is their sum. Gives up if there
+ * is none. */
 const struct profalloc_snapshot *take_source(const char *argument, struct arena *arena);
 
 struct syntax {
@@ -26,8 +27,13 @@ struct syntax {
     void (*take_flag)(int flag, const char *value, void *context);
 };
 
-/* Returns the source, which may stand anywhere among the flags. Does not return after --help or a
- * mistake. */
+/* Returns the other words, which may stand anywhere among the flags, in an array from malloc that
+ * ends with NULL. Does not return after --help or a mistake. */
+const char **read_words_and_flags(int count, char **arguments, const struct syntax *syntax,
+                                  void *context);
+
+/* The same, for words that name one source. Several processes, by their ids or their programs'
+ * names, become one list of ids with spaces between them. */
 const char *read_source_and_flags(int count, char **arguments, const struct syntax *syntax,
                                   void *context);
 

@@ -2,19 +2,21 @@
 #include "profile/command/growth/growth.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
+#include "profile/command/inspect/period.h"
+#include "profile/command/inspect/processes.h"
 #include "profile/command/names/ignore.h"
 #include "profile/command/names/names.h"
 #include "profile/command/scan/scanned_source.h"
 #include "profile/command/target/open.h"
 #include "profile/report/text/figures.h"
-#include "profile/runtime/options/values.h"
 
-#include <time.h>
+#include <string.h>
 
 static const char help[] =
-    "Usage: profalloc report PID|CORE|FILE.json [OPTION]...\n"
+    "Usage: profalloc report PID...|NAME|CORE|FILE.json [OPTION]...\n"
     "Report on the heap of a running process, a core file or a saved profile (- for stdin).\n"
     "A process needs only the library, and is read without being stopped.\n"
+    "Several processes, given by their ids or their program's name, are summed.\n"
     "Without -o, a short report goes to stdout.\n"
     "\n"
     "  -o, --output FILE       write the full report to FILE; may be repeated. Its\n"
@@ -34,7 +36,7 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  profalloc report 1234\n"
-    "  profalloc report 1234 --for 10m\n"
+    "  profalloc report nginx --for 10m\n"
     "  profalloc report heap.json -o heap.html -o heap.pb.gz\n"
     "  profalloc report evening.json --since morning.json\n"
     "\n"
@@ -96,27 +98,57 @@ static const struct profalloc_snapshot *since(const struct profalloc_snapshot *e
     return growth.snapshot;
 }
 
-/* The first of two readings. Returns when the second is due. */
-static const struct profalloc_snapshot *
-read_and_wait(const char *source, const struct wishes *wishes, struct arena *arena)
+static const struct profalloc_snapshot *take_named(const char *source, const struct wishes *wishes,
+                                                   struct arena *arena)
 {
-    uint64_t period;
-    if (!pfa_parse_duration(pfa_trim(checked(strdup(wishes->period))), &period) || period == 0)
-        GIVE_UP("bad --for \"", wishes->period, "\": expected a time such as 30s, 10m or 1h30m");
+    const struct profalloc_snapshot *snapshot =
+        wishes->scans
+            ? take_scanned_source(source, arena, &(struct scan_wishes){ .naming = &wishes->naming })
+            : take_source(source, arena);
+    if (source_kind_of(source) == SOURCE_PROCESS && !snapshot->host)
+        add_cgroup(snapshot, arena);
+    name_later(snapshot, &wishes->naming, arena);
+    return snapshot;
+}
+
+static const struct profalloc_snapshot *
+growth_over_period(const char *source, const struct wishes *wishes, struct arena *arena)
+{
+    uint64_t period = parse_period(wishes->period);
     if (wishes->since)
         GIVE_UP("--for and --since both give the earlier reading: keep one");
     if (source_kind_of(source) != SOURCE_PROCESS)
         GIVE_UP("--for needs a running process: compare ", source, " by --since OLD.json");
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    const struct profalloc_snapshot *earlier = take_source(source, arena);
-    TELL("read process ", source, "; reading it again in ",
-         DURATION((double)period / NANOSECONDS_PER_SECOND));
-    uint64_t nanoseconds = (uint64_t)due.tv_nsec + period % NANOSECONDS_PER_SECOND;
-    due.tv_sec += (time_t)(period / NANOSECONDS_PER_SECOND + nanoseconds / NANOSECONDS_PER_SECOND);
-    due.tv_nsec = (long)(nanoseconds % NANOSECONDS_PER_SECOND);
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
-    return earlier;
+    struct list descendants = read_descendants(source, arena), growths = { 0 };
+    size_t count;
+    const struct period_readings *readings = watch_period(source, period, &count, arena);
+    for (size_t i = 0; i < count; i++) {
+        const struct profalloc_snapshot *last = readings[i].last;
+        if (last)
+            name_later(last, &wishes->naming, arena);
+        else
+            last = take_named(WHOLE(readings[i].process_id), wishes, arena);
+        name_later(readings[i].first, &wishes->naming, arena);
+        const struct profalloc_snapshot *growth = since(readings[i].first, wishes, last, arena);
+        checked(pfa_list_append(arena, &growths, (void *)growth) ? arena : NULL);
+    }
+    const struct profalloc_snapshot *sum = sum_processes(&growths, arena);
+    add_descendants(sum, source, &descendants, arena);
+    return sum;
+}
+
+static const struct profalloc_snapshot *
+present_state(const char *source, const struct wishes *wishes, struct arena *arena)
+{
+    const struct profalloc_snapshot *earlier =
+        wishes->since ? take_source(wishes->since, arena) : NULL;
+    const struct profalloc_snapshot *snapshot = take_named(source, wishes, arena);
+    if (earlier) {
+        name_later(earlier, &wishes->naming, arena);
+        snapshot = since(earlier, wishes, snapshot, arena);
+    }
+    add_descendants(snapshot, source, NULL, arena);
+    return snapshot;
 }
 
 int report_action(int count, char **arguments)
@@ -125,20 +157,12 @@ int report_action(int count, char **arguments)
     struct wishes wishes = { 0 };
     struct arena arena = { 0 };
     const char *source = read_source_and_flags(count, arguments, &syntax, &wishes);
-    const struct profalloc_snapshot *earlier = wishes.period
-                                                   ? read_and_wait(source, &wishes, &arena)
-                                               : wishes.since ? take_source(wishes.since, &arena)
-                                                              : NULL;
-    const struct profalloc_snapshot *snapshot =
-        wishes.scans
-            ? take_scanned_source(source, &arena, &(struct scan_wishes){ .naming = &wishes.naming })
-            : take_source(source, &arena);
-    name_later(snapshot, &wishes.naming, &arena);
+    if (wishes.scans && source_kind_of(source) == SOURCE_PROCESS && strchr(source, ' '))
+        GIVE_UP("a scan takes one process: give one of ", source);
+    const struct profalloc_snapshot *snapshot = wishes.period
+                                                    ? growth_over_period(source, &wishes, &arena)
+                                                    : present_state(source, &wishes, &arena);
     tell_of_idle_flags(snapshot, &wishes.naming);
-    if (earlier) {
-        name_later(earlier, &wishes.naming, &arena);
-        snapshot = since(earlier, &wishes, snapshot, &arena);
-    }
     if (wishes.outputs)
         write_outputs(snapshot, wishes.outputs, (const char *[]){ source, wishes.since, NULL });
     else

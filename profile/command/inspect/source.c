@@ -1,7 +1,11 @@
 /* Picks the reader for an argument. Each kind of source is one function from it to a snapshot. */
 #include "profile/command/inspect/inspect.h"
+#include "profile/command/inspect/processes.h"
 #include "profile/command/saved/file.h"
 #include "profile/command/target/open.h"
+#include "profile/report/text/figures.h"
+
+#include <string.h>
 
 static const struct profalloc_snapshot *take_target(const char *argument, struct problem *problem)
 {
@@ -15,10 +19,30 @@ static const struct profalloc_snapshot *take_target(const char *argument, struct
     return snapshot;
 }
 
+/* A worker that ends meanwhile holds nothing. */
+static const struct profalloc_snapshot *take_sum(const char *ids, struct arena *arena)
+{
+    struct list processes = look_up_ids(ids, arena), snapshots = { 0 };
+    for (size_t i = 0; i < processes.count; i++) {
+        struct listed_process *process = processes.items[i];
+        struct problem problem;
+        const struct profalloc_snapshot *snapshot = read_listed(process, arena, &problem);
+        if (snapshot)
+            checked(pfa_list_append(arena, &snapshots, (void *)snapshot) ? arena : NULL);
+        else if (look_up_again(process))
+            GIVE_UP("cannot read process ", WHOLE(process->id), ": ", problem.text);
+    }
+    if (snapshots.count == 0)
+        GIVE_UP("cannot read processes ", ids, ": they have ended");
+    return sum_processes(&snapshots, arena);
+}
+
 const struct profalloc_snapshot *take_source(const char *argument, struct arena *arena)
 {
     struct problem problem;
     enum source_kind kind = source_kind_of(argument);
+    if (kind == SOURCE_PROCESS && strchr(argument, ' '))
+        return take_sum(argument, arena);
     const struct profalloc_snapshot *snapshot = kind == SOURCE_SAVED
                                                     ? load_saved_profile(argument, arena, &problem)
                                                     : take_target(argument, &problem);

@@ -3,6 +3,8 @@
 
 #include "alloc/base/os.h"
 #include "profile/command/growth/growth.h"
+#include "profile/command/host/facts.h"
+#include "profile/command/serve/endings.h"
 #include "profile/command/serve/host_names.h"
 #include "profile/command/serve/metrics.h"
 #include "profile/command/serve/scraped_profile.h"
@@ -51,7 +53,7 @@ void release_pending(void *pending)
     state.period_count--;
 }
 
-static void refuse(struct response *response, enum http_status status, const char *why)
+static void decline(struct response *response, enum http_status status, const char *why)
 {
     response->status = status;
     response->content_type = PLAIN_TEXT;
@@ -70,8 +72,8 @@ static bool has_figures(struct exchange *exchange)
         const struct process *process = &state.processes->items[i];
         have_all_ended &= process->has_ended || (exchange->only && exchange->only != process);
     }
-    refuse(exchange->response, have_all_ended ? HTTP_GONE : HTTP_UNAVAILABLE,
-           "no process that runs on profalloc can be read");
+    decline(exchange->response, have_all_ended ? HTTP_GONE : HTTP_UNAVAILABLE,
+            "no process that runs on profalloc can be read");
     for (size_t i = 0; i < readings->count; i++) {
         char *line =
             new_text("process %d: %s\n", readings->items[i].process_id, readings->items[i].problem);
@@ -108,46 +110,75 @@ static const struct profalloc_snapshot *snapshot_of(const struct readings *readi
 }
 
 /* A process that was not there at one of the two times held nothing then. */
-static void add_growth(struct exchange *exchange, struct list *growths,
-                       const struct profalloc_snapshot *then, const struct profalloc_snapshot *now)
+static const struct profalloc_snapshot *growth_of(const struct profalloc_snapshot *then,
+                                                  const struct profalloc_snapshot *now,
+                                                  struct arena *arena)
 {
     static const struct profalloc_usage no_usage;
     static const struct profalloc_memory no_memory;
-    struct profalloc_snapshot *nothing = NEW(&exchange->scratch, struct profalloc_snapshot, 1);
+    struct profalloc_snapshot *nothing = NEW(arena, struct profalloc_snapshot, 1);
     *nothing = (struct profalloc_snapshot){
         .process_id = now ? 0 : then->process_id,
-        .command = "",
+        .command = now ? now->command : then->command,
         .is_exact = true,
         .total = &no_usage,
         .memory = &no_memory,
     };
-    struct growth growth =
-        find_growth(then ? then : nothing, now ? now : nothing, &exchange->scratch);
-    append_item(&exchange->scratch, growths, growth.snapshot ? growth.snapshot : now);
+    struct growth growth = find_growth(then ? then : nothing, now ? now : nothing, arena);
+    return growth.snapshot ? growth.snapshot : now;
+}
+
+static const struct profalloc_snapshot *sum_growths(struct exchange *exchange)
+{
+    struct arena *arena = &exchange->scratch;
+    struct list growths = { 0 }, rows = { 0 };
+    for (size_t i = 0; i < exchange->readings.count; i++) {
+        const struct reading *now = &exchange->readings.items[i];
+        if (!now->snapshot)
+            continue;
+        const struct profalloc_snapshot *growth =
+            growth_of(snapshot_of(state.first, now->identity), now->snapshot, arena);
+        add_cgroup(growth, arena);
+        append_item(arena, &growths, growth);
+        append_item(arena, &rows, process_row(growth, now->snapshot->command, arena));
+    }
+    struct list living = growths;
+    for (size_t i = 0; !exchange->only && i < state.first->count; i++) {
+        const struct reading *then = &state.first->items[i];
+        if (then->snapshot && !snapshot_of(&exchange->readings, then->identity))
+            append_item(arena, &growths, growth_of(then->snapshot, NULL, arena));
+    }
+    for (const struct ended_process *ended = recent_endings(); ended && !exchange->only;
+         ended = ended->next)
+        append_item(arena, &rows, &ended->row);
+    const struct profalloc_snapshot *sum = sum_snapshots(&growths, &state.places, arena);
+    describe_sum(sum, &living, &rows, arena);
+    return sum;
+}
+
+/* The latest to end with that id. For 0, the latest of all, and one that was killed before any. */
+static const struct ended_process *find_ended(uint64_t process_id)
+{
+    const struct ended_process *found = NULL;
+    for (const struct ended_process *ended = recent_endings(); ended; ended = ended->next) {
+        if ((uint64_t)ended->row.process_id == process_id)
+            return ended;
+        if (process_id == 0 && (!found || (ended->row.was_killed && !found->row.was_killed)))
+            found = ended;
+    }
+    return found;
 }
 
 static void write_report(struct exchange *exchange, format_function *format, const char *type)
 {
-    if (!has_figures(exchange))
+    const struct ended_process *ended =
+        exchange->readings.readable_count == 0 ? find_ended(exchange->process_id) : NULL;
+    const struct profalloc_snapshot *last =
+        ended ? load_last_profile(ended, &exchange->scratch) : NULL;
+    if (!last && !has_figures(exchange))
         return;
-    struct list growths = { 0 };
-    for (size_t i = 0; i < exchange->readings.count; i++) {
-        const struct reading *now = &exchange->readings.items[i];
-        if (now->snapshot)
-            add_growth(exchange, &growths, snapshot_of(state.first, now->identity), now->snapshot);
-    }
-    for (size_t i = 0; !exchange->only && i < state.first->count; i++) {
-        const struct reading *then = &state.first->items[i];
-        if (then->snapshot && !snapshot_of(&exchange->readings, then->identity))
-            add_growth(exchange, &growths, then->snapshot, NULL);
-    }
-    struct profalloc_snapshot sum = *sum_snapshots(&growths, &state.places, &exchange->scratch);
-    char *title = new_text("%zu processes: %s", exchange->readings.readable_count, sum.command);
-    if (exchange->readings.readable_count > 1)
-        sum.command = title;
     exchange->response->content_type = type;
-    format(exchange->response->body, &sum, &exchange->scratch);
-    free(title);
+    format(exchange->response->body, last ? last : sum_growths(exchange), &exchange->scratch);
 }
 
 static void answer_page(struct exchange *exchange)
@@ -158,7 +189,7 @@ static void answer_page(struct exchange *exchange)
 static void begin_period(struct exchange *exchange)
 {
     if (state.period_count == MOST_PERIODS) {
-        refuse(exchange->response, HTTP_TOO_MANY_REQUESTS, "8 requests with seconds are waiting");
+        decline(exchange->response, HTTP_TOO_MANY_REQUESTS, "8 requests with seconds are waiting");
         return;
     }
     struct period_start *start = checked(malloc(sizeof *start));
@@ -228,19 +259,22 @@ static void read_and_answer(const struct http_request *request, struct response 
     struct exchange exchange = { .response = response };
     const char *mistake = read_parameters(request, &exchange);
     if (mistake) {
-        refuse(response, HTTP_BAD_REQUEST, mistake);
+        decline(response, HTTP_BAD_REQUEST, mistake);
         return;
     }
     update_processes(state.processes);
     exchange.only = find_process(state.processes, exchange.process_id);
-    if (exchange.process_id != 0 && !exchange.only) {
-        refuse(response, HTTP_NOT_FOUND, "that process has ended, or is not one of those served");
+    bool is_served = exchange.process_id == 0 || exchange.only;
+    bool is_report = answer == answer_page || (answer != answer_metrics && exchange.debug != 0);
+    if (!is_served && !(is_report && find_ended(exchange.process_id))) {
+        decline(response, HTTP_NOT_FOUND, "that process has ended, or is not one of those served");
         return;
     }
-    exchange.readings = read_processes(state.processes, exchange.only);
+    if (is_served)
+        exchange.readings = read_processes(state.processes, exchange.only);
     answer(&exchange);
     if (exchange.scratch.has_failed)
-        refuse(response, HTTP_INTERNAL_ERROR, "\nout of memory");
+        decline(response, HTTP_INTERNAL_ERROR, "\nout of memory");
     free_readings(&exchange.readings);
     pfa_arena_free(&exchange.scratch);
 }
@@ -261,9 +295,9 @@ void answer_request(const struct http_request *request, struct response *respons
         i++;
     bool wants_symbols = strcmp(request->path, "/debug/pprof/symbol") == 0;
     if (state.checks_host && !is_allowed_host(request->host)) {
-        refuse(response, HTTP_FORBIDDEN,
-               "this server does not answer to that name: ask localhost or an address, or start "
-               "it with --allow-host NAME");
+        decline(response, HTTP_FORBIDDEN,
+                "this server does not answer to that name: ask localhost or an address, or start "
+                "it with --allow-host NAME");
     } else if (wants_symbols && request->method == HTTP_POST) {
         write_symbols(response->body, &state.places, request->body, request->body_size);
     } else if (wants_symbols) {
@@ -271,10 +305,10 @@ void answer_request(const struct http_request *request, struct response *respons
         write_text(response->body, "num_symbols: 1\n");
         write_symbols(response->body, &state.places, request->query, strlen(request->query));
     } else if (i == COUNT_OF(routes)) {
-        refuse(response, HTTP_NOT_FOUND,
-               "no such path: try /, /metrics, /debug/pprof/heap or /debug/pprof/allocs");
+        decline(response, HTTP_NOT_FOUND,
+                "no such path: try /, /metrics, /debug/pprof/heap or /debug/pprof/allocs");
     } else if (request->method == HTTP_POST) {
-        refuse(response, HTTP_METHOD_NOT_ALLOWED, "this server is read-only: use GET");
+        decline(response, HTTP_METHOD_NOT_ALLOWED, "this server is read-only: use GET");
     } else {
         read_and_answer(request, response, routes[i].answer);
     }

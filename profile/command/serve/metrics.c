@@ -12,7 +12,7 @@
 enum {
     LONGEST_LABEL = 200, /* in bytes of the name; C++'s can have thousands */
     LONGEST_ESCAPE = sizeof "\\\\xNN" - 1,
-    LABELS_CAPACITY = 3 * LONGEST_LABEL * LONGEST_ESCAPE,
+    LABELS_CAPACITY = 4 * LONGEST_LABEL * LONGEST_ESCAPE,
 };
 
 struct figures {
@@ -157,7 +157,7 @@ struct source_line {
 
 /* Sites are joined by their labels, since Prometheus refuses a series that comes twice. */
 static void add_site(struct arena *scratch, struct map *by_labels, struct list *lines,
-                     const struct profalloc_site *site)
+                     const struct profalloc_site *site, const char *program)
 {
     const struct profalloc_frame *frame = site->stack->origin;
     char text[LABELS_CAPACITY];
@@ -168,6 +168,8 @@ static void add_site(struct arena *scratch, struct map *by_labels, struct list *
         add_label(&labels, "file", frame->file);
         add_number_label(&labels, "line", frame->line);
     }
+    if (program)
+        add_label(&labels, "program", program);
     pfa_text_end(&labels);
     struct source_line *line = record_for(scratch, by_labels, lines, text_key(text), sizeof *line);
     if (!line->labels)
@@ -191,7 +193,8 @@ static void write_top_sites(struct writer *out, const struct readings *readings,
         const struct profalloc_snapshot *snapshot = readings->items[i].snapshot;
         for (size_t j = 0; snapshot && j < snapshot->site_count; j++) {
             if (snapshot->sites[j]->usage->live.bytes > 0)
-                add_site(scratch, &by_labels, &lines, snapshot->sites[j]);
+                add_site(scratch, &by_labels, &lines, snapshot->sites[j],
+                         readings->are_unrelated ? snapshot->command : NULL);
         }
     }
     pfa_sort(scratch, lines.items, lines.count, line_holds_more, NULL);

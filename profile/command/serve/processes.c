@@ -1,11 +1,12 @@
 /* A descendant is found while its parent lives, and is then followed even if it is orphaned. */
 #include "profile/command/serve/processes.h"
 
+#include "profile/command/host/facts.h"
 #include "profile/command/serve/privacy.h"
-#include "profile/command/target/open.h"
 #include "profile/inspect/symbols/symbolize.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #define HAS_ENDED "it has ended"
@@ -29,14 +30,9 @@ static struct process *add_process(struct processes *processes, const struct lis
     return &processes->items[processes->count++];
 }
 
-bool name_process(struct processes *processes, int process_id)
+void name_process(struct processes *processes, const struct listed_process *listed)
 {
-    struct listed_process listed;
-    if (!look_up_process(process_id, &listed))
-        return false;
-    if (!find_process(processes, (uint64_t)process_id))
-        add_process(processes, &listed)->is_named = true;
-    return true;
+    add_process(processes, listed)->is_named = true;
 }
 
 static void tell_of(const struct process *process, const char *news, const char *detail)
@@ -47,7 +43,7 @@ static void tell_of(const struct process *process, const char *news, const char 
 }
 
 /* Also takes up a new name, and an exec. */
-static bool check_alive(struct process *process)
+static bool check_alive(const struct processes *processes, struct process *process)
 {
     if (process->has_ended)
         return false;
@@ -56,7 +52,7 @@ static bool check_alive(struct process *process)
     process->has_ended = true;
     free_counters(process->counters);
     process->counters = NULL;
-    if (process->is_named)
+    if (process->is_named && !(processes->are_saved && process->was_read))
         tell_of(process, "has ended", "");
     return false;
 }
@@ -64,7 +60,7 @@ static bool check_alive(struct process *process)
 void notice_endings(struct processes *processes)
 {
     for (size_t i = 0; i < processes->count && processes->items[i].is_named; i++)
-        check_alive(&processes->items[i]);
+        check_alive(processes, &processes->items[i]);
 }
 
 static void forget_ended(struct processes *processes)
@@ -72,7 +68,7 @@ static void forget_ended(struct processes *processes)
     size_t kept = 0;
     for (size_t i = 0; i < processes->count; i++) {
         struct process *process = &processes->items[i];
-        if (check_alive(process) || process->is_named)
+        if (check_alive(processes, process) || process->is_named)
             processes->items[kept++] = *process;
         else
             free(process->problem);
@@ -108,13 +104,12 @@ static const struct profalloc_snapshot *take_snapshot(struct processes *processe
                                                       struct problem *problem, bool *lacks_library)
 {
     struct symbol_source symbols = { .cache = &processes->symbols };
-    struct target *target = open_process(process_id, problem);
-    *lacks_library = !target && errno == ENOENT;
-    if (!target)
-        return NULL;
-    const struct profalloc_snapshot *snapshot =
-        read_target(target, &(struct snapshot_wishes){ .symbols = &symbols }, problem);
-    close_target(target);
+    const struct snapshot_wishes wishes = { .symbols = &symbols };
+    const struct profalloc_snapshot *snapshot = read_heap(process_id, &wishes, problem);
+    /* It may have called exec in the middle. */
+    if (!snapshot && errno == ESRCH)
+        snapshot = read_heap(process_id, &wishes, problem);
+    *lacks_library = !snapshot && errno == ENOENT;
     return snapshot;
 }
 
@@ -127,7 +122,7 @@ static bool read_process(struct processes *processes, struct process *process, b
     if (has_room && !process->has_ended)
         reading->snapshot = take_snapshot(processes, process->listed.id, &problem, &lacks_library);
     /* Afterwards, since the id may have gone to another process meanwhile. */
-    if (!check_alive(process)) {
+    if (!check_alive(processes, process)) {
         profalloc_free_snapshot(reading->snapshot);
         *reading = (struct reading){ .problem = HAS_ENDED };
         return process->is_named;
@@ -136,6 +131,14 @@ static bool read_process(struct processes *processes, struct process *process, b
      * opened have nothing to do with us. */
     bool should_be_readable = lacks_library ? process->was_read && process->is_named
                                             : process->was_read || !processes->includes_all;
+    if (reading->snapshot && reading->snapshot->other_malloc) {
+        (void)snprintf(problem.text, sizeof problem.text,
+                       "cannot see the heap: malloc comes from %s",
+                       reading->snapshot->other_malloc);
+        profalloc_free_snapshot(reading->snapshot);
+        reading->snapshot = NULL;
+        should_be_readable = true;
+    }
     bool is_failure = !reading->snapshot && should_be_readable;
     if (is_failure && !process->problem)
         tell_of(process, "cannot be read: ", problem.text);
@@ -153,7 +156,7 @@ static const char *copy_text(struct arena *arena, const char *text)
 
 struct readings read_processes(struct processes *processes, struct process *only)
 {
-    struct readings readings = { 0 };
+    struct readings readings = { .are_unrelated = processes->includes_all };
     size_t count = only ? 1 : processes->count;
     readings.items = NEW(&readings.arena, struct reading, count);
     for (size_t i = 0; i < count; i++) {

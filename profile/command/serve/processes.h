@@ -20,13 +20,14 @@ struct process {
 /* Starts zeroed. */
 struct processes {
     bool includes_all;
+    bool are_saved;        /* then the keeper tells of their endings */
     struct process *items; /* an update moves them */
     size_t count;
     struct symbol_cache symbols;
 };
 
-/* False if there is no such process. */
-bool name_process(struct processes *processes, int process_id);
+/* Before the first update. */
+void name_process(struct processes *processes, const struct listed_process *listed);
 
 /* Says on stderr which of the named ones have ended since the last call. */
 void notice_endings(struct processes *processes);

@@ -18,6 +18,7 @@ struct readings {
     struct arena arena;
     struct reading *items; /* oldest process first */
     size_t count, readable_count;
+    bool are_unrelated; /* so that a site needs its program's name */
 };
 
 /* The first snapshot, or NULL. */

@@ -115,7 +115,7 @@ static void other_files_and_mistakes_get_one_line(void **state)
     assert_gave_up(PROFALLOC("report", "heap.json", "-o", "a.svg"), ".pb.gz");
     assert_gave_up(PROFALLOC("report", "heap.json", "-o", "no/a.txt"), "No such file");
     assert_gave_up(PROFALLOC("report", "heap.json", "-o", "./heap.json"), "being read");
-    assert_contains(PROFALLOC("help", "report").output, "--since OLD.json  show");
+    assert_contains(PROFALLOC("help", "report").output, "--since OLD.json    show");
 }
 
 int main(void)
