@@ -18,6 +18,8 @@
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 /* Keeps gcc from deriving the variable again at each use. */
 #define COMPUTE_ONCE(variable) __asm__("" : "+r"(variable))
+/* Keeps a pointer in a register or on the stack up to here, where a scan for leaks finds it. */
+#define KEEP_IN_SIGHT(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 #define FAST_PATH static inline __attribute__((always_inline))
 #define SLOW_PATH __attribute__((noinline))
 /* The linker sorts by alignment, so this packs all the small variables into a few pages. */

@@ -18,7 +18,6 @@ enum lock_rank {
     RANK_MODULES,
     RANK_RULES,
     RANK_STACK_DEPOT,
-    RANK_UPKEEP,
     RANK_REGISTRY,
     RANK_RACK,
     RANK_SEGMENTS,

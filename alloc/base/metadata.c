@@ -2,15 +2,17 @@
 #include "alloc/base/metadata.h"
 
 #include "alloc/base/os.h"
+#include "alloc/base/pool.h"
 
-/* Room for the first page of every pool. */
-#define SMALLEST_BLOCK (3 * MIB)
+/* Room for the first page of the pools that every process uses. */
+#define SMALLEST_BLOCK (12 * POOL_PAGE_SIZE)
 #define LARGEST_BLOCK (32 * MIB)
 
 struct lock pfa_metadata_lock;
 RANK_LOCK(pfa_metadata_lock, RANK_METADATA);
 /* Written under the lock. */
 struct metadata_block *_Atomic pfa_metadata_blocks;
+_Atomic size_t pfa_metadata_used;
 static size_t mapped_bytes;
 /* A block never quite fills: its end may be a chunk's start, which a scan would take as held. */
 static uintptr_t cursor, limit;
@@ -49,6 +51,7 @@ void *pfa_metadata_allocate(size_t size, size_t alignment)
         add_block(sizeof(struct metadata_block) + alignment + size)) {
         memory = (void *)align_up(cursor, alignment);
         cursor = (uintptr_t)memory + size;
+        pfa_metadata_used += size;
     }
     lock_release(&pfa_metadata_lock);
     return memory;

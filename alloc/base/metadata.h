@@ -12,6 +12,9 @@ struct metadata_block {
 
 extern INTERNAL struct metadata_block *_Atomic pfa_metadata_blocks;
 
+/* The bytes that have been handed out. */
+extern INTERNAL _Atomic size_t pfa_metadata_used;
+
 /* Zeroed memory that lasts as long as the process, or NULL. Pages cost nothing until touched.
  * `alignment` is a power of two. */
 void *pfa_metadata_allocate(size_t size, size_t alignment);

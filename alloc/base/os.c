@@ -61,10 +61,12 @@ bool pfa_os_has_room_for(size_t size)
     return start != NULL;
 }
 
-void *pfa_os_resize(void *start, size_t size, size_t new_size)
+/* The kernel splits a mapping wherever its attributes change, and refuses to grow a range that
+ * crosses a split with an error of its own. */
+bool pfa_os_is_split(const void *start, size_t size)
 {
-    long moved = SYSTEM_CALL(mremap, (long)start, (long)size, (long)new_size, MREMAP_MAYMOVE);
-    return moved < 0 ? NULL : (void *)moved;
+    return SYSTEM_CALL(mremap, (long)start, (long)size, (long)(size + pfa_os_page_size())) ==
+           -EFAULT;
 }
 
 bool pfa_os_purge(void *start, size_t size)

@@ -1,4 +1,5 @@
-/* The system calls behind the allocator. None changes errno or is a cancellation point.
+/* The system calls behind the allocator. None changes errno or is a cancellation point. Pages that
+ * the program has used go back through pages/release.h instead.
  * docs/sandboxes.md lists those that malloc and free may make. */
 #pragma once
 
@@ -15,8 +16,9 @@ size_t pfa_os_page_size(void);
 void *pfa_os_map(size_t size, size_t alignment);
 void pfa_os_unmap(void *start, size_t size);
 bool pfa_os_has_room_for(size_t size);
-/* Returns where the mapping is now, which is aligned only to a page; or NULL if nothing changed. */
-void *pfa_os_resize(void *start, size_t size, size_t new_size);
+/* Whether the pages of a range differ in protection, locking, policy or advice. The page after the
+ * range must be mapped. */
+bool pfa_os_is_split(const void *start, size_t size);
 
 /* Returns pages to the system, after which they read as zero. Fails on locked memory. */
 bool pfa_os_purge(void *start, size_t size);

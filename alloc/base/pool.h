@@ -1,6 +1,7 @@
 /* Fixed-size records in metadata memory. A record's address only ever holds that kind of record. */
 #pragma once
 
+#include "alloc/base/kernel.h"
 #include "alloc/base/lock.h"
 
 struct pool {
@@ -17,7 +18,9 @@ struct pool {
     struct pool_page *last_emptied; /* stays resident, so that one record cannot cause thrashing */
 };
 
-#define POOL_PAGE_SIZE (256 * KIB)
+/* Small, since mlockall counts every pool's first page against its limit. The system's first page
+ * of it always stays, so it is at least two of those. */
+#define POOL_PAGE_SIZE GREATER(64 * KIB, 2 * LARGEST_PAGE)
 
 /* Written under the pool's lock. */
 struct pool_page {

@@ -40,11 +40,20 @@ void pfa_profiler_sample_freed(void *chunk, size_t usable_size, const struct sam
  * only adds, and locks may be held. */
 uint64_t pfa_profiler_count(int64_t change, bool may_be_peak);
 
+/* The sum of those changes. */
+int64_t pfa_profiler_counted(void);
+
 /* Whether the program may look at a sampled chunk as it is freed. */
 bool pfa_profiler_watches_frees(void);
 
 void pfa_profiler_thread_ends(void);
 
+enum misuse {
+    MISUSE_UNKNOWN,
+    MISUSE_ALREADY_FREE,
+    MISUSE_KEY_LOST, /* see slab/keys.h */
+};
+
 /* Says what is wrong with passing `address` to `operation`, and aborts. Locks may be held. */
 _Noreturn void pfa_profiler_report_misuse(const char *operation, const void *address,
-                                          bool is_known_double);
+                                          enum misuse misuse);

@@ -9,7 +9,7 @@ void *pfa_allocate(size_t size, const void *caller);
 void *pfa_allocate_aligned(size_t size, size_t alignment, const void *caller);
 void *pfa_allocate_zeroed(size_t size, size_t alignment, const void *caller);
 void *pfa_reallocate(void *chunk, size_t size, const void *caller);
-/* Takes any address, and NULL. */
+/* Takes any address but NULL. */
 void pfa_free(void *chunk);
 
 /* NULL leaves it to a slow path. */
@@ -26,25 +26,50 @@ FAST_PATH void *allocate_or(size_t size, void *(*slow)(size_t size, const void *
     return LIKELY(chunk) ? chunk : slow(size, __builtin_return_address(0));
 }
 
-/* Whether the address is a live small chunk that has no header, as far as is cheap to tell. */
-FAST_PATH bool is_plain_chunk(const struct slab *slab, void *_Atomic *top, const void *address)
+/* The tlab that a chunk belongs in, if it is out and needs no look at its slab; otherwise NULL. Any
+ * leaf will do: the entry of another address has its slab's start too far away. */
+FAST_PATH struct tlab *tlab_of_plain(struct heap *heap, const struct leaf *leaf, const void *chunk)
 {
-    struct position position = position_in(slab, address);
-    return LIKELY(position.is_chunk_start) && LIKELY(!is_diverted(slab, position.index)) &&
-           !was_just_freed(top, address);
+    if (UNLIKELY(!heap) || UNLIKELY(!leaf))
+        return NULL;
+    const struct unit_entry *entry = &leaf->entries[unit_in_leaf(chunk)];
+    COMPUTE_ONCE(entry);
+    struct tlab *tlab = tlab_at(heap, PEEK(entry->tlab_offset));
+    if (UNLIKELY(!starts_chunk(tlab, (uintptr_t)chunk - PEEK(entry->slab_start))) ||
+        UNLIKELY(LOAD(entry->diverted) >> ((uintptr_t)chunk >> GRANULE_SHIFT) % 32 & 1))
+        return NULL;
+    ASSUME(tlab != NULL);
+    return tlab;
+}
+
+/* False leaves it to a slow path. */
+FAST_PATH bool deallocate_by(const struct leaf *leaf, void *chunk)
+{
+    struct tlab *tlab = tlab_of_plain(pfa_heap, leaf, chunk);
+    if (UNLIKELY(!tlab))
+        return false;
+    stack_slot *top = PEEK(tlab->top);
+    if (UNLIKELY(top == tlab->ceiling) || UNLIKELY(has_key(chunk, tlab->key)))
+        return false;
+    tlab_push(tlab, top, chunk);
+    return true;
 }
 
 FAST_PATH void deallocate(void *chunk)
 {
-    size_t unit = ((uintptr_t)chunk + pfa_own.window_bias) >> UNIT_SHIFT;
-    if (LIKELY(unit < pfa_own.window_units)) {
-        struct tlab *tlab = tlab_at(pfa_heap, PEEK(pfa_window.tlab_offsets[unit]));
-        void *_Atomic *top = PEEK(tlab->top);
-        if (LIKELY(!is_full(top)) && is_plain_chunk(PEEK(pfa_window.slabs[unit]), top, chunk)) {
-            tlab_push(tlab, top, chunk);
-            return;
-        }
-    }
-    if (chunk)
+    if (UNLIKELY(!deallocate_by(likely_leaf(chunk), chunk)) && chunk)
         pfa_free(chunk);
+}
+
+/* 0 for an address that is in no slab. */
+FAST_PATH size_t usable_size_of(const void *chunk)
+{
+    const struct leaf *leaf = leaf_of(chunk);
+    if (UNLIKELY(!leaf))
+        return 0;
+    size_t size_class = PEEK(leaf->entries[unit_in_leaf(chunk)].tlab_offset) / TLAB_SIZE - 1U;
+    if (LIKELY(size_class < SMALL_CLASSES))
+        return pfa_size_classes[size_class].chunk_size;
+    const struct slab *slab = LOAD(leaf->slabs[unit_in_leaf(chunk)]);
+    return slab ? slab_chunk_size(slab) : 0;
 }

@@ -1,61 +1,73 @@
-/* The slow paths of free. */
+/* The slow paths of free. Each returns how many bytes went back to the racks, or beyond. */
 #include "alloc/entry/slow_paths.h"
 
 #include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
-#include "alloc/heap/registry.h"
+#include "alloc/heap/upkeep.h"
 
-static void return_to_slab(struct heap *heap, const struct slab *slab, void *chunk)
+static size_t return_to_slab(struct heap *heap, const struct slab *slab, void *chunk)
 {
-    count_fall(heap, slab_chunk_size(slab));
+    size_t size = slab_chunk_size(slab);
+    write_key(chunk, key_of(LOAD(slab->size_class)));
+    count_change(heap, -(int64_t)size);
     pfa_rack_return(&chunk, 1);
+    return size;
 }
 
-static void free_sampled(struct heap *heap, struct slab *slab, size_t index, void *chunk)
+static size_t put_in_tlab(struct heap *heap, struct tlab *tlab, void *chunk)
+{
+    if (tlab_is_full(tlab))
+        return pfa_tlab_overflow(heap, tlab, chunk);
+    tlab_push(tlab, LOAD(tlab->top), chunk);
+    return 0;
+}
+
+static SLOW_PATH size_t free_sampled(struct heap *heap, struct slab *slab, size_t index,
+                                     void *chunk)
 {
     float weight = pfa_header_retire(slab, index, chunk, slab_chunk_size(slab), "free");
-    struct scratch_watch *watch = heap ? scratch_watch_of(heap, LOAD(slab->size_class)) : NULL;
+    struct scratch_watch *watch = watch_of_slab(heap, slab);
     if (watch && watch->live_sample == chunk) {
         watch->live_sample = NULL;
         watch->expects_miss = !slab_is_large(slab);
     }
     if (slab_is_large(slab)) {
         unmark(slab, index);
-        pfa_large_free(heap, slab);
-        return;
+        return pfa_large_free(heap, slab, chunk);
     }
     /* Where every chunk is sampled it stays marked, which spares the next malloc a lock. */
     struct tlab *tlab = heap ? &heap->tlabs[LOAD(slab->size_class)] : NULL;
-    if (tlab && weight == 1 && tlab->grants == 0) {
-        tlab->is_recording = true;
-        pfa_tlab_put(heap, tlab, chunk);
-    } else {
-        return_to_slab(heap, slab, chunk);
-    }
+    if (!tlab || weight != 1 || tlab->grants != 0)
+        return return_to_slab(heap, slab, chunk);
+    tlab->is_recording = true;
+    return put_in_tlab(heap, tlab, chunk);
 }
 
-static SLOW_PATH void free_any(struct slab *slab, void *chunk)
+static size_t free_in(struct heap *heap, struct slab *slab, size_t index, void *chunk)
 {
+    if (is_marked_or_free(slab, index))
+        return free_sampled(heap, slab, index, chunk);
+    if (slab_is_large(slab))
+        return pfa_large_free(heap, slab, chunk);
+    refuse_if_keyed(slab, chunk, "free");
+    return heap ? put_in_tlab(heap, &heap->tlabs[LOAD(slab->size_class)], chunk)
+                : return_to_slab(heap, slab, chunk);
+}
+
+static SLOW_PATH void free_any(void *chunk)
+{
+    struct slab *slab = slab_of(chunk);
     size_t index = index_or_abort(slab, chunk, "free");
+    unsigned size_class = LOAD(slab->size_class);
     struct heap *heap = pfa_heap ? pfa_heap : pfa_heap_attach_for_free();
-    if (is_diverted(slab, index)) {
-        free_sampled(heap, slab, index, chunk);
-    } else if (slab_is_large(slab)) {
-        pfa_large_free(heap, slab);
-    } else if (heap) {
-        refuse_if_just_freed(slab, chunk, "free");
-        pfa_tlab_put(heap, &heap->tlabs[LOAD(slab->size_class)], chunk);
-    } else {
-        return_to_slab(heap, slab, chunk);
-    }
+    size_t returned = free_in(heap, slab, index, chunk);
+    if (returned != 0)
+        pfa_upkeep_after_return(heap, size_class, returned);
 }
 
 void pfa_free(void *chunk)
 {
-    struct slab *slab = slab_in_window(window_unit(chunk));
-    if (slab && slab_is_large(slab) && chunk == LOAD(slab->start) && !is_diverted(slab, 0) &&
-        pfa_heap)
-        pfa_large_free(pfa_heap, slab);
-    else
-        free_any(slab_of(chunk), chunk);
+    const struct leaf *leaf = leaf_of(chunk);
+    if (leaf == likely_leaf(chunk) || !deallocate_by(leaf, chunk))
+        free_any(chunk);
 }

@@ -2,13 +2,12 @@
  */
 #include "alloc/entry/slow_paths.h"
 
+#include "alloc/base/sparse.h"
 #include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
-#include "alloc/heap/registry.h"
 #include "alloc/heap/upkeep.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* Whether a small chunk holds `size` without wasting half of itself. */
 static inline bool suits(size_t usable, size_t size)
@@ -21,7 +20,7 @@ static bool resize_without_copying(struct slab *slab, size_t size, bool is_sampl
     size_t usable = slab_chunk_size(slab);
     if (!slab_is_large(slab))
         return suits(usable, size);
-    if (size <= LARGEST_SMALL_SIZE || size >= LARGEST_REQUEST)
+    if (size <= LARGEST_SMALL_SIZE)
         return false;
     /* The slack that growth leaves, at most a quarter, is not worth giving back. */
     if (size <= usable && size >= usable - usable / 4)
@@ -46,7 +45,8 @@ static struct births births_of(const struct slab *slab)
         return (struct births){ 0 };
     if (LOAD(slab->grown.first_birth) != 0)
         return (struct births){ LOAD(slab->grown.first_birth), LOAD(slab->grown.mean_birth) };
-    const struct chunk_header *header = is_diverted(slab, 0) ? pfa_header_find(slab, 0) : NULL;
+    const struct chunk_header *header =
+        is_marked_or_free(slab, 0) ? pfa_header_find(slab, 0) : NULL;
     uint64_t birth = header ? LOAD(header->birth) : 0;
     return (struct births){ birth, birth };
 }
@@ -63,6 +63,7 @@ static void pass_on_births(struct slab *slab, struct births births, size_t old_u
     }
     STORE(slab->grown.mean_birth, births.mean);
     STORE(slab->grown.first_birth, births.first);
+    pfa_slab_redivert(slab, 0);
 }
 
 /* Sampling comes after the free, so that the peak never counts both chunks. */
@@ -78,7 +79,7 @@ static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, cons
         errno = ENOMEM;
         return NULL;
     }
-    memcpy(moved, chunk, LESSER(usable, size));
+    copy_block(moved, chunk, LESSER(usable, size));
     pass_on_births(slab_of(moved), births_of(slab_of(chunk)), usable);
     deallocate(chunk);
     pfa_offer(moved, size, caller);
@@ -90,7 +91,7 @@ static SLOW_PATH void *move(void *chunk, size_t usable, size_t size, const void 
     void *moved = allocate_small(size);
     if (UNLIKELY(!moved))
         return move_slowly(chunk, usable, size, caller);
-    memcpy(moved, chunk, LESSER(usable, size));
+    copy_block(moved, chunk, LESSER(usable, size));
     deallocate(chunk);
     return moved;
 }
@@ -100,15 +101,16 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
     struct slab *slab = slab_of(chunk);
     size_t index = index_or_abort(slab, chunk, "realloc");
     size_t usable = slab_chunk_size(slab);
-    bool is_sampled = is_diverted(slab, index);
+    bool is_sampled = is_marked_or_free(slab, index);
     if (UNLIKELY(is_sampled)) {
         const struct chunk_header *header = pfa_header_find(slab, index);
         if (!header || LOAD(header->birth) == 0)
-            pfa_profiler_report_misuse("realloc", chunk, false);
-    } else if (!slab_is_large(slab)) {
-        refuse_if_just_freed(slab, chunk, "realloc");
+            pfa_profiler_report_misuse("realloc", chunk, MISUSE_UNKNOWN);
+    } else if (!slab->is_new) {
+        refuse_if_keyed(slab, chunk, "realloc");
     }
-    if (!(pfa_heap || pfa_heap_attach()) || !resize_without_copying(slab, size, is_sampled))
+    if (size >= LARGEST_REQUEST || !(pfa_heap || pfa_heap_attach()) ||
+        !resize_without_copying(slab, padded(size), is_sampled))
         return move(chunk, usable, size, caller);
 
     pass_on_births(slab, births_of(slab), usable);
@@ -116,7 +118,11 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
         pfa_header_retire(slab, index, chunk, usable, "realloc");
     if (slab_is_large(slab)) {
         chunk = LOAD(slab->start);
-        count_fall(pfa_heap, usable);
+        count_change(pfa_heap, (int64_t)(slab_chunk_size(slab) - usable));
+    }
+    if (UNLIKELY(pfa_heap_is_prepared_for_scan)) {
+        size_t kept = LESSER(size, usable);
+        clear_block((char *)chunk + kept, slab_chunk_size(slab) - kept);
     }
     pfa_offer(chunk, size, caller);
     return chunk;
@@ -124,13 +130,9 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
 
 void *pfa_reallocate(void *chunk, size_t size, const void *caller)
 {
-    struct heap *heap = pfa_heap;
-    size_t unit = window_unit(chunk);
-    size_t offset = LIKELY(unit < WINDOW_UNITS) ? LOAD(pfa_window.tlab_offsets[unit]) : 0;
-    if (UNLIKELY(!heap || offset == 0))
-        return reallocate_any(chunk, size, caller);
-    struct tlab *tlab = tlab_at(heap, offset);
-    if (UNLIKELY(!is_plain_chunk(LOAD(pfa_window.slabs[unit]), LOAD(tlab->top), chunk)))
+    struct tlab *tlab = tlab_of_plain(pfa_heap, leaf_of(chunk), chunk);
+    if (UNLIKELY(!tlab || tlab->chunk_size >= pfa_own.small_size_limit ||
+                 has_key(chunk, tlab->key)))
         return reallocate_any(chunk, size, caller);
     if (!suits(tlab->chunk_size, size))
         return move(chunk, tlab->chunk_size, size, caller);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "alloc/entry/allocator.h"
+#include "alloc/heap/registry.h"
 
 /* No address space is larger, and below it no rounding overflows. */
 #define LARGEST_REQUEST ((size_t)1 << 48)
@@ -21,15 +22,28 @@ static inline size_t index_or_abort(const struct slab *slab, void *chunk, const 
     else if (slab)
         position = position_in(slab, chunk);
     if (UNLIKELY(!position.is_chunk_start))
-        pfa_profiler_report_misuse(operation, chunk, false);
+        pfa_profiler_report_misuse(operation, chunk, MISUSE_UNKNOWN);
     return position.index;
 }
 
-/* Aborts if a small chunk is among the calling thread's recent ones. */
-static inline void refuse_if_just_freed(const struct slab *slab, void *chunk, const char *operation)
+static inline void refuse_if_keyed(const struct slab *slab, void *chunk, const char *operation)
 {
-    if (pfa_heap && was_just_freed(LOAD(pfa_heap->tlabs[LOAD(slab->size_class)].top), chunk))
-        pfa_profiler_report_misuse(operation, chunk, true);
+    if (UNLIKELY(has_key(chunk, key_of(LOAD(slab->size_class)))))
+        pfa_profiler_report_misuse(operation, chunk, MISUSE_ALREADY_FREE);
+}
+
+/* NULL if the class is not watched, or the heap is NULL. */
+static inline struct scratch_watch *watch_of_slab(struct heap *heap, const struct slab *slab)
+{
+    unsigned size_class = LOAD(slab->size_class);
+    bool is_watched = heap && size_class >= FIRST_SCRATCH_CLASS && size_class != NO_CLASS;
+    return is_watched ? &heap->tlabs[size_class].watch : NULL;
+}
+
+/* The bytes that a chunk needs for a request. */
+static inline size_t padded(size_t size)
+{
+    return size + pfa_heap_is_prepared_for_scan;
 }
 
 static inline void unmark(struct slab *slab, size_t index)

@@ -3,7 +3,6 @@
 #include "alloc/heap/chunk_walker.h"
 
 #include "alloc/base/bitmap.h"
-#include "alloc/heap/held_chunks.h"
 #include "alloc/heap/registry.h"
 
 /* Free chunks that some thread held when the walk began. They were not live for the whole walk,
@@ -31,9 +30,8 @@ struct held_report {
 };
 
 /* If the slab has since been replaced, the new one's chunks were not live for the whole walk. */
-static void report_held(uintptr_t chunk, void *context)
+static void report_held(const struct held_report *report, uintptr_t chunk)
 {
-    const struct held_report *report = context;
     const struct slab *slab = slab_of((const void *)chunk);
     if (!slab)
         return;
@@ -44,15 +42,35 @@ static void report_held(uintptr_t chunk, void *context)
                       report->context);
 }
 
-static const struct recent_stack *stack_in_place(uintptr_t address, void *unused)
+/* Whatever its thread does meanwhile, each slot below the top holds a chunk that was free at some
+ * time since the top was read. */
+static void report_recent(const struct held_report *report, const struct tlab *tlab)
 {
-    (void)unused;
-    return (const struct recent_stack *)address;
+    const stack_slot *top = LOAD_ACQUIRE(tlab->top);
+    for (const void *chunk; top && (chunk = LOAD(*--top));)
+        report_held(report, (uintptr_t)chunk);
 }
 
-static int read_tlabs(void *heap, void *report)
+/* A region that is being replaced belongs to a busy thread, for which nothing exact is promised. */
+static void report_region(const struct held_report *report, const struct tlab *tlab, size_t size)
 {
-    visit_held(&(struct held_search){ stack_in_place, report_held, report }, heap, heap);
+    uint32_t sequence = LOAD_ACQUIRE(tlab->sequence);
+    uintptr_t next = (uintptr_t)LOAD_ACQUIRE(tlab->next);
+    uintptr_t length = (uintptr_t)LOAD_ACQUIRE(tlab->end) - next;
+    if (sequence % 2 == 1 || LOAD_ACQUIRE(tlab->sequence) != sequence ||
+        length > CHUNKS_PER_WORD * size)
+        return;
+    for (size_t offset = 0; offset < length; offset += size)
+        report_held(report, next + offset);
+}
+
+static int read_tlabs(void *record, void *report)
+{
+    const struct heap *heap = record;
+    for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
+        report_recent(report, &heap->tlabs[size_class]);
+        report_region(report, &heap->tlabs[size_class], chunk_size_of(size_class));
+    }
     return 0;
 }
 

@@ -1,16 +1,124 @@
-/* Reports a thread's count, and sizes its next step. */
+/* Reports a thread's count, and has the tlabs recounted before that makes a new peak. */
 #include "alloc/heap/count.h"
 
 #include "alloc/heap/registry.h"
+#include "alloc/heap/room.h"
+#include "alloc/pages/purge.h"
 
-/* All threads together keep back the greater of these: bytes, and a part of the peak. */
-enum { LEAST_UNREPORTED = 384 * KIB, PART_UNREPORTED = 128 };
+enum {
+    /* All threads together keep back the greater of these: bytes, and a part of the peak. The peak
+     * may rise by as much between two recounts. */
+    LEAST_TOLERANCE = 256 * KIB,
+    PART_TOLERATED = 128,
+    ROUGHNESS = 2 * MIB,
+    /* Bounds the pause. A recount of more heaps goes on at the next report. */
+    HEAPS_PER_STEP = 256,
+    /* A busy pool can seem to be at a new peak after every request. So recounts that find no peak
+     * earn this part of the time that passes, and can save up this much. */
+    TIME_PER_CREDIT = 512,
+    MOST_CREDIT = 4 * NANOSECONDS_PER_MILLISECOND,
+};
+
+/* Written by the thread that sets `is_busy`. */
+static struct {
+    atomic_flag is_busy;
+    _Atomic int64_t verified;  /* the highest count that a recount has left standing */
+    _Atomic size_t heaps_left; /* of the recount under way */
+    uint64_t paid_until;       /* the time by which the recounts so far will have been earned */
+} recounts = { .is_busy = ATOMIC_FLAG_INIT };
+
+static int64_t tolerance(uint64_t peak)
+{
+    return (int64_t)GREATER(peak / PART_TOLERATED, (uint64_t)LEAST_TOLERANCE);
+}
+
+static bool has_room(const struct tlab *tlab)
+{
+    stack_slot *bottom = LOAD(tlab->bottom);
+    return bottom && bottom != pfa_no_room;
+}
+
+static void recount_heap(struct heap *heap, void *change)
+{
+    for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
+        struct tlab *tlab = &heap->tlabs[size_class];
+        if (has_room(tlab))
+            *(int64_t *)change +=
+                recount(tlab, held_in(tlab, size_class)) * (int64_t)chunk_size_of(size_class);
+    }
+}
+
+/* Returns whether the count with this change can be trusted to make a peak. */
+static bool recount_some(int64_t *change)
+{
+    uint64_t began = pfa_os_time();
+    int64_t verified = LOAD(recounts.verified);
+    size_t heaps = LOAD(pfa_attached_heaps);
+    /* Even then, a rise that all the tlabs together could not explain is worth a recount. */
+    size_t most_stale = LOAD(pfa_reserves.tlabs) + heaps * SMALL_CLASSES * 2 * LEAST_SHARE;
+    if ((int64_t)(recounts.paid_until - began) > 0 &&
+        pfa_profiler_counted() + *change - verified < (int64_t)most_stale)
+        return false;
+    size_t left = LOAD(recounts.heaps_left) != 0 ? LOAD(recounts.heaps_left) : heaps;
+    left -= pfa_registry_visit_next(LESSER(left, HEAPS_PER_STEP), recount_heap, change);
+    STORE(recounts.heaps_left, left);
+    int64_t count = pfa_profiler_counted() + *change;
+    if (left == 0 && count > verified)
+        STORE(recounts.verified, count);
+    if (count <= verified + tolerance((uint64_t)verified) / 2) {
+        uint64_t saved_since = began - (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
+        if (recounts.paid_until - saved_since > (uint64_t)4 * MOST_CREDIT * TIME_PER_CREDIT)
+            recounts.paid_until = saved_since;
+        recounts.paid_until += LESSER(pfa_os_time() - began, LONGEST_STEP) * TIME_PER_CREDIT;
+    }
+    return true;
+}
+
+static bool verify_peak(int64_t *change)
+{
+    int64_t verified = LOAD(recounts.verified);
+    if (pfa_profiler_counted() + *change <= verified + tolerance((uint64_t)verified) ||
+        atomic_flag_test_and_set(&recounts.is_busy))
+        return true;
+    bool is_trusted = recount_some(change);
+    atomic_flag_clear(&recounts.is_busy);
+    return is_trusted;
+}
 
 void pfa_count_report(struct heap *heap, bool may_be_peak)
 {
     int64_t change = heap->unreported;
     heap->unreported = 0;
+    may_be_peak = may_be_peak && verify_peak(&change);
     uint64_t peak = pfa_profiler_count(change, may_be_peak);
-    heap->report_step = (int64_t)(GREATER(peak / PART_UNREPORTED, (uint64_t)LEAST_UNREPORTED) /
-                                  GREATER(LOAD(pfa_attached_heaps), 1));
+    int64_t live = GREATER(pfa_profiler_counted(), 0),
+            rough = (int64_t)LOAD(pfa_rough_live_bytes.value);
+    if (live < rough || live > rough + 2 * ROUGHNESS)
+        STORE(pfa_rough_live_bytes.value, (uint64_t)GREATER(live - ROUGHNESS, 0));
+    heap->report_step = tolerance(peak) / (int64_t)GREATER(LOAD(pfa_attached_heaps), 1);
+}
+
+void pfa_count_after_fork_in_child(void)
+{
+    atomic_flag_clear(&recounts.is_busy);
+    STORE(recounts.heaps_left, 0);
+}
+
+static int add_correction(void *record, void *sum)
+{
+    const struct heap *heap = record;
+    for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
+        const struct tlab *tlab = &heap->tlabs[size_class];
+        if (has_room(tlab))
+            *(int64_t *)sum += (LOAD(tlab->counted_free) - (int64_t)held_in(tlab, size_class)) *
+                               (int64_t)chunk_size_of(size_class);
+    }
+    return 0;
+}
+
+int64_t pfa_count_correction(void)
+{
+    int64_t sum = pfa_heap ? pfa_heap->unreported : 0;
+    pfa_pool_visit(&pfa_heap_pool, add_correction, &sum);
+    return sum;
 }

@@ -3,9 +3,10 @@
 
 #include "alloc/heap/rack.h"
 
-/* Whether partial slabs have enough free memory to be worth the huge pages that this splits. */
-bool pfa_idle_purging_is_worthwhile(void);
+/* The resident bytes of the small slabs that no chunk that is out takes up. Reads every rack. */
+size_t pfa_idle_unused_bytes(void);
 
 /* Makes one of the class's partial slabs idle, and purges it if it is mostly free. Returns false if
- * none has gone undrawn for `sweeps`. */
+ * none has gone undrawn for `sweeps`. Call it under the rack's lock, which it releases, and under
+ * the conditions of pages/release.h. */
 bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps);

@@ -32,6 +32,16 @@ static const char *check_slab(const struct rack *rack, struct slab *slab, enum s
             REQUIRE(!header || header->birth == 0);
         }
     }
+    REQUIRE((slab->gone_pages & ~slab->blank_pages) == 0);
+    for (size_t index = 0, offset = 0; index < capacity; index++, offset += slab->chunk_size) {
+        const char *chunk = slab->start + offset;
+        bool is_blank = slab->blank_pages >> offset / SMALLEST_PAGE & 1;
+        bool is_free = available_in(slab, index / CHUNKS_PER_WORD) & chunk_bit(index);
+        bool is_diverted = entry_of(chunk)->diverted & granule_bit(chunk);
+        REQUIRE(!is_blank || (is_free && is_diverted));
+        REQUIRE(is_blank || !is_free || has_key(chunk, key_of(slab->size_class)));
+        REQUIRE(is_diverted || is_free || !is_marked_or_free(slab, index));
+    }
     REQUIRE(available != 0 && (size_t)slab->used + available == capacity);
     REQUIRE(state != SLAB_CACHED || slab->used == 0);
     return NULL;
@@ -63,21 +73,16 @@ static const char *check_locked_rack(const struct rack *rack)
             return broken;
         REQUIRE(with_room == shelf->with_room);
     }
-    REQUIRE(cached_bytes == rack->cached_bytes);
+    REQUIRE(cached_bytes == rack->cached_bytes && cached_bytes <= rack->reserved_cache);
     return NULL;
 }
 
 static const char *check_held(const struct tlab *tlab, const void *chunk)
 {
     const struct slab *slab = slab_of(chunk);
-    REQUIRE(slab && slab->size_class == tlab->size_class);
-    if (slab_is_large(slab)) {
-        REQUIRE(chunk == slab->start && available_in(slab, 0) == 1);
-        return NULL;
-    }
-    struct position position = position_in(slab, chunk);
-    REQUIRE(position.is_chunk_start);
-    REQUIRE(tlab->is_recording || !is_diverted(slab, position.index));
+    REQUIRE(slab && slab->size_class == tlab->size_class && has_key(chunk, tlab->key));
+    REQUIRE(starts_chunk(tlab, (uintptr_t)chunk - entry_of(chunk)->slab_start));
+    REQUIRE(tlab->is_recording || !is_marked_or_free(slab, position_in(slab, chunk).index));
     return NULL;
 }
 
@@ -85,7 +90,7 @@ static const char *check_tlab(const struct tlab *tlab)
 {
     const char *broken = NULL;
     size_t count = tlab_recent_count(tlab);
-    REQUIRE(count <= tlab->capacity && !*(tlab->top - count - 1));
+    REQUIRE(count <= tlab_capacity(tlab) && !*(tlab->top - count - 1));
     REQUIRE(tlab->grants >= 0 && (tlab->grants == 0 || !tlab->is_recording));
     for (size_t i = 1; i <= count && !broken; i++)
         broken = check_held(tlab, *(tlab->top - i));

@@ -1,21 +1,17 @@
 /* Finds memory for large and huge chunks, and resizes them. */
 #include "alloc/heap/large.h"
 
+#include "alloc/base/sparse.h"
 #include "alloc/heap/count.h"
-#include "alloc/heap/registry.h"
 #include "alloc/heap/slab_cache.h"
-#include "alloc/heap/upkeep.h"
-#include "alloc/pages/density.h"
 #include "alloc/pages/purge.h"
-
-#include <string.h>
-
-/* What the large tlabs of one thread may hold, and those of a crowd together. */
-#define MOST_RECENT_BYTES (LARGEST_CLASS_SIZE + 64 * KIB)
-#define RECENT_BYTES_OF_ALL_THREADS (32 * MIB)
+#include "alloc/pages/release.h"
 
 _Atomic bool pfa_maps_huge_chunks = true;
 _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
+
+/* The size of the last huge chunk that was freed, until one like it is asked for. */
+static _Atomic size_t last_huge_freed;
 
 /* Arrays that all start on a page compete for one cache set when they are read in step. So each
  * starts some lines into its span. An odd stride visits every line of a page in turn. */
@@ -27,10 +23,13 @@ static size_t next_lead(size_t alignment)
     return align_down(LOAD(count) * STRIDE % LARGE_LEAD, alignment);
 }
 
+/* A huge chunk's mapping is whole pages, and one of its size may be put in a segment instead. */
 static size_t usable_for(size_t size)
 {
-    return size <= LARGEST_CLASS_SIZE ? chunk_size_of(large_class_of(size))
-                                      : align_up(size + LARGE_LEAD, UNIT_SIZE) - LARGE_LEAD;
+    if (size <= LARGEST_CLASS_SIZE)
+        return chunk_size_of(large_class_of(size));
+    size_t grain = size > LARGEST_SEGMENT_CHUNK ? pfa_os_page_size() : 0;
+    return align_up(size + LARGE_LEAD, GREATER(grain, UNIT_SIZE)) - LARGE_LEAD;
 }
 
 static size_t huge_usable_for(size_t size)
@@ -48,27 +47,31 @@ static bool is_huge(size_t size)
     return size > LARGEST_SEGMENT_CHUNK && LOAD(pfa_maps_huge_chunks);
 }
 
-static struct slab *allocate_huge(struct rack *rack, size_t size, size_t alignment, bool is_zeroed)
+static struct slab *allocate_huge(struct rack *rack, size_t size, size_t alignment)
 {
     size_t usable = huge_usable_for(size), bytes = usable + LARGE_LEAD;
-    char *mapping = pfa_os_map(bytes, GREATER(alignment, HUGE_PAGE_SIZE));
-    if (!mapping)
+    struct span span = { .start = pfa_os_map(bytes, GREATER(alignment, UNIT_SIZE)) };
+    if (!span.start)
         return NULL;
-    /* A huge calloc is often a sparse table, and is left to the system's setting. Others tend to be
-     * filled from one end. */
-    if (!is_zeroed)
-        pfa_os_use_huge_pages(mapping, bytes, true);
-    struct slab *slab = pfa_slab_map_prepare(mapping, UNIT_SIZE)
-                            ? pfa_slab_create(NULL, mapping + next_lead(alignment), usable,
-                                              NO_CLASS, rack_number(rack))
-                            : NULL;
+    struct slab *slab =
+        pfa_slab_map_prepare(span.start, UNIT_SIZE)
+            ? pfa_slab_create(&span, next_lead(alignment), usable, NO_CLASS, rack_number(rack))
+            : NULL;
     if (!slab) {
-        pfa_os_unmap(mapping, bytes);
+        pfa_os_unmap(span.start, bytes);
         return NULL;
     }
     pfa_huge_chunks++;
     pfa_huge_bytes += usable;
     return slab;
+}
+
+/* A huge temporary in a loop is worth a segment, where it stays resident between its uses. */
+static bool follows_its_like(size_t size)
+{
+    size_t last = LOAD(last_huge_freed);
+    return size >= last / 2 && size <= last + last / 2 && size <= pfa_idle_bound() &&
+           atomic_exchange(&last_huge_freed, 0) != 0;
 }
 
 static struct slab *take_cached(struct rack *rack, unsigned size_class, size_t alignment)
@@ -84,78 +87,108 @@ static struct slab *take_cached(struct rack *rack, unsigned size_class, size_t a
     return slab;
 }
 
-static struct slab *allocate_span(struct rack *rack, size_t size, size_t alignment, bool is_zeroed)
+static struct slab *make_in_span(struct rack *rack, const struct span *span, size_t usable,
+                                 size_t alignment)
 {
-    size_t usable = usable_for(size), units = (usable + LARGE_LEAD) / UNIT_SIZE;
-    size_t alignment_units = GREATER(alignment / UNIT_SIZE, 1);
-    unsigned size_class = class_for(usable);
-    struct slab *slab = size_class != NO_CLASS ? take_cached(rack, size_class, alignment) : NULL;
-    struct span span = { .dirty_to = units * UNIT_SIZE };
-    if (!slab) {
-        size_t lead = next_lead(alignment);
-        span = pfa_slab_cache_reuse_span(rack, units, alignment_units);
-        if (!span.start)
-            span = pfa_span_take_by_density(units, alignment_units, GREATER(size, 1), lead);
-        if (span.start && !(slab = pfa_slab_create(span.segment, span.start + lead, usable,
-                                                   size_class, rack_number(rack))))
-            pfa_span_give(span.segment, span.start, units);
-    }
+    struct slab *slab =
+        pfa_slab_create(span, next_lead(alignment), usable, class_for(usable), rack_number(rack));
     if (!slab)
-        return NULL;
-    rack->large_out_bytes += usable;
-    size_t dirty_to = LESSER(span.dirty_to, size + (uintptr_t)LOAD(slab->start) % LARGE_LEAD);
-    if (is_zeroed && span.dirty_from < dirty_to)
-        memset(slab_span(slab) + span.dirty_from, 0, dirty_to - span.dirty_from);
+        pfa_span_give(span->segment, span->start, (usable + LARGE_LEAD) / UNIT_SIZE);
     return slab;
 }
 
-void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed)
+/* `span` gets the part that may not be zeros. */
+static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, struct span *span)
 {
-    struct slab *slab = is_huge(size) || alignment > HUGE_PAGE_SIZE
-                            ? allocate_huge(heap->rack, size, alignment, is_zeroed)
-                            : allocate_span(heap->rack, size, alignment, is_zeroed);
+    if (alignment > HUGE_PAGE_SIZE)
+        return allocate_huge(rack, size, alignment);
+    size_t usable = usable_for(size);
+    struct slab *slab =
+        usable <= LARGEST_CLASS_SIZE ? take_cached(rack, class_for(usable), alignment) : NULL;
+    if (slab) {
+        span->dirty_to = usable + LARGE_LEAD;
+        return slab;
+    }
+    struct span_need need = { (usable + LARGE_LEAD) / UNIT_SIZE, GREATER(alignment / UNIT_SIZE, 1),
+                              false };
+    /* A huge one would take a long run for little gain, if few of its units are dirty. */
+    bool may_reuse = !is_huge(size) || LOAD(pfa_segments.dirty_units) >= need.units / 2;
+    if (may_reuse)
+        *span = pfa_slab_cache_reuse_span(rack, need);
+    if (!span->start && is_huge(size) && !follows_its_like(size))
+        return allocate_huge(rack, size, alignment);
+    if (!span->start && !(*span = pfa_span_take(need)).start)
+        return NULL;
+    pfa_purge_holes(need.units - (span->dirty_to - span->dirty_from) / UNIT_SIZE);
+    return make_in_span(rack, span, usable, alignment);
+}
+
+void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, size_t zeroed_bytes)
+{
+    struct span span = { 0 };
+    struct slab *slab = find_slab(heap->rack, size, alignment, &span);
     if (!slab)
         return NULL;
+    size_t usable = slab_chunk_size(slab);
+    char *chunk = LOAD(slab->start), *dirty = GREATER(slab_span(slab) + span.dirty_from, chunk);
+    char *end = LESSER(slab_span(slab) + span.dirty_to, chunk + LESSER(zeroed_bytes, usable));
+    if (dirty < end)
+        pfa_clear_sparsely(dirty, (size_t)(end - dirty));
+    if (LOAD(slab->segment))
+        heap->rack->large_out_bytes += usable;
+    count_change(heap, (int64_t)usable);
     /* In hand before it is live, so that a scan for leaks always finds a pointer to it. */
-    void *chunk = LOAD(slab->start);
+    KEEP_IN_SIGHT(chunk);
     CLEAR_BITS(slab->free[0], chunk_bit(0));
+    pfa_slab_redivert(slab, 0);
     return chunk;
 }
 
-void pfa_large_release(struct rack *rack, struct slab *slab)
+void pfa_large_return(struct rack *rack, void *chunk)
 {
+    struct slab *slab = slab_of(chunk);
+    if (UNLIKELY(!slab || chunk != LOAD(slab->start) || !slab_is_large(slab) ||
+                 is_marked_or_free(slab, 0)))
+        pfa_profiler_report_misuse("free", chunk, MISUSE_ALREADY_FREE);
+    SET_BITS(slab->free[0], chunk_bit(0));
+    KEEP_IN_SIGHT(chunk);
+    pfa_slab_redivert(slab, 0);
+    size_t usable = slab_chunk_size(slab);
     if (!LOAD(slab->segment)) {
         pfa_huge_chunks--;
-        pfa_huge_bytes -= slab_chunk_size(slab);
+        pfa_huge_bytes -= usable;
+        STORE(last_huge_freed, usable);
         pfa_slab_destroy(slab);
         return;
     }
-    rack->large_out_bytes -= slab_chunk_size(slab);
+    rack->large_out_bytes -= usable;
     slab->next = NULL;
     lock_acquire(&rack->lock);
     STORE(slab->rack, (uint8_t)rack_number(rack));
     pfa_rack_unlock_and_destroy(rack, slab_cache_put(rack, slab) ? NULL : slab);
 }
 
-void pfa_large_free(struct heap *heap, struct slab *slab)
+size_t pfa_large_free(struct heap *heap, struct slab *slab, void *chunk)
 {
-    SET_BITS(slab->free[0], chunk_bit(0));
-    STORE(slab->grown.first_birth, 0);
-    count_fall(heap, slab_chunk_size(slab));
     unsigned size_class = LOAD(slab->size_class);
-    if (heap && size_class != NO_CLASS) {
-        struct tlab *tlab = &heap->tlabs[size_class];
-        size_t bytes = heap->recent_large_bytes + tlab->chunk_size;
-        if (!is_full(LOAD(tlab->top)) && bytes <= MOST_RECENT_BYTES &&
-            bytes * LOAD(pfa_attached_heaps) <= RECENT_BYTES_OF_ALL_THREADS) {
-            heap->recent_large_bytes = bytes;
-            tlab_push(tlab, LOAD(tlab->top), LOAD(slab->start));
-            return;
-        }
+    size_t usable = slab_chunk_size(slab);
+    /* One that came from a cache would have come from glibc's heap, where advice lasts too. */
+    if (slab->is_new && LOAD(slab->segment))
+        pfa_purge_advice(slab->segment, slab_span(slab), slab_bytes(slab));
+    else if (!slab->is_new && size_class != NO_CLASS && has_key(chunk, key_of(size_class)))
+        pfa_profiler_report_misuse("free", chunk, MISUSE_ALREADY_FREE);
+    slab->is_new = false;
+    STORE(slab->grown.first_birth, 0);
+    struct tlab *tlab = heap && size_class != NO_CLASS ? &heap->tlabs[size_class] : NULL;
+    if (tlab && !tlab_is_full(tlab)) {
+        pfa_slab_redivert(slab, 0);
+        tlab_push(tlab, LOAD(tlab->top), chunk);
+        count_trade(heap, tlab, 0);
+        return 0;
     }
-    if (heap)
-        upkeep_note_overflow(heap);
-    pfa_large_release(heap ? heap->rack : &pfa_racks[LOAD(slab->rack)], slab);
+    count_change(heap, -(int64_t)usable);
+    pfa_large_return(heap ? heap->rack : &pfa_racks[LOAD(slab->rack)], chunk);
+    return usable;
 }
 
 /* To a walker the old chunk ends and a new one begins, so it never pairs the one's size with the
@@ -173,20 +206,20 @@ static void change_geometry(struct slab *slab, char *start, size_t usable, unsig
 /* The kernel picks the new place: one of our own would need the address space twice over. */
 static bool resize_huge(struct slab *slab, size_t usable)
 {
-    void *room_in_map = pfa_slab_map_reserve();
+    struct leaf *room_in_map = pfa_slab_map_reserve();
     if (!room_in_map)
         return false;
     char *start = LOAD(slab->start), *mapping = slab_span(slab);
     /* The old address may be another thread's as soon as the pages have left it. */
     pfa_slab_map_set(start, 1, NULL, 0);
-    char *moved = pfa_os_resize(mapping, slab_bytes(slab), usable + LARGE_LEAD);
+    char *moved = pfa_resize_mapping(mapping, slab_bytes(slab), usable + LARGE_LEAD);
     if (moved) {
         pfa_huge_bytes += usable - slab_chunk_size(slab);
         start = moved + (start - mapping);
         change_geometry(slab, start, usable, NO_CLASS);
     }
     pfa_slab_map_prepare_with(room_in_map, start);
-    pfa_slab_map_set(start, 1, slab, 0);
+    pfa_slab_enter_large(slab);
     return moved != NULL;
 }
 
@@ -198,8 +231,10 @@ static bool resize_span(struct slab *slab, size_t usable)
         !pfa_span_extend(slab->segment, span + old_bytes, (bytes - old_bytes) / UNIT_SIZE))
         return false;
     change_geometry(slab, LOAD(slab->start), usable, class_for(usable));
+    pfa_slab_enter_large(slab);
     pfa_racks[LOAD(slab->rack)].large_out_bytes += bytes - old_bytes;
     if (bytes < old_bytes) {
+        pfa_purge_advice(slab->segment, span + bytes, old_bytes - bytes);
         pfa_span_give(slab->segment, span + bytes, (old_bytes - bytes) / UNIT_SIZE);
         pfa_purge_excess(old_bytes - bytes);
     }
@@ -213,7 +248,7 @@ bool pfa_large_resize(struct slab *slab, size_t size)
     /* A much smaller chunk is copied into a segment, or such chunks would use up the mappings. */
     if (size < LARGEST_SEGMENT_CHUNK / 2)
         return false;
-    /* Growth gets slack. The kernel aligns a mapping for huge pages if it is a multiple of one. */
+    /* Growth gets slack. The kernel moves page tables whole if a mapping is a multiple of 2 MiB. */
     size_t with_slack = align_up(SIZE_OF_CLASS(class_of(size + LARGE_LEAD)), HUGE_PAGE_SIZE);
     return (size > slab_chunk_size(slab) && resize_huge(slab, with_slack - LARGE_LEAD)) ||
            resize_huge(slab, huge_usable_for(size));

@@ -7,22 +7,16 @@
 extern INTERNAL _Atomic bool pfa_maps_huge_chunks;
 extern INTERNAL _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 
-/* A chunk that the thread freed, live again. The tlab has just given it up. */
-FAST_PATH void *large_revive(struct heap *heap, const struct tlab *tlab, void *chunk)
-{
-    heap->recent_large_bytes -= tlab->chunk_size;
-    CLEAR_BITS(slab_of(chunk)->free[0], chunk_bit(0));
-    return chunk;
-}
+/* Returns a chunk that is live and not yet offered for sampling, or NULL. At most its usable bytes
+ * are zeroed. */
+void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, size_t zeroed_bytes);
 
-/* Returns a chunk that is live and not yet offered for sampling, or NULL. */
-void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, bool is_zeroed);
+/* Takes a chunk that is out and not marked, into the heap's tlab if there is room. The heap may be
+ * NULL. Returns how many bytes went back to a rack or the system. */
+size_t pfa_large_free(struct heap *heap, struct slab *slab, void *chunk);
 
-/* The chunk is not marked. The heap may be NULL. */
-void pfa_large_free(struct heap *heap, struct slab *slab);
-
-/* Gives a chunk that is already free to the rack's cache, or its memory back. */
-void pfa_large_release(struct rack *rack, struct slab *slab);
+/* Takes a chunk that is out and has no key into the rack's cache, or gives its memory back. */
+void pfa_large_return(struct rack *rack, void *chunk);
 
 /* Makes a large chunk fit a size that is also large, without copying. A huge one may move. */
 bool pfa_large_resize(struct slab *slab, size_t size);

@@ -4,7 +4,6 @@
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/supply.h"
 #include "alloc/heap/tlab.h"
-#include "alloc/pages/purge.h"
 
 /* A shorter run is not worth a refill to itself. */
 enum { SHORTEST_RUN = 16 };
@@ -49,7 +48,7 @@ void pfa_rack_file(struct rack *rack, struct slab *slab, enum slab_state state,
         enlist(rack, slab, state);
         return;
     }
-    add_to(&rack->slab_bytes, -slab_bytes(slab));
+    add_to(&rack->slab_bytes, -slab_resident_bytes(slab));
     if (!slab_cache_put(rack, slab)) {
         slab->next = *emptied;
         *emptied = slab;
@@ -59,23 +58,58 @@ void pfa_rack_file(struct rack *rack, struct slab *slab, enum slab_state state,
 void pfa_rack_unlock_and_destroy(struct rack *rack, struct slab *emptied)
 {
     lock_release(&rack->lock);
-    size_t freed_bytes = 0;
     for (struct slab *next; emptied; emptied = next) {
         next = emptied->next;
-        freed_bytes = pfa_slab_destroy(emptied);
+        pfa_slab_destroy(emptied);
     }
-    if (freed_bytes != 0)
-        pfa_purge_excess(freed_bytes);
 }
 
+/* Readies the blank pages under the chunks [from, to), with keys from the chunk `first_keyed` on.
+ */
+static SLOW_PATH void use_pages(struct rack *rack, struct slab *slab, size_t from, size_t to,
+                                size_t first_keyed)
+{
+    size_t size = slab_chunk_size(slab);
+    uint64_t pages = pages_over(from * size, to * size) & slab->blank_pages;
+    add_to(&rack->slab_bytes, count_bits(pages & slab->gone_pages) * SMALLEST_PAGE);
+    pfa_keys_fill(slab, pages, first_keyed);
+}
+
+/* Every chunk between the first and the last of them is out, or among them. */
 static void claim(struct rack *rack, struct slab *slab, size_t word, uint64_t chunks, bool marks)
 {
+    size_t first = word * CHUNKS_PER_WORD;
+    if (slab->blank_pages != 0)
+        use_pages(rack, slab, first + lowest_bit(chunks), first + highest_bit(chunks) + 1, 0);
     if (LIKELY(!marks)) {
         CLEAR_BITS(slab->free[word], chunks);
         return;
     }
     for (; chunks; chunks &= chunks - 1)
-        pfa_header_mark(&rack->spares, slab, word * CHUNKS_PER_WORD + lowest_bit(chunks));
+        pfa_header_mark(&rack->spares, slab, first + lowest_bit(chunks));
+}
+
+/* Of a slab's available chunks of several pages, which fit one word: those before the first blank
+ * one.
+ */
+static uint64_t before_first_blank(const struct slab *slab, uint64_t available)
+{
+    for (uint64_t left = available; left; left &= left - 1) {
+        if (slab->blank_pages >> (lowest_bit(left) * slab_chunk_size(slab) / SMALLEST_PAGE) & 1)
+            return available ^ left;
+    }
+    return available;
+}
+
+static size_t draw_blank(struct rack *rack, struct slab *slab, struct draw *draw)
+{
+    size_t index = lowest_bit(available_in(slab, 0)), size = slab_chunk_size(slab);
+    draw->is_blank = true;
+    draw->is_zero = (pages_over(index * size, (index + 1) * size) & ~slab->gone_pages) == 0;
+    draw->run = LOAD(slab->start) + index * size;
+    use_pages(rack, slab, index, index + 1, index + 1);
+    claim(rack, slab, 0, chunk_bit(index), draw->marks);
+    return 1;
 }
 
 /* Adds to the `count` chunks that the draw has, and returns the new count. The lowest go first,
@@ -84,9 +118,13 @@ static size_t draw_from(struct rack *rack, struct slab *slab, struct draw *draw,
 {
     size_t size = slab_chunk_size(slab), words = slab_class(slab)->words;
     for (size_t word = 0; word < words && count < draw->most_scattered; word++) {
-        uint64_t available = available_in(slab, word), left = available;
+        uint64_t available = available_in(slab, word);
         if (available == 0)
             continue;
+        if (size > SMALLEST_PAGE && slab->blank_pages != 0 &&
+            (available = before_first_blank(slab, available)) == 0)
+            return count == 0 ? draw_blank(rack, slab, draw) : count;
+        uint64_t left = available;
         char *base = LOAD(slab->start) + word * CHUNKS_PER_WORD * size;
         unsigned first = lowest_bit(available);
         uint64_t gaps = ~(available >> first);
@@ -123,6 +161,7 @@ size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
     struct shelf *shelf = &rack->shelves[draw->size_class];
     size_t count = 0;
     draw->run = NULL;
+    draw->is_blank = draw->is_zero = false;
     lock_acquire(&rack->lock);
     while (!draw->run && count < draw->most_scattered &&
            (shelf->partial || (count == 0 && restock(rack, draw->size_class)))) {
@@ -130,6 +169,8 @@ size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
         ASSUME(slab != NULL);
         size_t before = count;
         count = draw_from(rack, slab, draw, count);
+        if (count == before)
+            break;
         slab->used = (int16_t)(slab->used + (int)(count - before));
         slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
         if (slab->used == class->capacity) {
@@ -146,7 +187,7 @@ size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
 
 static _Noreturn void refuse(const void *chunk)
 {
-    pfa_profiler_report_misuse("free", chunk, true);
+    pfa_profiler_report_misuse("free", chunk, MISUSE_ALREADY_FREE);
 }
 
 /* For chunks whose free bits were set already, which is right only if they are marked. */

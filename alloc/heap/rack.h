@@ -29,8 +29,9 @@ struct rack {
     /* Slabs change racks, so only the sums of these three over all racks mean anything. */
     _Atomic size_t small_out_bytes; /* of the small chunks that are live or in tlabs */
     _Atomic size_t large_out_bytes; /* the same of large ones, but not huge; added to atomically */
-    _Atomic size_t slab_bytes;      /* of the small slabs that are not cached */
+    _Atomic size_t slab_bytes;      /* the resident part of the small slabs that are not cached */
     _Atomic size_t cached_bytes;
+    _Atomic size_t reserved_cache; /* its part of pfa_reserves.slab_caches; at least cached_bytes */
     size_t earned_cache;
     bool has_refused_slab;
     size_t filled_bytes; /* of the new memory that it took on filling a slab */
@@ -72,17 +73,21 @@ static inline struct rack *lock_rack_of(const struct slab *slab)
 /* What a refill asks for, and what it gets: a run of neighbours or else scattered chunks. */
 struct draw {
     unsigned size_class;
-    unsigned longest_run, most_scattered; /* at least 1 */
-    bool marks;                           /* each chunk for a header */
-    struct tlab *tlab;                    /* gets all of a run but its first chunk, as its region */
-    char *run;                            /* NULL if they are scattered */
-    void *scattered[CHUNKS_PER_WORD];     /* in the order in which to hand them out */
+    size_t longest_run, most_scattered; /* at least 1 */
+    bool marks;                         /* each chunk for a header */
+    struct tlab *tlab;                  /* gets all of a run but its first chunk, as its region */
+    char *run;                          /* NULL if they are scattered */
+    /* A chunk of several pages that was blank comes alone, and gets no key: the program may never
+     * touch its first page. */
+    bool is_blank, is_zero;
+    void *scattered[CHUNKS_PER_WORD]; /* in the order in which to hand them out */
 };
 
 /* Returns how many chunks it got, which is 0 for want of memory. */
 size_t pfa_rack_draw(struct rack *rack, struct draw *draw);
 
-/* Takes back small chunks of one class that have no live sample. Overwrites the array. */
+/* Takes back small chunks of one class that have their keys and no live sample. Overwrites the
+ * array. */
 void pfa_rack_return(void **chunks, size_t count);
 
 /* The next three run under the rack's lock. */
@@ -95,5 +100,5 @@ void pfa_rack_take_away(struct rack *rack, struct slab *slab);
 void pfa_rack_file(struct rack *rack, struct slab *slab, enum slab_state state,
                    struct slab **emptied);
 
-/* Releases the lock, then destroys the chain and purges what that leaves over the allowance. */
+/* Releases the lock, then destroys the chain. That purges nothing yet. */
 void pfa_rack_unlock_and_destroy(struct rack *rack, struct slab *emptied);

@@ -19,7 +19,21 @@ struct heap *pfa_heap_attach_for_free(void);
 /* Has pfa_profiler_thread_ends called even if this thread never allocates. May call malloc. */
 void pfa_watch_thread_end(void);
 
-/* Empties the heap of one thread that a fork left behind. Returns false if there is none. */
-bool pfa_registry_dispose_of_one_abandoned(void);
+/* A heap has no owner if its thread has ended, or a fork has left it behind. The second function
+ * disposes of one, and returns false if there is none. */
+bool pfa_registry_has_ownerless(void);
+bool pfa_registry_dispose_of_one_ownerless(void);
+
+/* Visits up to `count` attached heaps, in turn from call to call, under the registry's lock.
+ * Returns how many of the count are done: none if another thread has the lock, and all if it ran
+ * out of heaps.
+ */
+size_t pfa_registry_visit_next(size_t count, void (*visit)(struct heap *, void *), void *context);
+
+/* For a process that is to be scanned for leaks, before it starts a thread. From then on each chunk
+ * is cleared, so that no stale pointer hides a leak, and has a spare byte, so that a pointer to a
+ * request's end is never one to the next chunk. Every call then takes a slow path. */
+void pfa_prepare_heap_for_scan(void);
+extern INTERNAL bool pfa_heap_is_prepared_for_scan;
 
 void pfa_registry_after_fork_in_child(void);

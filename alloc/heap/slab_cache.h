@@ -4,21 +4,11 @@
 
 #include "alloc/heap/rack.h"
 
-#define USUAL_SLAB_CACHE (2 * MIB)
-#define LARGEST_SLAB_CACHE (16 * MIB)
+/* In bytes, by all racks together. */
+#define MOST_SLABS_CACHED (16 * MIB)
 
-/* The process may idle for good after any free. So where racks are many their caches are small, but
- * for those that have had to fetch again what they refused. In a big heap they share a sixteenth.
- */
-static inline bool slab_cache_holds(const struct rack *rack, size_t bytes)
-{
-    if (bytes <= rack->earned_cache)
-        return true;
-    size_t together = bytes * LOAD(pfa_racks_in_use);
-    return (bytes <= USUAL_SLAB_CACHE && together <= 4 * USUAL_SLAB_CACHE) ||
-           (bytes <= LARGEST_SLAB_CACHE &&
-            together <= LOAD(pfa_segments.used_units) * UNIT_SIZE / 16);
-}
+/* Reserves more for the cache, if it has earned that and the reserve allows it. */
+bool pfa_slab_cache_widen(struct rack *rack, size_t bytes);
 
 static inline bool slab_cache_put(struct rack *rack, struct slab *slab)
 {
@@ -26,12 +16,13 @@ static inline bool slab_cache_put(struct rack *rack, struct slab *slab)
     unsigned size_class = LOAD(slab->size_class);
     if (size_class == NO_CLASS)
         return false;
-    if (!slab_cache_holds(rack, bytes)) {
+    if (bytes > LOAD(rack->reserved_cache) && !pfa_slab_cache_widen(rack, bytes)) {
         rack->has_refused_slab = true;
         return false;
     }
     STORE(rack->cached_bytes, bytes);
     slab->state = SLAB_CACHED;
+    slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
     slab_list_append(&rack->shelves[size_class].cached, slab);
     return true;
 }
@@ -48,14 +39,17 @@ static inline struct slab *slab_cache_take(struct rack *rack, unsigned size_clas
     return newest;
 }
 
+/* A cache earns room by having to fetch again what it refused. */
 static inline void slab_cache_note_miss(struct rack *rack, size_t bytes)
 {
     if (rack->has_refused_slab)
-        rack->earned_cache = LESSER(rack->earned_cache + bytes, USUAL_SLAB_CACHE);
+        rack->earned_cache = LESSER(rack->earned_cache + bytes, MOST_SLABS_CACHED);
 }
 
-/* Gives the segments a few of the slabs. Returns false if there was none. */
-bool pfa_slab_cache_shed(struct rack *rack);
+/* Gives the segments a few of the slabs that have been cached for `sweeps` or longer, or else gives
+ * up the reserve that is not in use and returns false. Call it under the rack's lock, which it
+ * releases. */
+bool pfa_slab_cache_age(struct rack *rack, uint32_t sweeps);
 
 /* Memory that is already resident, if need be from the rack's slabs of other classes. */
-struct span pfa_slab_cache_reuse_span(struct rack *rack, size_t units, size_t alignment);
+struct span pfa_slab_cache_reuse_span(struct rack *rack, struct span_need need);

@@ -1,14 +1,12 @@
 /* Tries the rack's cache, memory that is already resident, other racks, and then new memory. */
 #include "alloc/heap/supply.h"
 
+#include "alloc/base/sparse.h"
 #include "alloc/heap/slab_cache.h"
-#include "alloc/pages/density.h"
 
 /* A rack gets huge pages once it has filled this much, so that small programs do not pay for
  * memory that they never touch. */
 #define HUGE_PAGE_THRESHOLD (1 * MIB)
-/* Up to here, touching a chunk at all touches at least half of its pages. */
-#define LARGEST_DENSE_CHUNK (8 * KIB)
 
 _Atomic uint64_t pfa_racks_with_surplus[SMALL_CLASSES];
 
@@ -16,7 +14,9 @@ static struct slab *take_surplus(struct rack *from, const struct rack *to, unsig
 {
     const struct shelf *shelf = &from->shelves[size_class];
     struct slab *slab = NULL;
-    lock_acquire(&from->lock);
+    /* Its holder may have a lower priority, and new memory will do. */
+    if (!lock_try(&from->lock))
+        return NULL;
     if (shelf->with_room > SLABS_NOT_SHARED) {
         slab = shelf->idle ? shelf->idle : shelf->partial->next;
         pfa_rack_take_away(from, slab);
@@ -39,39 +39,32 @@ static struct slab *take_from_other_racks(const struct rack *rack, unsigned size
     return slab;
 }
 
-static struct span take_new_span(const struct size_class *class, bool is_filling)
-{
-    if (!is_filling)
-        return pfa_span_take(class->units, 1, RUN_SMALL_PAGES);
-    return class->chunk_size <= LARGEST_DENSE_CHUNK
-               ? pfa_span_take(class->units, 1, RUN_HUGE_PAGES)
-               : pfa_span_take_by_density(class->units, 1, class->chunk_size, 0);
-}
-
 struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
 {
     const struct size_class *class = &pfa_size_classes[size_class];
     size_t bytes = class->units * UNIT_SIZE;
     struct slab *slab = slab_cache_take(rack, size_class);
     if (slab) {
-        add_to(&rack->slab_bytes, bytes);
+        add_to(&rack->slab_bytes, slab_resident_bytes(slab));
         return slab;
     }
-    bool has_filled_one = rack->shelves[size_class].has_filled_one;
-    bool is_filling = has_filled_one && rack->filled_bytes >= HUGE_PAGE_THRESHOLD;
+    bool is_filling =
+        rack->shelves[size_class].has_filled_one && class->chunk_size <= LARGEST_DENSE_BLOCK;
+    struct span_need need = { class->units, 1,
+                              is_filling && rack->filled_bytes >= HUGE_PAGE_THRESHOLD };
     slab_cache_note_miss(rack, bytes);
     lock_release(&rack->lock);
 
-    struct span span = pfa_slab_cache_reuse_span(rack, class->units, 1);
+    struct span span = pfa_slab_cache_reuse_span(rack, need);
     bool is_new = !span.start && !(slab = take_from_other_racks(rack, size_class));
     if (is_new)
-        span = take_new_span(class, is_filling);
-    if (span.start && !(slab = pfa_slab_create(span.segment, span.start, class->chunk_size,
-                                               size_class, rack_number(rack))))
+        span = pfa_span_take(need);
+    if (span.start &&
+        !(slab = pfa_slab_create(&span, 0, class->chunk_size, size_class, rack_number(rack))))
         pfa_span_give(span.segment, span.start, class->units);
 
     lock_acquire(&rack->lock);
-    rack->filled_bytes += is_new && has_filled_one ? bytes : 0;
-    add_to(&rack->slab_bytes, span.start && slab ? bytes : 0);
+    rack->filled_bytes += is_new && is_filling ? bytes : 0;
+    add_to(&rack->slab_bytes, span.start && slab ? slab_resident_bytes(slab) : 0);
     return slab;
 }

@@ -5,93 +5,114 @@
  *   the countdown       of bytes until the next sample
  *
  * malloc does not count bytes. It spends grants, each of which was debited from the countdown as
- * one chunk. They stop short of the chunk that will be sampled. */
+ * one chunk. They stop short of the chunk that will be sampled. Every chunk in a tlab has its key.
+ */
 #pragma once
 
 #include "alloc/base/kernel.h"
-#include "alloc/base/profiler_hooks.h"
-#include "alloc/slab/slab.h"
+#include "alloc/heap/scratch.h"
+#include "alloc/slab/keys.h"
 
 enum {
-    STACK_SLOTS = 64,
-    /* The slots below the bottom of a stack hold NULL, and free looks at two. */
-    MOST_RECENT = STACK_SLOTS - 2,
+    /* The slots under the bottom of a stack: its pool, then the NULL at which malloc and readers
+     * stop. */
+    STACK_FLOOR = 2,
+    MOST_RECENT = 512 - STACK_FLOOR,
+    /* The most chunks that go to the racks, or come from one, at a time. It bounds the pause. */
+    LONGEST_TRADE = 128,
     /* profalloc.h promises that a thread sees a new rate within this many allocations. */
     MOST_GRANTS = 64,
 };
 
-/* Aligned to its size, and filled towards its end: so it is full when its top is aligned. */
-struct recent_stack {
-    void *_Atomic slots[STACK_SLOTS];
-};
+typedef void *_Atomic stack_slot;
 
-/* Written by its thread alone. Walkers read the atomic fields. */
+/* Written by its thread alone, but for `counted_free`. Other threads read the atomic fields. */
 struct tlab {
-    _Alignas(CACHE_LINE) void *_Atomic *_Atomic top; /* just past the newest recent chunk */
-    char *_Atomic next, *_Atomic end;                /* of the bump region */
+    /* The fast paths use only the first cache line. */
+    _Alignas(CACHE_LINE) stack_slot *_Atomic top; /* just past the newest recent chunk */
+    stack_slot *ceiling;                          /* the top of a full stack */
+    char *_Atomic next, *_Atomic end;             /* of the bump region */
+    uint64_t key;
+    uint64_t multiplier, product_limit; /* see starts_chunk */
     int32_t grants;
     uint32_t chunk_size;
-    struct countdown countdown;
-    _Atomic uint32_t sequence; /* odd while the region is being replaced */
 
-    /* A class earns room by how fast it misses, so that a thread which seldom uses it holds none.
-     */
-    uint32_t first_miss_time; /* in milliseconds */
+    struct countdown countdown;
+    stack_slot *_Atomic bottom; /* the top of an empty stack */
+    struct scratch_watch watch;
+    _Atomic uint32_t sequence; /* odd while the region is being replaced */
+    /* A class earns room by how fast it misses, so a thread which seldom uses it holds none. */
+    uint32_t first_miss_time;      /* in milliseconds */
+    _Atomic uint16_t counted_free; /* see count.h */
     uint8_t misses;
-    uint8_t capacity; /* of the stack; a refill takes about as many */
     uint8_t size_class;
-    uint8_t counted_free; /* how many small chunks it held when it last traded with a rack */
-    bool ends_at_sample;  /* the grants do */
-    bool is_recording;    /* every chunk is sampled, so they stay marked while they are here */
-    bool is_draining;     /* the stack has overflowed, and no slow malloc has come since */
-    bool was_used;        /* since the last ageing */
+    bool ends_at_sample; /* the grants do */
+    bool is_recording;   /* every chunk is sampled, so they stay marked while they are here */
+    bool is_draining;    /* the stack has overflowed, and no slow malloc has come since */
+    bool was_used;       /* since the last ageing */
 };
 
-_Static_assert(sizeof(struct tlab) == CACHE_LINE, "see TLAB_OFFSET");
+_Static_assert(sizeof(struct tlab) == TLAB_SIZE, "see TLAB_OFFSET");
 
-extern INTERNAL struct pool pfa_stack_pool;
-
-FAST_PATH bool is_full(void *_Atomic *top)
+/* Whether one of the tlab's chunks starts `offset` bytes into a slab, by one multiplication.
+ *
+ * The multiplier is 2^64 / size + 1, so size * multiplier wraps around to some small e. An offset
+ * of n chunks gives n * e, and the limit is the slab's capacity times e. Any remainder adds at
+ * least the multiplier, which is above 2^48. An offset from some far slab's start gives too many
+ * chunks. */
+FAST_PATH bool starts_chunk(const struct tlab *tlab, uintptr_t offset)
 {
-    return (uintptr_t)top % sizeof(struct recent_stack) == 0;
-}
-
-/* Freeing one of the last two chunks again would give it to two callers at once. */
-FAST_PATH bool was_just_freed(void *_Atomic *top, const void *chunk)
-{
-    return UNLIKELY(PEEK(top[-1]) == chunk) || UNLIKELY(PEEK(top[-2]) == chunk);
+    return offset * tlab->multiplier < tlab->product_limit;
 }
 
 /* Every release on a tlab pairs with the walker's acquire. */
-FAST_PATH void tlab_push(struct tlab *tlab, void *_Atomic *top, void *chunk)
+FAST_PATH void tlab_push(struct tlab *tlab, stack_slot *top, void *chunk)
 {
+    write_key(chunk, tlab->key);
     STORE(*top, chunk);
-    prefetch_to_write(chunk); /* It may be cold, or in the cache of the thread that filled it. */
     STORE_RELEASE(tlab->top, top + 1);
+    KEEP_IN_SIGHT(chunk);
 }
 
-/* NULL if the tlab is empty. Prefetches the chunk that is two mallocs away. */
+/* NULL if the tlab is empty, or if its next chunk has lost its key: a call from here would cost
+ * every malloc a stack frame. Prefetches the chunk that is two mallocs away. */
 FAST_PATH void *tlab_take(struct tlab *tlab)
 {
-    void *_Atomic *top = PEEK(tlab->top);
+    stack_slot *top = PEEK(tlab->top);
     char *chunk = PEEK(top[-1]);
     if (LIKELY(chunk)) {
+        if (UNLIKELY(!has_key(chunk, tlab->key)))
+            return NULL;
         STORE_RELEASE(tlab->top, top - 1);
         prefetch_to_write(PEEK(top[-3]));
-        return chunk;
+    } else {
+        chunk = PEEK(tlab->next);
+        if (UNLIKELY(chunk == PEEK(tlab->end)) || UNLIKELY(!has_key(chunk, tlab->key)))
+            return NULL;
+        char *next = chunk + tlab->chunk_size;
+        STORE_RELEASE(tlab->next, next);
+        __builtin_prefetch(next + tlab->chunk_size);
+        __builtin_prefetch(next + 2 * (size_t)tlab->chunk_size - 1);
+        ASSUME(chunk != NULL);
     }
-    chunk = PEEK(tlab->next);
-    if (UNLIKELY(chunk == PEEK(tlab->end)))
-        return NULL;
-    char *next = chunk + tlab->chunk_size;
-    STORE_RELEASE(tlab->next, next);
-    __builtin_prefetch(next + tlab->chunk_size);
-    __builtin_prefetch(next + 2 * (size_t)tlab->chunk_size - 1);
-    ASSUME(chunk != NULL);
+    /* A fork must not find a chunk in the tlab without its key. */
+    atomic_signal_fence(memory_order_seq_cst);
+    write_key(chunk, 0);
     return chunk;
 }
 
-/* The same for a chunk that is not to be sampled: NULL also if no grant is left. */
+/* The same, but NULL only if it is empty. */
+FAST_PATH void *tlab_take_or_refuse(struct tlab *tlab)
+{
+    void *chunk = tlab_take(tlab);
+    if (UNLIKELY(!chunk && LOAD(LOAD(tlab->top)[-1])))
+        pfa_keys_refuse(LOAD(LOAD(tlab->top)[-1]));
+    if (UNLIKELY(!chunk && LOAD(tlab->next) != LOAD(tlab->end)))
+        pfa_keys_refuse(LOAD(tlab->next));
+    return chunk;
+}
+
+/* For a chunk that is not to be sampled. NULL leaves it to a slow path. */
 FAST_PATH void *tlab_take_granted(struct tlab *tlab)
 {
     void *chunk;
@@ -105,8 +126,25 @@ FAST_PATH void *tlab_take_granted(struct tlab *tlab)
 
 static inline size_t tlab_recent_count(const struct tlab *tlab)
 {
-    uintptr_t top = (uintptr_t)PEEK(tlab->top);
-    return tlab->capacity - (align_up(top, sizeof(struct recent_stack)) - top) / sizeof(void *);
+    return ((uintptr_t)LOAD(tlab->top) - (uintptr_t)LOAD(tlab->bottom)) / sizeof(stack_slot);
+}
+
+static inline size_t tlab_capacity(const struct tlab *tlab)
+{
+    return (size_t)(tlab->ceiling - LOAD(tlab->bottom));
+}
+
+static inline bool tlab_is_full(const struct tlab *tlab)
+{
+    return LOAD(tlab->top) == tlab->ceiling;
+}
+
+static inline void tlab_set_region(struct tlab *tlab, char *next, char *end)
+{
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);
+    STORE_RELEASE(tlab->next, next);
+    STORE_RELEASE(tlab->end, end);
+    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
 }
 
 struct heap;
@@ -121,13 +159,21 @@ bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab);
 /* Counts an operation that needed a rack, and gives the tlab more room if those come fast. */
 void pfa_tlab_note_miss(struct heap *heap, struct tlab *tlab);
 
-/* Fills an empty tlab of a small class. Returns the first chunk, or NULL. */
-void *pfa_tlab_refill(struct heap *heap, struct tlab *tlab);
+struct obtained {
+    void *chunk;  /* NULL for want of memory */
+    bool is_zero; /* known to be */
+};
 
-/* Takes a small chunk whatever the state of the stack. */
-void pfa_tlab_put(struct heap *heap, struct tlab *tlab, void *chunk);
+/* Fills an empty tlab of a small class, and returns the first chunk. */
+struct obtained pfa_tlab_refill(struct heap *heap, struct tlab *tlab);
 
-/* Returns its chunks to their slabs. The second also gives up its room. */
+/* Takes a small chunk when the stack is full. Returns how many bytes went back to the racks. */
+size_t pfa_tlab_overflow(struct heap *heap, struct tlab *tlab, void *chunk);
+
+/* Returns one trade's worth of its chunks to their slabs, or false if it has none. */
+bool pfa_tlab_return_some(struct heap *heap, struct tlab *tlab);
+
+/* Returns them all. The second also gives up its room. */
 void pfa_tlab_empty(struct heap *heap, struct tlab *tlab);
 void pfa_tlab_close(struct heap *heap, struct tlab *tlab);
 
@@ -136,11 +182,3 @@ void pfa_tlab_revoke_all(struct heap *heap);
 
 /* The same, but forgets the gaps that were drawn. */
 void pfa_tlab_reset_all(struct heap *heap);
-
-static inline void tlab_set_region(struct tlab *tlab, char *next, char *end)
-{
-    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);
-    STORE_RELEASE(tlab->next, next);
-    STORE_RELEASE(tlab->end, end);
-    STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) + 1);
-}

@@ -5,13 +5,20 @@
 #include "alloc/heap/invariants.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/slab_cache.h"
+#include "alloc/heap/supply.h"
 #include "alloc/pages/purge.h"
+#include "alloc/pages/release.h"
+
+/* Less free memory among survivors is not worth the huge pages that purging it would split. */
+#define LEAST_WORTH_PURGING (4 * MIB)
+#define BYTES_BETWEEN_LOOKS (512 * KIB)
 
 enum {
     SWEEPS_PER_AGEING = 2,
     SWEEP_PERIOD = AGEING_PERIOD / SWEEPS_PER_AGEING,
     /* A slab that goes undrawn for this many sweeps is idle: half a second at least. */
     IDLE_SWEEPS = 3,
+    CACHED_SWEEPS = 2,
     /* A sweep earns a quarter of the time that passes, and can save up this much. So a program that
      * allocates in rare bursts gets several steps from each. */
     TIME_PER_CREDIT = 4,
@@ -22,9 +29,10 @@ enum {
 
 enum stage { STAGE_DONE, STAGE_HEAPS, STAGE_CACHES, STAGE_SLABS, STAGE_SEGMENTS };
 
-/* Nobody waits for the lock, so fork may take it first of the allocator's. */
+/* Written by the thread that sets `is_taken`. That is no lock, since it is held while pages go
+ * back, and a fork does not wait for it. */
 static struct {
-    struct lock lock;
+    _Atomic bool is_taken;
     _Atomic uint64_t began_at;
     _Atomic enum stage stage;
     _Atomic uint64_t resume_at; /* by the coarse clock */
@@ -32,12 +40,21 @@ static struct {
     uint64_t last_step;
     int64_t credit;
 } sweep;
-RANK_LOCK(sweep.lock, RANK_UPKEEP);
 
 /* Also true if the clock has stepped back. */
 static bool has_passed(uint64_t now, uint64_t since, uint64_t duration)
 {
     return now - since >= duration;
+}
+
+static bool try_to_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
+{
+    return lock_try(&rack->lock) && pfa_idle_purge_one(rack, size_class, sweeps);
+}
+
+static bool can_proceed_at_once(void)
+{
+    return pfa_release_depth == 0 && pfa_locks_look_free(RANK_SEGMENTS, RANK_METADATA);
 }
 
 /* Does one bounded piece of the stage, and returns false if nothing is left of it. */
@@ -46,16 +63,20 @@ static bool advance(enum stage stage, uint64_t deadline)
     unsigned racks = LOAD(pfa_racks_in_use);
     switch (stage) {
     case STAGE_HEAPS:
-        return pfa_registry_dispose_of_one_abandoned();
-    case STAGE_CACHES:
-        /* A busy rack refills its cache, so each gets a fixed number of turns. */
-        pfa_slab_cache_shed(&pfa_racks[sweep.position % racks]);
-        return ++sweep.position < racks * (LARGEST_SLAB_CACHE / USUAL_SLAB_CACHE);
+        return pfa_registry_has_ownerless() && pfa_locks_look_free(RANK_REGISTRY, RANK_RACK) &&
+               pfa_registry_dispose_of_one_ownerless();
+    case STAGE_CACHES: {
+        struct rack *rack = &pfa_racks[sweep.position];
+        sweep.position += LOAD(rack->reserved_cache) == 0 || !lock_try(&rack->lock) ||
+                          !pfa_slab_cache_age(rack, CACHED_SWEEPS);
+        return sweep.position < racks;
+    }
     case STAGE_SLABS:
-        if (sweep.position == 0 && !pfa_idle_purging_is_worthwhile())
+        if (sweep.position == 0 &&
+            pfa_idle_unused_bytes() <= GREATER(LEAST_WORTH_PURGING, LOAD(pfa_kept_bytes)))
             return false;
-        sweep.position += !pfa_idle_purge_one(&pfa_racks[sweep.position / SMALL_CLASSES],
-                                              sweep.position % SMALL_CLASSES, IDLE_SWEEPS);
+        sweep.position += !try_to_purge_one(&pfa_racks[sweep.position / SMALL_CLASSES],
+                                            sweep.position % SMALL_CLASSES, IDLE_SWEEPS);
         return sweep.position < racks * SMALL_CLASSES;
     default:
         return !pfa_purge_aged(deadline);
@@ -83,7 +104,8 @@ static void take_step(uint64_t coarse_now)
         STORE(pfa_sweep_number.value, LOAD(pfa_sweep_number.value) + 1);
         enter_next_stage();
     }
-    while (LOAD(sweep.stage) != STAGE_DONE && !has_passed(now, start, LONGEST_STEP)) {
+    while (LOAD(sweep.stage) != STAGE_DONE && !has_passed(now, start, LONGEST_STEP) &&
+           can_proceed_at_once()) {
         if (!advance(LOAD(sweep.stage), start + LONGEST_STEP))
             enter_next_stage();
         now = pfa_os_time();
@@ -102,21 +124,24 @@ static bool is_step_due(uint64_t now)
     return LOAD(sweep.resume_at) - now - 1 >= SWEEP_PERIOD;
 }
 
-/* Gives up the room of the classes that went unused for a period, one class a call. */
+/* Gives up the room of the classes that went unused for a period, one trade a call. */
 static bool age_one_tlab(struct heap *heap, uint64_t now)
 {
     if (heap->next_to_age == CLASSES && has_passed(now, heap->last_ageing, AGEING_PERIOD)) {
         heap->last_ageing = now;
         heap->next_to_age = 0;
     }
-    while (heap->next_to_age < CLASSES) {
-        struct tlab *tlab = &heap->tlabs[heap->next_to_age++];
-        bool is_disused = !tlab->was_used && tlab->capacity != 0;
-        tlab->was_used = false;
-        if (is_disused) {
-            pfa_tlab_close(heap, tlab);
+    for (; heap->next_to_age < CLASSES; heap->next_to_age++) {
+        struct tlab *tlab = &heap->tlabs[heap->next_to_age];
+        if (!tlab->was_used && tlab_capacity(tlab) != 0) {
+            /* Its chunks may be any rack's. */
+            if (!pfa_locks_look_free(RANK_RACK, RANK_METADATA))
+                return false;
+            if (!pfa_tlab_return_some(heap, tlab))
+                pfa_tlab_close(heap, tlab);
             return true;
         }
+        tlab->was_used = false;
     }
     return false;
 }
@@ -141,27 +166,85 @@ void pfa_upkeep(struct heap *heap)
     uint64_t now = pfa_os_coarse_time();
     set_pace(heap, now);
     debug_check(heap);
-    if (is_step_due(now) && lock_try(&sweep.lock)) {
+    if (is_step_due(now) && !LOAD(sweep.is_taken) && !atomic_exchange(&sweep.is_taken, true)) {
         take_step(now);
-        lock_release(&sweep.lock);
+        sweep.is_taken = false;
     } else if (age_one_tlab(heap, now)) {
         heap->ticks_until_upkeep = 0;
     }
+}
+
+void pfa_upkeep_after_fork_in_child(void)
+{
+    sweep.is_taken = false;
+}
+
+/* Only a burst of frees comes here this often with no slow malloc between. The thread may then go
+ * quiet, so its next malloc must look at the clock. */
+static void note_burst(struct heap *heap)
+{
+    if (heap->pace != 0 && --heap->ticks_until_upkeep <= -TICKS_PER_UPKEEP) {
+        heap->pace = 0;
+        pfa_tlab_revoke_all(heap);
+    }
+}
+
+/* Where one thread frees what another goes on allocating, the process does not shrink. */
+static void look_at_bound(struct heap *heap)
+{
+    int64_t counted = pfa_profiler_counted();
+    bool is_shrinking = heap->counted_at_look - counted > (int64_t)BYTES_BETWEEN_LOOKS / 2;
+    heap->counted_at_look = counted;
+    heap->freed_since_look = 0;
+    size_t bound = pfa_idle_bound();
+    heap->is_shedding =
+        is_shrinking && LOAD(pfa_segments.used_units) * UNIT_SIZE > bound / 8 &&
+        pfa_idle_unused_bytes() + LOAD(pfa_segments.dirty_units) * UNIT_SIZE + reserved_bytes() >
+            bound + LEAST_WORTH_PURGING;
+}
+
+static void shed(unsigned size_class)
+{
+    uint64_t start = pfa_os_time();
+    for (uint64_t racks = LOAD(pfa_racks_with_surplus[size_class]);
+         racks != 0 && !has_passed(pfa_os_time(), start, LONGEST_STEP);) {
+        if (!try_to_purge_one(&pfa_racks[lowest_bit(racks)], size_class, 0))
+            racks &= racks - 1;
+    }
+}
+
+void pfa_upkeep_after_return(struct heap *heap, unsigned size_class, size_t bytes)
+{
+    if (heap) {
+        note_burst(heap);
+        if ((heap->freed_since_look += bytes) >= BYTES_BETWEEN_LOOKS)
+            look_at_bound(heap);
+        if (heap->is_shedding && size_class < SMALL_CLASSES && can_proceed_at_once())
+            shed(size_class);
+    }
+    pfa_purge_excess(size_class < SMALL_CLASSES ? 0 : bytes);
 }
 
 bool pfa_return_memory(void)
 {
     for (size_t i = 0; pfa_heap && i < CLASSES; i++)
         pfa_tlab_empty(pfa_heap, &pfa_heap->tlabs[i]);
-    while (pfa_registry_dispose_of_one_abandoned())
+    while (pfa_registry_dispose_of_one_ownerless())
         continue;
-    /* A new sweep number tells the slabs that are partial now from those that become so later. */
+    /* A new sweep number tells the slabs that are partial or cached now from those that become so
+     * later. Making one idle may cache it, and so takes a number of its own. */
     pfa_sweep_number.value++;
-    for (struct rack *rack = pfa_racks; rack < pfa_racks + pfa_racks_in_use; rack++) {
-        for (unsigned size_class = 0; size_class < SMALL_CLASSES;)
+    struct rack *end = pfa_racks + pfa_racks_in_use;
+    for (struct rack *rack = pfa_racks; rack < end; rack++) {
+        for (unsigned size_class = 0; size_class < SMALL_CLASSES;) {
+            lock_acquire(&rack->lock);
             size_class += !pfa_idle_purge_one(rack, size_class, 1);
-        for (size_t turn = 0; turn < LARGEST_SLAB_CACHE / UNIT_SIZE && pfa_slab_cache_shed(rack);)
-            turn++;
+        }
+    }
+    pfa_sweep_number.value++;
+    for (struct rack *rack = pfa_racks; rack < end;) {
+        lock_acquire(&rack->lock);
+        rack += !pfa_slab_cache_age(rack, 1);
     }
     return pfa_purge_everything();
 }

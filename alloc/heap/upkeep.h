@@ -1,4 +1,6 @@
-/* Periodic work, done a step at a time by whichever threads pass through a slow path. */
+/* Periodic work, done a step at a time by whichever threads pass through a slow path. It purges, so
+ * every function here has the conditions of pages/release.h. It passes over what another thread has
+ * locked, since that thread may have a lower priority, and not run for a long time. */
 #pragma once
 
 #include "alloc/heap/heap.h"
@@ -15,15 +17,11 @@ FAST_PATH void upkeep_tick(struct heap *heap)
         pfa_upkeep(heap);
 }
 
-/* Only a burst of frees overflows this often with no slow malloc between. The thread may then go
- * quiet, so its next malloc must look at the clock. */
-static inline void upkeep_note_overflow(struct heap *heap)
-{
-    if (heap->pace != 0 && --heap->ticks_until_upkeep <= -TICKS_PER_UPKEEP) {
-        heap->pace = 0;
-        pfa_tlab_revoke_all(heap);
-    }
-}
+/* The last thing that a free does if it has sent `bytes` of a class back to the racks or beyond.
+ * The heap may be NULL. */
+void pfa_upkeep_after_return(struct heap *heap, unsigned size_class, size_t bytes);
+
+void pfa_upkeep_after_fork_in_child(void);
 
 /* Returns to the system all that it can, now, and says whether there was any. */
 bool pfa_return_memory(void);

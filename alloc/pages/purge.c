@@ -1,14 +1,24 @@
 /* Decides which dirty units to purge, and purges them outside the lock, a huge page at a time. */
 #include "alloc/pages/purge.h"
 
+#include "alloc/pages/release.h"
+
+#define LEAST_IDLE_BOUND (56 * MIB)
+
 enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE, MOST_RUNS_SEARCHED = 16 };
 
 _Atomic size_t pfa_kept_bytes;
+struct reserves pfa_reserves;
+struct quiet_word pfa_rough_live_bytes;
 
-/* In units. Written under the segments' lock. */
+/* In units, and written under the segments' lock. Clean units that are taken soon after a purge
+ * show that the purge was a mistake, and each adds two to the learned allowance. It decays as dirty
+ * units age. */
 static _Atomic size_t learned_allowance;
 static size_t recently_purged;
-static size_t most_used, room_for_holes; /* see pfa_purge_holes */
+/* A long span may fit in none of the dirty holes, and then adds to RSS while they sit there. They
+ * may stay as long as used + dirty <= most_used * 33/32 + room_for_holes. */
+static size_t most_used, room_for_holes;
 
 /* How far the ageing has come. Under the segments' lock. */
 static struct {
@@ -23,32 +33,47 @@ struct purging {
     size_t purged_units;
 };
 
-/* Otherwise the kernel would in time fill the hole again, to restore the huge page. */
+static size_t units_per_page(void)
+{
+    return GREATER(pfa_os_page_size() / UNIT_SIZE, 1);
+}
+
+/* Otherwise the kernel would in time fill a hole again, to restore the huge page. */
 static void prepare_for_hole(struct segment *segment)
 {
-    if (segment->uses_huge_pages) {
-        segment->uses_huge_pages = false;
-        pfa_os_use_huge_pages(segment->start, segment->units * UNIT_SIZE, false);
-    }
+    lock_acquire(&pfa_segments.lock);
+    pfa_segment_use_huge_pages(segment, false);
+    lock_release(&pfa_segments.lock);
+}
+
+/* With the advice of the rest of the segment, the new mapping merges with it. */
+static bool renew(struct segment *segment, char *start, size_t size)
+{
+    prepare_for_hole(segment);
+    bool is_renewed = pfa_renew_pages(start, size);
+    pfa_os_use_huge_pages(start, size, false);
+    return is_renewed;
 }
 
 /* Drops the lock meanwhile. The units count as in use then, which also keeps the segment mapped. */
 static bool purge_units(struct purging *work, struct segment *segment, size_t from, size_t to)
 {
-    size_t units_per_page = GREATER(pfa_os_page_size() / UNIT_SIZE, 1);
-    from = align_up(from, units_per_page);
-    to = align_down(to, units_per_page);
+    from = align_up(from, units_per_page());
+    to = align_down(to, units_per_page());
     if (work->madvise == FAILS || from >= to || bitmap_find(segment->dirty, from, to, true) == to)
         return false;
     if ((from | to) % UNITS_PER_HUGE_PAGE != 0)
-        prepare_for_hole(segment);
-    size_t dirty = pfa_run_take(segment, from, to);
+        pfa_segment_use_huge_pages(segment, false);
+    size_t dirty = pfa_run_take(segment, from, to), size = (to - from) * UNIT_SIZE;
+    char *start = segment->start + from * UNIT_SIZE;
     lock_release(&pfa_segments.lock);
     /* calloc relies on clean units being zeros. */
     if (work->madvise == UNTRIED)
         work->madvise = pfa_os_can_purge() ? WORKS : FAILS;
-    bool is_purged = work->madvise == WORKS &&
-                     pfa_os_purge(segment->start + from * UNIT_SIZE, (to - from) * UNIT_SIZE);
+    /* Where it works on a new page and not here, the program has freed a chunk that it had locked.
+     */
+    bool is_purged =
+        work->madvise == WORKS && (pfa_release_pages(start, size) || renew(segment, start, size));
     lock_acquire(&pfa_segments.lock);
     pfa_run_give(segment, from, to, !is_purged);
     bitmap_fill(segment->young, from, to, false);
@@ -80,7 +105,9 @@ void pfa_purge_note_taking(size_t clean_units)
     most_used = GREATER(most_used, LOAD(pfa_segments.used_units));
     size_t regretted = LESSER(clean_units, recently_purged);
     recently_purged -= regretted;
-    STORE(learned_allowance, LOAD(learned_allowance) + 2 * regretted);
+    if (regretted != 0)
+        STORE(learned_allowance,
+              LESSER(LOAD(learned_allowance) + 2 * regretted, pfa_idle_bound() / UNIT_SIZE));
 }
 
 static size_t dirty_units_over(size_t allowance)
@@ -90,23 +117,39 @@ static size_t dirty_units_over(size_t allowance)
     return GREATER(dirty, allowance) - allowance;
 }
 
-static size_t excess_units(void)
+size_t pfa_idle_bound(void)
 {
-    return dirty_units_over(LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4 +
-                            LOAD(learned_allowance));
+    return GREATER(LEAST_IDLE_BOUND + LOAD(pfa_rough_live_bytes.value) / 4, LOAD(pfa_kept_bytes));
 }
 
-void pfa_purge_within_span(struct segment *segment, char *start, size_t size)
+static size_t excess_units(void)
 {
+    if (dirty_units_over(LEAST_ALLOWANCE) == 0)
+        return 0;
+    size_t earned = LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4 + LOAD(learned_allowance);
+    size_t bound = pfa_idle_bound(), reserved = reserved_bytes();
+    return dirty_units_over(LESSER(earned, (bound - LESSER(reserved, bound)) / UNIT_SIZE));
+}
+
+bool pfa_purge_within_span(struct segment *segment, char *start, size_t size)
+{
+    static _Atomic bool is_trusted; /* Some emulators only pretend. */
+    if (!LOAD(is_trusted))
+        STORE(is_trusted, pfa_os_can_purge());
+    if (segment->kind == RUN_HUGE_PAGES)
+        prepare_for_hole(segment);
+    return pfa_release_pages(start, size) && LOAD(is_trusted);
+}
+
+void pfa_purge_advice(struct segment *segment, char *start, size_t size)
+{
+    /* With the page after it, since the advice may cover the whole span. */
     size_t page = pfa_os_page_size();
-    uintptr_t from = align_up((uintptr_t)start, page),
-              to = align_down((uintptr_t)start + size, page);
-    if (from >= to)
-        return;
-    lock_acquire(&pfa_segments.lock);
-    prepare_for_hole(segment);
-    lock_release(&pfa_segments.lock);
-    pfa_os_purge((void *)from, to - from);
+    uintptr_t first = (uintptr_t)start, end = first + size;
+    uintptr_t outside = align_down(first, page), from = align_up(first, page);
+    if (pfa_os_is_split((void *)outside, align_down(end, page) + page - outside) &&
+        from < align_down(end, page))
+        renew(segment, (char *)from, align_down(end, page) - from);
 }
 
 struct piece {
@@ -150,12 +193,12 @@ static bool purge_one_piece(struct purging *work)
     struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
     /* Only a large excess is worth splitting huge pages for. */
     if (!piece.segment && excess_units() > LEAST_ALLOWANCE)
-        piece = find_piece(GREATER(pfa_os_page_size() / UNIT_SIZE, 1), false);
+        piece = find_piece(units_per_page(), false);
     if (!piece.segment)
         return false;
     if (purge_units(work, piece.segment, piece.from, piece.to))
         return true;
-    piece = find_piece(UNITS_PER_HUGE_PAGE, true);
+    piece = find_piece(units_per_page(), true);
     if (piece.segment)
         unmap_unused(work, piece.segment);
     return piece.segment != NULL;
@@ -163,11 +206,14 @@ static bool purge_one_piece(struct purging *work)
 
 void pfa_purge_excess(size_t freed_bytes)
 {
-    if (excess_units() == 0)
+    if (excess_units() == 0 || pfa_release_depth != 0)
+        return;
+    if (freed_bytes != 0)
+        lock_acquire(&pfa_segments.lock);
+    else if (!lock_try(&pfa_segments.lock))
         return;
     struct purging work = { 0 };
     uint64_t deadline = pfa_os_time() + LONGEST_STEP;
-    lock_acquire(&pfa_segments.lock);
     while (excess_units() != 0 && purge_one_piece(&work) &&
            (work.purged_units * UNIT_SIZE < freed_bytes || pfa_os_time() < deadline))
         continue;
@@ -183,19 +229,21 @@ static bool is_past_highest(void)
 
 void pfa_purge_holes(size_t clean_units)
 {
-    if (clean_units < UNITS_PER_HUGE_PAGE || !is_past_highest())
+    if (clean_units < UNITS_PER_HUGE_PAGE || pfa_release_depth != 0)
         return;
+    lock_acquire(&pfa_segments.lock);
     struct purging work = { 0 };
     uint64_t deadline = pfa_os_time() + LONGEST_STEP;
     while (is_past_highest() && work.purged_units < clean_units && pfa_os_time() < deadline) {
         struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
         if (!piece.segment)
-            piece = find_piece(GREATER(pfa_os_page_size() / UNIT_SIZE, 1), false);
+            piece = find_piece(units_per_page(), false);
         if (!piece.segment || !purge_units(&work, piece.segment, piece.from, piece.to))
             break;
     }
     /* A program that keeps needing its holes again soon gets to keep them. */
     room_for_holes += work.purged_units / 4;
+    lock_release(&pfa_segments.lock);
 }
 
 /* Clean neighbours go too, since a huge page may have made them resident. */
@@ -212,7 +260,8 @@ static void sweep_one_piece(struct purging *work)
             unmap_unused(work, segment);
         return;
     }
-    size_t low = align_down(dirty, UNITS_PER_HUGE_PAGE), high = low + UNITS_PER_HUGE_PAGE;
+    size_t low = align_down(dirty, UNITS_PER_HUGE_PAGE);
+    size_t high = LESSER(low + UNITS_PER_HUGE_PAGE, end);
     size_t from = bitmap_find_end(segment->free, low, dirty, false);
     size_t to = bitmap_find(segment->free, dirty, high, false);
     if (sweep.spares_young && bitmap_get(segment->young, dirty)) {

@@ -1,6 +1,7 @@
 /* Maps segments, and keeps their free runs merged and binned. */
 #include "alloc/pages/segment.h"
 
+#include "alloc/pages/release.h"
 #include "alloc/pages/slab_map.h"
 
 /* A bin holds runs of several lengths, so the request's own bin needs a search. */
@@ -49,16 +50,26 @@ static void bin_remove(struct run *run)
         pfa_segments.filled_bins[kind_of(run)] &= ~((uint64_t)1 << bin);
 }
 
-struct run *pfa_run_find(enum run_kind kind, size_t units)
+static bool suits(const struct run *run, size_t units, bool is_dense)
 {
-    unsigned bin = bin_of(units);
-    struct run *run = pfa_segments.bins[kind][bin];
-    for (int tried = 0; run && tried < LONGEST_SEARCH; tried++, run = run->next) {
-        if (run->units >= units)
-            return run;
+    if (run->units < units || is_dense || run->segment->kind == RUN_SMALL_PAGES)
+        return run->units >= units;
+    size_t from = (size_t)(run - run->segment->runs);
+    from += is_cut_from_high_end(run) ? run->units - units : 0;
+    return bitmap_find(run->segment->dirty, from, from + units, false) == from + units;
+}
+
+struct run *pfa_run_find(enum run_kind kind, size_t units, bool is_dense)
+{
+    for (uint64_t bins = pfa_segments.filled_bins[kind] & (UINT64_MAX << bin_of(units)); bins;
+         bins &= bins - 1) {
+        struct run *run = pfa_segments.bins[kind][lowest_bit(bins)];
+        for (int tried = 0; run && tried < LONGEST_SEARCH; tried++, run = run->next) {
+            if (suits(run, units, is_dense))
+                return run;
+        }
     }
-    uint64_t longer = pfa_segments.filled_bins[kind] & (UINT64_MAX << 1 << bin);
-    return longer ? pfa_segments.bins[kind][lowest_bit(longer)] : NULL;
+    return NULL;
 }
 
 static void add_used_units(size_t change)
@@ -105,43 +116,60 @@ void pfa_run_give(struct segment *segment, size_t from, size_t to, bool is_dirty
     bin_insert(segment, from, to, dirty);
 }
 
+static size_t bitmap_words(size_t units)
+{
+    return align_up(units, WORD_BITS) / WORD_BITS;
+}
+
 size_t pfa_segment_header_size(size_t units)
 {
     return sizeof(struct segment) + units * sizeof(struct run) +
-           3 * (units / WORD_BITS) * sizeof(uint64_t);
+           3 * bitmap_words(units) * sizeof(uint64_t);
 }
 
+/* pfa_os_is_split needs two pages after any span. */
 static size_t mapping_size(size_t units)
 {
-    return units * UNIT_SIZE + pfa_segment_header_size(units);
+    return units * UNIT_SIZE + GREATER(pfa_segment_header_size(units), 2 * pfa_os_page_size());
+}
+
+void pfa_segment_use_huge_pages(struct segment *segment, bool is_wanted)
+{
+    if (segment->uses_huge_pages != is_wanted) {
+        segment->uses_huge_pages = is_wanted;
+        pfa_os_use_huge_pages(segment->start, mapping_size(segment->units), is_wanted);
+    }
 }
 
 struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind)
 {
     /* Near an address space limit a smaller segment may still fit. */
-    size_t least = align_up(units, UNITS_PER_HUGE_PAGE);
-    units = GREATER(least, align_down(LESSER(preferred_units, LARGEST_SEGMENT / UNIT_SIZE),
-                                      UNITS_PER_HUGE_PAGE));
+    size_t step = kind == RUN_HUGE_PAGES ? UNITS_PER_HUGE_PAGE : SEGMENT_STEP;
+    size_t least = align_up(units, step);
+    units = GREATER(least, align_down(LESSER(preferred_units, LARGEST_SEGMENT / UNIT_SIZE), step));
     char *start;
-    while (!(start = pfa_os_map(mapping_size(units), HUGE_PAGE_SIZE))) {
+    while (!(start = pfa_os_map(mapping_size(units),
+                                kind == RUN_HUGE_PAGES ? HUGE_PAGE_SIZE : UNIT_SIZE))) {
         if (units == least)
             return NULL;
-        units = GREATER(least, align_down(units / 2, UNITS_PER_HUGE_PAGE));
+        units = GREATER(least, align_down(units / 2, step));
     }
     if (!pfa_slab_map_prepare(start, units * UNIT_SIZE)) {
         pfa_os_unmap(start, mapping_size(units));
         return NULL;
     }
     pfa_os_use_huge_pages(start, mapping_size(units), false);
-    pfa_os_keep_in_cores(start + least * UNIT_SIZE, (units - least) * UNIT_SIZE, false);
+    size_t in_cores = LESSER(align_up(least + 1, UNITS_PER_HUGE_PAGE), units);
+    if (in_cores != units)
+        pfa_os_keep_in_cores(start + in_cores * UNIT_SIZE, (units - in_cores) * UNIT_SIZE, false);
     struct segment *segment = (void *)(start + units * UNIT_SIZE);
     segment->start = start;
     segment->units = units;
-    segment->units_in_cores = least;
+    segment->units_in_cores = in_cores;
     segment->kind = kind;
     segment->free = (uint64_t *)(segment->runs + units);
-    segment->dirty = segment->free + units / WORD_BITS;
-    segment->young = segment->dirty + units / WORD_BITS;
+    segment->dirty = segment->free + bitmap_words(units);
+    segment->young = segment->dirty + bitmap_words(units);
     return segment;
 }
 
@@ -157,8 +185,10 @@ void pfa_segment_add(struct segment *segment)
 void pfa_segment_keep_in_cores(struct segment *segment, size_t to)
 {
     size_t from = segment->units_in_cores;
-    if (to <= from)
+    /* The mapping is split at `from`, which must not look like advice on a span that ends there. */
+    if (to + SEGMENT_STEP <= from || from == segment->units)
         return;
+    to += SEGMENT_STEP;
     /* In steps of an eighth, to keep the calls few. Taking in all the rest splits no mapping. */
     char *start = segment->start + from * UNIT_SIZE;
     to = LESSER(align_up(GREATER(to, from + segment->units / 8), UNITS_PER_HUGE_PAGE),
@@ -183,5 +213,5 @@ void pfa_segment_remove(struct segment *segment)
 
 void pfa_segment_unmap(struct segment *segment)
 {
-    pfa_os_unmap(segment->start, mapping_size(segment->units));
+    pfa_release_mapping(segment->start, mapping_size(segment->units));
 }

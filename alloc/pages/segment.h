@@ -12,12 +12,14 @@
 
 enum {
     UNITS_PER_HUGE_PAGE = HUGE_PAGE_SIZE / UNIT_SIZE,
+    /* Segments of small pages are multiples of this, which every size of page divides. */
+    SEGMENT_STEP = 256 * KIB / UNIT_SIZE,
     RUN_BINS = 64,
 };
 
 enum run_kind {
     RUN_SMALL_PAGES, /* clean, in a segment for memory that may be touched sparsely */
-    RUN_HUGE_PAGES,  /* clean, in a segment for memory that will be filled */
+    RUN_HUGE_PAGES,  /* clean, in a segment for chunks so small that each page is touched */
     RUN_DIRTY,       /* some of it is still resident, so it is the cheapest to use */
     RUN_KINDS,
 };
@@ -44,6 +46,15 @@ struct segment {
     struct run runs[];
 };
 
+/* A span comes from the low end of a run, which leaves it room to grow, unless only the high end is
+ * dirty, which saves page faults. */
+static inline bool is_cut_from_high_end(const struct run *run)
+{
+    size_t first = (size_t)(run - run->segment->runs);
+    return !bitmap_get(run->segment->dirty, first) &&
+           bitmap_get(run->segment->dirty, first + run->units - 1);
+}
+
 struct segments {
     struct lock lock;
     struct segment *all;
@@ -67,8 +78,12 @@ void pfa_segment_remove(struct segment *segment);
 void pfa_segment_unmap(struct segment *segment);
 size_t pfa_segment_header_size(size_t units);
 
-/* A free run of at least `units`, or NULL. */
-struct run *pfa_run_find(enum run_kind kind, size_t units);
+/* A free run of at least `units`, or NULL. Unless `is_dense`, the span that is cut from it
+ * takes no clean unit that could become a huge page. */
+struct run *pfa_run_find(enum run_kind kind, size_t units, bool is_dense);
+
+/* Under the lock. It applies to the whole mapping, so that only the program splits that. */
+void pfa_segment_use_huge_pages(struct segment *segment, bool is_wanted);
 
 /* Takes the free units [from, to), and returns how many of them were dirty. */
 size_t pfa_run_take(struct segment *segment, size_t from, size_t to);

@@ -3,7 +3,8 @@
 
 #include "alloc/pages/purge.h"
 
-enum { FIRST_SEGMENT_UNITS = 8 * MIB / UNIT_SIZE };
+/* Small, since mlockall counts all that is mapped against a limit that is usually 8 MiB. */
+enum { FIRST_SEGMENT_UNITS = MIB / UNIT_SIZE, MOST_LOCKED_UNITS = 8 * MIB / UNIT_SIZE };
 
 static size_t unit_at(const struct segment *segment, const char *address)
 {
@@ -15,20 +16,19 @@ static void take_units(struct segment *segment, size_t from, size_t to)
     size_t clean = to - from - pfa_run_take(segment, from, to);
     pfa_segment_keep_in_cores(segment, to);
     pfa_purge_note_taking(clean);
-    if (clean != 0 && segment->kind == RUN_HUGE_PAGES && !segment->uses_huge_pages &&
-        pfa_allows_huge_pages) {
-        segment->uses_huge_pages = true;
-        pfa_os_use_huge_pages(segment->start, segment->units * UNIT_SIZE, true);
-    }
+    if (clean != 0 && segment->kind == RUN_HUGE_PAGES)
+        pfa_segment_use_huge_pages(segment, pfa_allows_huge_pages);
 }
 
 static struct span cut(const struct run *run, size_t units, size_t alignment)
 {
     struct segment *segment = run->segment;
-    size_t first = (size_t)(run - segment->runs), end = first + run->units;
-    /* The low end leaves room to grow, but a dirty end saves page faults. */
-    bool takes_high_end = !bitmap_get(segment->dirty, first) && bitmap_get(segment->dirty, end - 1);
-    size_t from = takes_high_end ? align_down(end - units, alignment) : align_up(first, alignment);
+    /* Counted from address 0, for the alignment. */
+    size_t base = (uintptr_t)segment->start / UNIT_SIZE;
+    size_t first = base + (size_t)(run - segment->runs), end = first + run->units;
+    size_t from = (is_cut_from_high_end(run) ? align_down(end - units, alignment)
+                                             : align_up(first, alignment)) -
+                  base;
     size_t to = from + units;
     size_t dirty_from = bitmap_find(segment->dirty, from, to, true);
     size_t dirty_to = bitmap_find_end(segment->dirty, dirty_from, to, true);
@@ -39,42 +39,53 @@ static struct span cut(const struct run *run, size_t units, size_t alignment)
                           .dirty_to = (dirty_to - from) * UNIT_SIZE };
 }
 
-/* Drops the lock while it maps. */
+/* Finds or makes a clean run where there was none of the kind. Drops the lock meanwhile. */
 static struct run *grow(size_t units, enum run_kind kind)
 {
-    /* Doubling keeps the mappings few. */
-    size_t mapped = pfa_segments.mapped_units[kind];
-    size_t preferred = GREATER(GREATER(mapped, FIRST_SEGMENT_UNITS), 4 * units);
     lock_release(&pfa_segments.lock);
     /* Locked memory is resident as soon as it is mapped, and leaves only as whole segments. */
-    if (!pfa_os_can_purge())
-        preferred = LESSER(mapped / 256, FIRST_SEGMENT_UNITS);
+    bool is_locked = !pfa_os_can_purge();
+    kind = is_locked ? RUN_SMALL_PAGES : kind;
+    /* Doubling keeps the mappings few. */
+    size_t mapped = pfa_segments.mapped_units[kind];
+    size_t preferred = is_locked ? LESSER(mapped / 32, MOST_LOCKED_UNITS)
+                                 : GREATER(GREATER(mapped, FIRST_SEGMENT_UNITS), 4 * units);
+    lock_acquire(&pfa_segments.lock);
+    struct run *run = pfa_run_find(kind, units, true);
+    if (run)
+        return run;
+    lock_release(&pfa_segments.lock);
     struct segment *segment = pfa_segment_map(units, preferred, kind);
     lock_acquire(&pfa_segments.lock);
     if (segment) {
         pfa_segment_add(segment);
         return &segment->runs[0];
     }
-    struct run *run = NULL;
     for (enum run_kind any = 0; any < RUN_KINDS && !run; any++)
-        run = pfa_run_find(any, units);
+        run = pfa_run_find(any, units, true);
     return run;
 }
 
-struct span pfa_span_take(size_t units, size_t alignment, enum run_kind kind)
+static struct span take(struct span_need need, enum run_kind kind)
 {
-    if (kind == RUN_DIRTY && LOAD(pfa_segments.dirty_units) == 0)
-        return (struct span){ 0 };
-    size_t needed = units + alignment - 1;
+    size_t needed = need.units + need.alignment - 1;
     lock_acquire(&pfa_segments.lock);
-    struct run *run = pfa_run_find(kind, needed);
+    struct run *run = pfa_run_find(kind, needed, need.is_dense);
     if (!run && kind != RUN_DIRTY)
         run = grow(needed, kind);
-    struct span span = run ? cut(run, units, alignment) : (struct span){ 0 };
-    if (run)
-        pfa_purge_holes(units - (span.dirty_to - span.dirty_from) / UNIT_SIZE);
+    struct span span = run ? cut(run, need.units, need.alignment) : (struct span){ 0 };
     lock_release(&pfa_segments.lock);
     return span;
+}
+
+struct span pfa_span_reuse(struct span_need need)
+{
+    return LOAD(pfa_segments.dirty_units) != 0 ? take(need, RUN_DIRTY) : (struct span){ 0 };
+}
+
+struct span pfa_span_take(struct span_need need)
+{
+    return take(need, need.is_dense ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
 }
 
 void pfa_span_give(struct segment *segment, const char *start, size_t units)
@@ -89,7 +100,8 @@ bool pfa_span_extend(struct segment *segment, const char *end, size_t units)
 {
     size_t from = unit_at(segment, end), to = from + units;
     lock_acquire(&pfa_segments.lock);
-    bool is_free = to <= segment->units && bitmap_find(segment->free, from, to, false) == to;
+    const uint64_t *usable = segment->kind == RUN_HUGE_PAGES ? segment->dirty : segment->free;
+    bool is_free = to <= segment->units && bitmap_find(usable, from, to, false) == to;
     if (is_free)
         take_units(segment, from, to);
     lock_release(&pfa_segments.lock);

@@ -9,12 +9,20 @@ struct span {
     size_t dirty_from, dirty_to; /* bytes outside these offsets are zero */
 };
 
-/* `alignment` is in units. RUN_DIRTY only reuses memory; the other kinds map more if need be. */
-struct span pfa_span_take(size_t units, size_t alignment, enum run_kind kind);
+/* What is asked for. */
+struct span_need {
+    size_t units, alignment; /* both in units */
+    bool is_dense;           /* every page will be touched, so huge pages waste nothing */
+};
+
+/* Only reuses memory that is resident, at least in part. */
+struct span pfa_span_reuse(struct span_need need);
+/* Takes clean memory, and maps more if need be. It is on huge pages if the need is dense. */
+struct span pfa_span_take(struct span_need need);
 /* Call pfa_purge_excess once the last span of a batch is back. */
 void pfa_span_give(struct segment *segment, const char *start, size_t units);
 
-/* Takes the `units` that begin at `end`, if they are free. */
+/* Takes the `units` that begin at `end`, if they are free, for a span that is not dense. */
 bool pfa_span_extend(struct segment *segment, const char *end, size_t units);
 
 struct segment_totals {

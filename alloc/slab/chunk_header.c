@@ -51,6 +51,8 @@ struct chunk_header *pfa_header_mark(struct spare_headers *spares, struct slab *
     size_t word = index / CHUNKS_PER_WORD;
     SET_BITS(slab->sampled[word], chunk_bit(index));
     SET_BITS(slab->free[word], chunk_bit(index));
+    const char *chunk = LOAD(slab->start) + index * slab_chunk_size(slab);
+    set_diverted(chunk, granule_bit(chunk), true);
     return header_make(spares, slab, index);
 }
 
@@ -61,7 +63,7 @@ float pfa_header_retire(struct slab *slab, size_t index, void *chunk, size_t usa
     struct sample sample = header ? header_copy(header) : (struct sample){ 0 };
     /* An exchange, so that of two racing frees only one succeeds. */
     if (UNLIKELY(sample.birth == 0 || atomic_exchange(&header->birth, 0) == 0))
-        pfa_profiler_report_misuse(operation, chunk, false);
+        pfa_profiler_report_misuse(operation, chunk, MISUSE_UNKNOWN);
     pfa_profiler_sample_freed(chunk, usable_size, &sample);
     return sample.weight;
 }
@@ -78,6 +80,7 @@ void pfa_header_unmark_as_free(struct spare_headers *spares, struct slab *slab, 
 {
     size_t word = index / CHUNKS_PER_WORD;
     CLEAR_BITS(slab->sampled[word], chunk_bit(index));
+    pfa_slab_redivert(slab, index);
 
     struct header_row *row = LOAD(slab->header_table[word]);
     struct header_group *group = row ? LOAD(row->groups[group_of(index)]) : NULL;

@@ -73,8 +73,8 @@ void pfa_header_unmark_as_free(struct spare_headers *spares, struct slab *slab, 
 /* Leaves it out. */
 void pfa_header_unmark(struct spare_headers *spares, struct slab *slab, size_t index);
 
-/* Ends the sample of a diverted chunk, which stays marked. If it has none, this is a double free.
- * Returns the sample's weight. */
+/* Ends the sample of a chunk that is marked or free. It stays marked. If it has no sample, this is
+ * a double free. Returns the sample's weight. */
 float pfa_header_retire(struct slab *slab, size_t index, void *chunk, size_t usable_size,
                         const char *operation);
 

@@ -10,11 +10,12 @@
 /* Reusing a slab for fewer free chunks than this would make for many small refills. */
 #define WORTH_REUSING(size) ((CAPACITY(size) + 15) / 16)
 
-#define DESCRIBE_SIZE(size)                             \
-    { .chunk_size = (size),                             \
-      .capacity = CAPACITY(size),                       \
-      .reusable = CAPACITY(size) - WORTH_REUSING(size), \
-      .units = SLAB_SIZE(size) / UNIT_SIZE,             \
+#define DESCRIBE_SIZE(size)                                          \
+    { .multiplier = (uint64_t)(((__uint128_t)1 << 64) / (size)) + 1, \
+      .chunk_size = (size),                                          \
+      .capacity = CAPACITY(size),                                    \
+      .reusable = CAPACITY(size) - WORTH_REUSING(size),              \
+      .units = SLAB_SIZE(size) / UNIT_SIZE,                          \
       .words = (CAPACITY(size) + CHUNKS_PER_WORD - 1) / CHUNKS_PER_WORD },
 #define DESCRIBE(class) DESCRIBE_SIZE(SIZE_OF_CLASS(class))
 

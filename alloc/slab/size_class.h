@@ -30,6 +30,7 @@ enum {
 };
 
 struct size_class {
+    uint64_t multiplier; /* see starts_chunk in heap/tlab.h */
     uint32_t chunk_size;
     uint16_t capacity; /* chunks in a slab */
     uint16_t reusable; /* a slab with more chunks out than this counts as full */
@@ -39,8 +40,9 @@ struct size_class {
 
 extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
 
-/* A heap starts with its tlabs, of a cache line each: one that stands for no class, then these. */
-#define TLAB_OFFSET(class) (((class) + 1) * CACHE_LINE)
+/* A heap starts with its tlabs: one that stands for no class, then these. */
+#define TLAB_SIZE (2 * CACHE_LINE)
+#define TLAB_OFFSET(class) (((class) + 1) * TLAB_SIZE)
 
 /* For each 16 bytes of size. Giving the offset and not the class saves malloc a shift. */
 extern INTERNAL const uint16_t pfa_tlab_offsets[LARGEST_SMALL_SIZE / MINIMUM_ALIGNMENT + 1];
@@ -52,7 +54,7 @@ FAST_PATH size_t tlab_offset_for(size_t small_size)
 
 FAST_PATH unsigned small_class_of(size_t size)
 {
-    return (unsigned)(tlab_offset_for(size) / CACHE_LINE) - 1;
+    return (unsigned)(tlab_offset_for(size) / TLAB_SIZE) - 1;
 }
 
 /* The series goes on past the small classes, for any size up to PTRDIFF_MAX. */

@@ -1,7 +1,9 @@
 /* Makes and unmakes slabs. */
 #include "alloc/slab/slab.h"
 
+#include "alloc/pages/release.h"
 #include "alloc/slab/chunk_header.h"
+#include "alloc/slab/keys.h"
 
 struct pool pfa_slab_pool = { .record_size = sizeof(struct slab),
                               .link_offset = offsetof(struct slab, next),
@@ -31,15 +33,22 @@ static size_t entered_units(const struct slab *slab)
     return slab_is_large(slab) ? 1 : slab_class(slab)->units;
 }
 
+static size_t tlab_offset_of(const struct slab *slab)
+{
+    unsigned size_class = LOAD(slab->size_class);
+    return size_class != NO_CLASS ? TLAB_OFFSET(size_class) : 0;
+}
+
 /* Every release here pairs with the walker's acquire. */
-struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_size,
+struct slab *pfa_slab_create(const struct span *span, size_t lead, size_t chunk_size,
                              unsigned size_class, unsigned rack)
 {
     struct slab *slab = pfa_pool_take(&pfa_slab_pool);
     if (!slab)
         return NULL;
     bool is_small = size_class < SMALL_CLASSES;
-    STORE_RELEASE(slab->segment, segment);
+    char *start = span->start + lead;
+    STORE_RELEASE(slab->segment, span->segment);
     STORE_RELEASE(slab->start, start);
     STORE_RELEASE(slab->chunk_size, chunk_size);
     STORE_RELEASE(slab->size_class, (uint8_t)size_class);
@@ -48,8 +57,13 @@ struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_
     slab->state = SLAB_AWAY;
     slab->used = 0;
     slab->wake_at = -1;
+    slab->is_new = !is_small;
+    slab->blank_pages = is_small ? pages_over(0, slab_bytes(slab)) : 0;
+    slab->gone_pages = slab->blank_pages;
+    if (is_small && span->dirty_from < span->dirty_to)
+        slab->gone_pages &= ~pages_over(span->dirty_from, span->dirty_to);
     for (size_t word = 0; word < words_in_reach(slab); word++) {
-        /* Indexes past the last chunk pose as marked: never handed out, and diverted by free. */
+        /* Indexes past the last chunk pose as marked: never handed out, and refused by free. */
         size_t chunks = capacity_of(slab) - word * CHUNKS_PER_WORD;
         STORE_RELEASE(slab->free[word], UINT64_MAX);
         STORE_RELEASE(slab->sampled[word], chunks < CHUNKS_PER_WORD ? UINT64_MAX << chunks : 0);
@@ -57,23 +71,48 @@ struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_
     if (!is_small)
         STORE(slab->grown.first_birth, 0);
     STORE_RELEASE(slab->generation, next_generation(LOAD(slab->generation)));
-    pfa_slab_map_set(start, entered_units(slab), slab, is_small ? TLAB_OFFSET(size_class) : 0);
+    pfa_slab_map_set(start, entered_units(slab), slab, tlab_offset_of(slab));
     return slab;
 }
 
-size_t pfa_slab_destroy(struct slab *slab)
+void pfa_slab_enter_large(struct slab *slab)
+{
+    pfa_slab_map_set(LOAD(slab->start), 1, slab, tlab_offset_of(slab));
+    pfa_slab_redivert(slab, 0);
+}
+
+static bool granule_has_mark(const struct slab *slab, size_t offset)
+{
+    size_t granule = align_down(offset, GRANULE_SIZE);
+    size_t from = chunks_below(slab, granule);
+    size_t to = LESSER(chunks_below(slab, granule + GRANULE_SIZE), slab_class(slab)->capacity);
+    /* A word's 64 chunks fill whole granules, so a granule's chunks share a word. */
+    return LOAD(slab->sampled[from / CHUNKS_PER_WORD]) & bitmap_span(from, to);
+}
+
+void pfa_slab_redivert(const struct slab *slab, size_t index)
+{
+    size_t offset = index * slab_chunk_size(slab);
+    const char *chunk = LOAD(slab->start) + offset;
+    bool is_diverted = slab_is_large(slab) ? is_marked_or_free(slab, 0) || slab->is_new ||
+                                                 LOAD(slab->grown.first_birth) != 0
+                                           : granule_has_mark(slab, offset);
+    set_diverted(chunk, granule_bit(chunk), is_diverted);
+}
+
+void pfa_slab_destroy(struct slab *slab)
 {
     char *span = slab_span(slab);
     size_t bytes = slab_bytes(slab);
     struct segment *segment = slab->segment;
+    if (!slab_is_large(slab))
+        pfa_keys_wipe(slab, pages_over(0, bytes) & ~slab->blank_pages);
     pfa_slab_map_set(slab->start, entered_units(slab), NULL, 0);
     STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
     pfa_header_table_free(slab, words_in_reach(slab));
     pfa_pool_give(&pfa_slab_pool, slab);
-    if (!segment) {
-        pfa_os_unmap(span, bytes);
-        return 0;
-    }
-    pfa_span_give(segment, span, bytes / UNIT_SIZE);
-    return bytes;
+    if (segment)
+        pfa_span_give(segment, span, bytes / UNIT_SIZE);
+    else
+        pfa_release_mapping(span, bytes);
 }

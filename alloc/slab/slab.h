@@ -1,5 +1,5 @@
-/* A slab holds chunks of one size. Its descriptor lies apart from them, so the allocator never
- * reads or writes user memory. A large chunk is a slab of one. */
+/* A slab holds chunks of one size. Its descriptor lies apart from them. A large chunk is a slab of
+ * one. */
 #pragma once
 
 #include "alloc/base/pool.h"
@@ -22,11 +22,13 @@ enum slab_state {
  *   free  sampled
  *    1      0      free
  *    0      0      out: live, or in a thread's tlab
- *    1      1      out and marked for a header, so that free's one test diverts it like a double
- * free
+ *    1      1      out, and marked for a header
+ *
+ * free's fast path reads no descriptor. The slab map diverts it from the granules where it must:
+ * those with a marked chunk, those of blank pages (see keys.h), and that of a large chunk that is
+ * free, new or grown.
  */
 struct slab {
-    /* What free reads comes first. */
     _Atomic uint64_t reciprocal; /* of the chunk size; 0 if it is large */
     char *_Atomic start;         /* of the first chunk */
     int16_t used;                /* chunks that are out */
@@ -34,6 +36,10 @@ struct slab {
     _Atomic uint8_t rack;        /* changes under the lock of the rack that it leaves */
     _Atomic uint8_t size_class;
     uint8_t state;
+    bool is_new; /* a large chunk that has not been freed yet, and may be given advice */
+    /* Of a small slab, a bit for each SMALLEST_PAGE. Every chunk that starts in a blank page is
+     * free and has no key. Those that are also gone are not resident, and read as zero. */
+    uint64_t blank_pages, gone_pages;
     _Atomic uint64_t free[WORDS_PER_SLAB];
     union {
         _Atomic uint64_t sampled[WORDS_PER_SLAB];
@@ -52,9 +58,6 @@ struct slab {
     _Atomic uint32_t generation;
     uint32_t last_sweep; /* the sweep during which it was last drawn from, or became partial */
 };
-
-_Static_assert(sizeof(struct slab) % (2 * CACHE_LINE) == CACHE_LINE,
-               "an odd number of cache lines spreads the descriptors over all cache sets");
 
 extern INTERNAL struct pool pfa_slab_pool;
 
@@ -84,12 +87,17 @@ FAST_PATH uint64_t chunk_bit(size_t index)
     return (uint64_t)1 << index % CHUNKS_PER_WORD;
 }
 
-/* Whether free must leave its fast path: the chunk is marked for a header, or already free. */
-FAST_PATH bool is_diverted(const struct slab *slab, size_t index)
+/* How many chunks of a small slab start below an offset, were there no end to them. */
+FAST_PATH size_t chunks_below(const struct slab *slab, size_t offset)
 {
-    size_t word = index / CHUNKS_PER_WORD;
-    COMPUTE_ONCE(word);
-    return LOAD(slab->free[word]) >> index % CHUNKS_PER_WORD & 1;
+    size_t rounded_up = offset + LOAD(slab->chunk_size) - 1;
+    return (size_t)((__uint128_t)rounded_up * LOAD(slab->reciprocal) >> 64);
+}
+
+/* For a chunk that is supposed to be out, being free is a misuse. */
+FAST_PATH bool is_marked_or_free(const struct slab *slab, size_t index)
+{
+    return LOAD(slab->free[index / CHUNKS_PER_WORD]) & chunk_bit(index);
 }
 
 /* For a word with one writer at a time. Pairs with the walker's acquire. */
@@ -127,13 +135,26 @@ static inline size_t slab_bytes(const struct slab *slab)
                                : slab_class(slab)->units * UNIT_SIZE;
 }
 
-/* Makes a slab of free chunks, the first at `start`; or returns NULL. It starts as SLAB_AWAY. */
-struct slab *pfa_slab_create(struct segment *segment, char *start, size_t chunk_size,
+static inline size_t slab_resident_bytes(const struct slab *slab)
+{
+    return slab_bytes(slab) - count_bits(slab->gone_pages) * SMALLEST_PAGE;
+}
+
+/* Makes a slab of free chunks, the first `lead` bytes into the span; or returns NULL. It starts as
+ * SLAB_AWAY. A huge chunk's span has no segment. */
+struct slab *pfa_slab_create(const struct span *span, size_t lead, size_t chunk_size,
                              unsigned size_class, unsigned rack);
 
-/* Gives back the memory of an empty slab that is on no list, and returns how many bytes went to the
- * segments. */
-size_t pfa_slab_destroy(struct slab *slab);
+/* Enters a large chunk in the slab map as it now is. */
+void pfa_slab_enter_large(struct slab *slab);
+
+/* Brings the slab map up to date once a chunk's bits have changed, but for a small one that has
+ * only gone out or come back. */
+void pfa_slab_redivert(const struct slab *slab, size_t index);
+
+/* Gives back the memory of an empty slab that is on no list. That of a huge chunk goes to the
+ * system, under the conditions of pages/release.h. */
+void pfa_slab_destroy(struct slab *slab);
 
 /* Circular lists, named by their first slab. */
 static inline void slab_list_append(struct slab **list, struct slab *slab)

@@ -3,6 +3,7 @@
 
 #include "alloc/heap/heap.h"
 #include "profalloc.h"
+#include "profile/record/peak.h"
 #include "profile/support/math.h"
 #include "profile/support/options.h"
 
@@ -94,6 +95,11 @@ float pfa_sampler_accept(size_t usable_size, float rate)
         pfa_sampling_rate.early_bytes += (uint64_t)(weight * (double)usable_size);
     }
     return (float)weight;
+}
+
+int64_t pfa_profiler_counted(void)
+{
+    return LOAD(pfa_peak.counted);
 }
 
 static void redraw(void)

@@ -1,5 +1,6 @@
 /* The start of the process, and the ends of threads. */
 #include "alloc/heap/registry.h"
+#include "alloc/pages/release.h"
 #include "profile/record/guard.h"
 #include "profile/record/peak.h"
 #include "profile/record/root.h"
@@ -25,6 +26,7 @@ static void start(int argument_count, char **arguments, char **environment)
     pfa_options_load(environment);
     pfa_allows_huge_pages = pfa_options.uses_huge_pages;
     pfa_interposition_start();
+    pfa_find_libcs_page_calls();
     pfa_registry_start();
     pfa_capture_start();
     pfa_thread_create_start();

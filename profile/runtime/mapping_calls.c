@@ -6,6 +6,7 @@
 #include "alloc/base/kernel.h"
 #include "alloc/base/metadata.h"
 #include "alloc/base/os.h"
+#include "alloc/base/pool.h"
 #include "profalloc.h"
 #include "profile/record/mappings/table.h"
 #include "profile/record/sampler.h"
@@ -21,7 +22,7 @@
 #endif
 
 /* Enough for a new page in each pool that recording a mapping draws on. */
-#define METADATA_ROOM (5 * MIB / 4)
+#define METADATA_ROOM (5 * POOL_PAGE_SIZE)
 
 enum { LARGEST_ERRNO = 4095 };
 

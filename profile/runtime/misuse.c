@@ -25,7 +25,7 @@ static void write_allocation_stack(struct writer *out, const struct slab_view *v
 }
 
 _Noreturn void pfa_profiler_report_misuse(const char *operation, const void *address,
-                                          bool is_known_double)
+                                          enum misuse misuse)
 {
     pfa_report_begin();
     char buffer[256];
@@ -35,11 +35,14 @@ _Noreturn void pfa_profiler_report_misuse(const char *operation, const void *add
     bool is_in_chunk = pfa_view_address(address, &view, &index);
     size_t offset =
         is_in_chunk ? (size_t)((const char *)address - view.start) % view.chunk_size : 0;
-    bool was_freed = is_known_double || (is_in_chunk ? offset == 0 : pfa_was_chunk(address));
+    bool was_freed =
+        misuse != MISUSE_UNKNOWN || (is_in_chunk ? offset == 0 : pfa_was_chunk(address));
 
     SAY(&out, "profalloc: ", was_freed && strcmp(operation, "free") == 0 ? "double " : "invalid ",
         operation, " of ", HEX((uintptr_t)address), ": ");
-    if (was_freed)
+    if (misuse == MISUSE_KEY_LOST)
+        SAY(&out, "the chunk was freed twice, or written to after its free\n");
+    else if (was_freed)
         SAY(&out, "the chunk is already free\n");
     else if (is_in_chunk)
         SAY(&out, "it is ", UNSIGNED(offset), " byte(s) into a chunk of ",

@@ -93,9 +93,7 @@ static size_t arena_count(void)
 static size_t statistic(enum meaning meaning)
 {
     struct heap_totals heap = pfa_heap_totals();
-    /* The next two lines wait for heap_totals' `active` and `metadata`. */
-    size_t active = GREATER(heap.mapped - heap.releasable, heap.in_use) + heap.huge_bytes;
-    size_t metadata = 0;
+    size_t active = heap.active + heap.huge_bytes, metadata = heap.metadata;
     size_t resident = active + heap.releasable + metadata;
     size_t reserved = heap.mapped + heap.huge_bytes + metadata;
     const size_t figures[] = {

@@ -2,6 +2,7 @@
 #include "alloc/base/kernel.h"
 #include "alloc/heap/heap.h"
 #include "alloc/heap/idle.h"
+#include "alloc/pages/release.h"
 #include "profalloc.h"
 #include "test/support/support.h"
 
@@ -58,9 +59,11 @@ static void only_free_chunks_are_purged_from_slabs_in_use(void **state)
     for (uintptr_t i = 0; i < WORKERS; i++)
         assert_int_equal(pthread_create(&workers[i], NULL, work, (void *)(i + 1)), 0);
     is_purger = true;
-    for (unsigned turn = 0; purges < LEAST_PURGES; turn++)
-        pfa_idle_purge_one(&pfa_racks[turn / SMALL_CLASSES % pfa_racks_in_use],
-                           turn % SMALL_CLASSES, 0);
+    for (unsigned turn = 0; purges < LEAST_PURGES; turn++) {
+        struct rack *rack = &pfa_racks[turn / SMALL_CLASSES % pfa_racks_in_use];
+        lock_acquire(&rack->lock);
+        pfa_idle_purge_one(rack, turn % SMALL_CLASSES, 0);
+    }
     for (size_t i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
     assert_int_equal(damaged_blocks, 0);
@@ -71,5 +74,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_free_chunks_are_purged_from_slabs_in_use),
     };
+    pfa_page_calls = (struct page_calls){ 0 }; /* so that purges come to pfa_system_call */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

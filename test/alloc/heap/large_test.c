@@ -98,6 +98,7 @@ static void a_large_chunk_shrinks_and_grows_back_in_place(void **state)
 
 static void a_huge_chunk_grows_without_being_copied(void **state)
 {
+    malloc_trim(0);
     char *chunk = calloc(1, 64 * MIB);
     chunk[40 * MIB] = 7;
     chunk = realloc(chunk, 512 * MIB);

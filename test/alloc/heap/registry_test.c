@@ -31,11 +31,11 @@ static void *stop_mid_refill(void *recent)
 static void dispose_of_the_heaps(void)
 {
     int disposed = 0;
-    while (pfa_registry_dispose_of_one_abandoned())
+    while (pfa_registry_dispose_of_one_ownerless())
         disposed++;
     for (size_t i = 0; i < THREADS; i++) {
         const struct slab *slab = slab_of(recent_chunks[i]);
-        if (slab && !is_diverted(slab, position_in(slab, recent_chunks[i]).index))
+        if (slab && !is_marked_or_free(slab, position_in(slab, recent_chunks[i]).index))
             _exit(2);
     }
     _exit(disposed != THREADS);

@@ -2,6 +2,7 @@
 #include "alloc/base/kernel.h"
 #include "alloc/heap/upkeep.h"
 #include "alloc/pages/purge.h"
+#include "alloc/pages/release.h"
 #include "profalloc.h"
 #include "test/support/support.h"
 
@@ -103,5 +104,6 @@ int main(void)
         cmocka_unit_test(so_do_the_pages_between_survivors),
         cmocka_unit_test(a_clock_that_steps_back_stalls_nothing),
     };
+    pfa_page_calls = (struct page_calls){ 0 }; /* so that purges come to pfa_system_call */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

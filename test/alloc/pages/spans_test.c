@@ -3,6 +3,9 @@
 #include "alloc/pages/purge.h"
 #include "test/support/support.h"
 
+#define SPARSE(units) ((struct span_need){ units, 1, false })
+#define DENSE(units) ((struct span_need){ units, 1, true })
+
 static size_t dirty_bytes(void)
 {
     return pfa_segment_totals(false).dirty;
@@ -33,10 +36,10 @@ static void bitmap_ranges_agree_with_single_bits(void **state)
 static void neighbours_merge_and_serve_a_longer_request(void **state)
 {
     pfa_purge_everything();
-    struct span whole = pfa_span_take(90, 1, RUN_SMALL_PAGES);
+    struct span whole = pfa_span_take(SPARSE(90));
     for (size_t i = 0; i < 3; i++)
         pfa_span_give(whole.segment, whole.start + (2 * i % 3) * 30 * UNIT_SIZE, 30);
-    struct span again = pfa_span_take(90, 1, RUN_DIRTY);
+    struct span again = pfa_span_reuse(SPARSE(90));
     assert_ptr_equal(again.start, whole.start);
     assert_int_equal(again.dirty_to - again.dirty_from, 90 * UNIT_SIZE);
     assert_null(pfa_check_segments());
@@ -45,7 +48,7 @@ static void neighbours_merge_and_serve_a_longer_request(void **state)
 
 static void a_span_grows_only_into_free_units(void **state)
 {
-    struct span span = pfa_span_take(20, 1, RUN_SMALL_PAGES);
+    struct span span = pfa_span_take(SPARSE(20));
     char *middle = span.start + 10 * UNIT_SIZE;
     pfa_span_give(span.segment, middle, 5);
     assert_false(pfa_span_extend(span.segment, middle, 6));
@@ -60,8 +63,8 @@ static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void 
     pfa_purge_everything();
     size_t kept[2];
     for (size_t round = 0; round < 2; round++) {
-        struct span span = pfa_span_take(units, 1, RUN_DIRTY);
-        span = span.start ? span : pfa_span_take(units, 1, RUN_HUGE_PAGES);
+        struct span span = pfa_span_reuse(DENSE(units));
+        span = span.start ? span : pfa_span_take(DENSE(units));
         pfa_span_give(span.segment, span.start, units);
         pfa_purge_excess(units * UNIT_SIZE);
         kept[round] = dirty_bytes();
@@ -76,11 +79,23 @@ static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void 
     assert_in_range(dirty_bytes(), 0, MIB);
 }
 
+static void a_sparse_span_takes_no_clean_unit_that_may_become_a_huge_page(void **state)
+{
+    pfa_purge_everything();
+    struct span dense = pfa_span_take(DENSE(20));
+    char *last_half = dense.start + 10 * UNIT_SIZE;
+    pfa_span_give(dense.segment, last_half, 10);
+    assert_null(pfa_span_reuse(SPARSE(11)).start);
+    assert_false(pfa_span_extend(dense.segment, last_half, 11));
+    assert_ptr_equal(pfa_span_reuse(SPARSE(10)).start, last_half);
+    pfa_span_give(dense.segment, dense.start, 20);
+}
+
 static void a_wholly_free_segment_is_unmapped(void **state)
 {
     pfa_purge_everything();
     size_t before = pfa_segment_totals(false).mapped;
-    struct span span = pfa_span_take(LARGEST_SEGMENT_CHUNK / UNIT_SIZE, 1, RUN_HUGE_PAGES);
+    struct span span = pfa_span_take(DENSE(LARGEST_SEGMENT_CHUNK / UNIT_SIZE));
     assert_true(pfa_segment_totals(false).mapped > before);
     pfa_span_give(span.segment, span.start, LARGEST_SEGMENT_CHUNK / UNIT_SIZE);
     pfa_purge_everything();
@@ -94,6 +109,7 @@ int main(void)
         cmocka_unit_test(neighbours_merge_and_serve_a_longer_request),
         cmocka_unit_test(a_span_grows_only_into_free_units),
         cmocka_unit_test(a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages),
+        cmocka_unit_test(a_sparse_span_takes_no_clean_unit_that_may_become_a_huge_page),
         cmocka_unit_test(a_wholly_free_segment_is_unmapped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 # The unwinder's tests link the unwinder alone into their programs, in many ways.
 UNWIND_TESTS := $(BUILD)/test/profile/record/unwind
 UNWINDER := $(filter $(BUILD)/objects/profile/record/unwind/%,$(OBJECTS)) $(call objects,alloc/base/lock.c \
-    alloc/base/metadata.c alloc/base/os.c alloc/base/kernel.c alloc/base/pool.c alloc/pages/purge.c alloc/pages/segment.c alloc/pages/slab_map.c \
+    alloc/base/metadata.c alloc/base/os.c alloc/base/kernel.c alloc/base/pool.c alloc/pages/purge.c alloc/pages/release.c alloc/pages/segment.c alloc/pages/slab_map.c \
     profile/support/arena.c profile/support/collections.c profile/support/options.c)
 ORACLE := $(UNWIND_TESTS)/oracle.o
 TEST_PACKAGES += git python3 sqlite3

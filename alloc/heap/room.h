@@ -1,0 +1,27 @@
+/* Decides how many recent chunks a tlab may hold, and finds the stack for them.
+ *
+ * A tlab starts with no room, and earns it by missing often. A thread that sleeps keeps its room,
+ * and no other thread can take it, short of a barrier in the fast paths. So room beyond a small
+ * share comes out of a reserve that all threads have together. */
+#pragma once
+
+#include "alloc/heap/heap.h"
+
+/* A class's share in any thread. With a bump region of as many chunks, it can hold twice this. */
+#define LEAST_SHARE (4 * KIB)
+
+/* The bottom, top and ceiling of every tlab that has no room. */
+extern INTERNAL stack_slot *const pfa_no_room;
+
+/* For a tlab that is being opened. */
+void pfa_room_start_without(struct tlab *tlab);
+
+/* Counts a miss, and gives the tlab more room if those come fast. */
+void pfa_room_note_miss(struct heap *heap, struct tlab *tlab);
+
+/* While the process is shedding memory, takes away the room that is not in use, but for a few
+ * chunks: each one that stays can pin a page. */
+void pfa_room_narrow(struct heap *heap, struct tlab *tlab);
+
+/* For a tlab that is empty. */
+void pfa_room_give_up(struct heap *heap, struct tlab *tlab);
