@@ -1,6 +1,8 @@
 /* The reasons for a missing profile, from the log, the exit status and the program's file. */
 #include "profile/command/diagnosis.h"
 
+#include "profile/inspect/symbols/elf/file.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -32,13 +34,13 @@ static char *find_program(const char *name)
     return checked(strdup(name));
 }
 
-static bool read_at(const char *path, size_t offset, void *bytes, size_t size)
+static bool read_start(const char *path, void *bytes, size_t size)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
     memset(bytes, 0, size);
-    bool has_read = pread(file, bytes, size, (off_t)offset) > 0;
+    bool has_read = pread(file, bytes, size, 0) > 0;
     close(file);
     return has_read;
 }
@@ -48,7 +50,7 @@ static char *find_executable(char *path)
 {
     char line[SCRIPT_LINE_CAPACITY + 1] = "";
     for (int depth = 0; depth < MOST_INTERPRETERS; depth++) {
-        if (!read_at(path, 0, line, sizeof line - 1) || strncmp(line, "#!", 2) != 0)
+        if (!read_start(path, line, sizeof line - 1) || strncmp(line, "#!", 2) != 0)
             break;
         const char *start = line + 2 + strspn(line + 2, " \t");
         free(path);
@@ -57,15 +59,13 @@ static char *find_executable(char *path)
     return path;
 }
 
-static bool names_a_loader(const char *path, const ElfW(Ehdr) * header)
+static bool names_a_loader(const char *path)
 {
-    ElfW(Phdr) segment;
-    for (size_t i = 0; i < header->e_phnum; i++) {
-        if (read_at(path, header->e_phoff + i * sizeof segment, &segment, sizeof segment) &&
-            segment.p_type == PT_INTERP)
-            return true;
-    }
-    return false;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_named = pfa_elf_segment(file, PT_INTERP, 0).p_type == PT_INTERP;
+    if (file >= 0)
+        close(file);
+    return is_named;
 }
 
 static const char *privilege_of(const char *path)
@@ -92,12 +92,12 @@ static char *blame_file(const char *path)
         return new_text("%s %s" NO_PRELOAD "run a copy of it that is not privileged", path,
                         privilege);
     ElfW(Ehdr) header;
-    if (!read_at(path, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    if (!read_start(path, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return NULL;
     if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
         header.e_machine != __ehdr_start.e_machine)
         return new_text("%s is for another architecture" NO_PRELOAD "build profalloc for it", path);
-    if (!names_a_loader(path, &header))
+    if (!names_a_loader(path))
         return new_text("%s is statically linked" NO_PRELOAD "link it with -lprofalloc", path);
     return NULL;
 }
@@ -114,7 +114,9 @@ static char *find_reason(const char *program, const struct ending *ending, const
     const struct entry *started = find_entry(log, ending->process_id, RUN_STARTED);
     const struct entry *aside = find_entry(log, ending->process_id, RUN_STOOD_ASIDE);
     if (aside && aside < started)
-        return new_text("%s has a malloc of its own, which wins over the library's", aside->text);
+        return new_text("profalloc cannot see its heap, since %s has a malloc of its own; link it "
+                        "without that allocator",
+                        aside->text);
     if (!started) {
         char *path = find_executable(find_program(program)), *reason = blame_file(path);
         free(path);

@@ -32,19 +32,12 @@ struct renaming {
 /* The first release recorded no executable segment. In a file of debug information it is empty. */
 static void find_code(struct profalloc_module *module, const struct elf_file *file, uint64_t bias)
 {
-    Elf64_Ehdr header;
-    Elf64_Phdr segment;
-    if (!file || !pfa_elf_read(file, 0, &header, sizeof header))
+    Elf64_Phdr code = pfa_elf_segment(file ? file->descriptor : -1, PT_LOAD, PF_X);
+    if (code.p_filesz == 0 || code.p_filesz != code.p_memsz)
         return;
-    for (size_t i = 0; i < header.e_phnum && module->code_end == 0; i++) {
-        if (pfa_elf_read(file, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
-            segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-            segment.p_filesz == segment.p_memsz) {
-            module->code_start = bias + segment.p_vaddr;
-            module->code_end = module->code_start + segment.p_memsz;
-            module->code_offset = segment.p_offset;
-        }
-    }
+    module->code_start = bias + code.p_vaddr;
+    module->code_end = module->code_start + code.p_memsz;
+    module->code_offset = code.p_offset;
 }
 
 static void look_up_modules(struct renaming *work, const struct naming *naming)

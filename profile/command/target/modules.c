@@ -2,6 +2,7 @@
  */
 #include "profile/command/target/modules.h"
 
+#include "alloc/base/elf_segments.h"
 #include "profile/command/target/notes.h"
 #include "profile/support/scan.h"
 
@@ -12,11 +13,7 @@ enum { MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 4096, MOST_DYNAMIC_ENTRIES = 4096 }
 
 const Elf64_Phdr *module_segment(const struct loaded_module *module, uint32_t type)
 {
-    for (size_t i = 0; i < module->segment_count; i++) {
-        if (module->segments[i].p_type == type)
-            return &module->segments[i];
-    }
-    return NULL;
+    return find_segment(module->segments, module->segment_count, type, 0);
 }
 
 uint64_t module_note(const struct loaded_module *module, const char *name, uint32_t type,

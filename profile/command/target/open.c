@@ -76,7 +76,7 @@ read_target(struct target *target, const struct snapshot_wishes *wishes, struct 
 {
     struct outside_target *outside = (struct outside_target *)target;
     const struct profalloc_snapshot *snapshot = pfa_snapshot_of(target, wishes);
-    bool lacks_memory = !snapshot && errno == ENOMEM;
+    bool lacks_memory = (!snapshot && errno == ENOMEM) || target->arena.has_failed;
     if (snapshot)
         note_other_malloc(target, snapshot);
     const char *change = outside->find_change ? outside->find_change(outside) : NULL;

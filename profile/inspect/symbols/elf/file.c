@@ -1,6 +1,9 @@
 /* An ELF file's section headers, build id and debug link. */
 #include "profile/inspect/symbols/elf/file.h"
 
+#include "alloc/base/elf_segments.h"
+#include "profile/record/unwind/loader/image.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -10,11 +13,25 @@
 #define LARGEST_NAME_TABLE (4 * MIB)
 #define LARGEST_SMALL_SECTION (4 * KIB)
 
-enum { NOTE_ALIGNMENT = 4 };
+enum { MOST_SEGMENTS = 64 };
 
 bool pfa_elf_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
 {
     return TEMP_FAILURE_RETRY(pread(file->descriptor, bytes, size, (off_t)offset)) == (ssize_t)size;
+}
+
+Elf64_Phdr pfa_elf_segment(int descriptor, uint32_t type, uint32_t flags)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    ssize_t size =
+        pread(descriptor, &header, sizeof header, 0) == sizeof header
+            ? pread(descriptor, segments, LESSER(header.e_phnum, MOST_SEGMENTS) * sizeof *segments,
+                    (off_t)header.e_phoff)
+            : 0;
+    const Elf64_Phdr *found =
+        find_segment(segments, (size_t)GREATER(size, 0) / sizeof *segments, type, flags);
+    return found ? *found : (Elf64_Phdr){ PT_NULL };
 }
 
 bool pfa_elf_holds(const struct elf_file *file, const Elf64_Shdr *section)
@@ -43,25 +60,16 @@ static const char *load(struct arena *arena, const struct elf_file *file, const 
     return bytes && pfa_elf_read(file, section->sh_offset, bytes, section->sh_size) ? bytes : NULL;
 }
 
-static void read_build_id(struct elf_file *file, const Elf64_Shdr *section)
+static void read_build_id(struct arena *arena, struct elf_file *file, const Elf64_Shdr *section)
 {
-    struct {
-        Elf64_Nhdr header;
-        char owner[sizeof ELF_NOTE_GNU];
-    } note;
-    size_t alignment = section->sh_addralign == 8 ? 8 : NOTE_ALIGNMENT;
     size_t size = LESSER(section->sh_size, LARGEST_SMALL_SECTION);
-    for (size_t at = 0; at + sizeof note <= size;) {
-        if (!pfa_elf_read(file, section->sh_offset + at, &note, sizeof note))
-            return;
-        size_t content = align_up(at + sizeof note.header + note.header.n_namesz, alignment);
-        size_t kept = LESSER(note.header.n_descsz, sizeof file->build_id);
-        if (note.header.n_type == NT_GNU_BUILD_ID && note.header.n_namesz == sizeof note.owner &&
-            memcmp(note.owner, ELF_NOTE_GNU, sizeof note.owner) == 0 &&
-            pfa_elf_read(file, section->sh_offset + content, file->build_id, kept))
-            file->build_id_size = kept;
-        at = align_up(content + note.header.n_descsz, alignment);
-    }
+    uint64_t *notes = ARENA_NEW(arena, uint64_t, size / sizeof *notes + 1);
+    if (!notes || !pfa_elf_read(file, section->sh_offset, notes, size))
+        return;
+    struct reader all = { .at = (uintptr_t)notes, .end = (uintptr_t)notes + size };
+    struct reader id = pfa_find_build_id(all, section->sh_addralign);
+    while (reader_has_more(&id) && file->build_id_size < sizeof file->build_id)
+        file->build_id[file->build_id_size++] = read_byte(&id);
 }
 
 static void read_debug_link(struct arena *arena, struct elf_file *file, const Elf64_Shdr *section)
@@ -100,7 +108,7 @@ static void survey_sections(struct arena *arena, struct elf_file *file, const El
         if (!pfa_elf_holds(file, section))
             continue;
         if (section->sh_type == SHT_NOTE && file->build_id_size == 0)
-            read_build_id(file, section);
+            read_build_id(arena, file, section);
         else if (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0)
             lines = section;
         else if (strcmp(name, ".gnu_debugaltlink") == 0)

@@ -39,6 +39,9 @@ const char *pfa_elf_common_path(struct arena *arena, const struct elf_file *file
 /* Whether all `size` bytes could be read. */
 bool pfa_elf_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 
+/* As find_segment, in a file that need have no sections. Zeroed if there is none. */
+Elf64_Phdr pfa_elf_segment(int descriptor, uint32_t type, uint32_t flags);
+
 /* Whether the section's bytes are all within the file. */
 bool pfa_elf_holds(const struct elf_file *file, const Elf64_Shdr *section);
 

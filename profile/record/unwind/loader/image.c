@@ -1,6 +1,7 @@
 /* Follows a loaded object's program headers. */
 #include "profile/record/unwind/loader/image.h"
 
+#include "alloc/base/elf_segments.h"
 #include "profile/record/unwind/loader/object_files.h"
 #include "profile/record/unwind/readable.h"
 
@@ -28,13 +29,12 @@ static bool is_readable_segment(const Elf64_Phdr *header)
 /* The readable segment that holds an address; empty if none does. */
 static struct reader segment_at(const struct loaded_object *object, uintptr_t address)
 {
-    for (size_t i = 0; i < object->header_count; i++) {
-        const Elf64_Phdr *header = &object->headers[i];
-        uintptr_t start = object->bias + header->p_vaddr;
-        if (is_readable_segment(header) && address - start < header->p_filesz)
-            return (struct reader){ .at = start, .end = start + header->p_filesz };
-    }
-    return (struct reader){ 0 };
+    const Elf64_Phdr *header =
+        segment_holding(object->headers, object->header_count, address - object->bias);
+    uintptr_t start = header ? object->bias + header->p_vaddr : 0;
+    if (!header || !is_readable_segment(header) || address - start >= header->p_filesz)
+        return (struct reader){ 0 };
+    return (struct reader){ .at = start, .end = start + header->p_filesz };
 }
 
 static struct reader contents(const struct loaded_object *object, const Elf64_Phdr *header)
@@ -110,11 +110,9 @@ unsigned pfa_image_landmarks(const struct loaded_object *object,
 struct unwind_tables pfa_image_unwind_tables(const struct loaded_object *object, const char *path)
 {
     struct unwind_tables tables = { 0 };
-    uintptr_t section = 0;
-    for (size_t i = 0; i < object->header_count; i++) {
-        if (object->headers[i].p_type == PT_GNU_EH_FRAME)
-            section = pfa_eh_frame_read_header(contents(object, &object->headers[i]), &tables);
-    }
+    const Elf64_Phdr *index =
+        find_segment(object->headers, object->header_count, PT_GNU_EH_FRAME, 0);
+    uintptr_t section = index ? pfa_eh_frame_read_header(contents(object, index), &tables) : 0;
     /* gcc -static links no .eh_frame_hdr. */
     if (section == 0 && object->is_main_program) {
         section = pfa_file_eh_frame_address(path);

@@ -1,9 +1,10 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
 #include "profile/record/unwind/loader/object_files.h"
 
+#include "alloc/base/elf_segments.h"
 #include "alloc/base/kernel.h"
 #include "alloc/base/metadata.h"
-#include "profile/support/scan.h"
+#include "profile/support/maps_line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,6 @@
 
 /* With a path whose every byte the kernel has escaped. */
 #define LONGEST_MAPS_LINE (20 * KIB)
-
-enum { FIELDS_BEFORE_INODE = 3 }; /* after the addresses */
 
 /* Not on the stack, which may be small. */
 static SPARSE_TABLE char text[LONGEST_MAPS_LINE];
@@ -26,10 +25,7 @@ static long open_file(const char *path)
 
 static char *without_deleted_mark(char *path)
 {
-    static const char mark[] = " (deleted)";
-    size_t length = strlen(path), mark_length = sizeof mark - 1;
-    if (length > mark_length && strcmp(path + length - mark_length, mark) == 0)
-        path[length - mark_length] = '\0';
+    path[length_before_deleted_mark(path)] = '\0';
     return path;
 }
 
@@ -43,26 +39,13 @@ static const char *path_of_executable(void)
     return without_deleted_mark(text);
 }
 
-/* Also moves past the character after the number. */
-static uint64_t take_number(const char **cursor, unsigned base)
+/* NULL unless the line has a file at `address`. */
+static const char *path_in_line(const char *text_of_line, uintptr_t address)
 {
-    uint64_t value = scan_number(cursor, base);
-    *cursor += **cursor != '\0';
-    return value;
-}
-
-/* A line is: start-end permissions offset device inode path. NULL unless a file is at `address`. */
-static const char *path_in_line(char *line, uintptr_t address)
-{
-    const char *cursor = line;
-    uint64_t start = take_number(&cursor, 16), end = take_number(&cursor, 16);
-    for (int field = 0; field < FIELDS_BEFORE_INODE; field++) {
-        cursor += strcspn(cursor, " ");
-        cursor += strspn(cursor, " ");
-    }
-    if (take_number(&cursor, 10) == 0 || address < start || address >= end)
-        return NULL;
-    return without_deleted_mark(line + (cursor - line) + strspn(cursor, " "));
+    struct maps_line line;
+    bool is_there = parse_maps_line(text_of_line, &line) && line.inode != 0 &&
+                    address >= line.start && address < line.end;
+    return is_there ? without_deleted_mark((char *)line.path) : NULL;
 }
 
 static const char *path_mapped_at(uintptr_t address)
@@ -111,11 +94,8 @@ static const char *path_from_first_folder(const char *name)
 /* As in `ld.so ./program`, where the kernel takes the loader for the program. */
 static bool was_started_by_loader(const struct loaded_object *program)
 {
-    for (size_t i = 0; i < program->header_count; i++) {
-        if (program->headers[i].p_type == PT_INTERP)
-            return getauxval(AT_BASE) == 0;
-    }
-    return false;
+    return find_segment(program->headers, program->header_count, PT_INTERP, 0) &&
+           getauxval(AT_BASE) == 0;
 }
 
 bool pfa_has_relative_name(const struct loaded_object *object)

@@ -20,3 +20,5 @@ CI_TARGETS += test-rust
 .PHONY: test-rust
 test-rust: $(LIBRARY) $(COMMAND)
 	test/profile/command/names/rust.sh $(BUILD)
+
+$(BUILD)/test/profile/command/names/ignore_test: $(SNAPSHOT_OBJECTS) | $(COMMAND) $(LIBRARY)
