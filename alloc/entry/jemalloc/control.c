@@ -123,7 +123,7 @@ static uint64_t carry_out(enum meaning meaning, size_t arena, bool is_written)
     case QUANTUM:
         return MINIMUM_ALIGNMENT;
     case EPOCH:
-        return 1 + (epoch += is_written);
+        return 1 + atomic_fetch_add(&epoch, is_written) + is_written;
     case ARENA_COUNT:
         return arena_count();
     case NEW_ARENA:
