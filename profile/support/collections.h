@@ -11,6 +11,10 @@ struct list {
 
 bool pfa_list_append(struct arena *arena, struct list *list, void *item);
 
+/* Makes the list an array and its count in a public struct. */
+#define PUBLISH_LIST(owner, field, count_field, list) \
+    ((owner)->field = (const void *)(list).items, (owner)->count_field = (list).count)
+
 /* Stable. Sorts an array of pointers; `is_before` receives two of the pointers themselves. */
 bool pfa_sort(struct arena *arena, void *pointers, size_t count,
               bool (*is_before)(const void *a, const void *b, const void *context),

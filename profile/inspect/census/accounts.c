@@ -1,6 +1,5 @@
 /* Copies the accounts at a moment when none is being folded, and then their threads and stacks. */
 #include "profile/inspect/census/steps.h"
-#include "profile/record/amount.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"
 #include "profile/record/tags.h"
@@ -52,25 +51,6 @@ static struct census_account *new_entry(struct census_history *history)
     return entry && pfa_list_append(&history->arena, &history->accounts, entry) ? entry : NULL;
 }
 
-static const struct live_sum *add_up(struct arena *arena, const struct live_sum *sums)
-{
-    struct live_sum *whole = sums && sums->next ? ARENA_NEW(arena, struct live_sum, 1) : NULL;
-    if (!whole)
-        return sums;
-    *whole = *sums;
-    while ((sums = sums->next)) {
-        amount_add(&whole->live, sums->live);
-        amount_add(&whole->live_since_mark, sums->live_since_mark);
-        amount_add(&whole->pinned, sums->pinned);
-        whole->untouched += sums->untouched;
-        whole->weighted_births += sums->weighted_births;
-        whole->oldest_birth = LESSER(whole->oldest_birth, sums->oldest_birth);
-        whole->smallest = LESSER(whole->smallest, sums->smallest);
-        whole->largest = GREATER(whole->largest, sums->largest);
-    }
-    return whole;
-}
-
 /* The frees come from the earlier copy, so that nothing is seen as freed but not as allocated. */
 static void add_account(struct record_copy copy, void *context)
 {
@@ -81,11 +61,13 @@ static void add_account(struct record_copy copy, void *context)
         return;
     const struct live_sum *sums =
         pfa_map_get(&census->live_sums, sample_key(copy.address, account_key(later).stack_id));
-    const struct live_sum *live = add_up(&census->history.arena, sums);
+    uint64_t live_samples = 0;
+    for (const struct live_sum *sum = sums; sum; sum = sum->next)
+        live_samples += sum->live.samples;
     /* Those samples were of the record's last use, and so have been freed. */
-    if (live && live->live.samples > LOAD(later->allocated.samples))
-        live = NULL;
-    if (!live && census->scope == SNAPSHOT_LIVE)
+    if (live_samples > LOAD(later->allocated.samples))
+        sums = NULL;
+    if (!sums && census->scope == SNAPSHOT_LIVE)
         return;
     if (!is_sound(census->target, later) || !is_sound(census->target, earlier)) {
         note_damage(census);
@@ -96,8 +78,7 @@ static void add_account(struct record_copy copy, void *context)
         return;
     memcpy(&entry->account, later, sizeof *later);
     entry->address = copy.address;
-    entry->live = live;
-    entry->sums = live ? sums : NULL;
+    entry->sums = sums;
     entry->account.own_frees = earlier->own_frees;
     entry->account.other_frees = earlier->other_frees;
 }
@@ -109,8 +90,7 @@ static void add_stack_sums(struct census *census)
         if (!entry)
             return;
         entry->sums = census->stack_sums.items[i];
-        entry->live = add_up(&census->history.arena, entry->sums);
-        STORE(entry->account.key, (union account_key){ .stack_id = entry->live->stack_id }.word);
+        STORE(entry->account.key, (union account_key){ .stack_id = entry->sums->stack_id }.word);
         STORE(entry->account.thread_number, PROFALLOC_THREAD_OTHERS);
     }
 }
@@ -246,7 +226,7 @@ static bool fold_orphans(struct census_history *history)
         key.stack_id = has_stack ? key.stack_id : VANISHED_STACK_ID;
         STORE(entry->account.key, key.word);
         STORE(entry->account.thread_number, PROFALLOC_THREAD_OTHERS);
-        entry->live = entry->sums = NULL;
+        entry->sums = NULL;
         is_whole = false;
     }
     return is_whole;

@@ -49,7 +49,7 @@ static inline unsigned stratum_of(uint64_t chunk_size)
 
 /* Exact counts of the live chunks in one stratum, sampled or not. */
 struct census_stratum {
-    uint64_t live_chunks, usable_bytes, pinned_bytes;
+    uint64_t live_chunks, usable_bytes, pinning_chunks, pinned_bytes;
     uint64_t smallest, largest; /* usable sizes, which are equal in a size class */
     /* The least that malloc serves with the smallest. An aligned or shrunk chunk may hold less. */
     uint64_t least_request;
@@ -70,7 +70,6 @@ struct census_account {
     struct account account; /* of its pointers only `baseline` is good */
     uint64_t address;
     const struct live_sum *sums; /* the first, or NULL */
-    const struct live_sum *live; /* all of those in one, or NULL */
 };
 
 /* What folding changes. Each account's stack and thread are here. */

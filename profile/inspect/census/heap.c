@@ -237,6 +237,7 @@ static void count_slab(struct census *census, const struct census_slab *slab, si
     stratum->largest = GREATER(stratum->largest, slab->chunk_size);
     stratum->live_chunks += slab->live_count;
     stratum->usable_bytes += slab->live_count * slab->chunk_size;
+    stratum->pinning_chunks += pinned != 0 ? slab->live_count : 0;
     stratum->pinned_bytes += pinned;
     census->live_chunks += slab->live_count;
     census->live_usable_bytes += slab->live_count * slab->chunk_size;

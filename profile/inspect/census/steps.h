@@ -21,12 +21,6 @@ enum { UNCONVERTED = 0 };
 bool pfa_read_records(struct census *census, const struct pool *pool, enum fact_name record,
                       size_t own_size, record_visitor *visit, void *context);
 
-static inline bool pfa_read_pool(struct census *census, const struct pool *pool, size_t own_size,
-                                 record_visitor *visit, void *context)
-{
-    return pfa_read_records(census, pool, FACT_MAPPING, own_size, visit, context);
-}
-
 /* Gives zeros for the pieces that are not there, and counts those as damaged. */
 void pfa_read_pieces(struct census *census, const struct piece *pieces, size_t count);
 

@@ -1,5 +1,6 @@
 /* Takes a census, and puts a snapshot together from it. */
 #include "profile/inspect/snapshot/draft.h"
+#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,7 +19,8 @@ static void want_stacks_of_rows(struct draft *draft)
 {
     for (size_t i = 0; i < draft->sites.count; i++) {
         struct site_row *row = draft->sites.items[i];
-        pfa_draft_want_stack(draft, row->stack_id, &row->site.stack);
+        if (row->stack_id != 0)
+            pfa_draft_want_stack(draft, row->stack_id, &row->site.stack);
     }
     for (size_t i = 0; i < draft->threads.count; i++) {
         struct thread_row *row = draft->threads.items[i];
@@ -44,30 +46,80 @@ static void describe_process(struct draft *draft)
     snapshot->has_gaps = census->sampling.has_gaps;
     snapshot->lost_samples = census->sampling.lost_samples;
     snapshot->lost_stacks = census->sampling.lost_stacks;
-    snapshot->is_exact =
-        !census->sampling.has_estimates && !snapshot->has_gaps && snapshot->lost_samples == 0;
+    bool is_whole = !snapshot->has_gaps && snapshot->lost_samples == 0;
+    snapshot->is_exact = is_whole && !census->sampling.has_estimates;
+    snapshot->is_counted = is_whole && census->sampling.has_estimates;
     snapshot->is_from_core = target->kind == TARGET_CORE;
 }
 
-static void publish_rows(struct draft *draft)
+/* So that every format shows such a site without knowing of it. Scrapers tell stacks apart by their
+ * addresses, so each size has a made-up one, below any code. */
+static struct profalloc_frame *add_unsampled_stack(struct draft *draft, struct site_row *row)
+{
+    enum { FIRST_ADDRESS = 16 };
+    struct {
+        struct profalloc_stack stack;
+        struct profalloc_frame frame;
+        const struct profalloc_frame *frames[1];
+        char name[sizeof "[not sampled: 18446744073709551615-byte chunks]"];
+    } *made = ARENA_NEW(&draft->arena, __typeof__(*made), 1);
+    if (!made)
+        return NULL;
+    uint64_t size = row->parts->part.chunk_size;
+    struct writer out = { .buffer = made->name, .capacity = sizeof made->name };
+    write_text(&out, size != 0 ? "[not sampled: " : "[not sampled]");
+    if (size != 0) {
+        pfa_write_unsigned(&out, size % KIB == 0 ? size / KIB : size);
+        write_text(&out, size % KIB == 0 ? " KiB chunks]" : "-byte chunks]");
+    }
+    made->frame =
+        (struct profalloc_frame){ .address = FIRST_ADDRESS + (size != 0 ? 1 + stratum_of(size) : 0),
+                                  .function = made->name };
+    made->frame.offset = made->frame.address;
+    made->frames[0] = &made->frame;
+    made->stack = (struct profalloc_stack){ .frames = made->frames,
+                                            .frame_count = 1,
+                                            .heading = &made->frame,
+                                            .origin = &made->frame,
+                                            .is_unsampled = true };
+    row->site.stack = &made->stack;
+    return &made->frame;
+}
+
+void pfa_draft_publish(struct draft *draft)
 {
     struct profalloc_snapshot *snapshot = &draft->snapshot;
-    snapshot->total = &draft->total.usage;
+    struct list frames = { (void **)snapshot->frames, snapshot->frame_count,
+                           snapshot->frame_count };
+    for (size_t i = 0; i < draft->sites.count; i++) {
+        struct site_row *row = draft->sites.items[i];
+        struct profalloc_frame *frame = row->site.stack ? NULL : add_unsampled_stack(draft, row);
+        if (frame) {
+            frame->index = frames.count;
+            pfa_list_append(&draft->arena, &frames, frame);
+        }
+    }
+    snapshot->total = &draft->total;
     snapshot->memory = &draft->memory;
-    snapshot->sites = (const struct profalloc_site *const *)draft->sites.items;
-    snapshot->site_count = draft->sites.count;
-    snapshot->types = (const struct profalloc_type *const *)draft->types.items;
-    snapshot->type_count = draft->types.count;
-    snapshot->threads = (const struct profalloc_thread *const *)draft->threads.items;
-    snapshot->thread_count = draft->threads.count;
+    PUBLISH_LIST(snapshot, frames, frame_count, frames);
+    PUBLISH_LIST(snapshot, sites, site_count, draft->sites);
+    PUBLISH_LIST(snapshot, types, type_count, draft->types);
+    PUBLISH_LIST(snapshot, threads, thread_count, draft->threads);
+}
+
+static void release_estimates(struct draft *draft)
+{
+    if (!draft->wishes.observer)
+        pfa_arena_free(&draft->estimates);
 }
 
 /* Returns 0 or an errno. */
 static int make(struct draft *draft)
 {
     static void (*const steps[])(struct draft *) = {
-        pfa_draft_gather,    describe_process,      pfa_draft_group,       pfa_draft_add_history,
-        want_stacks_of_rows, pfa_draft_add_outside, pfa_draft_name_stacks, publish_rows,
+        describe_process,      pfa_draft_gather,      pfa_draft_estimate,
+        release_estimates,     pfa_draft_add_moments, want_stacks_of_rows,
+        pfa_draft_add_outside, pfa_draft_name_stacks, pfa_draft_publish,
     };
     const struct snapshot_wishes *wishes = &draft->wishes;
     if (wishes->stack)
@@ -98,6 +150,8 @@ const struct profalloc_snapshot *pfa_snapshot_of(struct target *target,
         census->observer = draft->wishes.observer;
         error = make(draft);
         pfa_census_free(census);
+        if (error != 0)
+            pfa_arena_free(&draft->estimates);
         arena = draft->arena;
     }
     if (error == 0)
@@ -109,6 +163,8 @@ const struct profalloc_snapshot *pfa_snapshot_of(struct target *target,
 
 void profalloc_free_snapshot(const struct profalloc_snapshot *snapshot)
 {
-    if (snapshot)
-        pfa_arena_free(&((struct draft *)snapshot)->arena);
+    if (!snapshot)
+        return;
+    pfa_arena_free(&((struct draft *)snapshot)->estimates);
+    pfa_arena_free(&((struct draft *)snapshot)->arena);
 }

@@ -25,3 +25,10 @@ const struct profalloc_snapshot *pfa_snapshot_of(struct target *target,
 /* The part that counts a sample which the observer was shown; or NULL. */
 const struct profalloc_part *pfa_snapshot_part_of(const struct profalloc_snapshot *snapshot,
                                                   const struct sample *sample);
+
+/* For a snapshot that had an observer. Tell it of each unreachable chunk; `sample` is NULL unless
+ * it is one. Then finish, once: that fills in the rows' unreachable amounts, fits their live ones
+ * again, and so may add rows and change their order. False for want of memory. */
+void pfa_snapshot_add_leak(const struct profalloc_snapshot *snapshot, uint64_t chunk_size,
+                           const struct sample *sample, bool is_direct);
+bool pfa_snapshot_finish_leaks(const struct profalloc_snapshot *snapshot);

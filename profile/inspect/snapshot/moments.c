@@ -24,7 +24,7 @@ static const struct profalloc_moment *const *in_order(struct draft *draft, struc
     return (const struct profalloc_moment *const *)list->items;
 }
 
-void pfa_draft_add_history(struct draft *draft)
+void pfa_draft_add_moments(struct draft *draft)
 {
     struct list peaks = { 0 }, points = { 0 };
     uint64_t peak_time = UINT64_MAX;
@@ -43,11 +43,11 @@ void pfa_draft_add_history(struct draft *draft)
     for (size_t i = 0; i < timeline->count; i++) {
         uint64_t time = census->origin + i * timeline->spacing;
         if (time < census->now)
-            add_moment(draft, &points, time, (double)timeline->bytes[i], NULL);
+            add_moment(draft, &points, time, (double)LESSER(timeline->bytes[i], draft->peak), NULL);
     }
     /* The peak may well fall between two points. */
     if (peak_time < census->now)
         add_moment(draft, &points, peak_time, (double)draft->peak, NULL);
-    add_moment(draft, &points, census->now, draft->total.usage.live.bytes, NULL);
+    add_moment(draft, &points, census->now, draft->total.live.bytes, NULL);
     draft->snapshot.timeline = in_order(draft, &points, &draft->snapshot.timeline_count);
 }

@@ -17,8 +17,8 @@ void pfa_draft_read_mappings(struct draft *draft)
 {
     draft->outside = (struct outside){ .target = draft->target, .arena = &draft->arena };
     if (draft->wishes.scope == SNAPSHOT_FULL)
-        pfa_read_pool(draft->census, draft->target->root.mappings, sizeof(struct mapping_record),
-                      add_record, draft);
+        pfa_read_records(draft->census, draft->target->root.mappings, FACT_MAPPING,
+                         sizeof(struct mapping_record), add_record, draft);
 }
 
 void pfa_draft_add_outside(struct draft *draft)

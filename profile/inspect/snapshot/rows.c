@@ -1,0 +1,353 @@
+/* Gives the parts their fitted figures, and sums them by site, type, thread and size. Every row is
+ * the sum of its parts, so every table adds up; only the margins are worked out for each row. */
+#include "profile/inspect/snapshot/draft.h"
+#include "profile/record/size_buckets.h"
+#include "profile/support/math.h"
+#include "profile/support/usage.h"
+
+/* An amount, and the groups that it is made of. */
+struct source {
+    size_t offset;
+    enum group first, last;
+};
+
+enum { LIVE, UNREACHABLE, DIRECTLY_UNREACHABLE, PINNED, PEAK, SOURCES };
+static const struct source sources[SOURCES] = {
+    { offsetof(struct profalloc_usage, live), REACHABLE, DIRECTLY_LEAKED },
+    { offsetof(struct profalloc_usage, unreachable), INDIRECTLY_LEAKED, DIRECTLY_LEAKED },
+    { offsetof(struct profalloc_usage, directly_unreachable), DIRECTLY_LEAKED, DIRECTLY_LEAKED },
+    { offsetof(struct profalloc_usage, pinned), PINNING, PINNING },
+    { offsetof(struct profalloc_usage, at_peak), AT_PEAK, AT_PEAK },
+};
+
+struct summing {
+    struct draft *draft;
+    struct room rooms[SOURCES];
+    bool is_fitted[SOURCES];
+};
+
+/* Some parts: those of a row, or only the first of them, or only those in one bucket. */
+struct selection {
+    const struct part_row *first;
+    enum table_of_parts table;
+    bool is_single, is_closed; /* closed: it has every chunk of its sizes */
+    const uint8_t *bucket;
+};
+
+static struct profalloc_amount *amount_in(struct profalloc_usage *usage, size_t source)
+{
+    return (struct profalloc_amount *)((char *)usage + sources[source].offset);
+}
+
+static const struct part_row *selected(const struct selection *parts, const struct part_row *row)
+{
+    while (row && parts->bucket && row->bucket != *parts->bucket)
+        row = row->next[parts->table];
+    return row;
+}
+
+static const struct part_row *after(const struct selection *parts, const struct part_row *row)
+{
+    return parts->is_single ? NULL : selected(parts, row->next[parts->table]);
+}
+
+static void fit_group(struct draft *draft, enum group group)
+{
+    struct population *population = &draft->groups[group];
+    pfa_population_fit(population);
+    for (size_t i = 0; i < population->strata.count; i++) {
+        struct stratum *stratum = population->strata.items[i];
+        if (stratum->rest.fitted.count == 0 || stratum->rest.owner)
+            continue;
+        struct part_row *row = pfa_draft_unsampled_part(draft, stratum);
+        if (row)
+            give_portion(row, group, &stratum->rest);
+    }
+}
+
+/* Adds the portions' fitted figures, less their plain ones if the amount has those already. */
+static void add_fit(struct part_row *row, size_t source, bool has_plain)
+{
+    struct profalloc_amount *amount = amount_in(&row->usage, source);
+    for (enum group group = sources[source].first; group <= sources[source].last; group++) {
+        for (const struct portion *at = row->portions[group]; at; at = at->next_of_owner) {
+            amount->bytes =
+                GREATER(amount->bytes + at->fitted.bytes - has_plain * at->plain.bytes, 0);
+            amount->count =
+                GREATER(amount->count + at->fitted.count - has_plain * at->plain.count, 0);
+            amount->samples += has_plain ? 0 : at->plain.samples;
+        }
+    }
+}
+
+/* What is live of the allocations since the mark keeps its share of `live`. */
+static void follow_live(double before, double now, double *since_mark, double *allocated_since_mark)
+{
+    double more = before > 0 ? *since_mark * (now / before - 1) : 0;
+    *since_mark = LESSER(*since_mark + more, now);
+    *allocated_since_mark = GREATER(*allocated_since_mark + more, *since_mark);
+}
+
+static void fit_live(struct part_row *row)
+{
+    struct profalloc_usage *usage = &row->usage;
+    struct profalloc_amount before = usage->live, *live = &usage->live;
+    *live = usage->unscaled_live;
+    add_fit(row, LIVE, true);
+    usage->untouched = before.bytes > 0 ? live->bytes * LESSER(usage->untouched / before.bytes, 1) : 0;
+    follow_live(before.bytes, live->bytes, &usage->live_since_mark.bytes,
+                &usage->allocated_since_mark.bytes);
+    follow_live(before.count, live->count, &usage->live_since_mark.count,
+                &usage->allocated_since_mark.count);
+}
+
+/* What was freed is known only from the samples; but all that was live at once was allocated. */
+static void fit_allocated(struct profalloc_usage *usage)
+{
+    const struct profalloc_amount *all = &usage->unscaled_allocated, *plain = &usage->unscaled_live;
+    double bytes = GREATER(all->bytes - plain->bytes, 0) + usage->live.bytes;
+    double count = GREATER(all->count - plain->count, 0) + usage->live.count;
+    usage->allocated.bytes = GREATER(bytes, usage->at_peak.bytes);
+    usage->allocated.count = GREATER(count, usage->at_peak.count);
+}
+
+/* That of the samples which were freed, and that of what is live. */
+static double margin_of_allocated(double all, double plain_live, double live, double allowance)
+{
+    live = GREATER(live, allowance);
+    return square_root(GREATER(all * all - plain_live * plain_live, 0) + live * live);
+}
+
+/* For a usage that has the sums of the parts. */
+static void set_margins(const struct summing *summing, const struct selection *parts,
+                        struct profalloc_usage *usage)
+{
+    const struct draft *draft = summing->draft;
+    for (size_t source = 0; source < SOURCES; source++) {
+        struct tally tally = { 0 };
+        if (!summing->is_fitted[source])
+            continue;
+        for (const struct part_row *row = selected(parts, parts->first); row;
+             row = after(parts, row)) {
+            for (enum group group = sources[source].first; group <= sources[source].last; group++) {
+                for (const struct portion *at = row->portions[group]; at; at = at->next_of_owner)
+                    pfa_tally_add(&tally, at);
+            }
+        }
+        pfa_tally_finish(&tally, &summing->rooms[source], parts->is_closed ? NULL : usage,
+                         amount_in(usage, source));
+    }
+    const struct profalloc_amount *all = &usage->unscaled_allocated, *plain = &usage->unscaled_live;
+    usage->allocated.bytes_margin = margin_of_allocated(
+        all->bytes_margin, plain->bytes_margin, usage->live.bytes_margin, usage->bytes_allowance);
+    usage->allocated.count_margin = margin_of_allocated(
+        all->count_margin, plain->count_margin, usage->live.count_margin, usage->count_allowance);
+    if (draft->is_at_peak)
+        usage->at_peak = usage->live;
+    if (draft->snapshot.mark_time == 0) {
+        usage->change = usage->live_since_mark = usage->live;
+        usage->allocated_since_mark = usage->allocated;
+    }
+}
+
+static void sum_row(const struct summing *summing, struct selection parts,
+                    struct profalloc_usage *sum)
+{
+    const struct profalloc_snapshot *snapshot = &summing->draft->snapshot;
+    *sum = (struct profalloc_usage){ 0 };
+    /* The heap as a whole also has the sites that never drew a sample. */
+    if (parts.is_closed && !parts.bucket && !snapshot->is_exact && snapshot->sample_rate > 1) {
+        sum->bytes_allowance = ALLOWANCE_PER_DEVIATION * (double)snapshot->sample_rate;
+        sum->live.bytes_margin = sum->at_peak.bytes_margin = sum->bytes_allowance;
+        sum->change = sum->live_since_mark = sum->allocated_since_mark = sum->live;
+    }
+    for (const struct part_row *row = selected(&parts, parts.first); row; row = after(&parts, row))
+        pfa_usage_add(sum, &row->usage);
+    set_margins(summing, &parts, sum);
+}
+
+/* Returns the bars for the buckets in `in_use`, and their number in `count`. */
+static const struct profalloc_bucket *const *
+histogram_of(const struct summing *summing, struct selection parts, uint32_t in_use, size_t *count)
+{
+    struct arena *arena = &summing->draft->arena;
+    *count = count_bits(in_use);
+    struct profalloc_bucket *bars = ARENA_NEW(arena, struct profalloc_bucket, *count);
+    const struct profalloc_bucket **list =
+        ARENA_NEW(arena, const struct profalloc_bucket *, *count);
+    for (size_t i = 0; bars && list && in_use; i++, in_use &= in_use - 1) {
+        uint8_t bucket = (uint8_t)lowest_bit(in_use);
+        struct profalloc_usage usage;
+        parts.bucket = &bucket;
+        sum_row(summing, parts, &usage);
+        bars[i] = (struct profalloc_bucket){ bucket == 0 ? 0 : bucket_limits[bucket - 1] + 1,
+                                             bucket_limits[bucket], usage.live, usage.allocated };
+        list[i] = &bars[i];
+    }
+    return list;
+}
+
+static void sum_site(const struct summing *summing, struct site_row *row)
+{
+    struct arena *arena = &summing->draft->arena;
+    struct profalloc_site *site = &row->site;
+    struct selection selection = { .first = row->parts, .table = BY_SITE };
+    const struct profalloc_part **parts =
+        ARENA_NEW(arena, const struct profalloc_part *, site->part_count);
+    /* Most sites have one part, and share its usage. */
+    struct profalloc_usage *usage =
+        site->part_count > 1 ? ARENA_NEW(arena, struct profalloc_usage, 1) : NULL;
+    if (arena->has_failed)
+        return;
+    uint32_t buckets = 0;
+    size_t place = site->part_count;
+    for (const struct part_row *part = row->parts; part; part = part->next[BY_SITE]) {
+        parts[--place] = &part->part;
+        buckets |= (uint32_t)1 << part->bucket;
+    }
+    if (usage)
+        sum_row(summing, selection, usage);
+    site->usage = usage ? usage : &row->parts->usage;
+    site->parts = parts;
+    site->buckets = histogram_of(summing, selection, buckets, &site->bucket_count);
+}
+
+static bool holds_more(const struct profalloc_usage *a, const struct profalloc_usage *b)
+{
+    if (a->live.bytes != b->live.bytes)
+        return a->live.bytes > b->live.bytes;
+    return a->allocated.bytes > b->allocated.bytes;
+}
+
+static bool site_is_before(const void *a, const void *b, const void *unused)
+{
+    const struct site_row *first = a, *second = b;
+    (void)unused;
+    return holds_more(first->site.usage, second->site.usage) ||
+           (!holds_more(second->site.usage, first->site.usage) &&
+            first->stack_id < second->stack_id);
+}
+
+static bool type_is_before(const void *a, const void *b, const void *unused)
+{
+    (void)unused;
+    return holds_more(&((const struct type_row *)a)->usage, &((const struct type_row *)b)->usage);
+}
+
+static bool thread_is_before(const void *a, const void *b, const void *unused)
+{
+    (void)unused;
+    return ((const struct thread_row *)a)->thread.number <
+           ((const struct thread_row *)b)->thread.number;
+}
+
+/* Each kind of row starts with its index. */
+static void put_in_order(struct draft *draft, struct list *rows,
+                         bool (*is_before)(const void *, const void *, const void *))
+{
+    pfa_sort(&draft->estimates, rows->items, rows->count, is_before, NULL);
+    for (size_t i = 0; i < rows->count; i++)
+        *(size_t *)rows->items[i] = i;
+}
+
+static void fit_parts(struct summing *summing, bool is_first)
+{
+    struct draft *draft = summing->draft;
+    /* While sampling was off, chunks were allocated that must be in no figure. */
+    for (enum group group = !draft->snapshot.is_counted; group < (is_first ? GROUPS : PINNING);
+         group++)
+        fit_group(draft, group);
+    for (size_t source = 0; source < SOURCES; source++) {
+        for (enum group group = sources[source].first; group <= sources[source].last; group++) {
+            pfa_room_add(&summing->rooms[source], &draft->groups[group]);
+            summing->is_fitted[source] |= draft->groups[group].strata.count != 0;
+        }
+    }
+    summing->is_fitted[LIVE] &= draft->snapshot.is_counted != 0;
+    double live = 0, peak = 0;
+    for (struct part_row *row = draft->parts; row; row = row->next[IN_TOTAL]) {
+        fit_live(row);
+        add_fit(row, is_first ? PINNED : UNREACHABLE, is_first);
+        add_fit(row, is_first ? PEAK : DIRECTLY_UNREACHABLE, is_first);
+        live += row->usage.live.bytes;
+        peak += row->usage.at_peak.bytes;
+    }
+    /* The peak is reported in steps, so a heap that is at its highest may be past it. */
+    draft->is_at_peak |= live > peak;
+    for (struct part_row *row = draft->parts; row; row = row->next[IN_TOTAL]) {
+        if (draft->is_at_peak)
+            row->usage.at_peak = row->usage.live;
+        fit_allocated(&row->usage);
+        set_margins(summing, &(struct selection){ .first = row, .is_single = true }, &row->usage);
+    }
+}
+
+/* The census had the rounding from the plain samples. */
+static void fit_rounding(struct draft *draft)
+{
+    double rounding = (double)draft->memory.rounding;
+    const struct list *strata = &draft->groups[REACHABLE].strata;
+    for (size_t i = 0; draft->snapshot.is_counted && i < strata->count; i++) {
+        const struct stratum *stratum = strata->items[i];
+        rounding += stratum->usable_bytes - stratum->rest.fitted.bytes;
+        for (const struct portion *at = stratum->portions; at; at = at->next)
+            rounding -= at->fitted.bytes + at->plain.count * at->chunk_size - at->plain.bytes;
+    }
+    uint64_t in_chunks = draft->memory.live + draft->memory.rounding;
+    draft->memory.rounding = (uint64_t)LESSER(GREATER(rounding + 0.5, 0), (double)in_chunks);
+    draft->memory.live = in_chunks - draft->memory.rounding;
+}
+
+void pfa_draft_estimate(struct draft *draft)
+{
+    struct summing summing = { .draft = draft };
+    bool is_first = !draft->snapshot.total;
+    fit_parts(&summing, is_first);
+    if (is_first)
+        fit_rounding(draft);
+    for (size_t i = 0; i < draft->sites.count && !draft->arena.has_failed; i++)
+        sum_site(&summing, draft->sites.items[i]);
+    if (draft->arena.has_failed)
+        return;
+    for (size_t i = 0; i < draft->types.count; i++) {
+        struct type_row *row = draft->types.items[i];
+        sum_row(&summing, (struct selection){ .first = row->parts, .table = BY_TYPE }, &row->usage);
+    }
+    for (size_t i = 0; i < draft->threads.count; i++) {
+        struct thread_row *row = draft->threads.items[i];
+        sum_row(&summing, (struct selection){ .first = row->parts, .table = BY_THREAD },
+                &row->usage);
+    }
+    struct selection all = { .first = draft->parts, .table = IN_TOTAL, .is_closed = true };
+    sum_row(&summing, all, &draft->total);
+    if (draft->is_at_peak)
+        draft->total.at_peak.bytes_margin += draft->peak_doubt;
+    draft->snapshot.buckets = histogram_of(&summing, all, ((uint32_t)1 << SIZE_BUCKETS) - 1,
+                                           &draft->snapshot.bucket_count);
+    put_in_order(draft, &draft->sites, site_is_before);
+    put_in_order(draft, &draft->types, type_is_before);
+    put_in_order(draft, &draft->threads, thread_is_before);
+    if (!draft->snapshot.is_exact || draft->is_at_peak)
+        draft->peak = (uint64_t)LESSER(draft->total.at_peak.bytes + 0.5, 0x1p63);
+    draft->arena.has_failed |= draft->estimates.has_failed;
+}
+
+bool pfa_snapshot_finish_leaks(const struct profalloc_snapshot *snapshot)
+{
+    struct draft *draft = (struct draft *)snapshot;
+    double old_peak = (double)draft->peak;
+    pfa_draft_estimate(draft);
+    if (!draft->arena.has_failed)
+        pfa_draft_publish(draft);
+    /* The moments follow the figures that were fitted again. */
+    for (size_t i = 0; i < snapshot->peak_count; i++)
+        ((struct profalloc_moment *)snapshot->peaks[i])->bytes = (double)draft->peak;
+    for (size_t i = 0; i < snapshot->timeline_count; i++) {
+        double *bytes = (double *)&snapshot->timeline[i]->bytes;
+        if (i + 1 == snapshot->timeline_count)
+            *bytes = draft->total.live.bytes;
+        else if (*bytes >= LESSER(old_peak, (double)draft->peak))
+            *bytes = (double)draft->peak;
+    }
+    return !draft->arena.has_failed;
+}

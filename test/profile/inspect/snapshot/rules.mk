@@ -1,0 +1,1 @@
+$(BUILD)/test/profile/inspect/snapshot/estimator_test: $(SNAPSHOT_OBJECTS)
