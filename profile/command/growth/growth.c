@@ -1,347 +1,212 @@
-/* Joins the records of two snapshots into rows, and makes a snapshot of the rows. */
+/* What grew between two snapshots.
+ *
+ * In two readings of one process, a sample that both hold cancels. So a part's change is first the
+ * difference of its plain samples, which is exactly 0 where nothing happened. The estimator then
+ * fits those differences to the exact change in each size class's count. Two runs have no sample
+ * in common, and their change is the difference of their live figures. */
 #include "profile/command/growth/growth.h"
 
-#include "profile/command/command.h"
-#include "profile/command/growth/holders.h"
 #include "profile/command/growth/matching.h"
-#include "profile/record/size_buckets.h"
-#include "profile/support/text_set.h"
-
-#include <string.h>
+#include "profile/inspect/snapshot/estimator.h"
+#include "profile/record/amount.h"
+#include "profile/support/math.h"
 
 /* Another run's mark is before this one's start, but a mark_time of 0 would mean that none is set.
  */
 #define FIRST_INSTANT 1e-9
 
-#define NEW(joint, type, count) ((type *)checked(ARENA_NEW((joint)->arena, type, count)))
+typedef struct profalloc_amount amount;
 
-/* Its record comes first, so that a list of rows is also a snapshot's list of records. */
-struct row {
-    union {
-        struct profalloc_site site;
-        struct profalloc_type type;
-        struct profalloc_thread thread;
-        struct profalloc_part part;
+/* What a part adds to its rows. The margins hold variances. */
+struct part_growth {
+    amount changed; /* the samples that only one reading has */
+    /* Two readings do not say which chunks were freed, so they only bound what is live and new. */
+    amount least_new, most_new;
+    amount more_allocated;   /* than the samples show, to account for that */
+    struct portion *portion; /* NULL unless its change was fitted */
+};
+
+struct comparison {
+    struct merge merge;
+    double seconds; /* between two readings */
+    bool is_counted;
+    struct population changes;
+    struct room room;
+};
+
+#define EACH_FIELD(operation, a, b)                                              \
+    ((amount){ operation((a).bytes, (b).bytes), operation((a).count, (b).count), \
+               operation((a).bytes_margin, (b).bytes_margin),                    \
+               operation((a).count_margin, (b).count_margin),                    \
+               operation((a).samples, (b).samples) })
+#define EXCESS(a, b) ((a) > (b) ? (a) - (b) : 0)
+
+static amount excess(amount a, amount b)
+{
+    amount result = EACH_FIELD(EXCESS, a, b);
+    if (result.samples == 0)
+        result.bytes_margin = result.count_margin = 0;
+    return result;
+}
+
+static amount lesser(amount a, amount b)
+{
+    return EACH_FIELD(LESSER, a, b);
+}
+
+static amount allocated_between(const struct merged_row *row)
+{
+    const struct profalloc_usage *earlier = &row->sides[EARLIER], *later = &row->sides[LATER];
+    amount then = pfa_with_variances(earlier->unscaled_allocated, earlier);
+    amount now = pfa_with_variances(later->unscaled_allocated, later);
+    /* Fewer samples than before mean that the earlier ones were moved to a sum of old history. */
+    return now.samples < then.samples    ? now
+           : now.samples == then.samples ? (amount){ 0 }
+                                         : excess(now, then);
+}
+
+static amount difference(const amount *now, const amount *then)
+{
+    return (amount){ now->bytes - then->bytes, now->count - then->count,
+                     square_root(now->bytes_margin * now->bytes_margin +
+                                 then->bytes_margin * then->bytes_margin),
+                     square_root(now->count_margin * now->count_margin +
+                                 then->count_margin * then->count_margin),
+                     now->samples + then->samples };
+}
+
+static void compare_part(struct comparison *comparison, struct merged_row *row)
+{
+    struct part_growth *growth = row->note = NEW(comparison->changes.arena, struct part_growth, 1);
+    const struct profalloc_usage *earlier = &row->sides[EARLIER], *later = &row->sides[LATER];
+    amount then = pfa_with_variances(earlier->unscaled_live, earlier);
+    amount now = pfa_with_variances(later->unscaled_live, later);
+    amount most_old = later->oldest_age >= comparison->seconds ? lesser(now, then) : (amount){ 0 };
+    amount least_old = lesser(excess(now, allocated_between(row)), most_old);
+    growth->least_new = excess(now, most_old);
+    growth->changed = growth->most_new = excess(now, least_old);
+    amount_add(&growth->changed, excess(then, least_old));
+    growth->changed.bytes = now.bytes - then.bytes;
+    growth->changed.count = now.count - then.count;
+    if (!comparison->is_counted || row->part.chunk_size == 0)
+        return;
+    struct stratum *stratum = pfa_population_count(&comparison->changes, row->part.chunk_size, 0);
+    growth->portion = checked(pfa_stratum_add(
+        &comparison->changes, stratum,
+        (struct portion){
+            .plain = growth->changed,
+            .chunk_size = (double)row->part.chunk_size,
+            .size_range = (double)EXCESS(later->largest_allocated, later->smallest_allocated) }));
+    double chunks = later->live.count + earlier->live.count;
+    growth->portion->request = chunks > 0 ? (later->live.bytes + earlier->live.bytes) / chunks : 0;
+    growth->portion->fitted.count = later->live.count - earlier->live.count;
+}
+
+/* What is live and new is at least the rise, and at most all that is live. */
+static void bound_new(struct merged_row *row)
+{
+    struct part_growth *growth = row->note;
+    const amount *change = growth->portion ? &growth->portion->fitted : &growth->changed;
+    const amount *live = &row->sides[LATER].live;
+    amount *least = &growth->least_new;
+    least->bytes = LESSER(GREATER(least->bytes, change->bytes), live->bytes);
+    least->count = LESSER(GREATER(least->count, change->count), live->count);
+    growth->more_allocated =
+        excess((amount){ .bytes = least->bytes, .count = least->count }, allocated_between(row));
+}
+
+/* Returns by how much live_since_mark may fall short, apart from sampling. */
+static double finish_row(struct comparison *comparison, struct merged_row *row)
+{
+    struct profalloc_usage *usage = &row->sides[LATER];
+    const struct profalloc_usage *earlier = &row->sides[EARLIER];
+    if (!comparison->merge.is_one_process) {
+        usage->change = difference(&usage->live, &earlier->live);
+        usage->live_since_mark = usage->live;
+        usage->allocated_since_mark = usage->allocated;
+        return 0;
+    }
+    struct tally tally = { 0 };
+    amount change = { 0 }, least = { 0 }, most = { 0 }, allocated = allocated_between(row);
+    for (size_t i = 0; i < (row->note ? 1 : row->parts.count); i++) {
+        const struct part_growth *part =
+            row->note ? row->note : ((struct merged_row *)row->parts.items[i])->note;
+        amount_add(&change, part->portion ? part->portion->fitted : part->changed);
+        amount_add(&least, part->least_new);
+        amount_add(&most, part->most_new);
+        amount_add(&allocated, part->more_allocated);
+        if (part->portion)
+            pfa_tally_add(&tally, part->portion);
+    }
+    struct profalloc_usage allowances = {
+        .bytes_allowance = GREATER(usage->bytes_allowance, earlier->bytes_allowance),
+        .count_allowance = GREATER(usage->count_allowance, earlier->count_allowance),
     };
-    struct figures figures;
-    struct list parts, buckets; /* of a site */
-    bool has_peak;
-};
-
-struct rows {
-    struct text_set by_key;
-    struct list list;
-};
-
-struct joint {
-    struct arena *arena;
-    const struct profalloc_snapshot *snapshots[SIDES];
-    struct period period;
-    struct rows sites, types, threads, parts;
-    struct text_set buckets;
-    struct row **site_rows[SIDES], **type_rows[SIDES], **thread_rows[SIDES]; /* by index */
-    struct list frames, modules;
-    /* By their index in the earlier snapshot, for the stacks that only it has. */
-    struct profalloc_frame **adopted_frames;
-    struct profalloc_module **adopted_modules;
-};
-
-static void append(struct joint *joint, struct list *list, const void *item)
-{
-    pfa_list_append(joint->arena, list, (void *)item);
-    checked(joint->arena->has_failed ? NULL : list);
+    usage->allocated_since_mark = pfa_with_margins(allocated, &allowances);
+    usage->change = pfa_with_margins(change, &allowances);
+    if (comparison->is_counted)
+        pfa_tally_finish(&tally, &comparison->room,
+                         row == &comparison->merge.total ? NULL : &allowances, &usage->change);
+    /* The lower bound, with a margin that reaches past the upper. */
+    most = pfa_with_margins(most, &allowances);
+    usage->live_since_mark =
+        (amount){ least.bytes, least.count, most.bytes_margin + EXCESS(most.bytes, least.bytes),
+                  most.count_margin + EXCESS(most.count, least.count), most.samples };
+    return EXCESS(most.bytes, least.bytes);
 }
 
-static struct text_entry *entry_for(struct joint *joint, struct text_set *set, const void *key,
-                                    size_t size)
+static double finish_rows(struct comparison *comparison)
 {
-    return checked(pfa_text_set_add(joint->arena, set, key, size));
-}
-
-/* Adds the usage to the key's row. Returns true if the row is new, and so has no record yet. */
-static bool join(struct joint *joint, struct rows *rows, const void *key, size_t size,
-                 enum side side, const struct profalloc_usage *usage, struct row **row)
-{
-    struct text_entry *entry = entry_for(joint, &rows->by_key, key, size);
-    bool is_new = !entry->value;
-    if (is_new) {
-        entry->value = NEW(joint, struct row, 1);
-        append(joint, &rows->list, entry->value);
+    struct merge *merge = &comparison->merge;
+    const struct list *parts = &merge->parts.rows;
+    for (size_t i = 0; merge->is_one_process && i < parts->count; i++)
+        compare_part(comparison, parts->items[i]);
+    pfa_population_fit_change(&comparison->changes);
+    pfa_room_add(&comparison->room, &comparison->changes);
+    for (size_t i = 0; merge->is_one_process && i < parts->count; i++)
+        bound_new(parts->items[i]);
+    const struct list *const tables[] = { parts, &merge->sites.rows, &merge->types.rows,
+                                          &merge->threads.rows };
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        for (size_t i = 0; i < tables[table]->count; i++)
+            finish_row(comparison, tables[table]->items[i]);
     }
-    *row = (struct row *)entry->value;
-    add_side(&(*row)->figures, side, usage);
-    return is_new;
-}
-
-static const struct profalloc_module *adopt_module(struct joint *joint,
-                                                   const struct profalloc_module *module)
-{
-    struct profalloc_module **copy = &joint->adopted_modules[module->index];
-    if (!*copy) {
-        *copy = NEW(joint, struct profalloc_module, 1);
-        **copy = *module;
-        (*copy)->index = joint->modules.count;
-        append(joint, &joint->modules, *copy);
-    }
-    return *copy;
-}
-
-static const struct profalloc_frame *adopt_frame(struct joint *joint,
-                                                 const struct profalloc_frame *frame)
-{
-    struct profalloc_frame **copy = &joint->adopted_frames[frame->index];
-    if (!*copy) {
-        *copy = NEW(joint, struct profalloc_frame, 1);
-        **copy = *frame;
-        (*copy)->index = joint->frames.count;
-        (*copy)->module = frame->module ? adopt_module(joint, frame->module) : NULL;
-        append(joint, &joint->frames, *copy);
-    }
-    return *copy;
-}
-
-static const struct profalloc_stack *adopt_stack(struct joint *joint, enum side side,
-                                                 const struct profalloc_stack *stack)
-{
-    if (side == LATER || !stack)
-        return stack;
-    struct profalloc_stack *copy = NEW(joint, struct profalloc_stack, 1);
-    const struct profalloc_frame **frames =
-        NEW(joint, const struct profalloc_frame *, stack->frame_count);
-    for (size_t i = 0; i < stack->frame_count; i++)
-        frames[i] = adopt_frame(joint, stack->frames[i]);
-    *copy = *stack;
-    copy->frames = frames;
-    copy->heading = stack->heading ? adopt_frame(joint, stack->heading) : NULL;
-    copy->origin = stack->origin ? adopt_frame(joint, stack->origin) : NULL;
-    return copy;
-}
-
-static void join_types(struct joint *joint, enum side side)
-{
-    const struct profalloc_snapshot *snapshot = joint->snapshots[side];
-    struct row **rows = joint->type_rows[side] = NEW(joint, struct row *, snapshot->type_count);
-    for (size_t i = 0; i < snapshot->type_count; i++) {
-        const struct profalloc_type *type = snapshot->types[i];
-        char *key = type->name ? new_text("name %s", type->name)
-                               : new_text("class %zu", (size_t)type->size_class);
-        if (join(joint, &joint->types, key, strlen(key), side, type->usage, &rows[i]))
-            rows[i]->type = *type;
-        free(key);
-    }
-}
-
-static bool has_thread(struct joint *joint, uint64_t number)
-{
-    return entry_for(joint, &joint->threads.by_key, &number, sizeof number)->value;
-}
-
-static void join_threads(struct joint *joint, enum side side)
-{
-    const struct profalloc_snapshot *snapshot = joint->snapshots[side];
-    struct row **rows = joint->thread_rows[side] = NEW(joint, struct row *, snapshot->thread_count);
-    size_t first_new = joint->threads.list.count;
-    for (size_t i = 0; i < snapshot->thread_count; i++) {
-        const struct profalloc_thread *thread = snapshot->threads[i];
-        uint64_t number = thread->number;
-        /* The process has since added this thread to the sum of those that ended. */
-        if (side == EARLIER && joint->period.is_one_process && !has_thread(joint, number) &&
-            has_thread(joint, PROFALLOC_THREAD_OTHERS))
-            number = PROFALLOC_THREAD_OTHERS;
-        if (join(joint, &joint->threads, &number, sizeof number, side, thread->usage, &rows[i])) {
-            rows[i]->thread = *thread;
-            rows[i]->thread.has_ended |= side == EARLIER;
-            rows[i]->thread.created_at = adopt_stack(joint, side, thread->created_at);
-        }
-    }
-    for (size_t i = first_new; i < joint->threads.list.count; i++) {
-        struct profalloc_thread *thread = joint->threads.list.items[i];
-        thread->parent = thread->parent ? &rows[thread->parent->index]->thread : NULL;
-    }
-}
-
-static void join_part(struct joint *joint, enum side side, struct row *site,
-                      const struct profalloc_part *part)
-{
-    struct row *thread = joint->thread_rows[side][part->thread->index];
-    struct row *type = joint->type_rows[side][part->type->index], *row;
-    const uintptr_t key[] = { (uintptr_t)site, (uintptr_t)thread, (uintptr_t)type,
-                              bucket_of(part->usage->largest_allocated) };
-    if (join(joint, &joint->parts, key, sizeof key, side, part->usage, &row)) {
-        row->part = (struct profalloc_part){ .site = &site->site,
-                                             .thread = &thread->thread,
-                                             .type = &type->type };
-        append(joint, &site->parts, row);
-    }
-}
-
-static void join_bucket(struct joint *joint, struct row *site,
-                        const struct profalloc_bucket *bucket)
-{
-    const uint64_t key[] = { (uintptr_t)site, bucket->from_size };
-    struct text_entry *entry = entry_for(joint, &joint->buckets, key, sizeof key);
-    struct profalloc_bucket *sum = (struct profalloc_bucket *)entry->value;
-    if (sum) {
-        add_estimate(&sum->live, &bucket->live);
-        add_estimate(&sum->allocated, &bucket->allocated);
-    } else {
-        entry->value = sum = NEW(joint, struct profalloc_bucket, 1);
-        *sum = *bucket;
-        append(joint, &site->buckets, sum);
-    }
-}
-
-static void join_sites(struct joint *joint, enum side side, const size_t *numbers)
-{
-    const struct profalloc_snapshot *snapshot = joint->snapshots[side];
-    struct row **rows = joint->site_rows[side] = NEW(joint, struct row *, snapshot->site_count);
-    for (size_t i = 0; i < snapshot->site_count; i++) {
-        const struct profalloc_site *site = snapshot->sites[i];
-        if (join(joint, &joint->sites, &numbers[i], sizeof *numbers, side, site->usage, &rows[i]))
-            rows[i]->site.stack = adopt_stack(joint, side, site->stack);
-        for (size_t j = 0; j < site->part_count; j++)
-            join_part(joint, side, rows[i], site->parts[j]);
-        for (size_t j = 0; side == LATER && j < site->bucket_count; j++)
-            join_bucket(joint, rows[i], site->buckets[j]);
-    }
-}
-
-static bool holds_more(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct row *)a)->figures.sides[LATER].live.bytes >
-           ((const struct row *)b)->figures.sides[LATER].live.bytes;
-}
-
-static bool has_lower_number(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct row *)a)->thread.number < ((const struct row *)b)->thread.number;
-}
-
-static bool has_smaller_sizes(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct profalloc_bucket *)a)->from_size <
-           ((const struct profalloc_bucket *)b)->from_size;
-}
-
-/* PUBLISH(snapshot, sites, site_count, list) */
-#define PUBLISH(owner, field, count_field, list) \
-    ((owner)->field = (const void *)(list).items, (owner)->count_field = (list).count)
-
-static void finish_rows(struct joint *joint, struct figures *total)
-{
-    struct list *sites = &joint->sites.list, *types = &joint->types.list,
-                *threads = &joint->threads.list;
-    for (size_t i = 0; i < joint->parts.list.count; i++) {
-        struct row *row = joint->parts.list.items[i];
-        struct figures *const sums[] = { &row->figures, &((struct row *)row->part.site)->figures,
-                                         &((struct row *)row->part.type)->figures,
-                                         &((struct row *)row->part.thread)->figures, total };
-        add_bounds(&row->figures, joint->period, sums, COUNT_OF(sums));
-        row->part.usage = finish_figures(&row->figures, joint->period);
-    }
-    pfa_sort(joint->arena, sites->items, sites->count, holds_more, NULL);
-    pfa_sort(joint->arena, types->items, types->count, holds_more, NULL);
-    pfa_sort(joint->arena, threads->items, threads->count, has_lower_number, NULL);
-    for (size_t i = 0; i < sites->count; i++) {
-        struct row *row = sites->items[i];
-        row->site.index = i;
-        row->site.usage = finish_figures(&row->figures, joint->period);
-        pfa_sort(joint->arena, row->buckets.items, row->buckets.count, has_smaller_sizes, NULL);
-        PUBLISH(&row->site, buckets, bucket_count, row->buckets);
-        PUBLISH(&row->site, parts, part_count, row->parts);
-    }
-    for (size_t i = 0; i < types->count; i++) {
-        struct row *row = types->items[i];
-        row->type.index = i;
-        row->type.usage = finish_figures(&row->figures, joint->period);
-    }
-    for (size_t i = 0; i < threads->count; i++) {
-        struct row *row = threads->items[i];
-        row->thread.index = i;
-        row->thread.usage = finish_figures(&row->figures, joint->period);
-    }
-}
-
-/* Points the moments at the rows. Sites that were joined keep the first moment of any of them. */
-static struct list move_moments(struct joint *joint, const struct profalloc_moment *const *moments,
-                                size_t count)
-{
-    struct list moved = { 0 };
-    for (size_t i = 0; i < count; i++) {
-        struct row *row =
-            moments[i]->site ? joint->site_rows[LATER][moments[i]->site->index] : NULL;
-        if (row && row->has_peak)
-            continue;
-        struct profalloc_moment *copy = NEW(joint, struct profalloc_moment, 1);
-        *copy = *moments[i];
-        if (row) {
-            row->has_peak = true;
-            copy->site = &row->site;
-        }
-        append(joint, &moved, copy);
-    }
-    return moved;
-}
-
-static const struct profalloc_snapshot *make_snapshot(struct joint *joint, struct figures *total)
-{
-    const struct profalloc_snapshot *earlier = joint->snapshots[EARLIER],
-                                    *later = joint->snapshots[LATER];
-    struct list peaks = move_moments(joint, later->peaks, later->peak_count);
-    struct list timeline = move_moments(joint, later->timeline, later->timeline_count);
-    struct profalloc_snapshot *snapshot = NEW(joint, struct profalloc_snapshot, 1);
-    *snapshot = *later;
-    snapshot->mark_time = GREATER(joint->period.is_one_process ? earlier->time : 0, FIRST_INSTANT);
-    snapshot->is_exact &= earlier->is_exact;
-    snapshot->has_gaps |= earlier->has_gaps;
-    snapshot->lost_samples += joint->period.is_one_process ? 0 : earlier->lost_samples;
-    snapshot->total = finish_figures(total, joint->period);
-    if (later->scan)
-        snapshot->scan =
-            move_scan(later->scan, (const void *)joint->site_rows[LATER], joint->arena);
-    PUBLISH(snapshot, sites, site_count, joint->sites.list);
-    PUBLISH(snapshot, types, type_count, joint->types.list);
-    PUBLISH(snapshot, threads, thread_count, joint->threads.list);
-    PUBLISH(snapshot, frames, frame_count, joint->frames);
-    PUBLISH(snapshot, modules, module_count, joint->modules);
-    PUBLISH(snapshot, peaks, peak_count, peaks);
-    PUBLISH(snapshot, timeline, timeline_count, timeline);
-    return checked(joint->arena->has_failed ? NULL : snapshot);
+    return finish_row(comparison, &merge->total);
 }
 
 struct growth find_growth(const struct profalloc_snapshot *earlier,
                           const struct profalloc_snapshot *later, struct arena *arena)
 {
-    struct joint *joint = &(struct joint){ .arena = arena, .snapshots = { earlier, later } };
-    joint->period =
-        (struct period){ is_one_process(joint->snapshots, arena), later->time - earlier->time };
-    struct growth growth = { .is_one_process = joint->period.is_one_process };
-    if (growth.is_one_process && joint->period.seconds < 0)
+    const struct profalloc_snapshot *const snapshots[SIDES] = { earlier, later };
+    struct growth growth = { .is_one_process = is_one_process(snapshots, arena) };
+    if (growth.is_one_process && later->time < earlier->time)
         return growth;
+    struct comparison *comparison = NEW(arena, struct comparison, 1);
+    struct merge *merge = &comparison->merge;
+    merge->catalog.arena = comparison->changes.arena = arena;
+    merge->is_one_process = growth.is_one_process;
+    comparison->seconds = later->time - earlier->time;
+    comparison->is_counted = later->is_counted && (earlier->is_counted || earlier->is_exact);
+    comparison->changes.rate = later->sample_rate;
 
-    joint->adopted_frames = NEW(joint, struct profalloc_frame *, earlier->frame_count);
-    joint->adopted_modules = NEW(joint, struct profalloc_module *, earlier->module_count);
-    for (size_t i = 0; i < later->frame_count; i++)
-        append(joint, &joint->frames, later->frames[i]);
-    for (size_t i = 0; i < later->module_count; i++)
-        append(joint, &joint->modules, later->modules[i]);
+    size_t *site_keys[SIDES];
+    match_sites(snapshots, growth.is_one_process, arena, site_keys);
+    merge_snapshot(merge, later, LATER, site_keys[LATER]);
+    merge_snapshot(merge, earlier, EARLIER, site_keys[EARLIER]);
+    growth.undecided_bytes = finish_rows(comparison);
 
-    size_t *site_numbers[SIDES];
-    match_sites(joint->snapshots, growth.is_one_process, arena, site_numbers);
-    struct figures *total = NEW(joint, struct figures, 1);
-    /* A row takes its record from the first side that has one. */
-    static const enum side order[] = { LATER, EARLIER };
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        add_side(total, order[i], joint->snapshots[order[i]]->total);
-        join_types(joint, order[i]);
-        join_threads(joint, order[i]);
-        join_sites(joint, order[i], site_numbers[order[i]]);
-    }
-    finish_rows(joint, total);
-    growth.snapshot = make_snapshot(joint, total);
-    growth.undecided_bytes = total->most_new.bytes - total->least_new.bytes;
+    struct profalloc_snapshot *snapshot = finish_merge(merge, later);
+    snapshot->mark_time = GREATER(growth.is_one_process ? earlier->time : 0, FIRST_INSTANT);
+    snapshot->is_exact &= earlier->is_exact;
+    snapshot->has_gaps |= earlier->has_gaps;
+    snapshot->lost_samples += growth.is_one_process ? 0 : earlier->lost_samples;
+    snapshot->other_malloc = later->other_malloc ? later->other_malloc : earlier->other_malloc;
+    /* A core has no resident memory, and a process that has only now appeared had none. */
+    bool has_both = (earlier->memory->resident != 0 || earlier->time == 0) &&
+                    (later->memory->resident != 0 || later->time == 0);
+    snapshot->memory_at_mark = has_both ? earlier->memory : NULL;
+    for (size_t i = 0; !has_both && i < snapshot->mapping_site_count; i++)
+        ((struct profalloc_mapping_site *)snapshot->mapping_sites[i])->resident_change = 0;
+    growth.snapshot = snapshot;
     return growth;
 }

@@ -1,8 +1,7 @@
 /* Decides what in one snapshot is the same as in another. */
 #pragma once
 
-#include "profile/command/growth/figures.h"
-#include "profile/support/arena.h"
+#include "profile/command/growth/merge.h"
 
 /* Whether both are readings of one process, and not of two runs. */
 bool is_one_process(const struct profalloc_snapshot *const snapshots[SIDES], struct arena *arena);

@@ -2,9 +2,9 @@
 #include "profile/command/inspect/budget.h"
 
 #include "profile/command/command.h"
-#include "profile/command/growth/figures.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/support/math.h"
+#include "profile/support/usage.h"
 
 enum {
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
@@ -68,9 +68,9 @@ static struct judgement judge_estimate(const struct profalloc_snapshot *snapshot
     for (size_t i = 0; is_chosen && i < snapshot->site_count; i++) {
         const struct profalloc_site *site = snapshot->sites[i];
         if (is_chosen[i])
-            add_estimate(&sum, measured(site->usage, measure));
+            pfa_amount_add(&sum, measured(site->usage, measure));
         else if (site->stack->is_truncated || site->stack->frame_count == 0)
-            add_estimate(&cut, measured(site->usage, measure));
+            pfa_amount_add(&cut, measured(site->usage, measure));
     }
     struct judgement result = range_of(snapshot, sum, measure);
     double budget = (double)limit;

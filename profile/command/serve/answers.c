@@ -104,7 +104,7 @@ static const struct profalloc_snapshot *snapshot_of(const struct readings *readi
 {
     for (size_t i = 0; i < readings->count; i++) {
         if (readings->items[i].identity == identity)
-            return readings->items[i].snapshot;
+            return readings->items[i].own;
     }
     return NULL;
 }
@@ -137,7 +137,7 @@ static const struct profalloc_snapshot *sum_growths(struct exchange *exchange)
         if (!now->snapshot)
             continue;
         const struct profalloc_snapshot *growth =
-            growth_of(snapshot_of(state.first, now->identity), now->snapshot, arena);
+            growth_of(snapshot_of(state.first, now->identity), now->own, arena);
         add_cgroup(growth, arena);
         append_item(arena, &growths, growth);
         append_item(arena, &rows, process_row(growth, now->snapshot->command, arena));
@@ -146,7 +146,7 @@ static const struct profalloc_snapshot *sum_growths(struct exchange *exchange)
     for (size_t i = 0; !exchange->only && i < state.first->count; i++) {
         const struct reading *then = &state.first->items[i];
         if (then->snapshot && !snapshot_of(&exchange->readings, then->identity))
-            append_item(arena, &growths, growth_of(then->snapshot, NULL, arena));
+            append_item(arena, &growths, growth_of(then->own, NULL, arena));
     }
     for (const struct ended_process *ended = recent_endings(); ended && !exchange->only;
          ended = ended->next)

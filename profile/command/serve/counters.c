@@ -1,5 +1,12 @@
-/* Compares each process's reading with its last, and credits the rises to a bounded set of sites.
- */
+/* Turns readings into counters, in three steps.
+ *
+ * 1. Each process's total is compared with the highest that it has shown before. Only the rise is
+ *    new. A worker that is read for the first time is compared with its parent.
+ * 2. That rise is shared among the sites that rose. Say a process went from 2,000 bytes to 2,040:
+ *    site A rose by 40, and site B's 1,000 were folded, so that a folded site rose by 1,000. Whole
+ *    stacks are served first, so A gets the 40 and the folded site nothing.
+ * 3. Each site's share is added to its counter. Scrapers limit the size of a profile, so a site
+ *    that finds no room for a counter adds to `small_sites`. */
 #include "profile/command/serve/counters.h"
 
 enum {
@@ -8,16 +15,21 @@ enum {
     LASTING_SHARE_DIVISOR = 2000,
     SUDDEN_SHARE_DIVISOR = 100,
     LEAST_SUDDEN_RISE = 32 * MIB,
-    /* Four values and a label; and the id of a location, which is below 2^21. */
-    PPROF_SAMPLE_SIZE = 64,
+    /* Four values and two labels; and the id of a location, which is below 2^21. */
+    PPROF_SAMPLE_SIZE = 76,
     PPROF_ID_SIZE = 3,
 };
+
+/* In seconds. A start time is worked out from two clocks at each reading. */
+#define CLOCK_SLACK 0.1
 
 /* What one process had allocated. Its counters' stacks and types last only as its snapshot does. */
 struct last_reading {
     struct map by_key;
     struct list list;
-    double total[MEASURES], counted[MEASURES];
+    double start_time;
+    double total[MEASURES];   /* the highest so far */
+    double counted[MEASURES]; /* the sum of its rises */
 };
 
 /* One site's rise in all processes. */
@@ -49,9 +61,10 @@ void free_counters(struct counters *counters)
     free(counters);
 }
 
-uint64_t counter_key(uint64_t stack, const struct profalloc_part *part)
+uint64_t counter_key(const struct profalloc_snapshot *snapshot, uint64_t stack,
+                     const struct profalloc_part *part)
 {
-    return mix_key(stack, text_key(part->type->name));
+    return mix_key(mix_key(stack, text_key(part->type->name)), text_key(snapshot->command));
 }
 
 size_t sample_size(const struct profalloc_stack *stack)
@@ -63,16 +76,18 @@ static struct last_reading *sum_parts(struct arena *arena,
                                       const struct profalloc_snapshot *snapshot)
 {
     struct last_reading *sums = NEW(arena, struct last_reading, 1);
+    sums->start_time = snapshot->start_time;
     for (size_t i = 0; i < snapshot->site_count; i++) {
         const struct profalloc_site *site = snapshot->sites[i];
         uint64_t stack = stack_key(site->stack);
         for (size_t j = 0; j < site->part_count; j++) {
             const struct profalloc_usage *usage = site->parts[j]->usage;
-            uint64_t key = counter_key(stack, site->parts[j]);
+            uint64_t key = counter_key(snapshot, stack, site->parts[j]);
             struct counter *sum = record_for(arena, &sums->by_key, &sums->list, key, sizeof *sum);
             sum->key = key;
             sum->stack = site->stack;
             sum->type = site->parts[j]->type->name;
+            sum->program = snapshot->command;
             const double allocated[MEASURES] = { usage->unscaled_allocated.count,
                                                  usage->unscaled_allocated.bytes };
             for (enum measure measure = 0; measure < MEASURES; measure++) {
@@ -105,8 +120,7 @@ static double rise_of(const struct counter *now, const struct last_reading *befo
     return GREATER(now->allocated[measure] - (then ? then->allocated[measure] : 0), 0);
 }
 
-/* Folding moves history from sites to folded ones, whose rise is then no allocation. So the rise of
- * the total is shared out, to the whole stacks first. Returns it. */
+/* Step 2, for one process. Returns the rise of its total. */
 static double share_out(struct rises *rises, const struct last_reading *now,
                         const struct last_reading *before, bool is_own, enum measure measure)
 {
@@ -127,7 +141,8 @@ static double share_out(struct rises *rises, const struct last_reading *now,
         struct rise *rise =
             record_for(&rises->arena, &rises->by_key, &rises->list, sum->key, sizeof *rise);
         if (!rise->counter.stack)
-            rise->counter = (struct counter){ sum->key, sum->stack, sum->type, { 0 } };
+            rise->counter =
+                (struct counter){ sum->key, sum->stack, sum->type, sum->program, { 0 } };
         rise->counter.allocated[measure] += claim * (shares[kind] / claims[kind]);
         rise->bytes_ever += measure == BYTES ? sum->allocated[BYTES] : 0;
     }
@@ -160,6 +175,11 @@ static void compare(struct counters *counters, const struct readings *readings, 
             counters->total[measure] += rise;
             rises->bytes += measure == BYTES ? rise : 0;
         }
+        /* A busy process can show too much or too little, if it folds while it is read. What makes
+         * up for that is no allocation. Only an exec, which starts the clock anew, starts over. */
+        bool is_same_run = own && __builtin_fabs(now->start_time - own->start_time) < CLOCK_SLACK;
+        for (enum measure measure = 0; is_same_run && measure < MEASURES; measure++)
+            now->total[measure] = GREATER(now->total[measure], own->total[measure]);
     }
     pfa_arena_free(&counters->last_arena);
     counters->last_arena = arena;
@@ -184,6 +204,7 @@ static struct counter *add_counter(struct counters *counters, const struct rise 
     const struct counter empty = { rise->counter.key,
                                    catalog_stack(&counters->catalog, rise->counter.stack),
                                    catalog_text(&counters->catalog, rise->counter.type),
+                                   catalog_text(&counters->catalog, rise->counter.program),
                                    { 0 } };
     counters->samples_size += sample_size(empty.stack);
     if (!is_within(counters, 2))

@@ -4,15 +4,15 @@
  * fall when a worker ends or history is folded, and jump when a worker inherits its parent's. */
 #pragma once
 
-#include "profile/command/serve/catalog.h"
+#include "profile/command/serve/readings.h"
 
 enum measure { OBJECTS, BYTES, MEASURES };
 
-/* One stack and type. */
+/* One stack and type in one program. */
 struct counter {
     uint64_t key;
     const struct profalloc_stack *stack;
-    const char *type;
+    const char *type, *program;
     double allocated[MEASURES];
 };
 
@@ -42,6 +42,7 @@ void skip_readings(struct counters *counters, const struct readings *readings);
 /* The share of `total` of a process that was in the last readings. */
 const double *counted_for(const struct counters *counters, const struct reading *reading);
 
-uint64_t counter_key(uint64_t stack, const struct profalloc_part *part);
+uint64_t counter_key(const struct profalloc_snapshot *snapshot, uint64_t stack,
+                     const struct profalloc_part *part);
 /* The most that a sample with this stack takes in a pprof profile, beside the catalog. */
 size_t sample_size(const struct profalloc_stack *stack);

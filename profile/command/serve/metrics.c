@@ -127,8 +127,11 @@ static double sum_of(const struct metric *metric, const struct readings *reading
     if (metric->offset == AT(allocated_bytes) || metric->offset == AT(allocated_objects))
         return counters->total[metric->offset == AT(allocated_bytes) ? BYTES : OBJECTS];
     double sum = 0;
-    for (size_t i = 0; i < readings->count; i++)
-        sum += readings->items[i].snapshot ? figure_of(metric, &readings->items[i], counters) : 0;
+    for (size_t i = 0; i < readings->count; i++) {
+        struct reading own = readings->items[i];
+        own.snapshot = own.own;
+        sum += own.snapshot ? figure_of(metric, &own, counters) : 0;
+    }
     return sum;
 }
 
@@ -190,7 +193,7 @@ static void write_top_sites(struct writer *out, const struct readings *readings,
     struct map by_labels = { 0 };
     struct list lines = { 0 };
     for (size_t i = 0; i < readings->count; i++) {
-        const struct profalloc_snapshot *snapshot = readings->items[i].snapshot;
+        const struct profalloc_snapshot *snapshot = readings->items[i].own;
         for (size_t j = 0; snapshot && j < snapshot->site_count; j++) {
             if (snapshot->sites[j]->usage->live.bytes > 0)
                 add_site(scratch, &by_labels, &lines, snapshot->sites[j],

@@ -3,6 +3,7 @@
 
 #include "profile/command/host/facts.h"
 #include "profile/command/serve/privacy.h"
+#include "profile/command/serve/sum.h"
 #include "profile/inspect/symbols/symbolize.h"
 
 #include <errno.h>
@@ -173,6 +174,13 @@ struct readings read_processes(struct processes *processes, struct process *only
             char *program = NEW(&readings.arena, char, PROGRAM_NAME_CAPACITY);
             name_program(reading.name, reading.snapshot->command, program);
             hide_private_facts(reading.snapshot, program);
+        }
+        reading.own = reading.snapshot;
+        for (size_t j = 0; reading.snapshot && j < readings.count; j++) {
+            const struct reading *parent = &readings.items[j];
+            if (parent->identity == reading.forked_from && parent->snapshot)
+                reading.own =
+                    without_inherited(reading.snapshot, parent->snapshot, &readings.arena);
         }
         reading.problem = copy_text(&readings.arena, reading.problem);
         readings.items[readings.count++] = reading;

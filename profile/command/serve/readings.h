@@ -2,8 +2,7 @@
 #pragma once
 
 #include "profalloc.h"
-#include "profile/command/command.h"
-#include "profile/support/collections.h"
+#include "profile/command/growth/catalog.h"
 
 struct reading {
     int process_id;
@@ -11,7 +10,9 @@ struct reading {
     uint64_t forked_from; /* the identity of the process whose history it inherited, or 0 */
     const char *name;
     const struct profalloc_snapshot *snapshot; /* NULL if it could not be read */
-    const char *problem;                       /* then, why */
+    /* The same, less what it inherited from a process that was read too: what a sum counts. */
+    const struct profalloc_snapshot *own;
+    const char *problem; /* then, why */
 };
 
 struct readings {
@@ -29,30 +30,4 @@ static inline const struct profalloc_snapshot *first_snapshot(const struct readi
             return readings->items[i].snapshot;
     }
     return NULL;
-}
-
-/* The arena's functions, for a command that stops without memory. */
-#define NEW(arena, type, count) ((type *)checked(ARENA_NEW(arena, type, count)))
-
-static inline void append_item(struct arena *arena, struct list *list, const void *item)
-{
-    checked(pfa_list_append(arena, list, (void *)item) ? list : NULL);
-}
-
-static inline void put_item(struct arena *arena, struct map *map, uint64_t key, const void *item)
-{
-    checked(pfa_map_put(arena, map, key, (void *)item) ? map : NULL);
-}
-
-/* The map's record for the key. A new one is zeroed, and also joins the list. */
-static inline void *record_for(struct arena *arena, struct map *map, struct list *list,
-                               uint64_t key, size_t size)
-{
-    void *record = pfa_map_get(map, key);
-    if (!record) {
-        record = NEW(arena, char, size);
-        put_item(arena, map, key, record);
-        append_item(arena, list, record);
-    }
-    return record;
 }

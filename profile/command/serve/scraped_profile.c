@@ -13,7 +13,7 @@ enum {
 
 struct row {
     const struct profalloc_stack *stack;
-    const char *type;
+    const char *type, *program;
     bool has_counter;
     double values[PPROF_PEAK_SPACE];
 };
@@ -27,11 +27,11 @@ struct table {
 };
 
 static struct row *row_for(struct table *table, uint64_t key, const struct profalloc_stack *stack,
-                           const char *type)
+                           const char *type, const char *program)
 {
     struct row *row = record_for(table->arena, &table->by_key, &table->rows, key, sizeof *row);
     if (!row->stack)
-        *row = (struct row){ .stack = stack, .type = type };
+        *row = (struct row){ .stack = stack, .type = type, .program = program };
     return row;
 }
 
@@ -39,7 +39,8 @@ static void add_counters(struct table *table, const struct counters *counters)
 {
     for (size_t i = 0; i < counters->list.count; i++) {
         const struct counter *counter = counters->list.items[i];
-        struct row *row = row_for(table, counter->key, counter->stack, counter->type);
+        struct row *row =
+            row_for(table, counter->key, counter->stack, counter->type, counter->program);
         row->has_counter = true;
         row->values[PPROF_ALLOC_OBJECTS] = counter->allocated[OBJECTS];
         row->values[PPROF_ALLOC_SPACE] = counter->allocated[BYTES];
@@ -57,8 +58,8 @@ static void add_live(struct table *table, const struct profalloc_snapshot *snaps
                 table->is_difference ? &part->usage->unscaled_live : &part->usage->live;
             if (live->count <= 0)
                 continue;
-            struct row *row =
-                row_for(table, counter_key(stack, part), site->stack, part->type->name);
+            struct row *row = row_for(table, counter_key(snapshot, stack, part), site->stack,
+                                      part->type->name, snapshot->command);
             row->values[PPROF_INUSE_OBJECTS] += sign * live->count;
             row->values[PPROF_INUSE_SPACE] += sign * live->bytes;
         }
@@ -85,6 +86,7 @@ static size_t fit_rows(struct table *table, struct catalog *catalog, struct row 
         struct row *row = table->rows.items[kept];
         row->stack = catalog_stack(catalog, row->stack);
         row->type = catalog_text(catalog, row->type);
+        row->program = catalog_text(catalog, row->program);
         samples_size += sample_size(row->stack);
         if (samples_size + catalog->pprof_size > MOST_PROFILE_SIZE)
             break;
@@ -108,7 +110,7 @@ static bool add_sample(struct pprof *encoder, const struct row *row, bool even_i
     }
     if (!is_empty || even_if_empty)
         pfa_pprof_add_sample(encoder, row->stack, values,
-                             &(struct pprof_labels){ .type = row->type });
+                             &(struct pprof_labels){ .type = row->type, .program = row->program });
     return !is_empty;
 }
 
@@ -138,9 +140,9 @@ void write_scraped_profile(struct writer *out, const struct scrape *scrape, stru
     struct table table = { .arena = scratch, .is_difference = scrape->earlier != NULL };
     add_counters(&table, counters);
     for (size_t i = 0; i < scrape->readings->count; i++)
-        add_live(&table, scrape->readings->items[i].snapshot, 1);
+        add_live(&table, scrape->readings->items[i].own, 1);
     for (size_t i = 0; scrape->earlier && i < scrape->earlier->count; i++)
-        add_live(&table, scrape->earlier->items[i].snapshot, -1);
+        add_live(&table, scrape->earlier->items[i].own, -1);
 
     struct profalloc_snapshot header = describe(scrape->readings, scratch);
     struct catalog catalog = { .arena = scratch, .places = counters->catalog.places };

@@ -1,149 +1,154 @@
-/* Joins sites by their stacks and types by their names, and adds their figures. */
+/* Adds the snapshots of several processes, and takes from a worker's what its parent's has too. */
 #include "profile/command/serve/sum.h"
 
-#include "profile/command/growth/figures.h"
+#include "profile/support/math.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-/* Its record comes first, so that a list of rows is also a snapshot's list of records. */
-struct row {
-    union {
-        struct profalloc_site site;
-        struct profalloc_type type;
+/* Two births that are closer than this are one. Ages are in whole nanoseconds. */
+#define SAME_INSTANT 1e-8
+
+typedef struct profalloc_amount amount;
+
+/* A variance is in proportion to what it is about. */
+static void take_away(amount *from, const amount *taken)
+{
+    double bytes = GREATER(from->bytes - taken->bytes, 0),
+           count = GREATER(from->count - taken->count, 0);
+    from->bytes_margin *= from->bytes > 0 ? square_root(bytes / from->bytes) : 1;
+    from->count_margin *= from->count > 0 ? square_root(count / from->count) : 1;
+    *from = (amount){ bytes, count, from->bytes_margin, from->count_margin,
+                      from->samples - LESSER(taken->samples, from->samples) };
+}
+
+/* `share` of the parent's amount, as far as the worker has it. */
+static amount common(const amount *own, const amount *parents, double share)
+{
+    return (amount){ .bytes = LESSER(own->bytes, parents->bytes * share),
+                     .count = LESSER(own->count, parents->count * share),
+                     .samples = share > 0 ? LESSER(own->samples, parents->samples) : 0 };
+}
+
+/* A fork copies the samples with their births, so parts whose oldest samples were born at one
+ * instant hold the same memory. Chunks that were not sampled have no birth, and are taken to be
+ * inherited as far as the parent has them. `lead` is the worker's clock less the parent's. */
+static struct profalloc_usage inherited_by(const struct merged_row *part, double lead)
+{
+    const struct profalloc_usage *own = &part->sides[LATER], *parents = &part->sides[EARLIER];
+    double share = part->part.site->stack->is_unsampled;
+    if (parents->unscaled_live.count > 0 &&
+        __builtin_fabs(own->oldest_age - parents->oldest_age - lead) < SAME_INSTANT)
+        share = LESSER(own->unscaled_live.count / parents->unscaled_live.count, 1);
+    struct profalloc_usage inherited = {
+        .live = common(&own->live, &parents->live, share),
+        .unscaled_live = common(&own->unscaled_live, &parents->unscaled_live, share),
+        .allocated = common(&own->allocated, &parents->allocated, 1),
+        .unscaled_allocated = common(&own->unscaled_allocated, &parents->unscaled_allocated, 1),
     };
-    struct figures figures;
-    struct list parts, buckets; /* of a site */
-};
-
-struct sum {
-    struct arena *arena;
-    struct catalog catalog;
-    struct map sites_by_key, types_by_key, buckets_by_key, mapping_sites_by_key;
-    struct list sites, types, threads, mapping_sites;
-    struct row total;
-    struct profalloc_memory memory;
-};
-
-#define PUBLISH(owner, field, count_field, list) \
-    ((owner)->field = (const void *)(list).items, (owner)->count_field = (list).count)
-
-static const struct profalloc_usage *add_usage(struct row *row, const struct profalloc_usage *usage)
-{
-    struct profalloc_usage *sum = &row->figures.sides[LATER];
-    if (row->figures.has_side[LATER]) {
-        add_estimate(&sum->live_since_mark, &usage->live_since_mark);
-        add_estimate(&sum->allocated_since_mark, &usage->allocated_since_mark);
-        add_estimate(&sum->change, &usage->change);
-    }
-    add_side(&row->figures, LATER, usage);
-    return sum;
+    /* What stays live for the worker stays allocated by it. */
+    inherited.allocated.bytes = LESSER(
+        inherited.allocated.bytes, own->allocated.bytes - own->live.bytes + inherited.live.bytes);
+    inherited.allocated.count = LESSER(
+        inherited.allocated.count, own->allocated.count - own->live.count + inherited.live.count);
+    inherited.at_peak = common(&own->at_peak, &inherited.live, 1);
+    inherited.pinned = common(&own->pinned, &parents->pinned, share);
+    inherited.untouched =
+        own->live.bytes > 0 ? own->untouched * inherited.live.bytes / own->live.bytes : 0;
+    return inherited;
 }
 
-static void add_buckets(struct sum *sum, struct row *row,
-                        const struct profalloc_bucket *const *buckets, size_t count)
+static void take_from_bucket(const struct list *buckets, uint64_t size,
+                             const struct profalloc_usage *taken)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct profalloc_bucket *bucket =
-            record_for(sum->arena, &sum->buckets_by_key, &row->buckets,
-                       mix_key(mix_key(0, (uintptr_t)row), buckets[i]->from_size), sizeof *bucket);
-        bucket->from_size = buckets[i]->from_size;
-        bucket->to_size = buckets[i]->to_size;
-        add_estimate(&bucket->live, &buckets[i]->live);
-        add_estimate(&bucket->allocated, &buckets[i]->allocated);
-    }
-}
-
-/* Returns the rows by the types' indexes. */
-static struct row **add_types(struct sum *sum, const struct profalloc_snapshot *snapshot)
-{
-    struct row **rows = NEW(sum->arena, struct row *, snapshot->type_count);
-    for (size_t i = 0; i < snapshot->type_count; i++) {
-        const struct profalloc_type *type = snapshot->types[i];
-        rows[i] = record_for(sum->arena, &sum->types_by_key, &sum->types,
-                             mix_key(text_key(type->name), type->size_class), sizeof *rows[i]);
-        rows[i]->type = *type;
-        rows[i]->type.usage = add_usage(rows[i], type->usage);
-    }
-    return rows;
-}
-
-/* Returns the copies, in the snapshot's order. */
-static struct profalloc_thread *add_threads(struct sum *sum,
-                                            const struct profalloc_snapshot *snapshot)
-{
-    struct profalloc_thread *copies =
-        NEW(sum->arena, struct profalloc_thread, snapshot->thread_count);
-    size_t first = sum->threads.count;
-    for (size_t i = 0; i < snapshot->thread_count; i++) {
-        struct profalloc_thread *thread = &copies[i];
-        *thread = *snapshot->threads[i];
-        char *name = new_text("%s (pid %" PRId64 ")", thread->name, snapshot->process_id);
-        thread->name = catalog_text(&sum->catalog, name);
-        free(name);
-        thread->number = thread->index = first + i;
-        thread->parent_number =
-            thread->parent ? first + thread->parent->index : PROFALLOC_THREAD_UNKNOWN;
-        thread->parent = thread->parent ? &copies[thread->parent->index] : NULL;
-        thread->created_at = catalog_stack(&sum->catalog, thread->created_at);
-        append_item(sum->arena, &sum->threads, thread);
-    }
-    return copies;
-}
-
-static void add_sites(struct sum *sum, const struct profalloc_snapshot *snapshot)
-{
-    struct row **types = add_types(sum, snapshot);
-    const struct profalloc_thread *threads = add_threads(sum, snapshot);
-    for (size_t i = 0; i < snapshot->site_count; i++) {
-        const struct profalloc_site *site = snapshot->sites[i];
-        const struct profalloc_stack *stack = catalog_stack(&sum->catalog, site->stack);
-        struct row *row =
-            record_for(sum->arena, &sum->sites_by_key, &sum->sites, stack->id, sizeof *row);
-        row->site.stack = stack;
-        row->site.usage = add_usage(row, site->usage);
-        add_buckets(sum, row, site->buckets, site->bucket_count);
-        struct profalloc_part *parts = NEW(sum->arena, struct profalloc_part, site->part_count);
-        for (size_t j = 0; j < site->part_count; j++) {
-            const struct profalloc_part *part = site->parts[j];
-            parts[j] = (struct profalloc_part){ &row->site, &threads[part->thread->index],
-                                                &types[part->type->index]->type, part->usage,
-                                                part->chunk_size };
-            append_item(sum->arena, &row->parts, &parts[j]);
+    for (size_t i = 0; i < buckets->count; i++) {
+        struct profalloc_bucket *bucket = buckets->items[i];
+        if (bucket->from_size <= size && size <= bucket->to_size) {
+            take_away(&bucket->live, &taken->live);
+            take_away(&bucket->allocated, &taken->allocated);
         }
     }
 }
 
-static void add_memory(struct sum *sum, const struct profalloc_snapshot *snapshot)
+static void take_from_rows(struct merge *merge, struct merged_row *part,
+                           const struct profalloc_usage *taken, bool has_mark)
 {
-    uint64_t sums[sizeof sum->memory / sizeof(uint64_t)], more[COUNT_OF(sums)];
-    memcpy(sums, &sum->memory, sizeof sums);
-    memcpy(more, snapshot->memory, sizeof more);
+    struct merged_row *rows[ROWS_OF_PART];
+    find_rows_of_part(merge, part, rows);
+    for (size_t i = 0; i < ROWS_OF_PART; i++) {
+        struct profalloc_usage *usage = &rows[i]->sides[LATER];
+        take_away(&usage->live, &taken->live);
+        take_away(&usage->unscaled_live, &taken->unscaled_live);
+        take_away(&usage->allocated, &taken->allocated);
+        take_away(&usage->unscaled_allocated, &taken->unscaled_allocated);
+        take_away(&usage->at_peak, &taken->at_peak);
+        take_away(&usage->pinned, &taken->pinned);
+        usage->untouched = GREATER(usage->untouched - taken->untouched, 0);
+        if (!has_mark) {
+            usage->change = usage->live_since_mark = usage->live;
+            usage->allocated_since_mark = usage->allocated;
+        }
+    }
+    const struct list *buckets = &((const struct merged_row *)part->part.site)->buckets;
+    uint64_t size = buckets->count == 1
+                        ? ((const struct profalloc_bucket *)buckets->items[0])->to_size
+                        : part->sides[LATER].largest_allocated;
+    take_from_bucket(buckets, size, taken);
+    take_from_bucket(&merge->total.buckets, size, taken);
+}
+
+const struct profalloc_snapshot *without_inherited(const struct profalloc_snapshot *worker,
+                                                   const struct profalloc_snapshot *parent,
+                                                   struct arena *arena)
+{
+    struct merge *merge = NEW(arena, struct merge, 1);
+    merge->catalog.arena = arena;
+    merge->ignores_earlier_rows = true;
+    merge_snapshot(merge, worker, LATER, NULL);
+    merge_snapshot(merge, parent, EARLIER, NULL);
+    amount *live = &merge->total.sides[LATER].live;
+    /* The parent's unsampled chunks that have no match may be among the worker's other rows. */
+    double margin = live->bytes_margin, unmatched = 0;
+    for (size_t i = 0; i < parent->site_count; i++)
+        unmatched +=
+            parent->sites[i]->stack->is_unsampled ? parent->sites[i]->usage->live.bytes : 0;
+    for (size_t i = 0; i < merge->parts.rows.count; i++) {
+        struct merged_row *part = merge->parts.rows.items[i];
+        struct profalloc_usage inherited = inherited_by(part, worker->time - parent->time);
+        unmatched -= part->part.site->stack->is_unsampled ? inherited.live.bytes : 0;
+        take_from_rows(merge, part, &inherited, worker->mark_time != 0);
+    }
+    live->bytes_margin =
+        LESSER(margin + GREATER(unmatched, 0), GREATER(live->bytes, live->bytes_margin));
+    struct profalloc_snapshot *own = finish_merge(merge, worker);
+    double inherited = worker->total->live.bytes - live->bytes;
+    for (size_t i = 0; i < own->timeline_count; i++)
+        ((struct profalloc_moment *)own->timeline[i])->bytes =
+            GREATER(own->timeline[i]->bytes - inherited, 0);
+    own->mapping_sites = worker->mapping_sites;
+    own->mapping_site_count = worker->mapping_site_count;
+    return own;
+}
+
+/* Every field is a number of bytes. */
+static void add_memory(struct profalloc_memory *sum, const struct profalloc_memory *memory)
+{
+    uint64_t sums[sizeof *sum / sizeof(uint64_t)], more[COUNT_OF(sums)];
+    memcpy(sums, sum, sizeof sums);
+    memcpy(more, memory, sizeof more);
     for (size_t i = 0; i < COUNT_OF(sums); i++)
         sums[i] += more[i];
-    memcpy(&sum->memory, sums, sizeof sums);
-    for (size_t i = 0; i < snapshot->mapping_site_count; i++) {
-        const struct profalloc_mapping_site *site = snapshot->mapping_sites[i];
-        const struct profalloc_stack *stack = catalog_stack(&sum->catalog, site->stack);
-        struct profalloc_mapping_site *row = record_for(
-            sum->arena, &sum->mapping_sites_by_key, &sum->mapping_sites, stack->id, sizeof *row);
-        row->stack = stack;
-        row->mapped += site->mapped;
-        row->resident += site->resident;
-        row->count += site->count;
-    }
+    memcpy(sum, sums, sizeof sums);
 }
 
 /* At the first snapshot's moments, each of the others adds its latest. */
-static struct list sum_timelines(struct sum *sum, const struct list *snapshots)
+static struct list sum_timelines(const struct list *snapshots, struct arena *arena)
 {
     const struct profalloc_snapshot *first = snapshots->items[0];
-    struct profalloc_moment *moments =
-        NEW(sum->arena, struct profalloc_moment, first->timeline_count);
+    struct profalloc_moment *moments = NEW(arena, struct profalloc_moment, first->timeline_count);
     struct list timeline = { 0 };
     for (size_t i = 0; i < first->timeline_count; i++) {
         moments[i] = *first->timeline[i];
-        append_item(sum->arena, &timeline, &moments[i]);
+        append_item(arena, &timeline, &moments[i]);
     }
     for (size_t i = 1; i < snapshots->count; i++) {
         const struct profalloc_snapshot *other = snapshots->items[i];
@@ -159,78 +164,42 @@ static struct list sum_timelines(struct sum *sum, const struct list *snapshots)
     return timeline;
 }
 
-static bool row_holds_more(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct row *)a)->figures.sides[LATER].live.bytes >
-           ((const struct row *)b)->figures.sides[LATER].live.bytes;
-}
-
-static bool starts_lower(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct profalloc_bucket *)a)->to_size <
-           ((const struct profalloc_bucket *)b)->to_size;
-}
-
-static bool is_more_resident(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct profalloc_mapping_site *)a)->resident >
-           ((const struct profalloc_mapping_site *)b)->resident;
-}
-
-static void publish(struct sum *sum, struct profalloc_snapshot *result)
-{
-    pfa_sort(sum->arena, sum->sites.items, sum->sites.count, row_holds_more, NULL);
-    pfa_sort(sum->arena, sum->types.items, sum->types.count, row_holds_more, NULL);
-    pfa_sort(sum->arena, sum->mapping_sites.items, sum->mapping_sites.count, is_more_resident,
-             NULL);
-    for (size_t i = 0; i < sum->sites.count; i++) {
-        struct row *row = sum->sites.items[i];
-        pfa_sort(sum->arena, row->buckets.items, row->buckets.count, starts_lower, NULL);
-        PUBLISH(&row->site, parts, part_count, row->parts);
-        PUBLISH(&row->site, buckets, bucket_count, row->buckets);
-        row->site.index = i;
-    }
-    for (size_t i = 0; i < sum->types.count; i++)
-        ((struct profalloc_type *)sum->types.items[i])->index = i;
-    for (size_t i = 0; i < sum->mapping_sites.count; i++)
-        ((struct profalloc_mapping_site *)sum->mapping_sites.items[i])->index = i;
-    PUBLISH(result, mapping_sites, mapping_site_count, sum->mapping_sites);
-    PUBLISH(result, buckets, bucket_count, sum->total.buckets);
-    PUBLISH(result, threads, thread_count, sum->threads);
-    PUBLISH(result, types, type_count, sum->types);
-    PUBLISH(result, sites, site_count, sum->sites);
-    publish_catalog(&sum->catalog, result);
-    result->memory = &sum->memory;
-}
-
 const struct profalloc_snapshot *sum_snapshots(const struct list *snapshots,
                                                struct address_space *places, struct arena *arena)
 {
+    const struct profalloc_snapshot *const *all = (const void *)snapshots->items;
     if (snapshots->count == 1)
-        return snapshots->items[0];
-    struct sum *sum = NEW(arena, struct sum, 1);
-    struct profalloc_snapshot *result = NEW(arena, struct profalloc_snapshot, 1);
-    *sum = (struct sum){ .arena = arena, .catalog = { .arena = arena, .places = places } };
-    *result = *(const struct profalloc_snapshot *)snapshots->items[0];
-    result->lost_samples = result->lost_stacks = result->folded_samples = result->peak_count = 0;
+        return all[0];
+    struct merge *merge = NEW(arena, struct merge, 1);
+    merge->catalog = (struct catalog){ .arena = arena, .places = places };
+    merge->keeps_threads_apart = true;
+    for (size_t i = 1; i < snapshots->count; i++)
+        merge->keeps_programs_apart |=
+            *all[i]->command && strcmp(all[i]->command, all[0]->command) != 0;
+    struct profalloc_memory *now = NEW(arena, struct profalloc_memory, 2), *at_mark = now + 1;
+    struct profalloc_snapshot header = *all[0];
+    header.lost_samples = header.lost_stacks = header.folded_samples = header.peak_count = 0;
+    header.is_counted = true;
+    header.memory = now;
+    header.memory_at_mark = at_mark;
     for (size_t i = 0; i < snapshots->count; i++) {
-        const struct profalloc_snapshot *snapshot = snapshots->items[i];
-        result->total = add_usage(&sum->total, snapshot->total);
-        result->is_exact &= snapshot->is_exact;
-        result->has_gaps |= snapshot->has_gaps;
-        result->sample_rate = GREATER(result->sample_rate, snapshot->sample_rate);
-        result->lost_samples += snapshot->lost_samples;
-        result->lost_stacks += snapshot->lost_stacks;
-        result->folded_samples += snapshot->folded_samples;
-        add_buckets(sum, &sum->total, snapshot->buckets, snapshot->bucket_count);
-        add_sites(sum, snapshot);
-        add_memory(sum, snapshot);
+        merge_snapshot(merge, all[i], LATER, NULL);
+        header.is_exact &= all[i]->is_exact;
+        header.is_counted &= all[i]->is_counted || all[i]->is_exact;
+        header.has_gaps |= all[i]->has_gaps;
+        header.other_malloc = header.other_malloc ? header.other_malloc : all[i]->other_malloc;
+        header.sample_rate = GREATER(header.sample_rate, all[i]->sample_rate);
+        header.lost_samples += all[i]->lost_samples;
+        header.lost_stacks += all[i]->lost_stacks;
+        header.folded_samples += all[i]->folded_samples;
+        add_memory(now, all[i]->memory);
+        if (all[i]->memory_at_mark)
+            add_memory(at_mark, all[i]->memory_at_mark);
+        else
+            header.memory_at_mark = NULL;
     }
-    struct list timeline = sum_timelines(sum, snapshots);
-    PUBLISH(result, timeline, timeline_count, timeline);
-    publish(sum, result);
-    return result;
+    header.is_counted &= !header.is_exact;
+    struct list timeline = sum_timelines(snapshots, arena);
+    PUBLISH_LIST(&header, timeline, timeline_count, timeline);
+    return finish_merge(merge, &header);
 }

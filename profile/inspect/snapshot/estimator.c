@@ -8,6 +8,8 @@
 /* A count this many deviations above what the samples suggest comes about once in 2,000 times. The
  * excess is then more likely that of a site with no sample, and is left to the rest. */
 #define MOST_DEVIATIONS 3.3
+/* Less is what a saved profile's rounding leaves. */
+#define LEAST_GAP 0.5
 /* Size classes go in steps of 16 bytes, or of at most a fifth. */
 #define FINEST_STEP 16.0
 #define WIDEST_STEP 0.2
@@ -34,7 +36,8 @@ static double variance_of(const struct profalloc_amount *amount, enum measure me
 
 static double mean_size(const struct portion *portion)
 {
-    return ratio(portion->plain.bytes, portion->plain.count);
+    return portion->request > 0 ? portion->request
+                                : ratio(portion->plain.bytes, portion->plain.count);
 }
 
 /* A sample of weight w infers w - 1 chunks, with the variance w(w - 1). So this is a mean in which
@@ -204,31 +207,37 @@ void pfa_population_fit(struct population *population)
         fit_stratum(population->strata.items[i]);
 }
 
-/* Only the portions whose samples have changed have a variance, so only they share the gap. */
+/* Only the portions whose samples have changed share the gap, so that the others show no growth. If
+ * those samples cannot account for it, the differences of the fitted counts stand. */
 static void fit_change(struct stratum *stratum)
 {
-    double gap = stratum->chunks, variance = 0, heaviest = 0;
+    double gap = 0, variance = 0, heaviest = 0;
     for (struct portion *portion = stratum->portions; portion; portion = portion->next) {
-        gap -= portion->plain.count;
+        gap += portion->fitted.count - portion->plain.count;
         variance += portion->plain.count_margin;
         heaviest =
             GREATER(heaviest, ratio(portion->plain.count_margin, (double)portion->plain.samples));
     }
     double size = __builtin_fabs(gap);
-    bool has_rest = size > MOST_DEVIATIONS * square_root(variance + size * square_root(heaviest));
+    if (size < LEAST_GAP)
+        size = gap = 0;
+    bool is_unexplained =
+        size > MOST_DEVIATIONS * square_root(variance + size * square_root(heaviest));
     for (struct portion *portion = stratum->portions; portion; portion = portion->next) {
-        struct profalloc_amount *fitted = &portion->fitted;
-        double more = has_rest ? 0 : gap * ratio(fitted->count_margin, variance);
-        double request = square_root(ratio(fitted->bytes_margin, fitted->count_margin));
+        const struct profalloc_amount *plain = &portion->plain;
+        double more = is_unexplained ? portion->fitted.count - plain->count
+                                     : gap * ratio(plain->count_margin, variance);
+        double request = is_unexplained
+                             ? portion->request
+                             : square_root(ratio(plain->bytes_margin, plain->count_margin));
         /* Samples that stand for more chunks than their weights say are also less sure. */
-        double spread = 1 + ratio(more * more, fitted->count_margin * (double)fitted->samples);
-        fitted->count += more;
-        fitted->bytes += more * request;
-        fitted->count_margin *= spread;
-        fitted->bytes_margin *= spread;
+        double doubt = more * more / (double)(is_unexplained ? 1 : GREATER(plain->samples, 1));
+        portion->request = request;
+        portion->fitted =
+            (struct profalloc_amount){ plain->bytes + more * request, plain->count + more,
+                                       plain->bytes_margin + doubt * request * request,
+                                       plain->count_margin + doubt, plain->samples };
     }
-    gap = has_rest && size >= 0.5 ? gap : 0;
-    set_rest(stratum, gap, gap * (double)stratum->chunk_size);
     sum_up(stratum);
     /* Chunks can have come and gone, so no count bounds a row's change. */
     stratum->unsampled[COUNT] = stratum->unsampled[BYTES] = 0x1p64;
@@ -244,7 +253,7 @@ void pfa_room_add(struct room *room, const struct population *fitted)
 {
     for (size_t i = 0; i < fitted->strata.count; i++) {
         const struct stratum *stratum = fitted->strata.items[i];
-        double rest = __builtin_fabs(stratum->rest.fitted.count);
+        double rest = stratum->rest.fitted.count;
         room->unsampled[COUNT] += stratum->unsampled[COUNT];
         room->unsampled[BYTES] += stratum->unsampled[BYTES];
         room->unclaimed[COUNT] += rest;
@@ -313,7 +322,7 @@ static double margin_of(const struct tally *tally, const struct room *room,
         share += stratum->tallied[measure];
         /* A program may well ask for the upper bound of every class, so these errors add up. */
         if (stratum->has_tallied_rest && measure == BYTES)
-            rounding += __builtin_fabs(stratum->rest.fitted.count) * stratum->most_rounding / 2;
+            rounding += stratum->rest.fitted.count * stratum->most_rounding / 2;
         else if (stratum->has_tallied_rest && stratum->lacks_count)
             variance += squared(stratum->unsampled[COUNT] / DEVIATIONS);
     }

@@ -25,6 +25,7 @@ struct portion {
     struct profalloc_amount plain, fitted;
     double chunk_size; /* usable, on average */
     double size_range; /* from the smallest request among the samples to the largest */
+    double request;    /* in a change: the mean request of the owner's chunks */
 };
 
 struct stratum {
@@ -70,8 +71,9 @@ struct portion *pfa_population_sample(struct population *population, uint64_t ch
 /* Sets each portion's `fitted`, and each stratum's `rest`. It may be done again after a change. */
 void pfa_population_fit(struct population *population);
 
-/* The same for the change between two readings: portions and counts are differences, whose
- * variances come from the samples that only one reading has. */
+/* The same for the change between two readings. A portion's `plain` is the difference of its
+ * samples, with the variance of those that only one reading has. Its `fitted.count` is given as the
+ * difference of its two fitted counts, so that a stratum's add up to the exact change. */
 void pfa_population_fit_change(struct population *population);
 
 /* Fits, and calls `emit` with each owner's amount. The owner NULL has the rests. */

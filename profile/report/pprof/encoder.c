@@ -249,6 +249,7 @@ void pfa_pprof_add_sample(struct pprof *encoder, const struct profalloc_stack *s
     if (labels) {
         add_text_label(encoder, "thread", labels->thread);
         add_text_label(encoder, "type", labels->type);
+        add_text_label(encoder, "program", labels->program);
         if (labels->mean_size > 0)
             add_size_label(encoder, labels->mean_size);
     }

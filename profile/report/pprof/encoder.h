@@ -17,7 +17,7 @@ enum pprof_value {
 
 /* A text that is NULL or empty, or a size of 0, makes no label. */
 struct pprof_labels {
-    const char *thread, *type;
+    const char *thread, *type, *program;
     double mean_size;
 };
 

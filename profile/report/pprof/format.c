@@ -15,6 +15,7 @@ static void add_part(struct pprof *encoder, const struct profalloc_stack *stack,
     const struct pprof_labels labels = {
         .thread = part->thread->name,
         .type = part->type->name,
+        .program = part->site->program,
         .mean_size = allocated->count > 0 ? allocated->bytes / allocated->count : 0,
     };
     pfa_pprof_add_sample(encoder, stack, values, &labels);

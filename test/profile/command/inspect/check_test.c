@@ -42,7 +42,7 @@ static void what_cannot_be_told_never_passes(void **state)
 static void a_sampled_profile_is_judged_with_its_margin(void **state)
 {
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
-    const char *near = formatted("%.0f", load("late.json")->total->live.bytes + 20000);
+    const char *near = formatted("%.0f", load("late.json")->total->live.bytes + 1000);
     for (int i = 0; i < 2; i++) {
         const char *flag = i == 0 ? "--max-live" : "--max-peak";
         assert_verdict(PROFALLOC("check", "late.json", flag, "4M"), WITHIN, "likely from");
@@ -50,7 +50,8 @@ static void a_sampled_profile_is_judged_with_its_margin(void **state)
         assert_verdict(PROFALLOC("check", "late.json", flag, "1M"), OVER, "Over");
     }
     RUN_SHOP(SHOP, "15", "PROFALLOC_SAMPLE_RATE=1T", "PROFALLOC_SEED=1");
-    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), CANNOT_TELL, ": 0 bytes");
+    /* No sample was taken, but the allocator has counted the chunks. */
+    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), OVER, "not sampled");
 }
 
 static void a_want_of_memory_gives_no_verdict(void **state)

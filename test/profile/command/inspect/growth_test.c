@@ -57,13 +57,14 @@ static void two_readings_agree_with_a_mark_in_the_process(void **state)
 
 static void samples_that_both_readings_hold_add_nothing_to_the_margin(void **state)
 {
-    /* So few samples that the counts say no more than they do. */
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=192k", "PROFALLOC_SEED=1");
     const struct profalloc_amount *own = &site_of_size(load("late.json"), 1000)->change;
     const struct profalloc_amount *found =
         &site_of_size(growth_since("early.json", ""), 1000)->change;
-    assert_true(own->bytes_margin > 0 && fabs(found->bytes_margin / own->bytes_margin - 1) < 0.01);
-    assert_true(fabs(found->bytes - own->bytes) <= 1);
+    assert_int_equal(found->samples, own->samples);
+    assert_true(found->bytes_margin > 0 && found->bytes_margin <= own->bytes_margin * 1.25);
+    /* The line is alone in its size, so the two counts give its growth. */
+    assert_true(fabs(found->bytes / (1000 * 1000) - 1) < 0.01);
 }
 
 static void the_totals_of_two_runs_differ_by_their_counts(void **state)

@@ -50,7 +50,7 @@ static struct reading *add_process(int id, const char *build_id, uint64_t start)
         world.readings.items = NEW(&world.arena, struct reading, 4);
     world.readings.readable_count++;
     struct reading *reading = &world.readings.items[world.readings.count++];
-    *reading = (struct reading){ id, (uint64_t)id, 0, "app", world.snapshot, NULL };
+    *reading = (struct reading){ id, (uint64_t)id, 0, "app", world.snapshot, world.snapshot, NULL };
     return reading;
 }
 
@@ -138,6 +138,16 @@ static void folded_history_is_not_allocated_again(void **state)
     struct scraped scraped = scrape_since(NULL);
     assert_int_equal(scraped.new_bytes, 40);
     assert_int_equal(scraped.sample_count, 2);
+}
+
+static void a_reading_that_shows_too_little_has_nothing_counted_twice(void **state)
+{
+    static const int64_t shown[] = { 1000, 400, 1000, 1010 }, counted[] = { 1000, 0, 0, 10 };
+    for (size_t i = 0; i < COUNT_OF(shown); i++) {
+        add_process(1, "aa", BASE);
+        add_site(16, "busy", 0, (double)shown[i]);
+        assert_int_equal(scrape_since(NULL).new_bytes, counted[i]);
+    }
 }
 
 static void a_huge_profile_is_folded_to_fit_and_keeps_its_totals(void **state)
@@ -240,6 +250,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(deltas_stay_right_while_workers_come_and_go, forget_world),
         cmocka_unit_test_setup(folded_history_is_not_allocated_again, forget_world),
+        cmocka_unit_test_setup(a_reading_that_shows_too_little_has_nothing_counted_twice,
+                               forget_world),
         cmocka_unit_test_setup(a_huge_profile_is_folded_to_fit_and_keeps_its_totals, forget_world),
         cmocka_unit_test_setup(two_programs_at_one_address_stay_apart_and_can_be_named,
                                forget_world),

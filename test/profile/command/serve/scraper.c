@@ -126,7 +126,7 @@ struct scraped scrape_profile(struct scraper *scraper, const char *gzipped)
             end = mempcpy(end, &addresses[take_varint(&next)], sizeof *addresses);
         for (size_t j = 0; j < sample[3].count; j++) {
             const struct list *label = split(arena, sample[3].items[j]);
-            assert_string_equal(text_in(arena, profile, &label[1]), "type");
+            assert_contains("type program", text_in(arena, profile, &label[1]));
             end = stpcpy(end, text_in(arena, profile, &label[2]));
         }
         const uint8_t *next = values->bytes;

@@ -1,6 +1,7 @@
 /* Draws heaps of many shapes at the default rate, each in a child of its own, and holds the figures
  * to the truth that the child kept. The seed is fixed. TRIALS=1000 gives a closer measure. */
 #include "profile/command/growth/growth.h"
+#include "profile/command/serve/sum.h"
 #include "profile/record/sampler.h"
 #include "profile/runtime/own_snapshot.h"
 #include "profile/support/options.h"
@@ -34,7 +35,7 @@ static struct {
     unsigned covered[FIGURES][2], judged[FIGURES][2];
     double margins[FIGURES], truths[FIGURES], worst_error;
     char flaw[200];
-} *score;
+} * score;
 
 static size_t between(size_t least, size_t most)
 {
@@ -118,7 +119,8 @@ static void reallocs(void)
     }
 }
 
-/* The allocator widens the rate 64 times for such a loop, by the clock. Here that is done by hand. */
+/* The allocator widens the rate 64 times for such a loop, by the clock. Here that is done by hand.
+ */
 static void scratch_buffers(void)
 {
     size_t size = 64 * KIB << between(0, 4);
@@ -176,8 +178,10 @@ static size_t sample_count;
 
 static void note_slab(const struct census_slab *slab, void *unused)
 {
-    for (size_t i = 0; (i = bitmap_find(slab->sampled, i, slab->capacity, true)) < slab->capacity; i++)
-        samples[sample_count++] = (struct found){ slab->start + i * slab->chunk_size, slab->samples[i] };
+    for (size_t i = 0; (i = bitmap_find(slab->sampled, i, slab->capacity, true)) < slab->capacity;
+         i++)
+        samples[sample_count++] =
+            (struct found){ slab->start + i * slab->chunk_size, slab->samples[i] };
 }
 
 static void note_range(struct address_range range, void *unused)
@@ -186,7 +190,8 @@ static void note_range(struct address_range range, void *unused)
 
 static int compare_addresses(const void *a, const void *b)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 static const struct profalloc_snapshot *snapshot_with_leaks(void)
@@ -198,24 +203,35 @@ static const struct profalloc_snapshot *snapshot_with_leaks(void)
     qsort(samples, sample_count, sizeof *samples, compare_addresses);
     for (size_t i = 0; i < block_count; i++) {
         struct profalloc_chunk chunk;
-        if (blocks[i].site != SITES - 1 || !profalloc_describe(blocks[i].address, &chunk, sizeof chunk))
+        if (blocks[i].site != SITES - 1 ||
+            !profalloc_describe(blocks[i].address, &chunk, sizeof chunk))
             continue;
-        const struct found *found = bsearch(&blocks[i].address, samples, sample_count, sizeof *samples, compare_addresses);
-        pfa_snapshot_add_leak(snapshot, chunk.usable_size, found ? &found->sample : NULL, i % 4 != 0);
+        const struct found *found =
+            bsearch(&blocks[i].address, samples, sample_count, sizeof *samples, compare_addresses);
+        pfa_snapshot_add_leak(snapshot, chunk.usable_size, found ? &found->sample : NULL,
+                              i % 4 != 0);
     }
     pfa_snapshot_finish_leaks(snapshot);
     pfa_report_end(guard);
     return snapshot;
 }
 
-#define REQUIRE(condition) ((condition) ? 0 : snprintf(score->flaw, sizeof score->flaw, "%s", #condition))
+#define REQUIRE(condition) \
+    ((condition) ? 0 : snprintf(score->flaw, sizeof score->flaw, "%s", #condition))
 #define AT_MOST(a, b) REQUIRE((a) <= (b) + 0.01 + 1e-9 * fabs(b))
 
 static const struct profalloc_amount *amount_at(const struct profalloc_usage *usage, size_t place)
 {
     const struct profalloc_amount *const amounts[] = {
-        &usage->live,    &usage->allocated, &usage->live_since_mark, &usage->allocated_since_mark, &usage->change,
-        &usage->at_peak, &usage->pinned,    &usage->unreachable,     &usage->directly_unreachable,
+        &usage->live,
+        &usage->allocated,
+        &usage->live_since_mark,
+        &usage->allocated_since_mark,
+        &usage->change,
+        &usage->at_peak,
+        &usage->pinned,
+        &usage->unreachable,
+        &usage->directly_unreachable,
     };
     return place < COUNT_OF(amounts) ? amounts[place] : NULL;
 }
@@ -253,12 +269,12 @@ static void check_table(const struct profalloc_usage *const *rows, size_t count,
         check_row(rows[i], total);
 }
 
-#define CHECK_TABLE(items, count, sum)                     \
-    do {                                                   \
+#define CHECK_TABLE(items, count, sum)                      \
+    do {                                                    \
         static const struct profalloc_usage *rows[1 << 14]; \
-        for (size_t row = 0; row < (count); row++)         \
-            rows[row] = (items)[row]->usage;               \
-        check_table(rows, count, sum, snapshot->total);    \
+        for (size_t row = 0; row < (count); row++)          \
+            rows[row] = (items)[row]->usage;                \
+        check_table(rows, count, sum, snapshot->total);     \
     } while (0)
 
 static void check_histogram(const struct profalloc_bucket *const *bars, size_t count,
@@ -300,7 +316,8 @@ static const struct profalloc_usage *row_of(const struct profalloc_snapshot *sna
     return site == TOTAL ? snapshot->total : NULL;
 }
 
-/* A site that never drew a sample has no row. libc's few blocks for threads are not in the truth. */
+/* A site that never drew a sample has no row. libc's few blocks for threads are not in the truth.
+ */
 static void judge(const struct profalloc_snapshot *snapshot, enum figure figure)
 {
     for (size_t site = 0; site <= TOTAL; site++) {
@@ -310,7 +327,8 @@ static void judge(const struct profalloc_snapshot *snapshot, enum figure figure)
         const struct profalloc_amount *const amounts[] = { &row->live, &row->at_peak, &row->change,
                                                            &row->unreachable };
         double error = fabs(amounts[figure]->bytes - truth[figure][site]);
-        score->covered[figure][site == TOTAL] += error <= amounts[figure]->bytes_margin + (site == TOTAL ? 8 * KIB : 1);
+        score->covered[figure][site == TOTAL] +=
+            error <= amounts[figure]->bytes_margin + (site == TOTAL ? 8 * KIB : 1);
         score->judged[figure][site == TOTAL]++;
         score->margins[figure] += site == TOTAL ? amounts[figure]->bytes_margin : 0;
         score->truths[figure] += site == TOTAL ? fabs(truth[figure][site]) : 0;
@@ -349,7 +367,8 @@ static void draw_and_judge(unsigned trial)
     for (size_t site = 0; site <= TOTAL; site++)
         truth[GROWTH][site] = truth[LIVE][site] - truth[GROWTH][site];
     truth[LEAKED][SITES - 1] = truth[LEAKED][TOTAL] = truth[LIVE][SITES - 1];
-    const struct profalloc_snapshot *growth = find_growth(earlier, later, &(struct arena){ 0 }).snapshot;
+    const struct profalloc_snapshot *growth =
+        find_growth(earlier, later, &(struct arena){ 0 }).snapshot;
     check_snapshot(scanned);
     check_snapshot(growth);
     judge(scanned, LIVE);
@@ -381,7 +400,7 @@ static void rows_add_up_and_margins_cover_the_truth(void **state)
 {
     static const char *const names[FIGURES] = { "live", "peak", "growth", "leaked" };
     const char *trials = getenv("TRIALS");
-    shape = *(void (**)(void))*state;
+    shape = *(void (**)(void)) * state;
     run_trials(draw_and_judge, trials ? (unsigned)strtoul(trials, NULL, 10) : 24);
     bool is_covered = true;
     for (enum figure figure = 0; figure < FIGURES; figure++) {
@@ -410,6 +429,39 @@ static void a_line_with_a_size_of_its_own_is_nearly_exact(void **state)
     assert_true(score->worst_error <= 0.03);
 }
 
+static const struct profalloc_snapshot *
+take_with_sum_of_two(const struct profalloc_snapshot *parent)
+{
+    static struct arena arena;
+    static struct address_space places;
+    const struct profalloc_snapshot *both[] = { parent, without_inherited(take(), parent, &arena) };
+    return sum_snapshots(&(struct list){ (void **)both, 2, 2 }, &places, &arena);
+}
+
+static void draw_parent_and_worker(unsigned trial)
+{
+    int status;
+    begin_trial(trial);
+    mixed_sizes();
+    const struct profalloc_snapshot *parent = take();
+    if (fork() != 0)
+        _exit(wait(&status) < 0 || status != 0);
+    one_size_for_all();
+    const struct profalloc_snapshot *snapshot = take_with_sum_of_two(parent);
+    CHECK_TABLE(snapshot->sites, snapshot->site_count, snapshot->total);
+    judge(snapshot, LIVE);
+}
+
+static void a_sum_counts_what_a_worker_inherited_once(void **state)
+{
+    run_trials(draw_parent_and_worker, 40);
+    const unsigned *covered = score->covered[LIVE], *judged = score->judged[LIVE];
+    print_message("sites %u of %u, total %u of %u with a margin of %.1f%%\n", covered[0], judged[0],
+                  covered[1], judged[1], 100 * score->margins[LIVE] / score->truths[LIVE]);
+    assert_true(covered[0] + covered[1] >= 0.92 * (judged[0] + judged[1]));
+    assert_true(score->margins[LIVE] < score->truths[LIVE] / 5);
+}
+
 static void draw_unsampled_class(unsigned trial)
 {
     begin_trial(0);
@@ -429,8 +481,13 @@ static void a_class_without_a_sample_is_a_row_of_its_own(void **state)
     run_trials(draw_unsampled_class, 1);
 }
 
-#define SHAPE(function) \
-    { #function, rows_add_up_and_margins_cover_the_truth, NULL, NULL, &(void (*)(void)){ function } }
+#define SHAPE(function)                                                                   \
+    {                                                                                     \
+#function, rows_add_up_and_margins_cover_the_truth, NULL, NULL, &(void (*)(void)) \
+        {                                                                                 \
+            function                                                                      \
+        }                                                                                 \
+    }
 
 int main(void)
 {
@@ -440,9 +497,17 @@ int main(void)
     sem_init(&has_worked, 0, 0);
     score = mmap(NULL, sizeof *score, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const struct CMUnitTest tests[] = {
-        SHAPE(mixed_sizes), SHAPE(tiny_sizes), SHAPE(one_size_for_all), SHAPE(large_and_small),
-        SHAPE(spike_and_churn), SHAPE(reallocs), SHAPE(scratch_buffers), SHAPE(sleeping_pool), SHAPE(with_fork),
+        SHAPE(mixed_sizes),
+        SHAPE(tiny_sizes),
+        SHAPE(one_size_for_all),
+        SHAPE(large_and_small),
+        SHAPE(spike_and_churn),
+        SHAPE(reallocs),
+        SHAPE(scratch_buffers),
+        SHAPE(sleeping_pool),
+        SHAPE(with_fork),
         cmocka_unit_test(a_line_with_a_size_of_its_own_is_nearly_exact),
+        cmocka_unit_test(a_sum_counts_what_a_worker_inherited_once),
         cmocka_unit_test(a_class_without_a_sample_is_a_row_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

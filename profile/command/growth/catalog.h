@@ -2,8 +2,35 @@
  * is the same if it is at the same offset of the same build. */
 #pragma once
 
-#include "profile/command/serve/readings.h"
+#include "profalloc.h"
+#include "profile/command/command.h"
 #include "profile/support/text_set.h"
+
+/* The arena's functions, for a command that stops without memory. */
+#define NEW(arena, type, count) ((type *)checked(ARENA_NEW(arena, type, count)))
+
+static inline void append_item(struct arena *arena, struct list *list, const void *item)
+{
+    checked(pfa_list_append(arena, list, (void *)item) ? list : NULL);
+}
+
+static inline void put_item(struct arena *arena, struct map *map, uint64_t key, const void *item)
+{
+    checked(pfa_map_put(arena, map, key, (void *)item) ? map : NULL);
+}
+
+/* The map's record for the key. A new one is zeroed, and also joins the list. */
+static inline void *record_for(struct arena *arena, struct map *map, struct list *list,
+                               uint64_t key, size_t size)
+{
+    void *record = pfa_map_get(map, key);
+    if (!record) {
+        record = NEW(arena, char, size);
+        put_item(arena, map, key, record);
+        append_item(arena, list, record);
+    }
+    return record;
+}
 
 /* One address space for all processes. A module stays where it was first seen, unless another is
  * there, so an address means the same in every scrape. Starts zeroed. */
@@ -17,7 +44,8 @@ struct address_space {
 /* The name of the module at the address, or NULL, and the address as its file has it. */
 const char *find_place(const struct address_space *places, uint64_t address, uint64_t *offset);
 
-/* Starts as { arena, places }. Its copies point to nothing outside those two. */
+/* Starts as { arena, places }. Without places, code stays where it is. Its copies point to nothing
+ * outside those two. */
 struct catalog {
     struct arena *arena;
     struct address_space *places;

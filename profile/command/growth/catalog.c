@@ -1,5 +1,5 @@
 /* Records are found by 64-bit hashes, which a million stacks share once in thirty million tries. */
-#include "profile/command/serve/catalog.h"
+#include "profile/command/growth/catalog.h"
 
 #include "profile/support/scan.h"
 
@@ -125,7 +125,7 @@ const struct profalloc_module *catalog_module(struct catalog *catalog,
                                                &catalog->modules, module_key(module), sizeof *copy);
     if (copy->path)
         return copy;
-    uint64_t shift = start_for(catalog->places, module) - module->start;
+    uint64_t shift = catalog->places ? start_for(catalog->places, module) - module->start : 0;
     *copy = *module;
     copy->index = catalog->modules.count - 1;
     copy->path = catalog_text(catalog, module->path);
@@ -160,7 +160,8 @@ catalog_frame(struct catalog *catalog, const struct profalloc_frame *frame, size
     if (frame->module) {
         copy->module = catalog_module(catalog, frame->module);
         copy->address += copy->module->start - frame->module->start;
-        struct placement *place = pfa_map_get(&catalog->places->by_key, code);
+        struct placement *place =
+            catalog->places ? pfa_map_get(&catalog->places->by_key, code) : NULL;
         if (place)
             place->start_offset = copy->offset - (copy->address - place->start);
     }
@@ -182,7 +183,7 @@ const struct profalloc_stack *catalog_stack(struct catalog *catalog,
     copy = NEW(catalog->arena, struct profalloc_stack, 1);
     put_item(catalog->arena, &catalog->stacks_by_key, key, copy);
     *copy = *stack;
-    copy->id = (uint32_t)catalog->stacks_by_key.count;
+    copy->id = catalog->places ? (uint32_t)catalog->stacks_by_key.count : stack->id;
     copy->frames = frames;
     copy->heading = copy->origin = NULL;
     for (size_t i = stack->frame_count, level = 0; i-- > 0;) {

@@ -1,0 +1,56 @@
+/* The one join of snapshots. It gives each site, type, thread and part a row with two sides, and
+ * adds each snapshot's figures to one of them. A sum puts all its snapshots on the later side.
+ * Growth, and a worker less what it inherited, put one on each and then take the difference. */
+#pragma once
+
+#include "profile/command/growth/catalog.h"
+
+enum side { EARLIER, LATER, SIDES };
+
+/* Its record comes first, so that a list of rows is also a snapshot's list of records. The record's
+ * usage is the later side. */
+struct merged_row {
+    union {
+        struct profalloc_site site;
+        struct profalloc_type type;
+        struct profalloc_thread thread;
+        struct profalloc_part part;
+    };
+    struct profalloc_usage sides[SIDES];
+    struct list parts, buckets; /* the second only of a site or the total */
+    bool has_peak;
+    void *note; /* the caller's */
+};
+
+struct merged_table {
+    struct map by_key;
+    struct list rows;
+};
+
+/* Starts zeroed but for the catalog's first two fields and the flags. Without places to move code
+ * to, it takes one later snapshot, which comes first and keeps its frames. */
+struct merge {
+    struct catalog catalog;
+    bool keeps_threads_apart, keeps_programs_apart;
+    bool is_one_process;       /* so a thread that has gone was folded, if any was */
+    bool ignores_earlier_rows; /* those that the later snapshot lacks */
+
+    struct merged_table sites, types, threads, parts, mapping_sites;
+    struct map buckets_by_key;
+    struct merged_row total;
+    struct merged_row **sites_of_later; /* by their indexes in the last later snapshot */
+};
+
+/* Sites with equal keys are the same. Without `site_keys`, those with the same code are. */
+void merge_snapshot(struct merge *merge, const struct profalloc_snapshot *snapshot, enum side side,
+                    const size_t *site_keys);
+
+/* The rows that a part is summed in, itself and the total too. */
+enum { ROWS_OF_PART = 5 };
+void find_rows_of_part(struct merge *merge, struct merged_row *part,
+                       struct merged_row *rows[ROWS_OF_PART]);
+
+/* Returns a copy of `header` that has the rows, in order. The moments and the scan of a single
+ * later snapshot come along. */
+struct profalloc_snapshot *finish_merge(struct merge *merge,
+                                        const struct profalloc_snapshot *header);
