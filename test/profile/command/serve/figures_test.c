@@ -71,7 +71,7 @@ static struct profalloc_stack *add_site(uint64_t offset, const char *function, d
     ((const struct profalloc_site **)snapshot->sites)[snapshot->site_count++] =
         COPY(struct profalloc_site, .stack = stack, .usage = usage, .part_count = 1,
              .parts = ONLY(COPY(struct profalloc_part, NULL, snapshot->threads[0],
-                                snapshot->types[0], usage)));
+                                snapshot->types[0], usage, 0)));
     ((struct profalloc_usage *)snapshot->total)->live.bytes += live;
     return stack;
 }
