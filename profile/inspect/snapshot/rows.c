@@ -94,7 +94,8 @@ static void fit_live(struct part_row *row)
     struct profalloc_amount before = usage->live, *live = &usage->live;
     *live = usage->unscaled_live;
     add_fit(row, LIVE, true);
-    usage->untouched = before.bytes > 0 ? live->bytes * LESSER(usage->untouched / before.bytes, 1) : 0;
+    usage->untouched =
+        before.bytes > 0 ? live->bytes * LESSER(usage->untouched / before.bytes, 1) : 0;
     follow_live(before.bytes, live->bytes, &usage->live_since_mark.bytes,
                 &usage->allocated_since_mark.bytes);
     follow_live(before.count, live->count, &usage->live_since_mark.count,
