@@ -40,10 +40,11 @@ static const struct option flags[] = {
 
 static const char help[] =
     "Usage: profalloc run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "  or:  profalloc report PID|CORE|FILE.json [-o FILE]... [--leaks] [--since OLD.json]\n"
-    "  or:  profalloc check PID|CORE|FILE.json [--in FUNCTION] [--max-live SIZE]...\n"
-    "  or:  profalloc serve PID... [--listen [ADDRESS:]PORT]\n"
-    "report, check and serve each have their own --help.\n"
+    "  or:  profalloc top [PID|NAME]... [--for TIME]\n"
+    "  or:  profalloc report PID...|NAME|CORE|FILE.json [-o FILE]... [--leaks]\n"
+    "  or:  profalloc check PID...|NAME|CORE|FILE.json [--max-live SIZE]...\n"
+    "  or:  profalloc serve PID...|--all [--listen [ADDRESS:]PORT] [--save DIR]\n"
+    "top, report, check and serve each have their own --help.\n"
     "\n"
     "Run COMMAND on profalloc's malloc, and report which call stacks hold its memory.\n"
     "Without -o, a short report goes to stderr at the end.\n"
@@ -76,7 +77,8 @@ static const char help[] =
     "  profalloc run -o heap.%n.pb.gz --signal RTMIN+1 -- redis-server\n"
     "\n"
     "Signals are passed on. The exit status is COMMAND's, or 125 if profalloc itself\n"
-    "fails, 126 if COMMAND cannot be run, and 127 if it is not found. See profalloc(1).\n";
+    "fails or cannot write a report, 126 if COMMAND cannot be run, and 127 if it is\n"
+    "not found. See profalloc(1).\n";
 
 void print_and_exit(const char *text)
 {
@@ -159,7 +161,7 @@ struct request read_arguments(int count, char **arguments)
     if (strcmp(*action, "help") == 0)
         print_and_exit(help);
     if (strcmp(*action, "report") == 0 || strcmp(*action, "check") == 0 ||
-        strcmp(*action, "serve") == 0)
+        strcmp(*action, "serve") == 0 || strcmp(*action, "top") == 0)
         FAIL("options go after the action: use profalloc ", *action, " [OPTION]...");
     if (strcmp(*action, "run") != 0)
         FAIL("unknown action \"", *action, "\": to profile it, use profalloc run -- ", *action);

@@ -3,7 +3,7 @@
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/selection.h"
 #include "profile/command/names/ignore.h"
-#include "profile/command/scan/scan.h"
+#include "profile/command/scan/scanned_source.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/ranking.h"
@@ -12,7 +12,7 @@
 #include <errno.h>
 
 static const char help[] =
-    "Usage: profalloc check PID|CORE|FILE.json [--in FUNCTION] LIMIT...\n"
+    "Usage: profalloc check PID...|NAME|CORE|FILE.json [--in FUNCTION] LIMIT...\n"
     "Check a process, a core or a saved profile against one or more limits.\n"
     "\n"
     "      --max-live SIZE     the most that may be live, such as 0, 512k or 1.5GiB\n"

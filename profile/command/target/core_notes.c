@@ -3,6 +3,7 @@
 #include "profile/command/target/modules.h"
 #include "profile/command/target/notes.h"
 #include "profile/inspect/symbols/paths.h"
+#include "profile/support/scan.h"
 
 #include <limits.h>
 #include <link.h>
@@ -44,7 +45,11 @@ static void add_files(struct core *core, const struct note *note)
         file->start = entry[0];
         file->end = entry[1];
         file->file_offset = entry[2] * head[1];
+        /* For a mapping without a segment, as gcore leaves shared ones out with their rights. The
+         * system's files are only read. */
         file->is_readable = true;
+        file->is_writable =
+            !starts_with(file->path, "/usr/") && !starts_with(file->path, "/var/cache/");
         pfa_list_append(arena, &core->files, file);
         path = path_end + 1;
     }

@@ -3,10 +3,9 @@
 
 #include "profile/record/threads.h"
 #include "profile/support/collections.h"
-#include "profile/support/scan.h"
+#include "profile/support/maps_line.h"
 #include "profile/support/writer.h"
 
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 /* Holds any line, whose path may have every byte escaped. */
@@ -53,21 +52,11 @@ bool pfa_target_thread_name(struct target *target, int thread_id, char *name)
     return length != 0;
 }
 
-static uint64_t take_field(const char **cursor, unsigned base)
-{
-    uint64_t value = scan_number(cursor, base);
-    *cursor += **cursor != '\0';
-    return value;
-}
-
 bool pfa_mapping_set_path(struct arena *arena, struct target_mapping *mapping, const char *text)
 {
-    static const char deleted[] = " (deleted)";
-    size_t length = strlen(text);
-    mapping->is_deleted =
-        length > strlen(deleted) && strcmp(text + length - strlen(deleted), deleted) == 0;
-    mapping->path =
-        pfa_arena_copy_text(arena, text, length - (mapping->is_deleted ? strlen(deleted) : 0));
+    size_t length = length_before_deleted_mark(text);
+    mapping->is_deleted = text[length] != '\0';
+    mapping->path = pfa_arena_copy_text(arena, text, length);
     return mapping->path != NULL;
 }
 
@@ -76,28 +65,24 @@ struct listing {
     struct list list;
 };
 
-static void add_mapping(const char *line, void *context)
+static void add_mapping(const char *text, void *context)
 {
     struct listing *listing = context;
     struct arena *arena = listing->arena;
     struct target_mapping *mapping = ARENA_NEW(arena, struct target_mapping, 1);
-    if (!mapping)
+    struct maps_line line;
+    if (!mapping || !parse_maps_line(text, &line))
         return;
-    mapping->start = take_field(&line, 16);
-    mapping->end = take_field(&line, 16);
-    if (strlen(line) < strlen("rwxs "))
-        return;
-    mapping->is_readable = line[0] == 'r';
-    mapping->is_writable = line[1] == 'w';
-    mapping->is_executable = line[2] == 'x';
-    mapping->is_shared = line[3] == 's';
-    line += strlen("rwxs ");
-    mapping->file_offset = take_field(&line, 16);
-    unsigned major_number = (unsigned)take_field(&line, 16);
-    mapping->device = makedev(major_number, (unsigned)take_field(&line, 16));
-    mapping->inode = take_field(&line, 10);
-    line += strspn(line, " ");
-    if (pfa_mapping_set_path(arena, mapping, line))
+    *mapping = (struct target_mapping){ line.start,
+                                        line.end,
+                                        line.file_offset,
+                                        line.device,
+                                        line.inode,
+                                        .is_readable = line.permissions[0] == 'r',
+                                        .is_writable = line.permissions[1] == 'w',
+                                        .is_executable = line.permissions[2] == 'x',
+                                        .is_shared = line.permissions[3] == 's' };
+    if (pfa_mapping_set_path(arena, mapping, line.path))
         pfa_list_append(arena, &listing->list, mapping);
 }
 

@@ -78,7 +78,7 @@ static void files_are_written_and_named(void **state)
                         formatted("b.%s.pb.gz\nb.pb.gz\nmy heap.%s.html\nmy heap.html\n",
                                   outcome.output, outcome.output));
     assert_contains(outcome.errors, "wrote my heap.html (subject, process ");
-    assert_lacks(outcome.errors, TEXT_REPORT);
+    assert_lacks(outcome.errors, "profalloc: heap of ");
 }
 
 static void a_run_with_no_sample_claims_no_peak(void **state)
@@ -101,7 +101,7 @@ static void of_many_children_only_the_largest_is_shown(void **state)
     assert_contains(report, "peak 8.48 MiB):\n");
     assert_contains(report, "hold_memory");
     assert_contains(report, "16 processes reported");
-    assert_null(strstr(strstr(report, TEXT_REPORT) + 1, TEXT_REPORT));
+    assert_null(strstr(strstr(report, "profalloc: heap of ") + 1, "profalloc: heap of "));
 }
 
 static void the_exit_status_and_the_fatal_signal_are_passed_on(void **state)

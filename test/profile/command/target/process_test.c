@@ -124,7 +124,7 @@ static void what_cannot_be_read_gets_one_line(void **state)
 {
     struct service service = start_service("touch ready && read -r line");
     assert_gave_up(PROFALLOC("report", service.id), "LD_PRELOAD=libprofalloc.so");
-    assert_gave_up(PROFALLOC("report", "1 2"), "several process ids");
+    assert_gave_up(PROFALLOC("report", service.id, "2147483647"), "there is no process 2147483647");
     assert_gave_up(PROFALLOC("report", "99999999999999999999999"), "no such process");
     close(service.input);
     waitid(P_PID, (id_t)service.process_id, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);

@@ -22,6 +22,8 @@ static void a_program_with_its_own_malloc_gets_no_verdict(void **state)
     struct service service = start_service(PRELOADED ODD ".own");
     assert_gave_up(PROFALLOC("check", service.id, "--max-live", "1G"), UNSEEN);
     assert_gave_up(PROFALLOC("check", service.id, "--max-unreachable", "0"), "odd_service.own");
+    const char *report = PROFALLOC("report", service.id).output;
+    assert_contains(formatted("%.*s", (int)strcspn(report, "\n"), report), UNSEEN);
     assert_int_equal(PROFALLOC("report", service.id, "-o", "saved.json").status, 0);
     stop_service(service);
     assert_gave_up(PROFALLOC("check", "saved.json", "--max-live", "1G"), UNSEEN);

@@ -1,1 +1,0 @@
-#include "profile/command/scan/scanned_source.h"
