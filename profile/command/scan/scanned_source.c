@@ -35,7 +35,7 @@ static void rewind_to(struct still_threads *threads, const struct frame_state *f
             continue;
         thread->stack_pointer = frame->registers[REGISTER_SP] + RED_ZONE;
         thread->first_value = threads->value_count;
-        thread->value_count = REGISTER_COUNT;
+        thread->value_count = thread->general_count = REGISTER_COUNT;
         for (size_t number = 0; number < REGISTER_COUNT; number++)
             *APPEND(threads->values, threads->value_count) = frame->registers[number];
     }

@@ -6,6 +6,8 @@
 #include "profile/command/scan/process/epoll.h"
 #include "profile/command/scan/process/shared_files.h"
 
+#include <string.h>
+
 /* They may have to come from a disk, while the process waits. */
 #define MOST_SHARED_FILE_BYTES (32 * MIB)
 
@@ -116,6 +118,27 @@ static void search_inherited_samples(struct survey *survey, struct pointer_searc
     }
 }
 
+/* A thread that sleeps in libc got there by a call, which no vector register survives. They still
+ * have whatever was last copied through them, such as the pointer to a leak. */
+static void search_registers(const struct survey *survey, struct pointer_search *search,
+                             const struct still_thread *thread)
+{
+    bool sleeps_in_libc =
+        thread->system_call >= survey->libc.start && thread->system_call < survey->libc.end;
+    for (size_t i = 0; i < (sleeps_in_libc ? thread->general_count : thread->value_count); i++)
+        search_value(search, survey->threads.values[thread->first_value + i]);
+}
+
+static struct address_range find_libc(const struct list *modules)
+{
+    for (size_t i = 0; i < modules->count; i++) {
+        const struct loaded_module *module = modules->items[i];
+        if (strstr(module->path, "/libc.so.6") || strstr(module->path, "/libc-2."))
+            return (struct address_range){ module->start, module->end };
+    }
+    return (struct address_range){ 0 };
+}
+
 static void search_area(struct survey *survey, struct pointer_search *search, size_t index)
 {
     const struct areas *areas = &survey->areas;
@@ -123,8 +146,8 @@ static void search_area(struct survey *survey, struct pointer_search *search, si
     search->counts_ends =
         area->kind != AREA_STACK && area->kind != AREA_BELOW_STACK && area->kind != AREA_LOST_STACK;
     search->keeps_repeats = area->kind == AREA_GLOBALS || area->kind == AREA_THREAD_LOCALS;
-    for (size_t i = 0; area->kind == AREA_STACK && i < area->thread->value_count; i++)
-        search_value(search, survey->threads.values[area->thread->first_value + i]);
+    if (area->kind == AREA_STACK)
+        search_registers(survey, search, area->thread);
     for (size_t i = 0; area->kind == AREA_NEW_THREADS && i < survey->kept_pointer_count; i++)
         search_value(search, survey->kept_pointers[i]);
     if (area->kind == AREA_INHERITED)
@@ -146,6 +169,7 @@ void complete_survey(struct survey *survey)
     for (size_t i = 0; i < survey->sample_count; i++)
         survey->samples[i].chunk = chunk_at(&survey->chunks, survey->samples[i].address);
     survey->modules = list_loaded_modules(target, &target->arena);
+    survey->libc = find_libc(&survey->modules);
     struct pointer_search search = { .chunks = &survey->chunks,
                                      .modules = &survey->modules,
                                      .reader = open_page_reader(target),

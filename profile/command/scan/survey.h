@@ -26,6 +26,7 @@ struct survey {
     struct located_sample *samples;
     size_t sample_count;
     struct list modules;
+    struct address_range libc; /* empty in a static program */
     struct areas areas;
     uint64_t *kept_pointers; /* that the library holds for the program */
     size_t kept_pointer_count;

@@ -4,6 +4,7 @@
 
 #include "alloc/base/os.h"
 #include "alloc/heap/chunk_walker.h"
+#include "alloc/heap/registry.h"
 #include "profile/record/root.h"
 #include "profile/record/unwind/walk/walk.h"
 #include "profile/support/options.h"
@@ -98,8 +99,11 @@ static void list_inherited_chunks(void)
 void pfa_exit_scan_start(void)
 {
     struct sockaddr_un address;
-    if (find_scanner(&address))
-        pthread_atfork(NULL, NULL, list_inherited_chunks);
+    if (!find_scanner(&address))
+        return;
+    pfa_prepare_heap_for_scan();
+    request.is_heap_prepared = true;
+    pthread_atfork(NULL, NULL, list_inherited_chunks);
 }
 
 static bool ask_for_scan(const struct sockaddr_un *address)

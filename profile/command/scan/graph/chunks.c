@@ -56,12 +56,31 @@ static void enter_steps(struct chunks *chunks)
     }
 }
 
+/* While mremap moves or shrinks a huge chunk, its record still has the old place, which another
+ * thread's chunk may have taken. As one chunk, neither can be taken for a leak. */
+static void join_overlapping_chunks(struct chunks *chunks)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < chunks->slab_count; i++) {
+        struct indexed_slab slab = chunks->slabs[i], *last = &chunks->slabs[kept - (kept != 0)];
+        if (kept != 0 && slab.start < last->end && slab.reciprocal == 0 && last->reciprocal == 0) {
+            last->end = GREATER(last->end, slab.end);
+            last->chunk_size = last->end - last->start;
+        } else {
+            chunks->slabs[kept++] = slab;
+        }
+    }
+    chunks->slab_count = kept;
+}
+
 bool number_chunks(struct chunks *chunks)
 {
-    uint32_t slab_count = chunks->slab_count, block_count = 0;
     /* A search may stop at the first of these two, and looks one further. */
-    chunks->slabs = grow_array(chunks->slabs, (size_t)slab_count + 2, sizeof *chunks->slabs);
-    qsort(chunks->slabs, slab_count, sizeof *chunks->slabs, compare_starts);
+    chunks->slabs =
+        grow_array(chunks->slabs, (size_t)chunks->slab_count + 2, sizeof *chunks->slabs);
+    qsort(chunks->slabs, chunks->slab_count, sizeof *chunks->slabs, compare_starts);
+    join_overlapping_chunks(chunks);
+    uint32_t slab_count = chunks->slab_count, block_count = 0;
     chunks->slabs[slab_count] = chunks->slabs[slab_count + 1] =
         (struct indexed_slab){ .start = UINT64_MAX, .end = UINT64_MAX, .first_chunk = NO_NODE };
     for (uint32_t i = 0; i < slab_count; i++) {

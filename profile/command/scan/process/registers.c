@@ -19,6 +19,7 @@ void add_registers(struct still_threads *threads, unsigned type, const void *byt
         memcpy(&general, bytes, sizeof general);
         thread->stack_pointer = stack_pointer_in(&general);
         thread->thread_pointer = thread_pointer_in(&general);
+        thread->system_call = system_call_in(&general);
     }
     for (uint64_t at = 0, value; at + sizeof value <= size; at += sizeof value) {
         memcpy(&value, (const char *)bytes + at, sizeof value);
@@ -27,6 +28,7 @@ void add_registers(struct still_threads *threads, unsigned type, const void *byt
         if (value >= SMALLEST_PAGE) {
             *APPEND(threads->values, threads->value_count) = value;
             thread->value_count++;
+            thread->general_count += type == NT_PRSTATUS;
         }
     }
 }

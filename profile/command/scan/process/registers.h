@@ -16,6 +16,8 @@ struct still_thread {
     int system_id;
     uint64_t stack_pointer, thread_pointer;
     size_t first_value, value_count; /* of its registers, among the values of all */
+    size_t general_count;            /* of those, which come first */
+    uint64_t system_call;            /* see system_call_in */
 };
 
 /* Starts zeroed. */

@@ -11,7 +11,8 @@ static void cycles_are_direct_leaks_and_what_hangs_from_them_is_not(void **state
     assert_int_equal(RUN_LEAKS("--rate=1", "-o", "heap.json", LEAKS, "rings", "3").status, 3);
     const struct profalloc_snapshot *snapshot = load("heap.json");
     assert_int_equal(snapshot->scan->unreachable.chunks, 800);
-    assert_int_equal(snapshot->scan->directly_unreachable.bytes, 600 * 48);
+    assert_int_equal(snapshot->scan->directly_unreachable.bytes,
+                     600 * 64); /* 48, and a spare one */
     assert_int_equal((int)snapshot->sites[0]->usage->unreachable.bytes, 200 * 1024);
     assert_int_equal((int)snapshot->sites[0]->usage->directly_unreachable.bytes, 0);
     assert_int_equal((int)snapshot->total->unreachable.bytes_margin, 0);
@@ -46,7 +47,7 @@ static void the_child_that_leaks_is_shown(void **state)
 {
     const char *errors = RUN_LEAKS("sh", "-c", "\"$0\" trees; exec \"$0\" nothing", LEAKS).errors;
     assert_contains(errors, "No leak");
-    assert_contains(errors, "exactly 327040 usable bytes");
+    assert_contains(errors, "exactly 490560 usable bytes");
     assert_contains(errors, "scanned 2 process(es) at exit, of which 1 leaked");
 }
 
@@ -83,6 +84,13 @@ static void a_program_whose_leaks_are_all_ignored_passes(void **state)
     assert_int_equal(PROFALLOC("check", "heap.json", "--max-unreachable=0").status, 0);
 }
 
+static void reused_chunks_hide_no_leak(void **state)
+{
+    const struct profalloc_scan *found = scan_at_exit("reused_chunks");
+    assert_int_equal(found->unreachable.chunks, 1000);
+    assert_true(found->has_cleared_chunks);
+}
+
 static void an_empty_payload_is_no_leak(void **state)
 {
     assert_int_equal(scan_at_exit("empty_payloads")->unreachable.chunks, 0);
@@ -110,6 +118,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_child_has_only_its_own_leaks),
         IN_EMPTY_FOLDER(an_undumpable_program_is_scanned),
         IN_EMPTY_FOLDER(a_program_whose_leaks_are_all_ignored_passes),
+        IN_EMPTY_FOLDER(reused_chunks_hide_no_leak),
         IN_EMPTY_FOLDER(an_empty_payload_is_no_leak),
         IN_EMPTY_FOLDER(nothing_is_left_in_the_temporary_folder),
     };

@@ -296,6 +296,20 @@ static void addresses_lead_to_their_chunks(void **state)
     assert_false(number_chunks(&overlapping));
 }
 
+static void a_huge_chunk_whose_place_was_taken_while_it_moved_is_joined(void **state)
+{
+    struct chunks chunks = { 0 };
+    const uint64_t live = 1;
+    add_slab(&chunks, 100 * MIB, 40 * MIB, 1, &live);
+    add_slab(&chunks, 120 * MIB, 30 * MIB, 1, &live);
+    add_slab(&chunks, 150 * MIB, 30 * MIB, 1, &live);
+    assert_true(number_chunks(&chunks));
+    assert_int_equal(chunks.count, 2);
+    assert_int_equal(chunk_at(&chunks, 100 * MIB), 0);
+    assert_int_equal(chunk_at(&chunks, 150 * MIB - 1), 0);
+    assert_int_equal(chunk_at(&chunks, 150 * MIB), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +322,7 @@ int main(void)
         cmocka_unit_test(a_list_is_walked_whatever_the_length_of_its_edges),
         cmocka_unit_test(an_edge_of_any_length_is_read_back_and_can_be_doubted),
         cmocka_unit_test(addresses_lead_to_their_chunks),
+        cmocka_unit_test(a_huge_chunk_whose_place_was_taken_while_it_moved_is_joined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,15 @@ static void a_detached_thread_keeps_neither_argument_nor_result(void **state)
     assert_int_equal(scan_in("detached_threads", "")->unreachable.chunks, 3);
 }
 
+static void a_thread_that_sleeps_in_libc_keeps_nothing_in_vector_registers(void **state)
+{
+    struct service subject = start_subject("", SITUATIONS, "stale_vector_register");
+    shell(formatted("until grep -q sleeping /proc/%s/status; do sleep 0.01; done", subject.id));
+    const struct profalloc_scan *found = scan(subject.id)->scan;
+    stop_service(subject);
+    assert_int_equal(found->unreachable.chunks, 1);
+}
+
 static void both_globals_that_point_to_a_chunk_are_named(void **state)
 {
     assert_contains(HOLDER(scan_in("two_globals", ""), "first_owner", 7)->name, "second_owner");
@@ -175,6 +184,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(io_urings_thread_keeps_no_dead_frame_alive),
         IN_EMPTY_FOLDER(a_detached_thread_keeps_neither_argument_nor_result),
+        IN_EMPTY_FOLDER(a_thread_that_sleeps_in_libc_keeps_nothing_in_vector_registers),
         IN_EMPTY_FOLDER(both_globals_that_point_to_a_chunk_are_named),
         IN_EMPTY_FOLDER(an_empty_payload_holds_its_header),
         IN_EMPTY_FOLDER(a_signal_stack_is_held),

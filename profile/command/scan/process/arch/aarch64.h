@@ -19,3 +19,10 @@ static inline uint64_t thread_pointer_in(const struct user_regs_struct *register
     (void)registers;
     return 0;
 }
+
+/* A caller may keep values in eight of the vector registers. */
+static inline uint64_t system_call_in(const struct user_regs_struct *registers)
+{
+    (void)registers;
+    return 0;
+}

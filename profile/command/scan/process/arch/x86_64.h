@@ -22,3 +22,10 @@ static inline uint64_t thread_pointer_in(const struct user_regs_struct *register
 {
     return registers->fs_base;
 }
+
+/* Where the thread is, if that is in a system call and a caller keeps nothing in vector registers;
+ * otherwise 0. */
+static inline uint64_t system_call_in(const struct user_regs_struct *registers)
+{
+    return (int64_t)registers->orig_rax >= 0 ? registers->rip : 0;
+}

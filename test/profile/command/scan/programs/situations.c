@@ -76,6 +76,15 @@ static void detached_threads(void)
     }
 }
 
+static void stale_vector_register(void)
+{
+    void *lost = new_node(3000);
+#ifdef __x86_64__
+    __asm__ volatile("movq %0, %%xmm15" : : "r"(lost) : "xmm15");
+#endif
+    ESCAPE(lost);
+}
+
 static void two_globals(void)
 {
     first_owner = second_owner = new_list(7, 200);
@@ -274,15 +283,25 @@ int main(int count, char **arguments)
         const char *name;
         void (*enter)(void);
     } situations[] = {
-        SITUATION(io_uring),          SITUATION(detached_threads),
-        SITUATION(two_globals),       SITUATION(empty_payloads),
-        SITUATION(signal_stack),      SITUATION(tiny_leaks_among_others),
-        SITUATION(fork_beside_stack), SITUATION(fork_beside_key),
-        SITUATION(fork_and_lose),     SITUATION(ended_main_thread),
-        SITUATION(shared_file),       SITUATION(untouched_reservation),
-        SITUATION(reused_chunks),     SITUATION(sparse_reservation),
-        SITUATION(undumpable),        SITUATION(foreign_leaks),
-        SITUATION(mixed_leaks),       SITUATION(many_mixed_leaks),
+        SITUATION(io_uring),
+        SITUATION(detached_threads),
+        SITUATION(two_globals),
+        SITUATION(stale_vector_register),
+        SITUATION(empty_payloads),
+        SITUATION(signal_stack),
+        SITUATION(tiny_leaks_among_others),
+        SITUATION(fork_beside_stack),
+        SITUATION(fork_beside_key),
+        SITUATION(fork_and_lose),
+        SITUATION(ended_main_thread),
+        SITUATION(shared_file),
+        SITUATION(untouched_reservation),
+        SITUATION(reused_chunks),
+        SITUATION(sparse_reservation),
+        SITUATION(undumpable),
+        SITUATION(foreign_leaks),
+        SITUATION(mixed_leaks),
+        SITUATION(many_mixed_leaks),
     };
     exits = count > 2;
     sem_init(&settled, 0, 0);

@@ -35,8 +35,8 @@ static inline struct node *new_list(size_t count, size_t size)
     return head;
 }
 
-/* Overwrites what calls have left below the caller's frame, and in the scratch registers that
- * x86-64's swapcontext saves. Which of those memset overwrites depends on the processor. */
+/* Overwrites what calls have left below the caller's frame, and in the scratch registers of
+ * x86-64. Which of those memset overwrites depends on the processor. */
 static NOT_INLINED __attribute__((unused)) void wipe_stale_pointers(void)
 {
     char below[16384];
@@ -47,6 +47,10 @@ static NOT_INLINED __attribute__((unused)) void wipe_stale_pointers(void)
                      "xor %%\\name, %%\\name\n"
                      ".endr" ::
                          : "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "cc");
+    __asm__ volatile(".irp number, 0, 1, 2, 3, 4, 5, 6, 7\n"
+                     "pxor %%xmm\\number, %%xmm\\number\n"
+                     ".endr" ::
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7");
 #endif
 }
 
