@@ -1,5 +1,6 @@
 /* Reads a real process, and lets the input change words in what each read returns. That stands both
  * for damaged records and for ones that change between two reads. */
+#include "profile/inspect/target/layout.h"
 #include "test/fuzz/any_target.h"
 
 #include <signal.h>
@@ -47,6 +48,18 @@ static bool read_with_changes(struct target *target, const struct piece *pieces,
     for (size_t i = 0; is_read && i < count; i++)
         change_piece(&pieces[i]);
     return is_read;
+}
+
+/* Any description that is not refused must be safe to read by. */
+static void change_description(struct description *description)
+{
+    for (size_t i = 0; i < change_count; i++) {
+        struct description changed = *description;
+        uint32_t *word = (uint32_t *)&changed + changes[i].word % (sizeof changed / sizeof *word);
+        *word = (changes[i].adds % 2 == 1 ? *word : 0) + (uint8_t)changes[i].value;
+        if (changes[i].repeats % 4 == 2 && pfa_description_is_sound(&changed))
+            *description = changed;
+    }
 }
 
 /* Reading symbol tables is slow, and has a fuzzer of its own. */
@@ -98,6 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     change_count = LESSER(size / sizeof *changes, MOST_CHANGES);
     memcpy(changes, data, change_count * sizeof *changes);
     memset(changed_addresses, 0, sizeof changed_addresses);
+    change_description(&target->description);
     read_count = 0;
     read_truly = target->read;
     target->read = read_with_changes;
