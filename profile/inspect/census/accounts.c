@@ -1,4 +1,5 @@
 /* Copies the accounts at a moment when none is being folded, and then their threads and stacks. */
+#include "alloc/base/os.h"
 #include "profile/inspect/census/steps.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"
@@ -47,7 +48,7 @@ static bool is_sound(const struct target *target, const struct account *account)
 
 static struct census_account *new_entry(struct census_history *history)
 {
-    struct census_account *entry = ARENA_NEW(&history->arena, struct census_account, 1);
+    struct census_account *entry = ARENA_NEW(&history->accounts_arena, struct census_account, 1);
     return entry && pfa_list_append(&history->arena, &history->accounts, entry) ? entry : NULL;
 }
 
@@ -237,13 +238,14 @@ static bool try_history(struct census *census, bool is_held, bool is_last, bool 
 {
     struct census_history *history = &census->history;
     pfa_arena_free(&history->arena);
+    pfa_arena_free(&history->accounts_arena);
     *history = (struct census_history){ 0 };
     bool is_read = read_accounts(census, is_held, is_good);
     if (is_read && (*is_good || is_last)) {
         is_read = read_threads_and_stacks(census);
         *is_good &= fold_orphans(history);
     }
-    census->arena.has_failed |= history->arena.has_failed;
+    census->arena.has_failed |= history->arena.has_failed || history->accounts_arena.has_failed;
     return is_read && !census->arena.has_failed;
 }
 
@@ -254,7 +256,8 @@ bool pfa_census_read_history(struct census *census, bool is_held)
         add_stack_sums(census);
         bool is_read = read_threads_and_stacks(census);
         fold_orphans(&census->history);
-        census->arena.has_failed |= census->history.arena.has_failed;
+        census->arena.has_failed |=
+            census->history.arena.has_failed || census->history.accounts_arena.has_failed;
         return is_read;
     }
     uint64_t began_at = pfa_os_time(), damage = target->damaged_records;
@@ -273,4 +276,31 @@ bool pfa_census_read_history(struct census *census, bool is_held)
         if (!target->hold)
             pfa_census_pause(1);
     }
+}
+
+/* The accounts are listed in the order in which they were made, so the oldest block goes first. */
+void pfa_census_drain_accounts(struct census *census,
+                               void (*visit)(const struct census_account *entry, void *context),
+                               void *context)
+{
+    struct census_history *history = &census->history;
+    struct arena_block *oldest = NULL;
+    for (struct arena_block *block = history->accounts_arena.blocks, *next; block; block = next) {
+        next = block->next;
+        block->next = oldest;
+        oldest = block;
+    }
+    for (size_t i = 0; oldest && i < history->accounts.count; i++) {
+        const struct census_account *entry = history->accounts.items[i];
+        while (oldest->next && (uintptr_t)entry - (uintptr_t)oldest >= oldest->size) {
+            struct arena_block *done = oldest;
+            oldest = done->next;
+            pfa_os_unmap(done, done->size);
+        }
+        visit(entry, context);
+    }
+    history->accounts_arena.blocks = oldest;
+    history->accounts.count = census->stack_sums.count = 0;
+    pfa_arena_free(&history->accounts_arena);
+    pfa_arena_free(&census->sums_arena);
 }

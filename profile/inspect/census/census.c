@@ -202,9 +202,13 @@ static bool read_records(struct census *census)
 bool pfa_census_take(struct census *census)
 {
     struct target *target = census->target;
-    if (!TARGET_COPY(target, target->root.time_origin, &census->origin) ||
-        census->origin > INT64_MAX || !read_records(census) || !read_timeline(census) ||
-        !read_sampling(census) || !pfa_census_show_kept_pointers(census))
+    bool is_read = TARGET_COPY(target, target->root.time_origin, &census->origin) &&
+                   census->origin <= INT64_MAX && read_records(census);
+    census->arena.has_failed |= census->sums_arena.has_failed || census->live_sums_arena.has_failed;
+    census->live_sums = (struct map){ 0 };
+    pfa_arena_free(&census->live_sums_arena);
+    if (!is_read || !read_timeline(census) || !read_sampling(census) ||
+        !pfa_census_show_kept_pointers(census))
         return false;
     for (size_t i = 0; i < census->history.accounts.count; i++)
         read_tag_name(census, account_key(census->history.accounts.items[i]).tag);
@@ -217,5 +221,7 @@ bool pfa_census_take(struct census *census)
 void pfa_census_free(struct census *census)
 {
     pfa_arena_free(&census->history.arena);
+    pfa_arena_free(&census->history.accounts_arena);
+    pfa_arena_free(&census->sums_arena);
     pfa_arena_free(&census->arena);
 }

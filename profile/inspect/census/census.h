@@ -74,7 +74,7 @@ struct census_account {
 
 /* What folding changes. Each account's stack and thread are here. */
 struct census_history {
-    struct arena arena;
+    struct arena arena, accounts_arena;
     struct list accounts, threads; /* of census_account and thread_identity */
     struct map stacks, threads_by_number;
 };
@@ -104,7 +104,8 @@ struct census {
     struct peak_reading peak;
     struct timeline timeline;
 
-    struct map live_sums; /* by sample_key */
+    struct map live_sums;                     /* by sample_key; only while the census is taken */
+    struct arena sums_arena, live_sums_arena; /* for the sums, and for that map */
     /* A heap at rate 1 may have millions of accounts, and exact live figures need none. So a live
      * census of it has one sum for each stack, listed here, and an empty account for each sum.
      * Of such a sum only `live` and `stack_id` are set. */
@@ -123,6 +124,11 @@ struct census {
 /* False for want of memory, which shows in the arena; or if the target's tables cannot be read.
  * Single records that make no sense are left out, and counted in the target. */
 bool pfa_census_take(struct census *census);
+/* Visits each account once, and leaves none. At rate 1 they and their sums can take as much memory
+ * as the rows that are made of them, so it is returned as they go. */
+void pfa_census_drain_accounts(struct census *census,
+                               void (*visit)(const struct census_account *entry, void *context),
+                               void *context);
 void pfa_census_free(struct census *census);
 
 /* An account's record may be used again, but seldom with the same stack. */

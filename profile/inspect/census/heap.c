@@ -158,7 +158,7 @@ static bool turn_totals_into_sums(struct census *census)
 {
     for (size_t i = 0; i < census->stack_sums.count; i++) {
         const struct stack_total *total = census->stack_sums.items[i];
-        struct live_sum *sum = ARENA_NEW(&census->arena, struct live_sum, 1);
+        struct live_sum *sum = ARENA_NEW(&census->sums_arena, struct live_sum, 1);
         if (!sum)
             return false;
         sum->stack_id = total->stack_id;
@@ -177,7 +177,7 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
     struct live_sum *first = pfa_map_get(&census->live_sums, key), *sum = first;
     while (sum && sum->stratum != stratum)
         sum = sum->next;
-    if (sum || !(sum = ARENA_NEW(&census->arena, struct live_sum, 1)))
+    if (sum || !(sum = ARENA_NEW(&census->sums_arena, struct live_sum, 1)))
         return sum;
     sum->oldest_birth = sum->smallest = UINT64_MAX;
     sum->stack_id = sample->stack_id;
@@ -187,7 +187,7 @@ static struct live_sum *sum_for(struct census *census, const struct sample *samp
         first->next = sum;
         return sum;
     }
-    pfa_map_put(&census->arena, &census->live_sums, key, sum);
+    pfa_map_put(&census->live_sums_arena, &census->live_sums, key, sum);
     return sum;
 }
 
