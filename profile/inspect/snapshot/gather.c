@@ -290,8 +290,15 @@ static void expect_strangers(struct draft *draft, const struct profalloc_usage *
     }
 }
 
-static void add_part(struct draft *draft, const struct census_account *entry, struct stratum *peak)
+struct gathering {
+    struct draft *draft;
+    struct stratum *peak; /* or NULL */
+};
+
+static void add_part(const struct census_account *entry, void *context)
 {
+    struct draft *draft = ((const struct gathering *)context)->draft;
+    struct stratum *peak = ((const struct gathering *)context)->peak;
     const struct census *census = draft->census;
     const struct account *account = &entry->account;
     union account_key key = account_key(account);
@@ -346,8 +353,7 @@ void pfa_draft_gather(struct draft *draft)
         count_strata(draft);
     struct stratum *peak = count_peak(draft);
     add_threads(draft);
-    for (size_t i = 0; i < census->history.accounts.count; i++)
-        add_part(draft, census->history.accounts.items[i], peak);
+    pfa_census_drain_accounts(draft->census, add_part, &(struct gathering){ draft, peak });
 }
 
 const struct profalloc_part *pfa_snapshot_part_of(const struct profalloc_snapshot *snapshot,
