@@ -9,6 +9,8 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define CACHE_LINE 64
+/* Processors fetch lines in aligned pairs, so what two threads write is kept this far apart. */
+#define LINE_PAIR (2 * CACHE_LINE)
 #define SMALLEST_PAGE (4 * KIB)
 #define NANOSECONDS_PER_SECOND 1000000000
 #define NANOSECONDS_PER_MILLISECOND 1000000

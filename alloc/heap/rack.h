@@ -25,7 +25,7 @@ struct shelf {
 
 /* Under its lock, but for the atomic fields' readers. */
 struct rack {
-    _Alignas(CACHE_LINE) struct lock lock;
+    _Alignas(LINE_PAIR) struct lock lock;
     /* Slabs change racks, so only the sums of these three over all racks mean anything. */
     _Atomic size_t small_out_bytes; /* of the small chunks that are live or in tlabs */
     _Atomic size_t large_out_bytes; /* the same of large ones, but not huge; added to atomically */

@@ -214,8 +214,10 @@ void pfa_purge_excess(size_t freed_bytes)
         return;
     struct purging work = { 0 };
     uint64_t deadline = pfa_os_time() + LONGEST_STEP;
-    while (excess_units() != 0 && purge_one_piece(&work) &&
-           (work.purged_units * UNIT_SIZE < freed_bytes || pfa_os_time() < deadline))
+    /* The bound has fallen too, by a quarter of what was freed and by its roughness. */
+    while (
+        excess_units() != 0 && purge_one_piece(&work) &&
+        (work.purged_units * UNIT_SIZE < freed_bytes + freed_bytes / 2 || pfa_os_time() < deadline))
         continue;
     recently_purged += work.purged_units;
     lock_release(&pfa_segments.lock);

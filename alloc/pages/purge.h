@@ -50,7 +50,7 @@ size_t pfa_idle_bound(void);
 /* Under the segments' lock. */
 void pfa_purge_note_taking(size_t clean_units);
 
-/* Purges what is over the allowance, for one step or until `freed_bytes` have gone. With none, it
+/* Purges what is over the allowance, for one step or in proportion to `freed_bytes`. With none, it
  * waits for no other thread. */
 void pfa_purge_excess(size_t freed_bytes);
 

@@ -2,9 +2,11 @@
 #include "alloc/slab/chunk_header.h"
 
 struct pool pfa_header_row_pool = { .record_size = sizeof(struct header_row),
+                                    .alignment = LINE_PAIR,
                                     .returns_memory = true };
 RANK_LOCK(pfa_header_row_pool.lock, RANK_POOL);
 struct pool pfa_header_group_pool = { .record_size = sizeof(struct header_group),
+                                      .alignment = LINE_PAIR,
                                       .returns_memory = true };
 RANK_LOCK(pfa_header_group_pool.lock, RANK_POOL);
 

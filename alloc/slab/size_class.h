@@ -41,7 +41,7 @@ struct size_class {
 extern INTERNAL const struct size_class pfa_size_classes[SMALL_CLASSES];
 
 /* A heap starts with its tlabs: one that stands for no class, then these. */
-#define TLAB_SIZE (2 * CACHE_LINE)
+#define TLAB_SIZE LINE_PAIR
 #define TLAB_OFFSET(class) (((class) + 1) * TLAB_SIZE)
 
 /* For each 16 bytes of size. Giving the offset and not the class saves malloc a shift. */

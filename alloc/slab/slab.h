@@ -29,11 +29,14 @@ enum slab_state {
  * free, new or grown.
  */
 struct slab {
+    /* What each trade uses comes first, away from the next descriptor's. */
     _Atomic uint64_t reciprocal; /* of the chunk size; 0 if it is large */
     char *_Atomic start;         /* of the first chunk */
-    int16_t used;                /* chunks that are out */
-    int16_t wake_at;             /* when `used` falls to this, the state is due to change */
-    _Atomic uint8_t rack;        /* changes under the lock of the rack that it leaves */
+    _Atomic size_t chunk_size;
+    uint32_t last_sweep;  /* the sweep during which it was last drawn from, or joined its list */
+    int16_t used;         /* chunks that are out */
+    int16_t wake_at;      /* when `used` falls to this, the state is due to change */
+    _Atomic uint8_t rack; /* changes under the lock of the rack that it leaves */
     _Atomic uint8_t size_class;
     uint8_t state;
     bool is_new; /* a large chunk that has not been freed yet, and may be given advice */
@@ -53,10 +56,8 @@ struct slab {
 
     struct slab *next, *previous;
     struct segment *_Atomic segment; /* NULL for a huge chunk */
-    _Atomic size_t chunk_size;
     /* Odd while the slab exists. Also changes when part of the header table is taken away. */
     _Atomic uint32_t generation;
-    uint32_t last_sweep; /* the sweep during which it was last drawn from, or became partial */
 };
 
 extern INTERNAL struct pool pfa_slab_pool;

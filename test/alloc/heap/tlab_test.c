@@ -4,6 +4,7 @@
 #include "profalloc.h"
 #include "test/support/support.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -62,9 +63,30 @@ static void a_class_that_a_thread_seldom_uses_holds_nothing(void **state)
 {
     pthread_t thread;
     size_t held = 0;
+    malloc_trim(0);
     pthread_create(&thread, NULL, use_each_class_a_little, &held);
     pthread_join(thread, NULL);
     assert_int_equal(held, 0);
+}
+
+static void *measure_room(void *capacity)
+{
+    free(malloc(SIZE));
+    *(size_t *)capacity = tlab_capacity(&pfa_heap->tlabs[small_class_of(SIZE)]);
+    warm_up(SIZE);
+    return NULL;
+}
+
+/* A sweep between the two threads takes the room, so there are many tries. */
+static void a_new_thread_starts_with_the_room_of_one_that_has_just_ended(void **state)
+{
+    size_t capacity = 0;
+    for (int i = 0; i < 100 && capacity == 0; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, measure_room, &capacity);
+        pthread_join(thread, NULL);
+    }
+    assert_true(capacity != 0);
 }
 
 int main(void)
@@ -73,6 +95,7 @@ int main(void)
         cmocka_unit_test(the_chunk_that_was_freed_last_comes_back_first_and_is_not_live_meanwhile),
         cmocka_unit_test(marked_chunks_leave_the_tlab_when_recording_ends),
         cmocka_unit_test(a_class_that_a_thread_seldom_uses_holds_nothing),
+        cmocka_unit_test(a_new_thread_starts_with_the_room_of_one_that_has_just_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

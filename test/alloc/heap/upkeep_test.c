@@ -6,6 +6,7 @@
 #include "profalloc.h"
 #include "test/support/support.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -33,6 +34,8 @@ long pfa_system_call(long number, const long arguments[6])
                                (long)(now % NANOSECONDS_PER_SECOND) };
         return 0;
     }
+    if (number == SYS_futex && arguments[1] == FUTEX_WAIT_PRIVATE)
+        fail_msg("it waits for a lock");
     if (number == SYS_madvise && arguments[2] == MADV_DONTNEED) {
         purged_bytes += (size_t)arguments[1];
         now += NANOSECONDS_PER_CALL + (size_t)arguments[1] / SMALLEST_PAGE * NANOSECONDS_PER_PAGE;
@@ -97,12 +100,36 @@ static void a_clock_that_steps_back_stalls_nothing(void **state)
     check_burst(COUNT / 8, COUNT);
 }
 
+/* As if their holders had a low priority, and did not get to run. */
+static void housekeeping_passes_over_the_locks_that_others_hold(void **state)
+{
+    struct rack *other = &pfa_racks[1];
+    struct lock *locks[] = { &other->lock, &pfa_segments.lock, &pfa_slab_pool.lock };
+    pfa_racks_in_use = 2;
+    allocate_lightly_for_three_seconds();
+    for (size_t i = 0; i < COUNT_OF(locks); i++) {
+        for (size_t at = 0; at < COUNT / 8; at++)
+            blocks[at] = malloc(SIZE);
+        for (size_t at = 0; at < COUNT / 8; at++)
+            free(at % 16 != 0 ? blocks[at] : NULL);
+        other->cached_bytes = other->reserved_cache = UNIT_SIZE;
+        locks[i]->state = LOCK_HELD;
+        allocate_lightly_for_three_seconds();
+        locks[i]->state = LOCK_FREE;
+        other->cached_bytes = other->reserved_cache = 0;
+    }
+    purged_bytes = 0;
+    allocate_lightly_for_three_seconds();
+    assert_true(purged_bytes >= COUNT / 8 * SIZE / 2 || pfa_os_page_size() > SIZE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(empty_slabs_go_back_in_steps_of_under_a_millisecond),
         cmocka_unit_test(so_do_the_pages_between_survivors),
         cmocka_unit_test(a_clock_that_steps_back_stalls_nothing),
+        cmocka_unit_test(housekeeping_passes_over_the_locks_that_others_hold),
     };
     pfa_page_calls = (struct page_calls){ 0 }; /* so that purges come to pfa_system_call */
     return cmocka_run_group_tests(tests, NULL, NULL);

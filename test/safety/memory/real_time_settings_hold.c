@@ -1,6 +1,7 @@
 /* Programs that must not take page faults tell malloc to keep its memory, or lock it. */
 #include "test/safety/support.h"
 
+#include <limits.h>
 #include <sys/resource.h>
 
 static long page_faults(void)
@@ -61,4 +62,31 @@ SCENARIO(a_burst_leaves_locked_memory)
         long goal = before + (long)burst / 4;
         CHECK_AT_MOST(resident_bytes_after_settling(goal), goal);
     }
+}
+
+SCENARIO(a_small_daemon_can_lock_its_memory_under_the_usual_limit)
+{
+    enum { NOBODY = 65534 };
+    require_true_thread_costs();
+    free(must_malloc(100));
+    if (page_size() != 4 * KIB ||
+        setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 * MIB, 8 * MIB }) != 0 ||
+        (geteuid() == 0 && setuid(NOBODY) != 0))
+        skip("the usual limit cannot be had");
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    for (size_t i = 0; i < 2000; i++)
+        filled_block(16 + i % 500);
+}
+
+SCENARIO(a_huge_temporary_in_a_loop_stays_resident)
+{
+    const size_t size = 40 * MIB;
+    require_true_thread_costs();
+    long fewest = LONG_MAX;
+    for (int round = 0; round < 10; round++) {
+        long before = page_faults();
+        free(filled_block(size));
+        fewest = LESSER(fewest, page_faults() - before);
+    }
+    CHECK_AT_MOST(fewest, 10);
 }

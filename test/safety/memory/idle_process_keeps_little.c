@@ -1,0 +1,100 @@
+/* The moment that a burst has been freed, at most 64 MiB and a quarter of the live heap stay. The
+ * process need not make another call. */
+#include "test/safety/support.h"
+
+#define BURST_BYTES (160 * MIB)
+
+static void *blocks[BURST_BYTES / 256];
+static long before;
+
+static void begin(void)
+{
+    require_true_thread_costs();
+    if (is_rate_one())
+        skip("the headers of every chunk would count");
+    memset(blocks, 0, sizeof blocks);
+    before = resident_bytes();
+}
+
+/* Sizes run from `size` to twice that. One block in `kept_one_in` survives, unless that is 0. */
+static size_t burst(void **slots, size_t bytes, size_t size, bool is_shuffled, size_t kept_one_in)
+{
+    uint64_t seed = size;
+    size_t count = bytes / size * 2 / 3, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t other = is_shuffled ? random_below(&seed, i + 1) : i;
+        slots[i] = slots[other];
+        slots[other] = filled_block(size + random_below(&seed, size));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (kept_one_in != 0 && i % kept_one_in == 0)
+            kept += malloc_usable_size(slots[i]) + 2 * page_size();
+        else
+            free(slots[i]);
+    }
+    return kept;
+}
+
+static void check(size_t pinned)
+{
+    CHECK_AT_MOST(resident_bytes() - before, 64 * MIB + pinned);
+}
+
+SCENARIO(after_each_of_several_bursts)
+{
+    begin();
+    for (size_t size = 256; size <= 16 * MIB; size *= 32) {
+        for (int round = 0; round < 2; round++) {
+            burst(blocks, BURST_BYTES, size, false, 0);
+            check(0);
+        }
+    }
+}
+
+SCENARIO(after_small_blocks_are_freed_in_any_order)
+{
+    begin();
+    burst(blocks, BURST_BYTES, 256, true, 0);
+    check(0);
+}
+
+SCENARIO(around_survivors)
+{
+    begin();
+    check(burst(blocks, BURST_BYTES, 1000, true, 100));
+}
+
+enum { THREADS = 16 };
+static size_t thread_number;
+
+static void burst_in_part(void)
+{
+    for (int round = 0; round < 2; round++) {
+        for (size_t size = KIB; size <= 256 * KIB; size *= 4)
+            burst(blocks, BURST_BYTES / THREADS, size + thread_number, false, 0);
+    }
+}
+
+SCENARIO(in_a_pool_of_threads_that_then_sleep)
+{
+    begin();
+    for (; thread_number < THREADS; thread_number++)
+        run_in_thread_that_stays(burst_in_part);
+    check(0);
+}
+
+SCENARIO(around_pages_that_were_freed_while_locked)
+{
+    begin();
+    size_t count = BURST_BYTES / (4 * KIB);
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = filled_block(4 * KIB);
+        if (i % 500 == 0 && mlock(blocks[i], 32) != 0)
+            skip("memory may not be locked");
+    }
+    for (size_t i = 0; i < count; i++)
+        free(blocks[i]);
+    check(0);
+    for (size_t i = 0; i < BURST_BYTES / MIB; i++)
+        CHECK(!memchr(calloc(1, MIB), FILLING, MIB));
+}
