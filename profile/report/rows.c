@@ -188,8 +188,11 @@ static void join_sites(struct arena *arena, struct profalloc_site *joined,
     struct list parts = { 0 }, buckets = { 0 };
     for (size_t i = 0; i < group->site_count; i++) {
         const struct profalloc_site *site = group->sites[i];
-        for (size_t j = 0; j < site->part_count; j++)
-            pfa_list_append(arena, &parts, (void *)site->parts[j]);
+        for (size_t j = 0; j < site->part_count; j++) {
+            struct profalloc_part *part = COPY_OF(arena, site->parts[j]);
+            if (part && pfa_list_append(arena, &parts, part))
+                part->site = joined;
+        }
         for (size_t j = 0; j < site->bucket_count; j++) {
             struct profalloc_bucket **sums = (struct profalloc_bucket **)buckets.items;
             size_t k = 0;

@@ -3,10 +3,12 @@ TEXT_TESTS := $(BUILD)/test/profile/report/text
 
 FIXTURE_TESTS := $(patsubst %,$(TEXT_TESTS)/%_test,findings format names scan sites)
 $(FIXTURE_TESTS): $(TEXT_TESTS)/fixture.o
-$(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,agreement examples first_row known_answers print): \
+$(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,agreement examples first_row known_answers print \
+    random_heaps): \
     $(TEXT_TESTS)/reading.o
 $(TEXT_TESTS)/plugins/stripped.so: private EXTRA_FLAGS = -s
-$(TEXT_TESTS)/examples_test $(TEXT_TESTS)/first_row_test: | $(LIBRARY) $(COMMAND)
+$(TEXT_TESTS)/examples_test $(TEXT_TESTS)/first_row_test $(TEXT_TESTS)/random_heaps_test: \
+    | $(LIBRARY) $(COMMAND)
 
 CI_PACKAGES += rustc
 CI_TARGETS += test-rust-first-row

@@ -171,6 +171,7 @@ function readSnapshot(data, additions) {
     /** @type {Site[]} */
     const sites = readList(data.sites, (row, index) => {
         const {usage, wholes} = figures(row);
+        // A site's only part or bucket has the site's figures, which the data need not repeat.
         /** @type {(part: any) => Part} */
         const readPart = (part) => {
             const [thread, type] = [threads[part.thread || 0], types[part.type || 0]];
@@ -183,7 +184,9 @@ function readSnapshot(data, additions) {
             wholes,
             stack: readStack(row.stack, frames),
             program: visibleText(row.program || ''),
-            buckets: () => readBuckets(row.buckets, usage),
+            buckets: () =>
+                readBuckets(row.buckets, usage)
+                    .map((bucket, _, all) => all.length > 1 ? bucket : {...bucket, usage}),
             parts: () => readList(row.parts, readPart),
         };
     });
