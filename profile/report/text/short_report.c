@@ -1,7 +1,7 @@
 /* The short report: the findings, the totals, and the commands that tell more. */
 #include "profile/report/text/short_report.h"
 
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/names.h"
 #include "profile/report/text/sections.h"
 
@@ -74,6 +74,8 @@ static void write_next_steps(struct report *report, struct report_source source)
     bool is_live_unsampled = !scan && report->is_sampled && snapshot->total->live.samples == 0 &&
                              !pfa_has_peak_passed(snapshot);
     write_text(out, "Next:\n");
+    if (snapshot->host && snapshot->host->are_descendants && source.kind == REPORT_OF_PROCESS)
+        SAY(out, "  Which descendant?             profalloc top ", WHOLE((double)snapshot->process_id), "\n");
     if (report->unnamed_modules.count != 0 && !is_run)
         offer(out, source, "Name the functions", "--debug-dir DIR");
     const char *wrapper = likely_wrapper(report->leading_stack);
@@ -104,7 +106,8 @@ void pfa_write_short_report(struct writer *out, const struct profalloc_snapshot 
     report.is_brief = true;
     pfa_write_summary(&report);
     pfa_write_unnamed_modules(&report);
-    if (!snapshot->other_malloc)
+    bool is_gone = source.kind == REPORT_OF_PROCESS && snapshot->host && snapshot->host->has_ended;
+    if (!snapshot->other_malloc && !is_gone)
         write_next_steps(&report, source);
 }
 

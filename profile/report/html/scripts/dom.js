@@ -122,7 +122,7 @@ function keepingFocus(change) {
         return;
     const heirs =
         ['[tabindex="0"]', 'button'].flatMap((kind) => [...section.querySelectorAll(kind)]);
-    /** @type {HTMLElement} */ (heirs.find(isShown))?.focus({preventScroll: true});
+    /** @type {HTMLElement} */ (heirs.find(isShown))?.focus();
 }
 
 /** @param {Element} target @param {() => void} redraw */

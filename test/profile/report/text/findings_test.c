@@ -1,4 +1,5 @@
 /* What the short report of a snapshot built by hand leads with, and what it offers next. */
+#include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/short_report.h"
 #include "test/profile/report/text/fixture.h"
 #include "test/profile/report/text/reading.h"
@@ -331,6 +332,11 @@ static void only_commands_that_work_on_the_source_are_offered(void **state)
     assert_lacks(next_steps(fake, REPORT_OF_CORE, "core"), "--for");
     assert_lacks(next_steps(fake, REPORT_OF_FILE, "a.json"), "--leaks");
     assert_contains(next_steps(fake, REPORT_OF_RUN, "./import"), "run --leaks -- ./import\n");
+    fake->snapshot.host = &(struct profalloc_host){ .are_descendants = true };
+    assert_contains(next_steps(fake, REPORT_OF_PROCESS, "77"), " profalloc top 77\n");
+    fake->snapshot.host = &(struct profalloc_host){ .has_ended = true };
+    pfa_write_short_report(capture(), &fake->snapshot, &(struct arena){ 0 }, (struct report_source){ REPORT_OF_PROCESS, "77" });
+    assert_lacks(captured(), "Next:");
 }
 
 static void a_first_row_that_looks_like_a_wrapper_can_be_looked_past(void **state)
