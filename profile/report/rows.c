@@ -94,7 +94,8 @@ static uint64_t kind_key(const struct profalloc_site *site)
 
 static uint64_t frame_key(const struct profalloc_frame *frame)
 {
-    return mix(mix_text(pfa_line_key(frame), frame->function), frame->line ? 0 : frame->address);
+    uint64_t place = frame->module ? frame->offset : frame->address;
+    return mix(mix_text(pfa_line_key(frame), frame->function), frame->line != 0 ? 0 : place);
 }
 
 /* `keys` has one for each site. Groups come in the order of their first sites. */

@@ -16,13 +16,18 @@ static void add_figure(struct table *table, const char *figure, const char *sign
         CELL(table, sign, change);
 }
 
-static void add_process(struct table *table, const struct profalloc_process *process)
+static void add_figures(struct table *table, const struct profalloc_process *process)
 {
-    CELL(table, WHOLE((double)process->process_id));
     add_figure(table, HUMAN_SIZE(process->live), process->live_change >= 1 ? "+" : "",
                HUMAN_SIZE(process->live_change));
     add_figure(table, HUMAN_SIZE(process->resident), process->resident_change >= 1 ? "+" : "",
                HUMAN_SIZE(process->resident_change));
+}
+
+static void add_process(struct table *table, const struct profalloc_process *process)
+{
+    CELL(table, WHOLE((double)process->process_id));
+    add_figures(table, process);
     pfa_write_name(&table->report->draft, process->program);
     pfa_end_row(table, process->was_killed  ? "; killed for memory"
                        : process->has_ended ? "; ended"
@@ -36,14 +41,27 @@ static void write_processes(struct report *report, const struct profalloc_host *
     add_figure(&table, "Heap", "", "Growth");
     add_figure(&table, "RSS", "", "Growth");
     pfa_end_row(&table, "Program");
-    size_t shown = 0;
+    struct profalloc_process others = { 0 };
+    size_t other_count = 0;
     double live = 0;
     for (size_t i = 0; i < host->process_count; i++) {
-        live += host->processes[i]->live;
-        if (i < (report->is_brief ? MOST_BRIEF_ROWS : MOST_ROWS) || host->processes[i]->has_ended) {
-            add_process(&table, host->processes[i]);
-            shown++;
+        const struct profalloc_process *process = host->processes[i];
+        live += process->live;
+        if (i < (report->is_brief ? MOST_BRIEF_ROWS : MOST_ROWS) || process->has_ended) {
+            add_process(&table, process);
+            continue;
         }
+        other_count++;
+        others.live += process->live;
+        others.resident += process->resident;
+        others.live_change += process->live_change;
+        others.resident_change += process->resident_change;
+    }
+    if (other_count != 0) {
+        CELL(&table, "-");
+        add_figures(&table, &others);
+        SAY(&report->draft, "(", UNSIGNED(other_count), " other process(es))");
+        pfa_end_row(&table, "");
     }
     if (host->are_descendants)
         SAY(report->out, "Its descendants hold more, ", HUMAN_SIZE(live),
@@ -51,8 +69,6 @@ static void write_processes(struct report *report, const struct profalloc_host *
     else
         write_text(report->out, "The processes:\n");
     pfa_write_table(&table);
-    if (shown < host->process_count)
-        SAY(report->out, "  (and ", UNSIGNED(host->process_count - shown), " more)\n");
     write_char(report->out, '\n');
 }
 

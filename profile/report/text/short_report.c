@@ -75,7 +75,8 @@ static void write_next_steps(struct report *report, struct report_source source)
                              !pfa_has_peak_passed(snapshot);
     write_text(out, "Next:\n");
     if (snapshot->host && snapshot->host->are_descendants && source.kind == REPORT_OF_PROCESS)
-        SAY(out, "  Which descendant?             profalloc top ", WHOLE((double)snapshot->process_id), "\n");
+        SAY(out, "  Which descendant?             profalloc top ",
+            WHOLE((double)snapshot->process_id), "\n");
     if (report->unnamed_modules.count != 0 && !is_run)
         offer(out, source, "Name the functions", "--debug-dir DIR");
     const char *wrapper = likely_wrapper(report->leading_stack);

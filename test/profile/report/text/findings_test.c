@@ -163,6 +163,18 @@ static void chunks_without_a_sample_have_a_row_and_no_stack(void **state)
     assert_lacks(text_of(pfa_format_text, fake), "unknown module");
 }
 
+static void processes_that_have_no_room_share_a_row(void **state)
+{
+    struct fake *fake = new_fake(0);
+    const struct profalloc_process worker = { 5, "worker", .resident = 3 * MIB, .live = MIB },
+                                   *workers[12];
+    for (size_t i = 0; i < COUNT_OF(workers); i++)
+        workers[i] = &worker;
+    fake->snapshot.host = &(struct profalloc_host){ .processes = workers, .process_count = 12 };
+    assert_contains(short_text(fake),
+                    " 5 1 MiB 3 MiB worker\n - 2 MiB 6 MiB (2 other process(es))\n");
+}
+
 static void files_of_one_name_and_unnamed_code_stay_apart(void **state)
 {
     struct fake *fake = new_fake(4);
@@ -335,7 +347,8 @@ static void only_commands_that_work_on_the_source_are_offered(void **state)
     fake->snapshot.host = &(struct profalloc_host){ .are_descendants = true };
     assert_contains(next_steps(fake, REPORT_OF_PROCESS, "77"), " profalloc top 77\n");
     fake->snapshot.host = &(struct profalloc_host){ .has_ended = true };
-    pfa_write_short_report(capture(), &fake->snapshot, &(struct arena){ 0 }, (struct report_source){ REPORT_OF_PROCESS, "77" });
+    pfa_write_short_report(capture(), &fake->snapshot, &(struct arena){ 0 },
+                           (struct report_source){ REPORT_OF_PROCESS, "77" });
     assert_lacks(captured(), "Next:");
 }
 
@@ -369,6 +382,7 @@ int main(void)
         cmocka_unit_test(lines_of_different_programs_stay_apart),
         cmocka_unit_test(a_heap_that_cannot_be_seen_is_said_first_and_has_no_verdict),
         cmocka_unit_test(chunks_without_a_sample_have_a_row_and_no_stack),
+        cmocka_unit_test(processes_that_have_no_room_share_a_row),
         cmocka_unit_test(files_of_one_name_and_unnamed_code_stay_apart),
         cmocka_unit_test(a_row_is_headed_by_the_frame_past_the_wrappers),
         cmocka_unit_test(the_first_rows_callers_are_the_programs_own),

@@ -43,11 +43,13 @@ function viewsOf({scan}) {
 }
 
 /** @param {Snapshot} snapshot */
-function firstView({total, scan, sites}) {
+function firstView({total, scan, sites, memory_at_mark}) {
     /** @type {(measure: Measure) => boolean} */
     const hasSites = (measure) => sites.some(({usage}) => usage[measure].bytes > 0);
     if (scan)
         return scan.unreachable.chunks > 0 ? 'leaked' : 'holders';
+    if (memory_at_mark && hasSites('change'))
+        return 'growth';
     if (hasSites('live') && total.live.bytes >= LEFTOVER_SHARE * total.at_peak.bytes)
         return 'live';
     if (hasSites('at_peak'))
