@@ -37,6 +37,15 @@ static int open_folder(int from, const char *path)
     return -1;
 }
 
+/* Closes the folder, and gives its parent or -1. The root of all is its own parent. */
+static int climb(int folder, int level)
+{
+    enum { MOST_LEVELS = 64 };
+    int parent = level < MOST_LEVELS ? open_folder(folder, "..") : -1;
+    close(folder);
+    return parent;
+}
+
 /* Reads the number after `key`, which is "" for a file of one number. */
 static bool read_number(int folder, const char *name, const char *key, uint64_t *number)
 {
@@ -90,7 +99,6 @@ static uint64_t room_in(struct cgroup_memory memory)
 
 struct cgroup_memory read_cgroup_memory(int process_id)
 {
-    enum { MOST_LEVELS = 64 };
     struct cgroup_memory tightest = { 0 };
     const struct version *version;
     int folder = open_cgroup(process_id, &version);
@@ -104,9 +112,7 @@ struct cgroup_memory read_cgroup_memory(int process_id)
             if (room_in(memory) < room_in(tightest))
                 tightest = memory;
         }
-        int parent = level < MOST_LEVELS ? open_folder(folder, "..") : -1;
-        close(folder);
-        folder = parent;
+        folder = climb(folder, level);
     }
     return tightest;
 }
@@ -151,6 +157,9 @@ struct kill_counter *open_kill_counter(int process_id)
     const struct version *version;
     struct stat status;
     int folder = open_cgroup(process_id, &version);
+    /* In version 2, a cgroup without the controller is counted in its nearest ancestor with it. */
+    for (int level = 1; folder >= 0 && faccessat(folder, version->events, F_OK, 0) != 0; level++)
+        folder = climb(folder, level);
     if (folder < 0)
         return NULL;
     fstat(folder, &status);

@@ -45,17 +45,24 @@ static const struct profalloc_snapshot *load(const struct ended_process *ended,
     return snapshot;
 }
 
-static void finish_file(const struct ended_process *ended, enum saved_moment moment, bool is_named)
+static void finish_files(const struct ended_process *ended, bool is_named)
 {
     struct arena arena = { 0 };
-    const struct profalloc_snapshot *snapshot = load(ended, moment, &arena);
-    if (snapshot) {
-        struct profalloc_host *host = host_of(snapshot, &arena);
-        host->has_ended = true;
-        host->was_killed = ended->row.was_killed;
-        if (is_named)
-            add_lines(snapshot, &ended->files, &arena);
-        save_profile(snapshot, ended->stem, kind_of(ended), moment);
+    const struct profalloc_snapshot *finished = NULL;
+    for (enum saved_moment moment = 0; moment < SAVED_MOMENTS; moment++) {
+        const struct profalloc_snapshot *snapshot = load(ended, moment, &arena);
+        if (!snapshot)
+            continue;
+        /* After a kill, the two are usually one reading. */
+        if (!finished || finished->time != snapshot->time) {
+            struct profalloc_host *host = host_of(snapshot, &arena);
+            host->has_ended = true;
+            host->was_killed = ended->row.was_killed;
+            if (is_named)
+                add_lines(snapshot, &ended->files, &arena);
+            finished = snapshot;
+        }
+        save_profile(finished, ended->stem, kind_of(ended), moment);
     }
     pfa_arena_free(&arena);
 }
@@ -101,8 +108,7 @@ void finish_endings(void)
         next = ended->next;
         bool is_named = ended->row.was_killed || (ended->highest_live >= LEAST_NAMED_HEAP &&
                                                   ++large_count <= MOST_NAMED_AT_ONCE);
-        for (enum saved_moment moment = 0; moment < SAVED_MOMENTS; moment++)
-            finish_file(ended, moment, is_named);
+        finish_files(ended, is_named);
         release_files(&ended->files);
         tell_of_ending(ended);
         remember(ended);

@@ -78,10 +78,24 @@ static void the_peak_stays_when_the_process_shrinks_and_the_server_restarts(void
         "wait $server; rm saved/*latest.json; start_server $master --save saved;"
         "await latest_holds 1M; kill -s USR1 $master; await grep -q 'json$' serve.log;"
         "grep -c 'has ended' serve.log; stat -c %a saved saved/*; holds saved/*Z.peak.json 45M;"
-        "! holds saved/*Z.latest.json 8M; profalloc report saved/*Z.peak.json");
+        "has_shrunk; profalloc report saved/*Z.peak.json");
     assert_memory_equal(output, "1\n700\n600\n600\n", strlen("1\n700\n600\n600\n"));
     assert_contains(output, "The process has ended");
     assert_contains(leading_row(output), guilty_line());
+}
+
+/* A launcher that waits, then a shell on profalloc, then the service: all with one id. */
+static void a_process_is_followed_through_each_exec(void **state)
+{
+    assert_string_equal(
+        on_own_host(
+            "mkfifo go; start_server --all --save saved; export hog;"
+            "sh -c 'read x; LD_PRELOAD=$BUILD/libprofalloc.so exec sh -c \"read x; exec $hog 24\"'"
+            " <go >>master.log & exec 3>go; echo >&3; has() { holds saved/$1.*latest.json $2; };"
+            "await has sh 0; echo >&3; await has hog 20M; if has sh 20M; then exit 1; fi; kill -s "
+            "KILL $!;"
+            "await grep -q '(hog) has ended' serve.log; ls saved | cut -d. -f1,4 | xargs"),
+        "hog.latest hog.peak sh.latest sh.peak\n");
 }
 
 #define OLD ".1.20200101T000000Z"
@@ -121,6 +135,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_contained_service_that_is_killed_leaves_its_guilty_line,
                                         make_cgroup, remove_cgroup),
         cmocka_unit_test(the_peak_stays_when_the_process_shrinks_and_the_server_restarts),
+        cmocka_unit_test(a_process_is_followed_through_each_exec),
         cmocka_unit_test(a_full_folder_loses_the_killed_last_and_nothing_foreign),
         cmocka_unit_test(each_bad_start_is_told_why),
     };

@@ -24,7 +24,7 @@ static void a_saved_profile_converts_to_what_the_process_wrote(void **state)
 
 static void a_profile_of_the_first_release_still_opens(void **state)
 {
-    const char *report = PROFALLOC("report", "heap.json").output;
+    const char *report = PROFALLOC("report", "heap.json", "-o", "-").output;
     assert_contains(report, "50000 byte(s)");
     assert_contains(report, "in load_table shop.c:");
     assert_int_equal(PROFALLOC("report", "heap.json", "-o", "heap.pb.gz").status, 0);
