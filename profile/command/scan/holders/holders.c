@@ -1,9 +1,7 @@
-/* Chooses the groups to list, names them, and splits each by the sites of its samples. */
+/* Chooses the groups to list, and names them. */
 #include "profile/command/scan/holders/holders.h"
 
 #include "profile/command/scan/array.h"
-#include "profile/inspect/snapshot/snapshot.h"
-#include "profile/inspect/snapshot/tally.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,19 +11,10 @@ enum {
     MOST_GROUPS_LISTED = 12, /* below one holder */
     /* Below a root's own groups, only a holder with this share of the heap is split further. */
     SHARE_TO_SPLIT = 1000,
-    MOST_SHARES = 12,
     /* Unsampled chunks are called after their site if this many samples nearly all agree. */
     LEAST_WITNESSES = 3,
 };
 #define LEAST_AGREEMENT 0.9
-
-/* NULL for a leak. */
-static struct group *group_of_sample(const struct holder_search *search, size_t index)
-{
-    uint32_t chunk = search->analysis->survey->samples[index].chunk;
-    return search->graph->ranks[chunk] != UNREACHED ? search->groups.items[search->group_of[chunk]]
-                                                    : NULL;
-}
 
 /* One pass finds the only label that can have a majority, and a second counts it. */
 static void find_favourites(struct holder_search *search)
@@ -33,7 +22,7 @@ static void find_favourites(struct holder_search *search)
     const struct survey *survey = search->analysis->survey;
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < survey->sample_count; i++) {
-            struct group *group = group_of_sample(search, i);
+            struct group *group = group_of_chunk(search, survey->samples[i].chunk);
             if (!group || group->label)
                 continue;
             const struct label *label = label_of_chunk(search, survey->samples[i].chunk);
@@ -123,66 +112,6 @@ static void list_groups(struct holder_search *search)
     }
     analysis->result->holders = process->holder->holders;
     analysis->result->holder_count = process->holder->holder_count;
-}
-
-static void add_share(struct analysis *analysis, struct map *shares, struct group *group,
-                      const struct sample *sample, const struct profalloc_site *site)
-{
-    struct holder_share *share = item_for(
-        &analysis->scratch, shares, (uint64_t)group->number << 32 | site->index, sizeof *share);
-    if (!share->site)
-        append(&analysis->scratch, &group->shares, share);
-    share->site = site;
-    amount_add(&share->amount,
-               fitted_amount(sample, scale_of_fit(&group->fit, group->total.bytes)));
-}
-
-static bool share_is_before(const void *a, const void *b, const void *unused)
-{
-    (void)unused;
-    return ((const struct holder_share *)a)->amount.bytes >
-           ((const struct holder_share *)b)->amount.bytes;
-}
-
-static void publish_shares(struct analysis *analysis, struct group *group)
-{
-    pfa_sort(&analysis->scratch, group->shares.items, group->shares.count, share_is_before, NULL);
-    size_t count = LESSER(group->shares.count, MOST_SHARES);
-    struct holder_share *copies = NEW(analysis->arena, struct holder_share, count);
-    const struct holder_share **shares = NEW(analysis->arena, const struct holder_share *, count);
-    for (size_t i = 0; i < count; i++) {
-        copies[i] = *(const struct holder_share *)group->shares.items[i];
-        pfa_amount_finish(&copies[i].amount);
-        shares[i] = &copies[i];
-    }
-    group->holder->shares = shares;
-    group->holder->share_count = count;
-}
-
-static void split_by_site(struct holder_search *search)
-{
-    struct analysis *analysis = search->analysis;
-    const struct survey *survey = analysis->survey;
-    struct map shares = { 0 };
-    for (size_t i = 0; i < survey->sample_count; i++) {
-        uint64_t size = size_of_chunk(search->chunks, survey->samples[i].chunk);
-        for (struct group *group = group_of_sample(search, i); group; group = group->parent)
-            add_to_fit(&group->fit, &survey->samples[i].sample, size);
-    }
-    for (size_t i = 0; i < survey->sample_count; i++) {
-        const struct sample *sample = &survey->samples[i].sample;
-        const struct profalloc_part *part = pfa_snapshot_part_of(analysis->snapshot, sample);
-        for (struct group *group = group_of_sample(search, i); part && group && group->parent;
-             group = group->parent) {
-            if (group->holder)
-                add_share(analysis, &shares, group, sample, part->site);
-        }
-    }
-    for (size_t i = 1; i < search->groups.count; i++) {
-        struct group *group = search->groups.items[i];
-        if (group->holder)
-            publish_shares(analysis, group);
-    }
 }
 
 /* Two containers in one object may have the same name, but not the same offset. */

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/fit.h"
 #include "profile/command/scan/graph/dominators.h"
 #include "profile/command/scan/graph/ways.h"
 
@@ -36,8 +35,6 @@ struct group {
     /* If it is listed. */
     struct list children;
     struct holder *holder;
-    struct fit fit;
-    struct list shares;
 };
 
 struct holder_search {
@@ -69,6 +66,16 @@ const struct label *label_roots(struct analysis *analysis, struct sharers sharer
 
 /* Frees the walk and the dominators. Begins the ways once there is memory for them. */
 void form_groups(struct holder_search *search);
+
+/* NULL for a leak. */
+static inline struct group *group_of_chunk(const struct holder_search *search, uint32_t chunk)
+{
+    return search->graph->ranks[chunk] != UNREACHED ? search->groups.items[search->group_of[chunk]]
+                                                    : NULL;
+}
+
+/* Gives each listed group's holder its largest sites. */
+void split_by_site(struct holder_search *search);
 
 /* Gives each listed group's holder a chain of pointers. */
 void find_chains(struct holder_search *search);

@@ -40,7 +40,7 @@ static void sampled_sites_add_up_to_the_exact_total(void **state)
     double sum = 0;
     for (size_t i = 0; i < snapshot->site_count; i++)
         sum += snapshot->sites[i]->usage->unreachable.bytes;
-    assert_in_range((uint64_t)sum, 400000, 500001);
+    assert_in_range((uint64_t)sum, 499990, 500010);
 }
 
 static void the_child_that_leaks_is_shown(void **state)

@@ -60,8 +60,10 @@ static void leak_trees()
 
 static void leak_every_size()
 {
-    for (size_t size = 16; size < 40 << 20; size += size / 8 + 1)
+    size_t lost = 0;
+    for (size_t size = 16; size < 40 << 20; lost += size, size += size / 8 + 1)
         ESCAPE(malloc(size));
+    printf("%zu\n", lost);
 }
 
 static void leak_resized()

@@ -1,5 +1,6 @@
 /* Builds, changes, frees and loses linked records as its seed has it, in three threads. As people
- * do, it writes only the fields that it uses. It also builds with -fsanitize=leak. */
+ * do, it writes only the fields that it uses. It prints how many bytes it has lost. It also builds
+ * with -fsanitize=leak. */
 #include "subject.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ struct record {
 struct record *slots[THREADS][SLOTS];
 static _Thread_local uint64_t state;
 static uint64_t seed;
+static _Atomic size_t lost_bytes;
 
 static uint32_t below(uint32_t limit)
 {
@@ -53,6 +55,14 @@ static void free_all(struct record *record)
     free(record);
 }
 
+static size_t bytes_below(const struct record *record)
+{
+    size_t bytes = record->size;
+    for (uint32_t i = 0; i < record->link_count; i++)
+        bytes += bytes_below(record->links[i]);
+    return bytes;
+}
+
 static void change(struct record **slot, struct record **other)
 {
     struct record *record = *slot;
@@ -71,6 +81,7 @@ static void change(struct record **slot, struct record **other)
         *slot = NULL;
     } else {
         /* The three usual mistakes: a shallow free, a cycle, and a pointer that is overwritten. */
+        lost_bytes += bytes_below(record) - (action < 97 ? record->size : 0);
         if (action < 97)
             free(record);
         else if (action == 97 && has_room(record))
@@ -99,4 +110,5 @@ int main(int count, char **arguments)
     work(0);
     for (int i = 1; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+    printf("%zu\n", (size_t)lost_bytes);
 }
