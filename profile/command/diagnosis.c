@@ -131,6 +131,21 @@ static char *find_reason(const char *program, const struct ending *ending, const
                     "is static, is set-uid or has LD_PRELOAD unset; " EARLIER_REPORTS);
 }
 
+/* One that has a second copy of the library for its malloc reports through that. */
+void tell_of_unseen_children(const struct log *log, int first_process_id)
+{
+    for (size_t i = 0; i < log->count; i++) {
+        const struct entry *entry = &log->entries[i];
+        int id = entry->note.process_id;
+        if (entry->note.event == RUN_STOOD_ASIDE && id != first_process_id &&
+            !find_entry(log, id, RUN_EXITED)) {
+            TELL("cannot see the heap of a child process: ", entry->text,
+                 " has a malloc of its own");
+            return;
+        }
+    }
+}
+
 void explain_missing_profile(const char *program, const struct ending *ending,
                              const struct log *log)
 {

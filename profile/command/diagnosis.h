@@ -7,3 +7,6 @@
 /* Prints nothing if the process ran its exit handlers: then it has spoken for itself. */
 void explain_missing_profile(const char *program, const struct ending *ending,
                              const struct log *log);
+
+/* Names the last descendant that had a malloc of its own. */
+void tell_of_unseen_children(const struct log *log, int first_process_id);

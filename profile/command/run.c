@@ -25,6 +25,7 @@ void run_action(int count, char **arguments)
     struct log scans = scanner != 0 ? read_log(workspace.scan_log) : (struct log){ 0 };
     remove_workspace(&workspace);
     if (has_run) {
+        tell_of_unseen_children(&log, ending.process_id);
         print_brief_reports(&log, ending.process_id);
         if (scanner != 0)
             print_scans(&scans, &log, ending.process_id);

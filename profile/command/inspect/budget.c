@@ -36,16 +36,19 @@ static double widest_rate(const struct profalloc_snapshot *snapshot)
 }
 
 static struct judgement range_of(const struct profalloc_snapshot *snapshot,
-                                 struct profalloc_amount amount, enum measure measure)
+                                 struct profalloc_amount amount, enum measure measure,
+                                 bool is_whole)
 {
     const struct profalloc_amount *peak = &snapshot->total->at_peak;
-    double rate = widest_rate(snapshot);
+    /* The allocator's count of the live heap misses nothing. */
+    bool is_counted = snapshot->is_counted && is_whole && measure == MEASURE_LIVE;
+    double rate = is_counted ? 0 : widest_rate(snapshot);
     double below = amount.bytes_margin, above = amount.bytes_margin;
     if (measure == MEASURE_PEAK) {
         /* Whatever the sizes, an estimate's variance is at most its bytes times the rate. */
         double deviation = square_root(amount.bytes * rate);
-        below = PEAK_EXCESS * deviation;
-        above = PEAK_SHORTFALL * deviation;
+        below = GREATER(below, PEAK_EXCESS * deviation);
+        above = GREATER(above, PEAK_SHORTFALL * deviation);
     }
     /* The first release gave a peak no margin, and did not count it. */
     if (measure == MEASURE_PEAK && peak->bytes_margin != 0 && !snapshot->has_gaps) {
@@ -62,17 +65,20 @@ static struct judgement range_of(const struct profalloc_snapshot *snapshot,
 static struct judgement judge_estimate(const struct profalloc_snapshot *snapshot,
                                        const bool *is_chosen, enum measure measure, uint64_t limit)
 {
-    struct profalloc_amount sum = { 0 }, cut = { 0 };
+    struct profalloc_amount sum = { 0 }, cut = { 0 }, unsampled = { 0 };
     if (!is_chosen)
         sum = *measured(snapshot->total, measure);
     for (size_t i = 0; is_chosen && i < snapshot->site_count; i++) {
         const struct profalloc_site *site = snapshot->sites[i];
-        if (is_chosen[i])
+        if (site->stack->is_unsampled)
+            pfa_amount_add(&unsampled, measured(site->usage, measure));
+        else if (is_chosen[i])
             pfa_amount_add(&sum, measured(site->usage, measure));
         else if (site->stack->is_truncated || site->stack->frame_count == 0)
             pfa_amount_add(&cut, measured(site->usage, measure));
     }
-    struct judgement result = range_of(snapshot, sum, measure);
+    struct judgement result = range_of(snapshot, sum, measure, !is_chosen);
+    result.most += unsampled.bytes + unsampled.bytes_margin; /* any function may have made them */
     double budget = (double)limit;
     if (snapshot->has_gaps || snapshot->sample_rate == 0)
         result.doubt = "sampling was off for a time; profile with it on throughout";

@@ -101,7 +101,7 @@ static bool matches(const char *pattern, const char *name)
 
 bool is_ignored(const struct profalloc_stack *stack)
 {
-    for (size_t i = 0; i < stack->frame_count; i++) {
+    for (size_t i = 0; i < stack->frame_count && !stack->is_unsampled; i++) {
         const struct profalloc_frame *frame = stack->frames[i];
         const char *module = frame->module ? frame->module->path : "<unknown module>";
         for (char **rule = rules.patterns; rule != rules.patterns + rules.count; rule++) {

@@ -137,6 +137,8 @@ static void a_missing_profile_is_explained(void **state)
     shell(
         "echo 'void *malloc(unsigned long n) { return 0; } int main(void) {}' | $CC -xc - -o own");
     assert_refused(PROFALLOC("run", "./own"), 0, "./own has a malloc of its own");
+    assert_contains(PROFALLOC("run", "sh", "-c", "./own; exec true").errors,
+                    "child process: ./own has a malloc");
     assert_refused(PROFALLOC("run", LINKED_SUBJECT, "skip_exit_handlers"), 0, "with _exit");
 }
 

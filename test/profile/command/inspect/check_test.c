@@ -1,8 +1,9 @@
 /* profalloc check passes only what is surely within its budget. */
+#include "profile/command/inspect/budget.h"
 #include "profile/command/inspect/selection.h"
 #include "test/profile/command/inspect/profiles.h"
 
-enum { WITHIN, OVER, CANNOT_TELL };
+enum { PASSES, FAILS, CANNOT_TELL };
 
 static void assert_verdict(struct outcome outcome, int status, const char *text)
 {
@@ -13,14 +14,14 @@ static void assert_verdict(struct outcome outcome, int status, const char *text)
 static void an_exact_profile_is_judged_to_the_byte(void **state)
 {
     assert_verdict(PROFALLOC("check", "heap.json", "--in", "load_table", "--max-live", "52,000"),
-                   WITHIN, "Within budget: 52000 bytes");
-    assert_verdict(PROFALLOC("check", "--in=load_table", "--max-live=51999", "heap.json"), OVER,
+                   PASSES, "Within budget: 52000 bytes");
+    assert_verdict(PROFALLOC("check", "--in=load_table", "--max-live=51999", "heap.json"), FAILS,
                    "load_table shop.c:");
-    assert_verdict(PROFALLOC("check", "heap.json", "--in", "main", "--max-live", "52000"), OVER,
+    assert_verdict(PROFALLOC("check", "heap.json", "--in", "main", "--max-live", "52000"), FAILS,
                    "serve");
-    assert_verdict(PROFALLOC("check", "heap.json", "--max-live", " 0.1 mb"), WITHIN, "Within");
+    assert_verdict(PROFALLOC("check", "heap.json", "--max-live", " 0.1 mb"), PASSES, "Within");
     assert_verdict(PROFALLOC("check", "heap.json", "--max-live", "100k", "--max-peak", "100k"),
-                   OVER, "work shop.c:");
+                   FAILS, "work shop.c:");
 }
 
 static void what_cannot_be_told_never_passes(void **state)
@@ -33,7 +34,7 @@ static void what_cannot_be_told_never_passes(void **state)
     edit("s/\"has_gaps\":false/\"has_gaps\":true/");
     assert_verdict(PROFALLOC("check", "edited.json", "--max-live", "1G"), CANNOT_TELL,
                    "sampling was off");
-    assert_verdict(PROFALLOC("check", "edited.json", "--max-live", "1"), OVER, "Over");
+    assert_verdict(PROFALLOC("check", "edited.json", "--max-live", "1"), FAILS, "Over");
     edit("s/\"is_truncated\":false/\"is_truncated\":true/g");
     assert_verdict(PROFALLOC("check", "edited.json", "--in", "serve", "--max-live", "20k"),
                    CANNOT_TELL, "--stack-depth");
@@ -45,13 +46,26 @@ static void a_sampled_profile_is_judged_with_its_margin(void **state)
     const char *near = formatted("%.0f", load("late.json")->total->live.bytes + 1000);
     for (int i = 0; i < 2; i++) {
         const char *flag = i == 0 ? "--max-live" : "--max-peak";
-        assert_verdict(PROFALLOC("check", "late.json", flag, "4M"), WITHIN, "likely from");
+        assert_verdict(PROFALLOC("check", "late.json", flag, "4M"), PASSES, "likely from");
         assert_verdict(PROFALLOC("check", "late.json", flag, near), CANNOT_TELL, "straddles");
-        assert_verdict(PROFALLOC("check", "late.json", flag, "1M"), OVER, "Over");
+        assert_verdict(PROFALLOC("check", "late.json", flag, "1M"), FAILS, "Over");
     }
     RUN_SHOP(SHOP, "15", "PROFALLOC_SAMPLE_RATE=1T", "PROFALLOC_SEED=1");
     /* No sample was taken, but the allocator has counted the chunks. */
-    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), OVER, "not sampled");
+    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "0"), FAILS, "not sampled");
+    assert_verdict(PROFALLOC("check", "late.json", "--max-live", "200k"), PASSES, "Within");
+}
+
+static void what_no_sample_stands_for_may_be_any_function_s(void **state)
+{
+    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
+    struct profalloc_snapshot *snapshot = (struct profalloc_snapshot *)load("late.json");
+    bool *is_chosen = test_calloc(snapshot->site_count, sizeof *is_chosen);
+    assert_int_not_equal(choose_sites(snapshot, "load_table", is_chosen), 0);
+    assert_int_equal(judge(snapshot, is_chosen, MEASURE_LIVE, MIB).verdict, WITHIN);
+    ((struct profalloc_stack *)snapshot->sites[0]->stack)->is_unsampled = 1;
+    assert_int_equal(judge(snapshot, is_chosen, MEASURE_LIVE, MIB).verdict, UNDECIDED);
+    test_free(is_chosen);
 }
 
 static void a_want_of_memory_gives_no_verdict(void **state)
@@ -99,6 +113,7 @@ int main(void)
         WITH_PROFILE(an_exact_profile_is_judged_to_the_byte),
         WITH_PROFILE(what_cannot_be_told_never_passes),
         WITH_PROFILE(a_sampled_profile_is_judged_with_its_margin),
+        WITH_PROFILE(what_no_sample_stands_for_may_be_any_function_s),
         WITH_PROFILE(a_want_of_memory_gives_no_verdict),
         cmocka_unit_test(functions_match_as_people_type_them),
     };

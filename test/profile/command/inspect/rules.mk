@@ -8,7 +8,7 @@ $(INSPECT_TESTS)/programs/shop.next: test/profile/command/inspect/programs/shop.
 
 $(addprefix $(INSPECT_TESTS)/,report_test growth_test period_test check_test): $(SNAPSHOT_OBJECTS) | \
     $(COMMAND) $(INSPECT_TESTS)/programs/shop.next
-$(INSPECT_TESTS)/check_test: $(call objects,profile/command/inspect/selection.c)
+$(INSPECT_TESTS)/check_test: $(call objects,$(addprefix profile/command/inspect/,budget.c selection.c))
 
 $(BUILD)/test/fuzz/saved_profile_fuzz: $(SNAPSHOT_OBJECTS)
 FUZZ_SEEDS_saved_profile := test/profile/command/inspect/first_release.json
