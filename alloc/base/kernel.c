@@ -1,7 +1,8 @@
 /* Bare system calls, and the clock in the kernel's vDSO. */
 #include "alloc/base/kernel.h"
 
-#include <elf.h>
+#include "alloc/base/elf_segments.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -21,17 +22,14 @@ static int clock_by_system_call(clockid_t clock, struct timespec *time)
 static const void *dynamic_table(const Elf64_Ehdr *image, int64_t tag)
 {
     const char *base = (const char *)image;
-    const Elf64_Phdr *headers = (const void *)(base + image->e_phoff);
-    for (size_t i = 0; i < image->e_phnum; i++) {
-        if (headers[i].p_type != PT_DYNAMIC)
-            continue;
-        for (const Elf64_Dyn *entry = (const void *)(base + headers[i].p_vaddr);
-             entry->d_tag != DT_NULL; entry++) {
-            uintptr_t address = entry->d_un.d_ptr;
-            /* The loader has added the base already wherever it could write. */
-            if (entry->d_tag == tag)
-                return address < (uintptr_t)base ? base + address : (const void *)address;
-        }
+    const Elf64_Phdr *dynamic =
+        find_segment((const void *)(base + image->e_phoff), image->e_phnum, PT_DYNAMIC, 0);
+    for (const Elf64_Dyn *entry = dynamic ? (const void *)(base + dynamic->p_vaddr) : NULL;
+         entry && entry->d_tag != DT_NULL; entry++) {
+        uintptr_t address = entry->d_un.d_ptr;
+        /* The loader has added the base already wherever it could write. */
+        if (entry->d_tag == tag)
+            return address < (uintptr_t)base ? base + address : (const void *)address;
     }
     return NULL;
 }

@@ -1,6 +1,8 @@
 /* Follows a module's dynamic section to its names. */
 #include "alloc/entry/exports.h"
 
+#include "alloc/base/elf_segments.h"
+
 #include <string.h>
 
 struct hash_header {
@@ -11,10 +13,9 @@ struct hash_header {
 struct dynamic_module pfa_dynamic_module(const struct dl_phdr_info *info)
 {
     struct dynamic_module module = { .base = info->dlpi_addr };
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            module.dynamic = (const void *)(module.base + info->dlpi_phdr[i].p_vaddr);
-    }
+    const ElfW(Phdr) *dynamic = find_segment(info->dlpi_phdr, info->dlpi_phnum, PT_DYNAMIC, 0);
+    if (dynamic)
+        module.dynamic = (const void *)(module.base + dynamic->p_vaddr);
     return module;
 }
 

@@ -2,6 +2,7 @@
  * sum may wrap around, so a value can lead to any address. */
 #include "alloc/entry/libc_symbols.h"
 
+#include "alloc/base/elf_segments.h"
 #include "alloc/base/os.h"
 #include "alloc/entry/exports.h"
 #include "alloc/entry/libc_names.h"
@@ -49,13 +50,7 @@ static const struct {
 
 static const ElfW(Phdr) * segment_at(const struct dl_phdr_info *info, uintptr_t address)
 {
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            address - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            return segment;
-    }
-    return NULL;
+    return segment_holding(info->dlpi_phdr, info->dlpi_phnum, address - info->dlpi_addr);
 }
 
 static void redirect(const struct dl_phdr_info *info, struct dynamic_module own)

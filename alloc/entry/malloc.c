@@ -1,4 +1,5 @@
 /* The C library's allocation functions. */
+#include "alloc/base/sparse.h"
 #include "alloc/entry/allocator.h"
 #include "alloc/entry/own_malloc.h"
 #include "alloc/entry/wrappable.h"
@@ -6,7 +7,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define CALLER __builtin_return_address(0)
 /* Keeps each fast path within the fewest instruction cache lines. */
@@ -46,7 +46,7 @@ EXPORTED void *calloc(size_t count, size_t size)
 {
     size_t total = saturating_product(count, size);
     void *chunk = allocate_small(total);
-    return chunk ? memset(chunk, 0, total) : pfa_allocate_zeroed(total, 1, CALLER);
+    return chunk ? clear_block(chunk, total) : pfa_allocate_zeroed(total, 1, CALLER);
 }
 
 FAST_PATH void *reallocate(void *chunk, size_t size)
@@ -118,6 +118,5 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED size_t malloc_usable_size(void *chunk)
 {
-    const struct slab *slab = slab_of(chunk);
-    return slab ? slab_chunk_size(slab) : 0;
+    return usable_size_of(chunk);
 }

@@ -1,12 +1,12 @@
 /* mallocx and its siblings. They use whichever heap malloc uses, since programs mix the two. */
 #include "alloc/entry/jemalloc/jemalloc.h"
 
+#include "alloc/base/sparse.h"
 #include "alloc/entry/allocator.h"
 #include "alloc/entry/own_malloc.h"
 #include "alloc/entry/slow_paths.h"
 
 #include <malloc.h>
-#include <string.h>
 
 #define CALLER __builtin_return_address(0)
 
@@ -18,15 +18,11 @@ static size_t alignment_in(int flags)
     return (size_t)1 << (flags & ALIGNMENT_EXPONENT);
 }
 
-/* Writes only where it must, so that pages which were never touched stay out of the RSS. */
-static void clear(char *chunk, size_t from, size_t to)
+static void clear_from(char *chunk, size_t offset)
 {
-    for (size_t length; from < to; from += length) {
-        char *piece = chunk + from;
-        length = LESSER(to - from, SMALLEST_PAGE - (uintptr_t)piece % SMALLEST_PAGE);
-        if (piece[0] != 0 || memcmp(piece, piece + 1, length - 1) != 0)
-            memset(piece, 0, length);
-    }
+    size_t usable = malloc_usable_size(chunk);
+    if (offset < usable)
+        clear_block(chunk + offset, usable - offset);
 }
 
 static void *allocate_from_program(size_t size, int flags)
@@ -36,7 +32,7 @@ static void *allocate_from_program(size_t size, int flags)
         chunk = malloc(size);
     else if (posix_memalign(&chunk, alignment_in(flags), size) != 0)
         return NULL;
-    return chunk && flags & ZEROED ? memset(chunk, 0, size) : chunk;
+    return chunk && flags & ZEROED ? clear_block(chunk, size) : chunk;
 }
 
 /* ZEROED covers all that is usable, which is what lets rallocx promise zeros after growth. */
@@ -46,7 +42,7 @@ static void *allocate(size_t size, int flags, const void *caller)
                   : flags & ZEROED  ? pfa_allocate_zeroed(size, alignment_in(flags), caller)
                                     : pfa_allocate_aligned(size, alignment_in(flags), caller);
     if (chunk && flags & ZEROED)
-        clear(chunk, size, malloc_usable_size(chunk));
+        clear_from(chunk, size);
     return chunk;
 }
 
@@ -74,7 +70,7 @@ static void *realign(void *chunk, size_t usable, size_t size, int flags, const v
         return chunk;
     void *moved = allocate(size, flags, caller);
     if (moved) {
-        memcpy(moved, chunk, LESSER(usable, size));
+        copy_block(moved, chunk, LESSER(usable, size));
         free_as_the_program_does(chunk);
     }
     return moved;
@@ -93,7 +89,7 @@ void *rallocx(void *chunk, size_t size, int flags)
                    : is_ours  ? pfa_reallocate(chunk, size, CALLER)
                               : realloc(chunk, size);
     if (result && flags & ZEROED)
-        clear(result, LESSER(usable, size), malloc_usable_size(result));
+        clear_from(result, LESSER(usable, size));
     return result;
 }
 

@@ -1,6 +1,7 @@
 /* Searches the loaded modules for an exported symbol. */
 #include "alloc/entry/new/lookup.h"
 
+#include "alloc/base/elf_segments.h"
 #include "alloc/entry/exports.h"
 
 enum closeness { NOT_FOUND, UNRELATED, NEEDED_BY_CALLER, CALLER_ITSELF };
@@ -24,12 +25,8 @@ static int note_calling_module(struct dl_phdr_info *info, size_t size, void *con
 {
     (void)size;
     struct search *search = context;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            search->caller - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            search->calling_module = pfa_dynamic_module(info);
-    }
+    if (segment_holding(info->dlpi_phdr, info->dlpi_phnum, search->caller - info->dlpi_addr))
+        search->calling_module = pfa_dynamic_module(info);
     return search->calling_module.dynamic != NULL;
 }
 

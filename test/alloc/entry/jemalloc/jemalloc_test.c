@@ -22,9 +22,11 @@ static void nallocx_foretells_the_usable_size(void **state)
             char *chunk = mallocx(size, flags);
             assert_non_null(chunk);
             assert_int_equal((uintptr_t)chunk % ((size_t)1 << exponent), 0);
-            size_t usable = nallocx(size, flags);
-            assert_true(usable >= size);
-            assert_int_equal(sallocx(chunk, 0), usable);
+            size_t usable = sallocx(chunk, 0);
+            assert_in_range(nallocx(size, flags), size, usable);
+            /* Beyond that, a cached chunk serves if it happens to lie right, and may be larger. */
+            if (((size_t)1 << exponent) <= 2 * MIB)
+                assert_int_equal(nallocx(size, flags), usable);
             assert_int_equal(xallocx(chunk, size, size, flags), usable);
             sdallocx(chunk, size, flags);
         }
