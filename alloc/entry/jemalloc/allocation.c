@@ -118,5 +118,7 @@ size_t nallocx(size_t size, int flags)
         return chunk_size_of(small_class_of(rounded));
     if (size <= LARGEST_CLASS_SIZE && alignment <= HUGE_PAGE_SIZE)
         return chunk_size_of(large_class_of(size));
-    return align_up(size + LARGE_LEAD, UNIT_SIZE) - LARGE_LEAD;
+    size_t grain =
+        size > LARGEST_SEGMENT_CHUNK ? GREATER(UNIT_SIZE, pfa_os_page_size()) : UNIT_SIZE;
+    return align_up(size + LARGE_LEAD, grain) - LARGE_LEAD;
 }
