@@ -151,22 +151,13 @@ struct list pfa_source_lines(struct arena *arena, const struct profalloc_snapsho
     return group_sites(arena, snapshot, keys);
 }
 
-static struct list alike_sites(struct arena *arena, const struct profalloc_snapshot *snapshot)
+/* Stacks share most of their frames, so `frame_keys` keeps the key of each. */
+static uint64_t stack_key(const struct profalloc_stack *stack, const uint64_t *frame_keys)
 {
-    uint64_t *keys = ARENA_NEW(arena, uint64_t, snapshot->site_count);
-    uint64_t *frame_keys = ARENA_NEW(arena, uint64_t, snapshot->frame_count);
-    if (!keys || !frame_keys)
-        return (struct list){ 0 };
-    for (size_t i = 0; i < snapshot->frame_count; i++)
-        frame_keys[i] = frame_key(snapshot->frames[i]);
-    for (size_t i = 0; i < snapshot->site_count; i++) {
-        const struct profalloc_stack *stack = snapshot->sites[i]->stack;
-        keys[i] =
-            mix(mix(kind_key(snapshot->sites[i]), stack->is_truncated != 0), stack->is_folded != 0);
-        for (size_t j = 0; j < stack->frame_count; j++)
-            keys[i] = mix(keys[i], frame_keys[stack->frames[j]->index]);
-    }
-    return group_sites(arena, snapshot, keys);
+    uint64_t key = mix(stack->is_truncated != 0, stack->is_folded != 0);
+    for (size_t i = 0; i < stack->frame_count; i++)
+        key = mix(key, frame_keys[stack->frames[i]->index]);
+    return key;
 }
 
 static void *copy_of(struct arena *arena, const void *original, size_t size)
@@ -175,6 +166,39 @@ static void *copy_of(struct arena *arena, const void *original, size_t size)
     return copy ? memcpy(copy, original, size) : NULL;
 }
 #define COPY_OF(arena, original) copy_of(arena, original, sizeof *(original))
+
+static bool has_more_resident(const void *a, const void *b, const void *unused)
+{
+    (void)unused;
+    return ((const struct profalloc_mapping_site *)a)->resident >
+           ((const struct profalloc_mapping_site *)b)->resident;
+}
+
+/* By stack, or by source line if `frame_keys` is NULL. A sum has the stack and the index of its
+ * largest site. */
+static struct list sum_mappings(struct arena *arena, const struct profalloc_snapshot *snapshot,
+                                const uint64_t *frame_keys)
+{
+    struct map by_key = { 0 };
+    struct list sums = { 0 };
+    for (size_t i = 0; i < snapshot->mapping_site_count; i++) {
+        const struct profalloc_mapping_site *site = snapshot->mapping_sites[i];
+        uint64_t key = frame_keys ? stack_key(site->stack, frame_keys)
+                                  : pfa_line_key(pfa_origin_of(site->stack));
+        struct profalloc_mapping_site *sum = pfa_map_get(&by_key, key);
+        if (sum)
+            add_mapping_site(sum, site);
+        else if ((sum = COPY_OF(arena, site)) && pfa_map_put(arena, &by_key, key, sum))
+            pfa_list_append(arena, &sums, sum);
+    }
+    pfa_sort(arena, sums.items, sums.count, has_more_resident, NULL);
+    return sums;
+}
+
+struct list pfa_mapping_lines(struct arena *arena, const struct profalloc_snapshot *snapshot)
+{
+    return sum_mappings(arena, snapshot, NULL);
+}
 
 static bool is_smaller_bucket(const void *a, const void *b, const void *unused)
 {
@@ -293,10 +317,9 @@ static void merge_peaks(struct merge *merge, struct profalloc_snapshot *snapshot
     snapshot->peak_count = peaks.count;
 }
 
-static const struct profalloc_snapshot *
-merged_snapshot(struct arena *arena, const struct profalloc_snapshot *snapshot, struct list groups)
+static void merge_sites(struct arena *arena, struct profalloc_snapshot *snapshot,
+                        struct list groups)
 {
-    struct profalloc_snapshot *merged = COPY_OF(arena, snapshot);
     const struct profalloc_site **sites =
         ARENA_NEW(arena, const struct profalloc_site *, groups.count);
     struct merge merge = { arena, ARENA_NEW(arena, struct profalloc_site *, snapshot->site_count),
@@ -306,7 +329,7 @@ merged_snapshot(struct arena *arena, const struct profalloc_snapshot *snapshot, 
         const struct site_group *group = groups.items[i];
         struct profalloc_site *site = COPY_OF(arena, group->sites[0]);
         if (arena->has_failed)
-            return snapshot;
+            return;
         site->index = i;
         sites[i] = site;
         for (size_t j = 0; j < group->site_count; j++)
@@ -314,20 +337,35 @@ merged_snapshot(struct arena *arena, const struct profalloc_snapshot *snapshot, 
         if (group->site_count > 1)
             join_sites(arena, site, group);
     }
-    merged->sites = sites;
-    merged->site_count = groups.count;
-    merge_peaks(&merge, merged);
+    snapshot->sites = sites;
+    snapshot->site_count = groups.count;
+    merge_peaks(&merge, snapshot);
     struct profalloc_scan *scan = snapshot->scan ? COPY_OF(arena, snapshot->scan) : NULL;
     if (scan)
         scan->holders = merge_holders(&merge, scan->holders, scan->holder_count);
-    merged->scan = scan;
-    return arena->has_failed ? snapshot : merged;
+    snapshot->scan = scan;
 }
 
 const struct profalloc_snapshot *pfa_merge_alike_sites(struct arena *arena,
                                                        const struct profalloc_snapshot *snapshot)
 {
-    struct list groups = alike_sites(arena, snapshot);
-    bool has_alike = groups.count != 0 && groups.count < snapshot->site_count;
-    return has_alike ? merged_snapshot(arena, snapshot, groups) : snapshot;
+    struct profalloc_snapshot *merged = COPY_OF(arena, snapshot);
+    uint64_t *keys = ARENA_NEW(arena, uint64_t, snapshot->site_count);
+    uint64_t *frame_keys = ARENA_NEW(arena, uint64_t, snapshot->frame_count);
+    if (!merged || !keys || !frame_keys)
+        return snapshot;
+    for (size_t i = 0; i < snapshot->frame_count; i++)
+        frame_keys[i] = frame_key(snapshot->frames[i]);
+    for (size_t i = 0; i < snapshot->site_count; i++)
+        keys[i] =
+            mix(stack_key(snapshot->sites[i]->stack, frame_keys), kind_key(snapshot->sites[i]));
+    struct list groups = group_sites(arena, snapshot, keys);
+    if (groups.count != 0 && groups.count < snapshot->site_count)
+        merge_sites(arena, merged, groups);
+    struct list mappings = sum_mappings(arena, snapshot, frame_keys);
+    for (size_t i = 0; i < mappings.count; i++)
+        ((struct profalloc_mapping_site *)mappings.items[i])->index = i;
+    merged->mapping_sites = (const void *)mappings.items;
+    merged->mapping_site_count = mappings.count;
+    return arena->has_failed ? snapshot : merged;
 }

@@ -33,6 +33,18 @@ struct site_group {
 /* A struct site_group for each source line. A line that forty stacks reach is forty sites. */
 struct list pfa_source_lines(struct arena *arena, const struct profalloc_snapshot *snapshot);
 
+/* A struct profalloc_mapping_site for each source line, most resident bytes first. */
+struct list pfa_mapping_lines(struct arena *arena, const struct profalloc_snapshot *snapshot);
+
+static inline void add_mapping_site(struct profalloc_mapping_site *sum,
+                                    const struct profalloc_mapping_site *site)
+{
+    sum->mapped += site->mapped;
+    sum->resident += site->resident;
+    sum->count += site->count;
+    sum->resident_change += site->resident_change;
+}
+
 /* A compiler may make many calls of one, as when it unrolls a loop, so stacks can differ in nothing
  * but addresses. Returns a snapshot in which those are one site; it points into the original. */
 const struct profalloc_snapshot *pfa_merge_alike_sites(struct arena *arena,

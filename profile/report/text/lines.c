@@ -8,7 +8,7 @@
 /* The lines of one table, each with the site that has most of its figure. */
 struct line {
     const struct profalloc_usage *usage;
-    const struct profalloc_site *largest;
+    const struct profalloc_site *largest, *suspect;
     size_t site_count;
     bool may_be_noise;
 };
@@ -40,7 +40,35 @@ static void write_name(struct report *report, const void *item)
         pfa_write_site_number(report, out, line->largest);
         write_char(out, ')');
     }
+    if (line->suspect) {
+        write_text(out, ", perhaps from ");
+        pfa_write_site_origin(report, out, line->suspect);
+    }
     write_text(out, line->may_be_noise ? "; may be noise" : "");
+}
+
+/* For chunks without a sample: the site that has allocated most of their size, if any has. */
+static const struct profalloc_site *suspect_for(const struct profalloc_snapshot *snapshot,
+                                                const struct profalloc_site *unsampled)
+{
+    const struct profalloc_site *best = NULL;
+    double most = 0;
+    if (!unsampled->stack->is_unsampled || unsampled->part_count == 0)
+        return NULL;
+    const struct profalloc_part *wanted = unsampled->parts[0];
+    for (size_t i = 0; i < snapshot->site_count && wanted->chunk_size != 0; i++) {
+        const struct profalloc_site *site = snapshot->sites[i];
+        for (size_t j = 0; j < site->part_count && !site->stack->is_unsampled; j++) {
+            const struct profalloc_part *part = site->parts[j];
+            bool has_size = part->chunk_size == wanted->chunk_size ||
+                            part->type->size_class == wanted->chunk_size;
+            if (has_size && part->usage->allocated.count > most) {
+                most = part->usage->allocated.count;
+                best = site;
+            }
+        }
+    }
+    return best;
 }
 
 static struct line line_of(const struct site_group *group, size_t measure)
@@ -72,8 +100,9 @@ static struct list with_mappings(struct report *report)
     struct list groups = { 0 };
     for (size_t i = 0; i < report->lines.count; i++)
         pfa_list_append(report->scratch, &groups, report->lines.items[i]);
-    for (size_t i = 0; i < report->snapshot->mapping_site_count; i++) {
-        const struct profalloc_mapping_site *site = report->snapshot->mapping_sites[i];
+    struct list mappings = pfa_mapping_lines(report->scratch, report->snapshot);
+    for (size_t i = 0; i < mappings.count; i++) {
+        const struct profalloc_mapping_site *site = mappings.items[i];
         struct mapping_line *line =
             site->resident_change != 0 ? ARENA_NEW(report->scratch, struct mapping_line, 1) : NULL;
         if (!line)
@@ -122,11 +151,13 @@ const struct profalloc_stack *pfa_write_line_table(struct report *report, struct
         return NULL;
     for (size_t i = 0; i < leaders.count; i++) {
         lines[i] = line_of(leaders.items[i], table.measure);
+        lines[i].suspect = suspect_for(report->snapshot, lines[i].largest);
         leaders.items[i] = &lines[i];
     }
+    report->has_unsampled_lead |= lines[0].largest->stack->is_unsampled != 0;
     rows.usage_offset = offsetof(struct line, usage);
     pfa_write_leaders(report, rows, &layout, &leaders);
-    return lines[0].largest->stack;
+    return (lines[0].suspect ? lines[0].suspect : lines[0].largest)->stack;
 }
 
 void pfa_write_lines_section(struct report *report)

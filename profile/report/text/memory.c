@@ -74,10 +74,11 @@ static void add_mapping_figures(struct table *table, const struct profalloc_mapp
     CELL(table, UNSIGNED(site->count));
 }
 
-const struct profalloc_stack *pfa_write_mapping_table(struct report *report, size_t most_rows)
+static const struct profalloc_stack *
+write_mappings(struct report *report, const struct profalloc_mapping_site *const *sites,
+               size_t count, size_t most_rows)
 {
-    const struct profalloc_snapshot *snapshot = report->snapshot;
-    if (snapshot->mapping_site_count == 0)
+    if (count == 0)
         return NULL;
     struct table table = { .report = report };
     CELL(&table, "Resident");
@@ -85,25 +86,26 @@ const struct profalloc_stack *pfa_write_mapping_table(struct report *report, siz
     CELL(&table, "Count");
     pfa_end_row(&table, "Mapped at");
     struct profalloc_mapping_site others = { 0 };
-    for (size_t i = 0; i < snapshot->mapping_site_count; i++) {
-        const struct profalloc_mapping_site *site = snapshot->mapping_sites[i];
-        if (i < most_rows) {
-            add_mapping_figures(&table, site);
-            write_mapping_name(report, &report->draft, site);
-            pfa_end_row(&table, "");
-        } else {
-            others.resident += site->resident;
-            others.mapped += site->mapped;
-            others.count += site->count;
-        }
+    for (size_t i = 0; i < LESSER(count, most_rows); i++) {
+        add_mapping_figures(&table, sites[i]);
+        write_mapping_name(report, &report->draft, sites[i]);
+        pfa_end_row(&table, "");
     }
-    if (most_rows < snapshot->mapping_site_count) {
+    for (size_t i = most_rows; i < count; i++)
+        add_mapping_site(&others, sites[i]);
+    if (most_rows < count) {
         add_mapping_figures(&table, &others);
-        pfa_end_others_row(&table, snapshot->mapping_site_count - most_rows, "site");
+        pfa_end_others_row(&table, count - most_rows, "site");
     }
     write_text(report->out, "The program's own calls of mmap for anonymous memory:\n");
     pfa_write_table(&table);
-    return snapshot->mapping_sites[0]->stack;
+    return sites[0]->stack;
+}
+
+const struct profalloc_stack *pfa_write_mapping_table(struct report *report, size_t most_rows)
+{
+    struct list lines = pfa_mapping_lines(report->scratch, report->snapshot);
+    return write_mappings(report, (const void *)lines.items, lines.count, most_rows);
 }
 
 void pfa_write_mappings_section(struct report *report)
@@ -112,7 +114,8 @@ void pfa_write_mappings_section(struct report *report)
     if (snapshot->mapping_site_count == 0)
         return;
     pfa_write_title(report, "Mappings");
-    pfa_write_mapping_table(report, report->most_rows);
+    write_mappings(report, snapshot->mapping_sites, snapshot->mapping_site_count,
+                   report->most_rows);
     write_char(report->out, '\n');
     for (size_t i = 0; i < LESSER(snapshot->mapping_site_count, report->most_rows); i++) {
         write_mapping_name(report, report->out, snapshot->mapping_sites[i]);

@@ -24,6 +24,7 @@ struct report {
     struct origins origins;                      /* filled when the first site is named */
     struct list lines;                           /* filled for the first table of them */
     const struct profalloc_stack *leading_stack; /* of the first row of the findings, or NULL */
+    bool has_unsampled_lead; /* some table's first row is of chunks without a sample */
     struct list unnamed_modules;
     struct map is_module_noted;
     struct writer draft; /* text on its way to the scratch arena */

@@ -84,8 +84,7 @@ static void write_next_steps(struct report *report, struct report_source source)
         offer_with(out, source, "Is the first row a wrapper?",
                    scan && source.kind != REPORT_OF_FILE ? "--leaks --wrapper" : "--wrapper",
                    wrapper);
-    bool is_first_unsampled = report->leading_stack && report->leading_stack->is_unsampled;
-    if (is_run && (are_leaks_unsampled || is_live_unsampled || is_first_unsampled))
+    if (is_run && (are_leaks_unsampled || is_live_unsampled || report->has_unsampled_lead))
         offer(out, source, "Record every allocation", scan ? "--rate 1 --leaks" : "--rate 1");
     if (snapshot->mark_time == 0 && source.kind == REPORT_OF_PROCESS)
         offer(out, source, "What is growing?", "--for 10m");

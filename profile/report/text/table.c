@@ -112,7 +112,8 @@ void pfa_add_usage(struct table *table, const struct column *columns,
         if (column->kind >= COLUMN_SIZE) {
             const void *field = (const char *)usage + column->offset;
             if (column->kind == COLUMN_SIZE)
-                CELL(table, UNSIGNED(*(const uint64_t *)field));
+                CELL(table,
+                     usage->allocated.samples != 0 ? UNSIGNED(*(const uint64_t *)field) : "-");
             else
                 CELL(table, *(const double *)field > 0 ? DURATION(*(const double *)field) : "-");
             continue;

@@ -149,7 +149,7 @@ static void a_heap_that_cannot_be_seen_is_said_first_and_has_no_verdict(void **s
 
 static void chunks_without_a_sample_have_a_row_and_no_stack(void **state)
 {
-    struct fake *fake = new_fake(2);
+    struct fake *fake = new_fake(3);
     static const char *const names[] = { "[not sampled: 1 MiB chunks]",
                                          "[not sampled: 16 B chunks]" };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -161,6 +161,13 @@ static void chunks_without_a_sample_have_a_row_and_no_stack(void **state)
     assert_contains(short_text(fake),
                     " 1 [not sampled: 1 MiB chunks]\n 1 MiB 50% 1 [not sampled: 16 B chunks]\n\n");
     assert_lacks(text_of(pfa_format_text, fake), "unknown module");
+
+    ((struct fake_site *)fake->snapshot.sites[0])->part.chunk_size = MIB;
+    add_line(fake, "scratch", 8, 8)->type.size_class = MIB;
+    assert_contains(short_text(fake),
+                    " [not sampled: 1 MiB chunks], perhaps from scratch table.c:8\n");
+    assert_contains(short_text(fake), "first:\n #0 0x11a9 in scratch ");
+    assert_contains(short_text(fake), " --rate 1 ");
 }
 
 static void processes_that_have_no_room_share_a_row(void **state)
@@ -297,6 +304,26 @@ static void memory_that_is_not_mallocs_leads_when_it_is_the_most(void **state)
     assert_contains(short_text(fake), "is not from malloc");
 }
 
+static void mappings_of_one_line_are_one_row(void **state)
+{
+    struct fake *fake = new_fake(3);
+    struct profalloc_mapping_site arenas[3];
+    for (size_t i = 0; i < COUNT_OF(arenas); i++)
+        arenas[i] = (struct profalloc_mapping_site){
+            i, &add_line(fake, i == 0 ? "grow<int>" : "grow<char>", 5, 8)->stack, 40 * MIB,
+            30 * MIB, .count = 1
+        };
+    fake->snapshot.mapping_sites =
+        (const struct profalloc_mapping_site *[]){ &arenas[0], &arenas[1], &arenas[2] };
+    fake->snapshot.mapping_site_count = COUNT_OF(arenas);
+    fake->memory = (struct profalloc_memory){ .resident = 91 * MIB, .outside = 90 * MIB };
+    assert_contains(short_text(fake),
+                    "Mapped at\n 90 MiB 120 MiB 3 grow<char> table.c:5\n The stack");
+    assert_contains(
+        squeezed(text_of(pfa_format_text, fake)),
+        " 60 MiB 80 MiB 2 M1 grow<char> table.c:5\n 30 MiB 40 MiB 1 M2 grow<int> table.c:5\n\n");
+}
+
 static void scattered_survivors_lead_when_they_keep_the_most(void **state)
 {
     struct fake *fake = new_fake(1);
@@ -390,6 +417,7 @@ int main(void)
         cmocka_unit_test(growth_leads_and_what_may_be_noise_comes_last),
         cmocka_unit_test(nothing_sampled_is_not_told_as_nothing_live),
         cmocka_unit_test(memory_that_is_not_mallocs_leads_when_it_is_the_most),
+        cmocka_unit_test(mappings_of_one_line_are_one_row),
         cmocka_unit_test(scattered_survivors_lead_when_they_keep_the_most),
         cmocka_unit_test(a_module_without_names_has_its_build_id_once),
         cmocka_unit_test(a_core_says_what_it_cannot_tell),

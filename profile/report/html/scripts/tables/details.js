@@ -33,8 +33,6 @@ function causeOfCut({is_truncated, is_folded, is_too_deep}) {
 
 /** @param {Stack} stack */
 function stackList(stack) {
-    if (stack.is_unsampled)
-        return emptyNote('The allocator counted these chunks, but no sample tells whose they are.');
     if (stack.frames.length === 0 && !stack.is_folded)
         return emptyNote('The stack was not kept.');
     const items = stack.frames.map(
@@ -141,8 +139,25 @@ function sharesTable(parts, chosen, nameColumn, details) {
     return table.element;
 }
 
-/** @param {Site} site @param {Snapshot} snapshot @param {PartMeasure} measure */
+/** @param {Site} site @param {Snapshot} snapshot @returns {HTMLElement} */
+function unsampledDetails(site, snapshot) {
+    const types = site.parts().map(({type}) => type);
+    const suspects = ownSitesBlock(
+        snapshot, 'allocated',
+        ({type, usage}) => types.includes(type) && usage.allocated.samples > 0);
+    suspects.children[0].textContent =
+        'No sample tells whose they are. These sites allocate their size';
+    return detailPanel(
+        suspects, ...heldByBlocks([site], snapshot), figuresBlock(site.usage, snapshot.process));
+}
+
+/**
+ * @param {Site} site @param {Snapshot} snapshot @param {PartMeasure}
+ *     measure @returns {HTMLElement}
+ */
 function siteDetails(site, snapshot, measure) {
+    if (site.stack.is_unsampled)
+        return unsampledDetails(site, snapshot);
     /** @type {(owner: 'thread' | 'type') => Content} */
     const shares = (owner) =>
         sharesTable(site.parts().map((part) => [part[owner], part]), measure, NAME_COLUMN);
