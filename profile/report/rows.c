@@ -133,8 +133,6 @@ static struct list group_sites(struct arena *arena, const struct profalloc_snaps
         group->usage = sum ? sum : group->sites[0]->usage;
         for (size_t j = 0; sum && j < group->site_count; j++)
             pfa_usage_add(sum, group->sites[j]->usage);
-        if (sum)
-            pfa_finish_usage(sum, snapshot->total);
     }
     return arena->has_failed ? (struct list){ 0 } : groups;
 }

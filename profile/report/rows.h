@@ -12,7 +12,8 @@ enum { INDIRECT_LEAK = sizeof(struct profalloc_usage), RESIDENT };
 
 struct profalloc_amount pfa_measure(const struct profalloc_usage *usage, size_t measure);
 
-/* A sum that is all of the total gets the total's margins, which the allocator's counts narrow. */
+/* A sum that is all of a total gets its margins, which the allocator's counts narrow. Not for a
+ * source line: having every sample does not show that it has every allocation. */
 void pfa_finish_usage(struct profalloc_usage *sum, const struct profalloc_usage *total);
 
 /* The frame that a stack is called by: the line of the program that asked for the memory. NULL for

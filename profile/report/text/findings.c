@@ -130,8 +130,9 @@ static void write_growth(struct findings *findings)
             has_shrunk ? "-" : "+");
         pfa_write_estimate(report, &change, true);
     } else {
-        write_text(report->out,
-                   report->is_sampled ? "The samples show no growth" : "The heap kept its size");
+        write_text(report->out, report->is_sampled && !snapshot->is_counted
+                                    ? "The samples show no growth"
+                                    : "The heap kept its size");
     }
     if (snapshot->mark_time < BEFORE_THE_START)
         write_text(report->out, " since the earlier run.\n");
@@ -199,7 +200,7 @@ static void write_live(struct findings *findings)
     const struct profalloc_amount *live = &report->snapshot->total->live;
     double untouched = report->snapshot->total->untouched;
     if (pfa_score_amount(live) < 0) {
-        write_text(report->out, report->snapshot->is_exact
+        write_text(report->out, report->snapshot->is_exact || report->snapshot->is_counted
                                     ? "Nothing is in use.\n"
                                     : "Nothing that is in use was sampled.\n");
     } else if (live->bytes_margin > live->bytes) {

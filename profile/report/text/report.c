@@ -211,7 +211,9 @@ void pfa_write_estimate(struct report *report, const struct profalloc_amount *am
 void pfa_write_amount(struct report *report, const struct profalloc_amount *amount, bool is_change)
 {
     struct writer *out = report->out;
-    if (report->is_sampled && is_unsampled(amount) && amount->bytes == 0) {
+    bool is_counted =
+        report->snapshot->is_counted && (is_change || amount == &report->snapshot->total->live);
+    if (report->is_sampled && !is_counted && is_unsampled(amount) && amount->bytes == 0) {
         write_text(out, "none sampled");
         return;
     }

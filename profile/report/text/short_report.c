@@ -71,8 +71,8 @@ static void write_next_steps(struct report *report, struct report_source source)
     bool is_run = source.kind == REPORT_OF_RUN;
     bool are_leaks_unsampled =
         scan && scan->unreachable.chunks != 0 && snapshot->total->unreachable.samples == 0;
-    bool is_live_unsampled = !scan && report->is_sampled && snapshot->total->live.samples == 0 &&
-                             !pfa_has_peak_passed(snapshot);
+    bool is_live_unsampled = !scan && report->is_sampled && !snapshot->is_counted &&
+                             snapshot->total->live.samples == 0 && !pfa_has_peak_passed(snapshot);
     write_text(out, "Next:\n");
     if (snapshot->host && snapshot->host->are_descendants && source.kind == REPORT_OF_PROCESS)
         SAY(out, "  Which descendant?             profalloc top ",

@@ -48,7 +48,7 @@ static void write_brief_totals(struct report *report)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
     const struct profalloc_usage *total = snapshot->total;
-    bool is_unknown = !snapshot->is_exact && total->live.bytes == 0;
+    bool is_unknown = !snapshot->is_exact && !snapshot->is_counted && total->live.bytes == 0;
     SAY(report->out, "In use: ", is_unknown ? "none sampled" : HUMAN_SIZE(total->live.bytes), ".");
     if (total->at_peak.bytes > 0)
         SAY(report->out, " Peak: ", HUMAN_SIZE(total->at_peak.bytes), ".");

@@ -63,14 +63,14 @@ static void a_line_of_many_small_stacks_has_the_margin_of_one_site(void **state)
     assert_contains(short_text(fake), "Allocated at\n 32 MiB 7.90 MiB 99% ");
 }
 
-static void a_line_that_is_the_whole_heap_has_the_heaps_margin(void **state)
+static void a_line_with_every_sample_keeps_a_margin_of_its_own(void **state)
 {
     struct fake *fake = new_fake(2);
-    add_line(fake, "append<0>", 9, 5 * MIB);
-    add_line(fake, "append<1>", 9, 5 * MIB);
+    add_line(fake, "append<0>", 9, 40 * MIB);
+    add_line(fake, "append<1>", 9, 30 * MIB);
     make_sampled(fake, 20);
-    assert_leads_with(fake, "10 MiB +/- 1 MiB is in use");
-    assert_contains(short_text(fake), "Allocated at\n 10 MiB 1 MiB 100% ");
+    fake->total.live.bytes_margin = KIB;
+    assert_contains(short_text(fake), "Allocated at\n 70 MiB 5 MiB 100% ");
 }
 
 static void stacks_that_read_the_same_are_one_site(void **state)
@@ -269,6 +269,10 @@ static void nothing_sampled_is_not_told_as_nothing_live(void **state)
     assert_contains(short_text(fake), "profalloc run --rate 1 -- server ...\n");
     assert_lacks(short_text(fake), " 0 B");
     assert_lacks(text_of(pfa_format_text, fake), " 0 bytes");
+    fake->snapshot.is_counted = true;
+    assert_leads_with(fake, "Nothing is in use.\n\nIn use: 0 B.");
+    assert_contains(text_of(pfa_format_text, fake), "\nLive:       0 bytes");
+    fake->snapshot.is_counted = false;
     fake->total.live = (struct profalloc_amount){ .bytes = 4096, .count = 8 };
     assert_leads_with(fake, "4 KiB is in use (live): allocated, and not freed.\n"
                             "None of it was sampled");
@@ -402,7 +406,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_line_reached_by_forty_stacks_is_one_row),
         cmocka_unit_test(a_line_of_many_small_stacks_has_the_margin_of_one_site),
-        cmocka_unit_test(a_line_that_is_the_whole_heap_has_the_heaps_margin),
+        cmocka_unit_test(a_line_with_every_sample_keeps_a_margin_of_its_own),
         cmocka_unit_test(stacks_that_read_the_same_are_one_site),
         cmocka_unit_test(growth_starts_from_rss_and_ranks_mappings_with_lines),
         cmocka_unit_test(a_heap_that_is_mostly_untouched_leads_with_what_is_resident),

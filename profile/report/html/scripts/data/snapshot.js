@@ -195,7 +195,7 @@ function readSnapshot(data, additions) {
         const own = readList(row.sites, (index) => sites[index]);
         const line = {...siteAsLine(own[0]), ...own.length > 1 && figures(row), sites: own};
         for (const site of own)
-            Object.assign(site, {line, wholes: [total, line.usage]});
+            Object.assign(site, {line, wholes: [line.usage, total]});
         return line;
     });
     const readMoment = (/** @type {any} */ row) => readMembers(zeros('time', 'bytes'), row);

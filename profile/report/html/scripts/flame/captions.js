@@ -7,7 +7,7 @@ function describeNode(scope, {sites, width, shrank, routine: {holder}}) {
         return `${formatChunks(holder)} retained · ${share}`;
     if (scope.isOfHolders)
         return `${formatBytes(width)} reachable`;
-    const sum = sumOfRows(sites, scope.measure);
+    const sum = scope.sumOf(sites);
     const count = countOf(sites.length, 'site');
     if (scope.measure === 'change') {
         return `${formatEstimate(sum, formatChange)} · grew ${formatBytes(width - shrank)}, ` +

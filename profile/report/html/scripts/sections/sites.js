@@ -70,7 +70,7 @@ class SiteList {
         table.note.textContent = describeEmptyScope(scope);
         byId('sites-table').replaceChildren(table.element);
 
-        const sum = sumOfRows(sites, measure);
+        const sum = scope.sumOf(sites);
         const size = formatEstimate(sum, measure === 'change' ? formatChange : formatBytes);
         const lines = isByLine ? ` on ${countOf(table.rows.length, 'line')}` : '';
         const total = `${size} ${view.noun} in ${countOf(sites.length, 'site')}${lines}`;

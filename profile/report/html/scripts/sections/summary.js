@@ -32,7 +32,8 @@ function summaryTiles({total, process, memory, memory_at_mark, peaks, scan}) {
     const tile = (title, amount, caption, format = formatBytes) => {
         if (process.other_malloc)
             return unknownTile(title, 'another malloc');
-        return process.is_exact || amount.samples > 0 || amount.bytes !== 0 ?
+        const isCounted = process.is_counted && [total.live, total.change].includes(amount);
+        return process.is_exact || isCounted || amount.samples > 0 || amount.bytes !== 0 ?
             summaryTile(title, format(amount.bytes), formatBytesMargin(amount, format), caption) :
             unknownTile(title, 'none sampled');
     };

@@ -49,4 +49,13 @@ class Scope {
             path.every(
                 ({routine}, depth) => routineAt(site, depth, root.shape.isInverted) === routine);
     }
+
+    /**
+     * The sum of some of the view's sites. For all of them the snapshot has a surer figure.
+     * @param {Site[]} sites
+     */
+    sumOf(sites) {
+        const isWhole = sites.length === this.root.sites.length;
+        return isWhole ? this.snapshot.total[this.measure] : sumOfRows(sites, this.measure);
+    }
 }

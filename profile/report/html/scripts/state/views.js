@@ -84,7 +84,9 @@ function describeEmptyView({process, scan}, {measure}) {
         change: ['No site has grown or shrunk.', 'No change was sampled.'],
         unreachable: ['No leaked chunk was recorded.', 'No leaked chunk was sampled.'],
     }[measure];
-    return process.is_exact ? exact : `${sampled} PROFALLOC_SAMPLE_RATE=1 records them all.`;
+    const isCounted = process.is_counted && measure === 'live';
+    return process.is_exact || isCounted ? exact :
+                                           `${sampled} PROFALLOC_SAMPLE_RATE=1 records them all.`;
 }
 
 /**
