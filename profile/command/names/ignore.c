@@ -31,13 +31,11 @@ static void add_line(char *line, const char *path, size_t number)
         return;
     const char *pattern = starts_with(line, RULE_START) ? line + strlen(RULE_START) : "";
     if (!*pattern)
-        FAIL(path, ":", UNSIGNED(number),
-             ": expected " RULE_START "PATTERN or # and a comment, not \"",
+        FAIL(path, ":", UNSIGNED(number), ": expected leak:PATTERN or # and a comment, not \"",
              new_text("%.100s", line), "\"");
     if (*pattern == ' ' || *pattern == '\t')
         TELL(path, ":", UNSIGNED(number),
-             ": the space after " RULE_START " is part of the pattern, "
-             "as it is for LeakSanitizer; remove it unless the name has it");
+             ": the space after the colon counts, as it does for LeakSanitizer");
     add_rule(pattern);
 }
 

@@ -208,9 +208,9 @@ void pfa_open_common_file(struct arena *arena, struct target *target, struct elf
 {
     struct module_copy wanted = { .target = target };
     const char *path = pfa_elf_common_path(arena, file, &wanted.record);
-    char *folder = path && *path != '/' ? ARENA_NEW(arena, char, PATH_MAX) : NULL;
-    if (!path)
+    if (!file || !path)
         return;
+    char *folder = *path != '/' ? ARENA_NEW(arena, char, PATH_MAX) : NULL;
     if (folder) {
         char link[sizeof "/proc/thread-self/fd/2147483647"] = "/proc/thread-self/fd/";
         struct writer out = { .buffer = link, .capacity = sizeof link - 1, .used = strlen(link) };

@@ -2,7 +2,7 @@
 #include "profile/inspect/snapshot/scan.h"
 #include "test/profile/command/inspect/profiles.h"
 
-#define LEAKY BUILT("test/profile/command/names/programs/leaky")
+#define LEAKY (BUILT("test/profile/command/names/programs/leaky"))
 #define CHECK(path, ...) PROFALLOC("check", path, "--max-unreachable=0", __VA_ARGS__)
 
 enum { WITHIN, OVER, CANNOT_TELL };
