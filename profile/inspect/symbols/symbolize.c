@@ -13,11 +13,10 @@ struct module_places {
     struct list new_places; /* those that are not in it */
 };
 
-/* A stack, and the place of each of its return addresses. */
+/* A stack, and the return addresses that it is made from. */
 struct pending_stack {
     struct profalloc_stack *stack;
-    size_t depth;
-    const struct place *places[];
+    const struct stack *copy;
 };
 
 struct symbolizer {
@@ -70,9 +69,7 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
     struct profalloc_stack *stack = pfa_map_get(&work->stacks_by_id, id);
     if (stack)
         return stack;
-    size_t depth = copy->depth;
-    struct pending_stack *pending =
-        pfa_arena_allocate(&work->scratch, 1, sizeof *pending + depth * sizeof *pending->places);
+    struct pending_stack *pending = ARENA_NEW(&work->scratch, struct pending_stack, 1);
     stack = ARENA_NEW(work->arena, struct profalloc_stack, 1);
     if (!stack || !pending || !pfa_map_put(&work->scratch, &work->stacks_by_id, id, stack) ||
         !pfa_list_append(&work->scratch, &work->pending_stacks, pending))
@@ -81,10 +78,9 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
                                        .is_truncated = copy->end != STACK_WHOLE,
                                        .is_folded = copy->end == STACK_FOLDED,
                                        .is_too_deep = copy->end == STACK_TOO_DEEP };
-    *pending = (struct pending_stack){ stack, depth };
-    for (size_t i = 0; i < depth; i++) {
-        pending->places[i] = place_of(work, copy->frames[i]);
-        if (!pending->places[i])
+    *pending = (struct pending_stack){ stack, copy };
+    for (size_t i = 0; i < copy->depth; i++) {
+        if (!place_of(work, copy->frames[i]))
             return NULL;
     }
     return stack;
@@ -177,20 +173,27 @@ static bool publish_frames(struct symbolizer *work, const struct module_places *
     return !work->arena->has_failed;
 }
 
-static bool finish_stack(struct arena *arena, const struct pending_stack *pending,
+static const struct place *known_place(const struct symbolizer *work, uint64_t frame)
+{
+    return pfa_map_get(&work->places_by_frame, frame);
+}
+
+static bool finish_stack(struct symbolizer *work, const struct pending_stack *pending,
                          const enum frame_role *roles)
 {
     struct profalloc_stack *stack = pending->stack;
-    size_t count = pending->depth;
-    for (size_t i = 0; i < pending->depth; i++)
-        count += pending->places[i]->inlined_count;
-    const struct profalloc_frame **frames = ARENA_NEW(arena, const struct profalloc_frame *, count);
+    const struct stack *copy = pending->copy;
+    size_t count = copy->depth;
+    for (size_t i = 0; i < copy->depth; i++)
+        count += known_place(work, copy->frames[i])->inlined_count;
+    const struct profalloc_frame **frames =
+        ARENA_NEW(work->arena, const struct profalloc_frame *, count);
     if (!frames)
         return false;
     stack->frames = frames;
     stack->frame_count = count;
-    for (size_t i = 0; i < pending->depth; i++) {
-        const struct place *place = pending->places[i];
+    for (size_t i = 0; i < copy->depth; i++) {
+        const struct place *place = known_place(work, copy->frames[i]);
         for (size_t level = 0; level <= place->inlined_count; level++)
             *frames++ = &place->frames[level];
     }
@@ -219,7 +222,7 @@ static bool symbolize(struct symbolizer *work, const struct stack *const *copies
     const enum frame_role *roles = pfa_find_roles(&work->scratch, frames, work->frames.count,
                                                   pfa_copy_wrappers(&work->scratch, work->target));
     for (size_t i = 0; i < work->pending_stacks.count; i++) {
-        if (!roles || !finish_stack(work->arena, work->pending_stacks.items[i], roles))
+        if (!roles || !finish_stack(work, work->pending_stacks.items[i], roles))
             return false;
     }
     *result = (struct symbolized){
