@@ -95,7 +95,7 @@ static void note_ending(struct period *period, struct watched *item, struct aren
     host->has_ended = true;
     host->was_killed = claim_kill(item->watch.kills);
     clear_progress(period);
-    TELL("process ", WHOLE(item->readings->process_id),
+    TELL("process ", WHOLE(item->watch.process.id),
          host->was_killed ? " was killed for memory" : " ended", " after ",
          DURATION(seconds_in(pfa_os_time() - period->start)), "; its growth is that until then");
 }
@@ -150,7 +150,7 @@ struct period_readings *watch_period(const char *source, uint64_t nanoseconds, s
         struct problem problem;
         open_watch(&period.items[i].watch, process);
         all[i] = (struct period_readings){ read_watched(&period.items[i].watch, arena, &problem),
-                                           NULL, process->id };
+                                           NULL, process };
         if (!all[i].first)
             GIVE_UP("cannot read process ", WHOLE(process->id), ": ", problem.text);
         period.items[i].readings = &all[i];

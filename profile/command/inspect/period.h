@@ -2,13 +2,13 @@
 #pragma once
 
 #include "profalloc.h"
-#include "profile/support/arena.h"
+#include "profile/command/host/process_list.h"
 
 /* Of one process. */
 struct period_readings {
     const struct profalloc_snapshot *first;
     const struct profalloc_snapshot *last; /* before it ended; NULL if it still runs */
-    int process_id;
+    const struct listed_process *process;
 };
 
 /* The value of --for, in nanoseconds. Gives up on a bad one. */

@@ -31,6 +31,19 @@ static struct profalloc_process *row_of(const struct profalloc_snapshot *snapsho
     return process_row(snapshot, program, arena);
 }
 
+/* From the youngest, so that each is compared with all that its parent has. */
+void leave_out_inherited(const struct list *processes, struct list *snapshots, struct arena *arena)
+{
+    for (size_t i = processes->count; i-- > 0;) {
+        const struct listed_process *worker = processes->items[i];
+        for (size_t j = 0; worker->is_only_fork && j < i; j++) {
+            if (((const struct listed_process *)processes->items[j])->id == worker->parent_id)
+                snapshots->items[i] =
+                    (void *)without_inherited(snapshots->items[i], snapshots->items[j], arena);
+        }
+    }
+}
+
 const struct profalloc_snapshot *sum_processes(const struct list *snapshots, struct arena *arena)
 {
     static struct address_space places;

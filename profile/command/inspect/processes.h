@@ -9,6 +9,10 @@
 const struct profalloc_snapshot *read_listed(const struct listed_process *process,
                                              struct arena *arena, struct problem *problem);
 
+/* Replaces each forked worker's snapshot by one without what it inherited, if its parent is there
+ * too. The two lists run side by side, oldest first. */
+void leave_out_inherited(const struct list *processes, struct list *snapshots, struct arena *arena);
+
 /* Of one snapshot or more. A sum has the table of its processes, and their cgroup if they share
  * one. */
 const struct profalloc_snapshot *sum_processes(const struct list *snapshots, struct arena *arena);

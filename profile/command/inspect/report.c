@@ -1,4 +1,5 @@
 /* profalloc report: a source in any format, with its growth since an earlier profile. */
+#include "profile/command/growth/catalog.h"
 #include "profile/command/growth/growth.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/output.h"
@@ -122,16 +123,23 @@ growth_over_period(const char *source, const struct wishes *wishes, struct arena
     struct list descendants = read_descendants(source, arena), growths = { 0 };
     size_t count;
     const struct period_readings *readings = watch_period(source, period, &count, arena);
+    struct list processes = { 0 }, firsts = { 0 }, lasts = { 0 };
     for (size_t i = 0; i < count; i++) {
         const struct profalloc_snapshot *last = readings[i].last;
         if (last)
             name_later(last, &wishes->naming, arena);
         else
-            last = take_named(WHOLE(readings[i].process_id), wishes, arena);
-        name_later(readings[i].first, &wishes->naming, arena);
-        const struct profalloc_snapshot *growth = since(readings[i].first, wishes, last, arena);
-        checked(pfa_list_append(arena, &growths, (void *)growth) ? arena : NULL);
+            last = take_named(WHOLE(readings[i].process->id), wishes, arena);
+        append_item(arena, &processes, readings[i].process);
+        append_item(arena, &firsts, readings[i].first);
+        append_item(arena, &lasts, last);
     }
+    for (size_t i = 0; i < count; i++)
+        name_later(firsts.items[i], &wishes->naming, arena);
+    leave_out_inherited(&processes, &firsts, arena);
+    leave_out_inherited(&processes, &lasts, arena);
+    for (size_t i = 0; i < count; i++)
+        append_item(arena, &growths, since(firsts.items[i], wishes, lasts.items[i], arena));
     const struct profalloc_snapshot *sum = sum_processes(&growths, arena);
     add_descendants(sum, source, &descendants, arena);
     return sum;

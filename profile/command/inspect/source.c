@@ -1,4 +1,5 @@
 /* Picks the reader for an argument. Each kind of source is one function from it to a snapshot. */
+#include "profile/command/growth/catalog.h"
 #include "profile/command/inspect/inspect.h"
 #include "profile/command/inspect/processes.h"
 #include "profile/command/saved/file.h"
@@ -22,18 +23,21 @@ static const struct profalloc_snapshot *take_target(const char *argument, struct
 /* A worker that ends meanwhile holds nothing. */
 static const struct profalloc_snapshot *take_sum(const char *ids, struct arena *arena)
 {
-    struct list processes = look_up_ids(ids, arena), snapshots = { 0 };
+    struct list processes = look_up_ids(ids, arena), read = { 0 }, snapshots = { 0 };
     for (size_t i = 0; i < processes.count; i++) {
         struct listed_process *process = processes.items[i];
         struct problem problem;
         const struct profalloc_snapshot *snapshot = read_listed(process, arena, &problem);
-        if (snapshot)
-            checked(pfa_list_append(arena, &snapshots, (void *)snapshot) ? arena : NULL);
-        else if (look_up_again(process))
+        if (!snapshot && look_up_again(process))
             GIVE_UP("cannot read process ", WHOLE(process->id), ": ", problem.text);
+        if (snapshot) {
+            append_item(arena, &read, process);
+            append_item(arena, &snapshots, snapshot);
+        }
     }
     if (snapshots.count == 0)
         GIVE_UP("cannot read processes ", ids, ": they have ended");
+    leave_out_inherited(&read, &snapshots, arena);
     return sum_processes(&snapshots, arena);
 }
 

@@ -9,6 +9,8 @@
 /* Made-up addresses lie above the real ones, and below 2^53, so that a script reads them whole. */
 #define GENERATED_CODE ((uint64_t)1 << 51)
 #define FIRST_MODULE ((uint64_t)1 << 52)
+/* Below this are only the frames that stand for no code, such as that of unsampled chunks. */
+enum { LOWEST_CODE = 64 * KIB };
 enum { MODULE_SIZE_BITS = 31, MODULE_PLACES = 1 << 21 };
 
 static uint64_t made_up_start(const struct profalloc_module *module)
@@ -39,7 +41,7 @@ void hide_private_facts(const struct profalloc_snapshot *snapshot, const char *p
         struct profalloc_frame *frame = (struct profalloc_frame *)snapshot->frames[i];
         if (frame->module)
             frame->address += shifts[frame->module->index];
-        else
+        else if (frame->address >= LOWEST_CODE)
             frame->address = frame->offset = GENERATED_CODE + frame->address % SMALLEST_PAGE;
     }
     free(shifts);

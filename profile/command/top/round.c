@@ -2,10 +2,10 @@
 #include "profile/command/top/round.h"
 
 #include "alloc/base/os.h"
+#include "profile/command/growth/catalog.h"
 #include "profile/command/growth/growth.h"
 #include "profile/command/host/cgroup.h"
 #include "profile/command/host/facts.h"
-#include "profile/command/serve/readings.h"
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/report/frame_names.h"
 #include "profile/support/scan.h"

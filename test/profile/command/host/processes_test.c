@@ -35,6 +35,28 @@ static void ids_and_names_are_summed(void **state)
     assert_contains(output, "The processes:\n");
 }
 
+static void what_a_worker_inherited_counts_once(void **state)
+{
+    const char *output = on_own_host(
+        "start_master 1 $BUILD/test/profile/command/serve/programs/master; order USR1;"
+        "profalloc check master --max-live 0 | head -n 1; profalloc report master --for 1ms -o -");
+    assert_contains(line_at(output, 0), " 3500000 bytes");
+    assert_contains(output, "\nLive:       3500000 bytes");
+}
+
+static void growth_starts_from_the_rss_and_untouched_memory_does_not_lead(void **state)
+{
+    const char *output = on_own_host(
+        "start_hog 8 m40 r500; profalloc report $master -o before.json; order USR1;"
+        "profalloc report $master --since before.json; order USR1; echo RESERVED;"
+        "profalloc report $master; profalloc top $master --for 1ms");
+    assert_contains(output, "RSS grew by 40");
+    assert_contains(leading_row(output), "map_arena");
+    const char *reserved = strstr(output, "RESERVED");
+    assert_lacks(leading_row(reserved), "reserve_buffer");
+    assert_contains(leading_row(strstr(reserved, "on profalloc")), "map_arena");
+}
+
 static void a_source_that_cannot_be_meant_is_told_why(void **state)
 {
     const char *output = on_own_host(
@@ -61,6 +83,8 @@ static void all_keeps_unrelated_programs_apart(void **state)
     assert_non_null(table);
     assert_contains(line_at(table, 2), "  other");
     assert_contains(line_at(table, 3), "  hog");
+    assert_contains(table, "[other] build_table");
+    assert_contains(table, "[hog] build_table");
 }
 
 /* The command has seen the rise once it has woken a few more times. */
@@ -95,6 +119,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(descendants_are_listed_when_they_hold_more),
         cmocka_unit_test(ids_and_names_are_summed),
+        cmocka_unit_test(what_a_worker_inherited_counts_once),
+        cmocka_unit_test(growth_starts_from_the_rss_and_untouched_memory_does_not_lead),
         cmocka_unit_test(a_source_that_cannot_be_meant_is_told_why),
         cmocka_unit_test(all_keeps_unrelated_programs_apart),
         cmocka_unit_test(a_death_ends_the_period_with_the_growth_until_then),
