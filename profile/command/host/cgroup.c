@@ -103,7 +103,7 @@ struct cgroup_memory read_cgroup_memory(int process_id)
     const struct version *version;
     int folder = open_cgroup(process_id, &version);
     for (int level = 1; folder >= 0; level++) {
-        struct cgroup_memory memory;
+        struct cgroup_memory memory = { 0 };
         uint64_t droppable = 0;
         if (read_number(folder, version->limit, "", &memory.limit) && memory.limit < NO_LIMIT &&
             read_number(folder, version->usage, "", &memory.used)) {

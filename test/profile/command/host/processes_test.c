@@ -46,10 +46,10 @@ static void what_a_worker_inherited_counts_once(void **state)
 
 static void growth_starts_from_the_rss_and_untouched_memory_does_not_lead(void **state)
 {
-    const char *output = on_own_host(
-        "start_hog 8 m40 r500; profalloc report $master -o before.json; order USR1;"
-        "profalloc report $master --since before.json; order USR1; echo RESERVED;"
-        "profalloc report $master; profalloc top $master --for 1ms");
+    const char *output =
+        on_own_host("start_hog 8 m40 r500; profalloc report $master -o before.json; order USR1;"
+                    "profalloc report $master --since before.json; order USR1; echo RESERVED;"
+                    "profalloc report $master; profalloc top $master --for 1ms");
     assert_contains(output, "RSS grew by 40");
     assert_contains(leading_row(output), "map_arena");
     const char *reserved = strstr(output, "RESERVED");
