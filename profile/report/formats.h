@@ -16,7 +16,8 @@ format_function pfa_format_html;
 format_function pfa_format_pprof;
 format_function pfa_format_folded;
 format_function pfa_format_json;
-/* For the page: without the unscaled amounts, and the members that are 0, false or all zeros. */
+/* For the page: without the members that are 0, false or all zeros, that repeat others, or that it
+ * does not show. */
 format_function pfa_format_sparse_json;
 
 /* Writes a usage's members in that form, into an object that is open. */

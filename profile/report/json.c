@@ -10,6 +10,7 @@ enum { COUNT_DECIMALS = 3, DATE_DECIMALS = 6, TIME_DECIMALS = 9 };
 struct document {
     struct json *json;
     bool has_scan, is_sparse;
+    bool is_only_item; /* of a site's parts or buckets, so its figures repeat the site's */
 };
 
 static void write_members(const struct document *document, const struct record *record,
@@ -32,12 +33,14 @@ static void write_list(const struct document *document, const struct member *mem
 {
     const void *const *items = *(const void *const *const *)(object + member->offset);
     size_t count = *(const size_t *)(object + member->count_offset);
+    struct document inner = *document;
+    inner.is_only_item = member->splits_owner && count == 1;
     pfa_json_open(document->json, member->name, '[');
     for (size_t i = 0; i < count; i++) {
         if (member->kind == KIND_INDEXES)
             pfa_json_unsigned(document->json, NULL, *(const size_t *)items[i]);
         else
-            write_object(document, NULL, member->record, items[i]);
+            write_object(&inner, NULL, member->record, items[i]);
     }
     pfa_json_close(document->json, ']');
 }
@@ -131,7 +134,8 @@ static void write_member(const struct document *document, const struct member *m
         write_heading(document, FIELD(struct profalloc_stack *const));
         break;
     case KIND_INSIDE:
-        if (!document->is_sparse || !(member->stand_in || is_zeroed(field, member->record->size)))
+        if (!document->is_sparse ||
+            !(document->is_only_item || is_zeroed(field, member->record->size)))
             write_object(document, key, member->record, field);
         break;
     case KIND_POINTER:
@@ -156,12 +160,14 @@ static void write_members(const struct document *document, const struct record *
 {
     for (const struct member *member = record->members;
          member < record->members + record->member_count; member++) {
+        if (document->is_sparse && member->is_detail)
+            continue;
         if (!is_unknown(document, member, object))
             write_member(document, member, object);
         else if (!document->is_sparse || member->need != NEEDS_SCAN)
             json_null(document->json, member->name);
     }
-    if (record->usage_offset)
+    if (record->usage_offset && !(document->is_sparse && document->is_only_item))
         write_members(document, &pfa_usage_record,
                       *(const char *const *)(object + record->usage_offset));
 }
@@ -175,7 +181,7 @@ static void write_document(struct writer *out, const struct profalloc_snapshot *
     struct json json = { .out = out };
     pfa_json_open(&json, NULL, '{');
     pfa_json_unsigned(&json, "version", JSON_VERSION);
-    write_members(&(struct document){ &json, scan, is_sparse }, &pfa_snapshot_record,
+    write_members(&(struct document){ &json, scan, is_sparse, false }, &pfa_snapshot_record,
                   (const char *)&profile);
     pfa_json_close(&json, '}');
     write_char(out, '\n');
@@ -197,5 +203,6 @@ void pfa_format_sparse_json(struct writer *out, const struct profalloc_snapshot 
 
 void pfa_json_sparse_usage(struct json *json, const struct profalloc_usage *usage)
 {
-    write_members(&(struct document){ json, true, true }, &pfa_usage_record, (const char *)usage);
+    write_members(&(struct document){ json, true, true, false }, &pfa_usage_record,
+                  (const char *)usage);
 }

@@ -14,11 +14,12 @@
 #define COUNTED_BY(owner, field) .count_offset = offsetof(struct owner, field)
 #define OF(name) .record = (&name##_record)
 #define OR_NULL .may_be_null = true
+#define DETAIL .is_detail = true
 #define ADDED .is_optional = true
 #define ONLY_WITH(what) .need = NEEDS_##what, OR_NULL, ADDED
 #define HEADING(owner)                                             \
     {                                                              \
-        .name = "function", .kind = KIND_HEADING,                  \
+        .name = "function", .kind = KIND_HEADING, DETAIL,          \
         .offset = offsetof(struct profalloc_##owner, stack), ADDED \
     }
 #define MANY(owner, field, kind, item, ...) \
@@ -53,8 +54,9 @@ static const struct member usage_members[] = {
     MEMBER(usage, pinned, INSIDE, OF(amount)),
     MEMBER(usage, unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
     MEMBER(usage, directly_unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
-    MEMBER(usage, unscaled_live, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[0]),
-    MEMBER(usage, unscaled_allocated, INSIDE, OF(amount), ADDED, .stand_in = &usage_members[1]),
+    MEMBER(usage, unscaled_live, INSIDE, OF(amount), ADDED, DETAIL, .stand_in = &usage_members[0]),
+    MEMBER(usage, unscaled_allocated, INSIDE, OF(amount), ADDED, DETAIL,
+           .stand_in = &usage_members[1]),
     MEMBER(usage, smallest_live, SIZE),
     MEMBER(usage, largest_live, SIZE),
     MEMBER(usage, smallest_allocated, SIZE),
@@ -95,9 +97,9 @@ static const struct member module_members[] = {
 
 static const struct member frame_members[] = {
     MEMBER(frame, function, TEXT, OR_NULL),
-    MEMBER(frame, symbol, TEXT, OR_NULL),
+    MEMBER(frame, symbol, TEXT, OR_NULL, DETAIL),
     MEMBER(frame, file, TEXT, OR_NULL),
-    MEMBER(frame, full_path, TEXT, OR_NULL),
+    MEMBER(frame, full_path, TEXT, OR_NULL, DETAIL),
     MEMBER(frame, line, SMALL),
     MEMBER(frame, is_inlined, FLAG),
     MEMBER(frame, address, ADDRESS),
@@ -133,8 +135,8 @@ static const struct member site_members[] = {
     HEADING(site),
     MEMBER(site, program, TEXT, OR_NULL, ADDED),
     MEMBER(site, stack, POINTER, OF(stack)),
-    MANY(site, buckets, LIST, bucket),
-    MANY(site, parts, LIST, part),
+    MANY(site, buckets, LIST, bucket, .splits_owner = true),
+    MANY(site, parts, LIST, part, .splits_owner = true),
 };
 
 static const struct member mapping_site_members[] = {

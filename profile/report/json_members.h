@@ -49,6 +49,8 @@ struct member {
     size_t offset, count_offset;
     const struct record *record;
     enum need need;
+    bool is_detail;    /* the sparse form leaves it out */
+    bool splits_owner; /* so the sparse form leaves out the figures of an only item */
     bool may_be_null;
     bool is_optional; /* the first release did not write it, so it reads as 0 if it is absent */
     /* If not NULL, an optional record reads instead as this earlier member of its owner. */

@@ -90,15 +90,23 @@ static void compare_part(struct comparison *comparison, struct merged_row *row)
     growth->changed.count = now.count - then.count;
     if (!comparison->is_counted || row->part.chunk_size == 0)
         return;
-    struct stratum *stratum = pfa_population_count(&comparison->changes, row->part.chunk_size, 0);
-    growth->portion = checked(pfa_stratum_add(
-        &comparison->changes, stratum,
-        (struct portion){
-            .plain = growth->changed,
-            .chunk_size = (double)row->part.chunk_size,
-            .size_range = (double)EXCESS(later->largest_allocated, later->smallest_allocated) }));
+    /* The samples that came and went are taken to be like the part's others. */
     double chunks = later->live.count + earlier->live.count;
-    growth->portion->request = chunks > 0 ? (later->live.bytes + earlier->live.bytes) / chunks : 0;
+    double request = chunks > 0 ? (later->live.bytes + earlier->live.bytes) / chunks : 0;
+    double range = (double)EXCESS(later->largest_allocated, later->smallest_allocated);
+    struct portion portion = { .plain = growth->changed,
+                               .chunk_size = (double)row->part.chunk_size,
+                               .size_range = range,
+                               .request = request };
+    /* And to stand for as many chunks as the two fits found. */
+    double scale = now.count + then.count > 0 ? LESSER(chunks / (now.count + then.count), 1) : 1;
+    portion.plain.bytes *= scale;
+    portion.plain.count *= scale;
+    portion.plain.count_margin *= scale * scale;
+    portion.plain.bytes_margin =
+        portion.plain.count_margin * (request * request + range * range / 4);
+    struct stratum *stratum = pfa_population_count(&comparison->changes, row->part.chunk_size, 0);
+    growth->portion = checked(pfa_stratum_add(&comparison->changes, stratum, portion));
     growth->portion->fitted.count = later->live.count - earlier->live.count;
 }
 
@@ -109,6 +117,9 @@ static void bound_new(struct merged_row *row)
     const amount *change = growth->portion ? &growth->portion->fitted : &growth->changed;
     const amount *live = &row->sides[LATER].live;
     amount *least = &growth->least_new;
+    /* A tally compares the fit with what the samples alone say. */
+    if (growth->portion)
+        growth->portion->plain = growth->changed;
     least->bytes = LESSER(GREATER(least->bytes, change->bytes), live->bytes);
     least->count = LESSER(GREATER(least->count, change->count), live->count);
     growth->more_allocated =

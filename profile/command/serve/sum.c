@@ -10,13 +10,14 @@
 
 typedef struct profalloc_amount amount;
 
-/* A variance is in proportion to what it is about. */
+/* What is left is as unsure as the whole, unless it is a small part of it: so a site that many
+ * workers have only inherited keeps the parent's margin. */
 static void take_away(amount *from, const amount *taken)
 {
     double bytes = GREATER(from->bytes - taken->bytes, 0),
            count = GREATER(from->count - taken->count, 0);
-    from->bytes_margin *= from->bytes > 0 ? square_root(bytes / from->bytes) : 1;
-    from->count_margin *= from->count > 0 ? square_root(count / from->count) : 1;
+    from->bytes_margin *= from->bytes > 0 ? LESSER(square_root(4 * bytes / from->bytes), 1) : 1;
+    from->count_margin *= from->count > 0 ? LESSER(square_root(4 * count / from->count), 1) : 1;
     *from = (amount){ bytes, count, from->bytes_margin, from->count_margin,
                       from->samples - LESSER(taken->samples, from->samples) };
 }

@@ -18,7 +18,7 @@ struct part_row {
     struct profalloc_part part;
     struct profalloc_usage usage;
     struct part_row *next[TABLES_OF_PARTS]; /* in the same row of each */
-    struct portion *portions[GROUPS];       /* none for samples that stand only for themselves */
+    struct portion *portions;               /* none for samples that stand only for themselves */
     uint8_t bucket;
 };
 
@@ -100,11 +100,11 @@ static inline double seconds_since_start(const struct draft *draft, uint64_t tim
     return (double)census_elapsed(draft->census, time) / NANOSECONDS_PER_SECOND;
 }
 
-static inline void give_portion(struct part_row *row, enum group group, struct portion *portion)
+static inline void give_portion(struct part_row *row, struct portion *portion)
 {
     if (portion) {
         portion->owner = row;
-        portion->next_of_owner = row->portions[group];
-        row->portions[group] = portion;
+        portion->next_of_owner = row->portions;
+        row->portions = portion;
     }
 }

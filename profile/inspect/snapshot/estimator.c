@@ -8,6 +8,8 @@
 /* A count this many deviations above what the samples suggest comes about once in 2,000 times. The
  * excess is then more likely that of a site with no sample, and is left to the rest. */
 #define MOST_DEVIATIONS 3.3
+/* That is likely sooner where such a site's sample would weigh this much more than those seen. */
+#define HEAVY_STRANGER 4
 /* Less is what a saved profile's rounding leaves. */
 #define LEAST_GAP 0.5
 /* Size classes go in steps of 16 bytes, or of at most a fifth. */
@@ -68,6 +70,7 @@ struct stratum *pfa_population_count(struct population *population, uint64_t chu
             population->rate > 1 ? 1 / one_minus_exp_of_minus(size / (double)population->rate) : 1;
         stratum->stranger[COUNT] = weight * (weight - 1);
         stratum->stranger[BYTES] = weight * (weight - 1) * size * size;
+        stratum->population = population;
         stratum->chunk_size = chunk_size;
         stratum->most_rounding = GREATER(FINEST_STEP, size * WIDEST_STEP);
         stratum->rest.stratum = stratum;
@@ -120,10 +123,10 @@ static void sum_up(struct stratum *stratum)
             double variance = variance_of(fitted, measure);
             stratum->variance[measure] += variance;
             stratum->stranger[measure] =
-                GREATER(stratum->stranger[measure], ratio(variance, (double)fitted->samples));
+                GREATER(stratum->stranger[measure], variance / (double)GREATER(fitted->samples, 1));
         }
+        double size = mean_size(portion);
         double mean_square = ratio(fitted->bytes_margin, fitted->count_margin);
-        double size = portion->size_range > 0 ? mean_size(portion) : square_root(mean_square);
         double within =
             LESSER(GREATER(mean_square - size * size, 0), squared(portion->size_range / 2));
         double rounding = portion->chunk_size - size;
@@ -180,8 +183,10 @@ static void fit_stratum(struct stratum *stratum)
 
     /* The variance is the one that the count implies, as in Wilson's interval. */
     double gap = bytes - expected;
-    bool has_rest = gap > MOST_DEVIATIONS * square_root(bytes * ratio(variance, expected) +
-                                                        stratum->total_doubt * (expected > 0));
+    bool may_hide_more = stratum->stranger[BYTES] > squared(HEAVY_STRANGER * heaviest);
+    double deviation =
+        square_root(bytes * ratio(variance, expected) + stratum->total_doubt * (expected > 0));
+    bool has_rest = gap > (may_hide_more ? DEVIATIONS : MOST_DEVIATIONS) * deviation;
     double tilt = has_rest || bytes == 0 ? 0 : GREATER(ratio(gap, variance), -ratio(1, heaviest));
     double tilted_chunks = 0, tilted_bytes = 0;
     for (struct portion *portion = stratum->portions; portion; portion = portion->next) {
@@ -227,12 +232,9 @@ static void fit_change(struct stratum *stratum)
         const struct profalloc_amount *plain = &portion->plain;
         double more = is_unexplained ? portion->fitted.count - plain->count
                                      : gap * ratio(plain->count_margin, variance);
-        double request = is_unexplained
-                             ? portion->request
-                             : square_root(ratio(plain->bytes_margin, plain->count_margin));
+        double request = portion->request;
         /* Samples that stand for more chunks than their weights say are also less sure. */
         double doubt = more * more / (double)(is_unexplained ? 1 : GREATER(plain->samples, 1));
-        portion->request = request;
         portion->fitted =
             (struct profalloc_amount){ plain->bytes + more * request, plain->count + more,
                                        plain->bytes_margin + doubt * request * request,

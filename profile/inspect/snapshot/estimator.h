@@ -30,6 +30,7 @@ struct portion {
 
 struct stratum {
     /* Given. */
+    const struct population *population;
     double chunks, usable_bytes; /* as counted, with the samples among them */
     bool lacks_count;            /* only the bytes are known */
     uint64_t chunk_size;
@@ -111,9 +112,10 @@ struct profalloc_amount pfa_with_margins(struct profalloc_amount amount,
 struct profalloc_amount pfa_with_variances(struct profalloc_amount amount,
                                            const struct profalloc_usage *row);
 
-/* A run that drew few samples also finds too small a variance. So each row allows for two more, as
- * in Agresti and Coull's form of Wilson's interval: this many times the deviation of one. */
-#define ALLOWANCE_PER_DEVIATION 2.772
+/* A run that drew few samples also finds too small a variance. So each row allows for three more,
+ * much as in Agresti and Coull's form of Wilson's interval: this many times the deviation of one.
+ */
+#define ALLOWANCE_PER_DEVIATION 3.395
 
 /* Sampling tells nothing of a sample's own chunk, which is certain, but only of these others. */
 static inline double inferred_count(const struct profalloc_amount *samples)

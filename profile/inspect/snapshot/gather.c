@@ -158,7 +158,7 @@ static void add_samples(struct draft *draft, struct part_row *row, enum group gr
                         struct stratum *stratum, struct portion portion)
 {
     if (stratum && portion.plain.count_margin > 0) {
-        give_portion(row, group, pfa_stratum_add(&draft->groups[group], stratum, portion));
+        give_portion(row, pfa_stratum_add(&draft->groups[group], stratum, portion));
     } else if (stratum) {
         stratum->chunks -= portion.plain.count;
         stratum->usable_bytes -= portion.plain.count * portion.chunk_size;
@@ -274,12 +274,17 @@ static void add_to_peak(struct draft *draft, struct part_row *row, struct stratu
 
 /* Scratch buffers are sampled more seldom than the rate says. Where they are of a size that others
  * use too, more can hide there. */
-static void expect_strangers(struct draft *draft, const struct profalloc_usage *usage)
+static void expect_strangers(struct draft *draft, const struct profalloc_usage *usage,
+                             struct stratum *peak)
 {
     double count = usage->count_allowance / ALLOWANCE_PER_DEVIATION;
     double bytes = usage->bytes_allowance / ALLOWANCE_PER_DEVIATION;
     const struct list *strata = &draft->groups[REACHABLE].strata;
-    for (size_t i = 0; bytes > (double)draft->snapshot.sample_rate * 2 && i < strata->count; i++) {
+    if (bytes <= 2 * (double)draft->snapshot.sample_rate)
+        return;
+    if (peak)
+        peak->stranger[BYTES] = GREATER(peak->stranger[BYTES], bytes * bytes);
+    for (size_t i = 0; i < strata->count; i++) {
         struct stratum *stratum = strata->items[i];
         if (usage->smallest_allocated <= stratum->chunk_size &&
             (double)usage->largest_allocated >=
@@ -319,7 +324,7 @@ static void add_part(const struct census_account *entry, void *context)
         add_to_peak(draft, row, peak);
     pfa_allow_for(usage, &usage->allocated);
     pfa_allow_for(usage, &usage->live);
-    expect_strangers(draft, usage);
+    expect_strangers(draft, usage, peak);
     struct profalloc_amount *const amounts[] = {
         &usage->live,   &usage->allocated, &usage->live_since_mark, &usage->allocated_since_mark,
         &usage->change, &usage->at_peak,   &usage->pinned,
@@ -383,8 +388,8 @@ void pfa_snapshot_add_leak(const struct profalloc_snapshot *snapshot, uint64_t c
         leaked->most_rounding = live->most_rounding;
     if (!row)
         return;
-    give_portion(row, group, pfa_population_sample(&draft->groups[group], chunk_size, sample, row));
-    for (struct portion *from = row->portions[REACHABLE]; from; from = from->next_of_owner) {
+    give_portion(row, pfa_population_sample(&draft->groups[group], chunk_size, sample, row));
+    for (struct portion *from = row->portions; from; from = from->next_of_owner) {
         if (from->stratum != live)
             continue;
         double usable = from->plain.count * from->chunk_size - sample->weight * (double)chunk_size;

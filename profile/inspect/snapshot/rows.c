@@ -61,23 +61,50 @@ static void fit_group(struct draft *draft, enum group group)
             continue;
         struct part_row *row = pfa_draft_unsampled_part(draft, stratum);
         if (row)
-            give_portion(row, group, &stratum->rest);
+            give_portion(row, &stratum->rest);
     }
 }
 
+static bool is_of(const struct draft *draft, const struct portion *portion, size_t source)
+{
+    return portion->stratum->population >= &draft->groups[sources[source].first] &&
+           portion->stratum->population <= &draft->groups[sources[source].last];
+}
+
 /* Adds the portions' fitted figures, less their plain ones if the amount has those already. */
-static void add_fit(struct part_row *row, size_t source, bool has_plain)
+static void add_fit(const struct draft *draft, struct part_row *row, size_t source, bool has_plain)
 {
     struct profalloc_amount *amount = amount_in(&row->usage, source);
-    for (enum group group = sources[source].first; group <= sources[source].last; group++) {
-        for (const struct portion *at = row->portions[group]; at; at = at->next_of_owner) {
-            amount->bytes =
-                GREATER(amount->bytes + at->fitted.bytes - has_plain * at->plain.bytes, 0);
-            amount->count =
-                GREATER(amount->count + at->fitted.count - has_plain * at->plain.count, 0);
-            amount->samples += has_plain ? 0 : at->plain.samples;
-        }
+    for (const struct portion *at = row->portions; at; at = at->next_of_owner) {
+        if (!is_of(draft, at, source))
+            continue;
+        amount->bytes += at->fitted.bytes - has_plain * at->plain.bytes;
+        amount->count += at->fitted.count - has_plain * at->plain.count;
+        amount->samples += has_plain ? 0 : at->plain.samples;
     }
+}
+
+/* A site that allocated again and again while the rate was still fine may have gone on since, and
+ * drawn no sample. So if chunks of its size are left to no site, it allows for those. */
+static void allow_for_rest(const struct draft *draft, struct part_row *row)
+{
+    enum { LEAST_REPEATS = 4 };
+    struct profalloc_usage *usage = &row->usage, more = { 0 };
+    if (!draft->snapshot.is_counted || row->part.chunk_size == 0 ||
+        usage->allocated.samples < LEAST_REPEATS)
+        return;
+    const struct stratum *stratum =
+        pfa_map_get(&draft->groups[REACHABLE].by_number, stratum_of(row->part.chunk_size));
+    if (!stratum)
+        return;
+    more.count_allowance = LESSER(stratum->rest.fitted.count,
+                                  ALLOWANCE_PER_DEVIATION * square_root(stratum->stranger[COUNT]));
+    more.bytes_allowance = more.count_allowance * (double)stratum->chunk_size;
+    /* Adding a row that holds nothing widens each margin to the greater allowance. */
+    more.live = pfa_with_margins(more.live, &more);
+    more.unscaled_live = more.unscaled_allocated = more.at_peak = more.change = more.live;
+    more.live_since_mark = more.allocated_since_mark = more.live;
+    pfa_usage_add(usage, &more);
 }
 
 /* What is live of the allocations since the mark keeps its share of `live`. */
@@ -88,12 +115,12 @@ static void follow_live(double before, double now, double *since_mark, double *a
     *allocated_since_mark = GREATER(*allocated_since_mark + more, *since_mark);
 }
 
-static void fit_live(struct part_row *row)
+static void fit_live(const struct draft *draft, struct part_row *row)
 {
     struct profalloc_usage *usage = &row->usage;
     struct profalloc_amount before = usage->live, *live = &usage->live;
     *live = usage->unscaled_live;
-    add_fit(row, LIVE, true);
+    add_fit(draft, row, LIVE, true);
     usage->untouched =
         before.bytes > 0 ? live->bytes * LESSER(usage->untouched / before.bytes, 1) : 0;
     follow_live(before.bytes, live->bytes, &usage->live_since_mark.bytes,
@@ -130,8 +157,8 @@ static void set_margins(const struct summing *summing, const struct selection *p
             continue;
         for (const struct part_row *row = selected(parts, parts->first); row;
              row = after(parts, row)) {
-            for (enum group group = sources[source].first; group <= sources[source].last; group++) {
-                for (const struct portion *at = row->portions[group]; at; at = at->next_of_owner)
+            for (const struct portion *at = row->portions; at; at = at->next_of_owner) {
+                if (is_of(draft, at, source))
                     pfa_tally_add(&tally, at);
             }
         }
@@ -145,6 +172,13 @@ static void set_margins(const struct summing *summing, const struct selection *p
         all->count_margin, plain->count_margin, usage->live.count_margin, usage->count_allowance);
     if (draft->is_at_peak)
         usage->at_peak = usage->live;
+    /* The count finds the peak's moment only to within a step, so what was freed may be missing. */
+    double missed =
+        LESSER(draft->peak_doubt,
+               parts->is_closed && !parts->bucket ? draft->peak_doubt : all->bytes - plain->bytes);
+    double *margin = &usage->at_peak.bytes_margin;
+    if (missed > 0 && (draft->is_at_peak || summing->is_fitted[PEAK]))
+        *margin = square_root(*margin * *margin + missed * missed);
     if (draft->snapshot.mark_time == 0) {
         usage->change = usage->live_since_mark = usage->live;
         usage->allocated_since_mark = usage->allocated;
@@ -267,9 +301,10 @@ static void fit_parts(struct summing *summing, bool is_first)
     summing->is_fitted[LIVE] &= draft->snapshot.is_counted != 0;
     double live = 0, peak = 0;
     for (struct part_row *row = draft->parts; row; row = row->next[IN_TOTAL]) {
-        fit_live(row);
-        add_fit(row, is_first ? PINNED : UNREACHABLE, is_first);
-        add_fit(row, is_first ? PEAK : DIRECTLY_UNREACHABLE, is_first);
+        allow_for_rest(draft, row);
+        fit_live(draft, row);
+        add_fit(draft, row, is_first ? PINNED : UNREACHABLE, is_first);
+        add_fit(draft, row, is_first ? PEAK : DIRECTLY_UNREACHABLE, is_first);
         live += row->usage.live.bytes;
         peak += row->usage.at_peak.bytes;
     }
@@ -321,8 +356,6 @@ void pfa_draft_estimate(struct draft *draft)
     }
     struct selection all = { .first = draft->parts, .table = IN_TOTAL, .is_closed = true };
     sum_row(&summing, all, &draft->total);
-    if (draft->is_at_peak)
-        draft->total.at_peak.bytes_margin += draft->peak_doubt;
     draft->snapshot.buckets = histogram_of(&summing, all, ((uint32_t)1 << SIZE_BUCKETS) - 1,
                                            &draft->snapshot.bucket_count);
     put_in_order(draft, &draft->sites, site_is_before);
