@@ -8,13 +8,16 @@
 #define SMALLEST_BLOCK (256 * KIB)
 /* Unmapping holds a lock that other threads' mmap calls need, so blocks stay modest. */
 #define LARGEST_BLOCK (4 * MIB)
+/* From here on the unused half of a huge page is a small part of the arena. */
+#define LEAST_FOR_HUGE_PAGES (32 * MIB)
 
 static bool add_block(struct arena *arena, size_t needed)
 {
     size_t size = arena->blocks ? LESSER(2 * arena->blocks->size, LARGEST_BLOCK) : SMALLEST_BLOCK;
     size = GREATER(size, needed + sizeof(struct arena_block));
     /* A big snapshot fills such blocks and reads them at random. A longer one may be sparse. */
-    bool is_dense = size == LARGEST_BLOCK && pfa_allows_huge_pages;
+    bool is_dense =
+        size == LARGEST_BLOCK && arena->bytes >= LEAST_FOR_HUGE_PAGES && pfa_allows_huge_pages;
     struct arena_block *block = pfa_os_map(size, is_dense ? HUGE_PAGE_SIZE : 0);
     if (!block) {
         /* A report is most wanted when memory is short, and free segments may be what fills it. */
@@ -27,6 +30,7 @@ static bool add_block(struct arena *arena, size_t needed)
         pfa_os_use_huge_pages(block, size, true);
     *block = (struct arena_block){ .next = arena->blocks, .size = size };
     arena->blocks = block;
+    arena->bytes += size;
     arena->cursor = (char *)(block + 1);
     arena->room = size - sizeof *block;
     return true;

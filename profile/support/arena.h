@@ -13,8 +13,8 @@ struct arena_block {
 struct arena {
     struct arena_block *blocks;
     char *cursor;
-    size_t room;
-    bool has_failed; /* some request returned NULL */
+    size_t room, bytes; /* left in the newest block, and mapped in all */
+    bool has_failed;    /* some request returned NULL */
 };
 
 /* Zeroed and aligned for any type of that size, up to a cache line, or NULL. */

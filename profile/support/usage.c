@@ -13,14 +13,17 @@ static double add_margins(double a, double b, double shared)
     return square_root(a * a + b * b - shared * shared);
 }
 
-static void add_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount,
-                       double shared_bytes, double shared_count)
+/* An exact snapshot adds millions of these. */
+FAST_PATH void add_amount(struct profalloc_amount *sum, const struct profalloc_amount *amount,
+                          double shared_bytes, double shared_count)
 {
     sum->bytes += amount->bytes;
     sum->count += amount->count;
+    sum->samples += amount->samples;
+    if (amount->bytes_margin + amount->count_margin == 0)
+        return;
     sum->bytes_margin = add_margins(sum->bytes_margin, amount->bytes_margin, shared_bytes);
     sum->count_margin = add_margins(sum->count_margin, amount->count_margin, shared_count);
-    sum->samples += amount->samples;
 }
 
 void pfa_amount_add(struct profalloc_amount *sum, const struct profalloc_amount *amount)

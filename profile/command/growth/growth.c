@@ -97,6 +97,7 @@ static void compare_part(struct comparison *comparison, struct merged_row *row)
     struct portion portion = { .plain = growth->changed,
                                .chunk_size = (double)row->part.chunk_size,
                                .size_range = range,
+                               .is_rest = row->part.site->stack->is_unsampled,
                                .request = request };
     /* And to stand for as many chunks as the two fits found. */
     double scale = now.count + then.count > 0 ? LESSER(chunks / (now.count + then.count), 1) : 1;

@@ -1,6 +1,7 @@
 /* Joins the records of snapshots into rows, and makes a snapshot of the rows. */
 #include "profile/command/growth/merge.h"
 
+#include "profile/inspect/snapshot/estimator.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/record/size_buckets.h"
 #include "profile/support/usage.h"
@@ -114,9 +115,11 @@ static void join_part(const struct joining *joining, struct merged_row *site,
 {
     struct merged_row *thread = joining->threads[part->thread->index];
     struct merged_row *type = joining->types[part->type->index], *row, *rows[ROWS_OF_PART];
-    uint64_t key =
-        mix_key(mix_key(mix_key(mix_key(0, (uintptr_t)site), (uintptr_t)thread), (uintptr_t)type),
-                bucket_of(part->usage->largest_allocated));
+    uint64_t size = part->usage->largest_allocated, key = 0;
+    const uint64_t fields[] = { (uintptr_t)site, (uintptr_t)thread, (uintptr_t)type,
+                                class_of_request(size), bucket_of(size) };
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        key = mix_key(key, fields[i]);
     if (join(joining, &joining->merge->parts, key, part->usage, &row)) {
         row->part = (struct profalloc_part){ &site->site, &thread->thread, &type->type,
                                              &row->sides[LATER], 0 };

@@ -5,6 +5,7 @@
 #include "profile/inspect/outside/outside.h"
 #include "profile/inspect/snapshot/estimator.h"
 #include "profile/inspect/snapshot/snapshot.h"
+#include "profile/record/size_buckets.h"
 #include "profile/record/threads.h"
 #include "profile/support/collections.h"
 
@@ -12,14 +13,21 @@
 enum group { REACHABLE, INDIRECTLY_LEAKED, DIRECTLY_LEAKED, PINNING, AT_PEAK, GROUPS };
 
 /* The tables that sum the parts. */
-enum table_of_parts { BY_SITE, BY_TYPE, BY_THREAD, IN_TOTAL, TABLES_OF_PARTS };
+enum table_of_parts { BY_SITE, BY_TYPE, BY_THREAD, BY_BUCKET, IN_TOTAL, TABLES_OF_PARTS };
 
 struct part_row {
     struct profalloc_part part;
-    struct profalloc_usage usage;
+    /* A bar's amounts are the first two of a usage, so a site with one part needs no bar of its
+     * own. */
+    union {
+        struct profalloc_bucket bar;
+        struct {
+            uint64_t sizes[2];
+            struct profalloc_usage usage;
+        };
+    };
     struct part_row *next[TABLES_OF_PARTS]; /* in the same row of each */
     struct portion *portions;               /* none for samples that stand only for themselves */
-    uint8_t bucket;
 };
 
 struct thread_row {
@@ -32,6 +40,9 @@ struct thread_row {
 struct site_row {
     struct profalloc_site site;
     struct part_row *parts;
+    /* The public arrays, if it has just one part. */
+    const struct profalloc_part *only_part;
+    const struct profalloc_bucket *only_bar;
     uint32_t stack_id;        /* 0 if it has the chunks that were not sampled */
     uint64_t reached_peak_at; /* 0 if it did not */
 };
@@ -60,7 +71,7 @@ struct draft {
     struct list threads, sites, types, stack_slots;
     struct map sites_by_key, types_by_key, threads_by_number;
     struct map parts_by_sample; /* by sample_key, if there is an observer */
-    struct part_row *parts;
+    struct part_row *parts, *parts_by_bucket[SIZE_BUCKETS];
     struct profalloc_usage total;
     struct profalloc_memory memory;
     struct outside outside;
@@ -75,16 +86,19 @@ struct draft {
 
 /* Comes before the census, which copies the stacks that the records name. */
 void pfa_draft_read_mappings(struct draft *draft);
-/* Makes the rows from the census, with the samples' plain sums in the parts. */
+/* Makes the sites and the threads, without figures. */
+void pfa_draft_list_owners(struct draft *draft);
+/* Adds the mapping sites, and splits the memory outside the heap. */
+void pfa_draft_add_outside(struct draft *draft);
+/* Fills the stack slots, and adds the frames and the modules. This and the parts each take much
+ * memory, so its scratch is gone before they are made. */
+void pfa_draft_name_stacks(struct draft *draft);
+/* Makes the parts, with the samples' plain sums. */
 void pfa_draft_gather(struct draft *draft);
 /* Fits the parts to the counts, and sums them into the other rows. A scan has it done again. */
 void pfa_draft_estimate(struct draft *draft);
 /* Adds the peak's moments and the timeline. */
 void pfa_draft_add_moments(struct draft *draft);
-/* Adds the mapping sites, and splits the memory outside the heap. */
-void pfa_draft_add_outside(struct draft *draft);
-/* Fills the stack slots, and adds the frames and the modules. */
-void pfa_draft_name_stacks(struct draft *draft);
 /* Puts the rows in the snapshot, and gives a stack to each new site of unsampled chunks. */
 void pfa_draft_publish(struct draft *draft);
 

@@ -12,6 +12,8 @@
 #define HEAVY_STRANGER 4
 /* Less is what a saved profile's rounding leaves. */
 #define LEAST_GAP 0.5
+/* A site with fewer samples in a size class may well have none in the next. */
+#define FEW_SAMPLES 4.5
 /* Size classes go in steps of 16 bytes, or of at most a fifth. */
 #define FINEST_STEP 16.0
 #define WIDEST_STEP 0.2
@@ -55,6 +57,13 @@ static double variance_of_one(const struct profalloc_amount *samples, enum measu
     return weight * (weight - 1) * ratio(variance_of(samples, measure), samples->count_margin);
 }
 
+static struct profalloc_amount sample_at_rate(double size, uint64_t rate)
+{
+    double weight = rate > 1 ? 1 / one_minus_exp_of_minus(size / (double)rate) : 1;
+    double variance = weight * (weight - 1);
+    return (struct profalloc_amount){ weight * size, weight, variance * size * size, variance, 1 };
+}
+
 struct stratum *pfa_population_count(struct population *population, uint64_t chunk_size,
                                      int64_t chunks)
 {
@@ -66,14 +75,13 @@ struct stratum *pfa_population_count(struct population *population, uint64_t chu
             !pfa_map_put(population->arena, &population->by_number, number, stratum) ||
             !pfa_list_append(population->arena, &population->strata, stratum))
             return NULL;
-        double weight =
-            population->rate > 1 ? 1 / one_minus_exp_of_minus(size / (double)population->rate) : 1;
-        stratum->stranger[COUNT] = weight * (weight - 1);
-        stratum->stranger[BYTES] = weight * (weight - 1) * size * size;
+        struct profalloc_amount stranger = sample_at_rate(size, population->rate);
+        stratum->stranger[COUNT] = stranger.count_margin;
+        stratum->stranger[BYTES] = stranger.bytes_margin;
         stratum->population = population;
         stratum->chunk_size = chunk_size;
         stratum->most_rounding = GREATER(FINEST_STEP, size * WIDEST_STEP);
-        stratum->rest.stratum = stratum;
+        stratum->rest = (struct portion){ .stratum = stratum, .is_rest = true };
     }
     stratum->chunks += (double)chunks;
     stratum->usable_bytes += (double)chunks * size;
@@ -99,6 +107,7 @@ struct portion *pfa_population_sample(struct population *population, uint64_t ch
     return pfa_stratum_add(population, pfa_population_count(population, chunk_size, 0),
                            (struct portion){ .owner = owner,
                                              .plain = amount_of_sample(sample),
+                                             .request = (double)sample->requested_size,
                                              .chunk_size = (double)chunk_size });
 }
 
@@ -154,7 +163,7 @@ static void fit_portion(struct portion *portion, double count, double count_for_
     double variance =
         count + squared(ratio(count, inferred)) * GREATER(plain->count_margin - inferred, 0);
     portion->fitted = (struct profalloc_amount){
-        .bytes = plain->bytes + (count_for_bytes - inferred) * mean_size(portion),
+        .bytes = (plain->count + count_for_bytes - inferred) * mean_size(portion),
         .count = plain->count + count - inferred,
         .bytes_margin = variance * ratio(plain->bytes_margin, plain->count_margin),
         .count_margin = variance,
@@ -235,6 +244,10 @@ static void fit_change(struct stratum *stratum)
         double request = portion->request;
         /* Samples that stand for more chunks than their weights say are also less sure. */
         double doubt = more * more / (double)(is_unexplained ? 1 : GREATER(plain->samples, 1));
+        if (portion->is_rest) {
+            stratum->rest.fitted.count += __builtin_fabs(more);
+            doubt = 0;
+        }
         portion->fitted =
             (struct profalloc_amount){ plain->bytes + more * request, plain->count + more,
                                        plain->bytes_margin + doubt * request * request,
@@ -271,15 +284,15 @@ void pfa_tally_add(struct tally *tally, const struct portion *portion)
         stratum->next_in_tally = tally->strata;
         tally->strata = stratum;
     }
-    stratum->has_tallied_rest |= portion == &stratum->rest && portion->fitted.count != 0;
-    double inferred = inferred_count(&portion->fitted);
-    stratum->tallied[COUNT] += inferred;
-    stratum->tallied[BYTES] += inferred * portion->chunk_size;
+    stratum->has_tallied_rest |= portion->is_rest && portion->fitted.count != 0;
     for (enum measure measure = 0; measure < MEASURES; measure++) {
-        double taken = __builtin_fabs(figure_of(&portion->plain, measure)) -
-                       __builtin_fabs(figure_of(&portion->fitted, measure));
-        stratum->tallied_variance[measure] += variance_of(&portion->fitted, measure);
-        tally->surplus[measure] += GREATER(taken, 0);
+        struct stratum_share *share = &stratum->tallied[measure];
+        share->inferred +=
+            inferred_count(&portion->fitted) * (measure == BYTES ? portion->chunk_size : 1);
+        share->variance += variance_of(&portion->fitted, measure);
+        share->plain_variance += variance_of(&portion->plain, measure);
+        share->surplus += __builtin_fabs(figure_of(&portion->plain, measure)) -
+                          __builtin_fabs(figure_of(&portion->fitted, measure));
     }
 }
 
@@ -294,9 +307,9 @@ static double combined(double a, double b)
  * that it is alone. */
 static double variance_of_share(const struct stratum *stratum, enum measure measure, bool is_closed)
 {
-    double own = stratum->tallied_variance[measure];
+    double own = stratum->tallied[measure].variance;
     double others = GREATER(stratum->variance[measure] - own, 0);
-    double share = stratum->tallied[measure], all = stratum->unsampled[measure], variance;
+    double share = stratum->tallied[measure].inferred, all = stratum->unsampled[measure], variance;
     if (stratum->has_tallied_rest)
         variance = others;
     else if (stratum->rest.fitted.count != 0 || (stratum->lacks_count && measure == COUNT))
@@ -307,7 +320,7 @@ static double variance_of_share(const struct stratum *stratum, enum measure meas
     if (measure == COUNT)
         return variance;
     /* The mean request is estimated too, and one more sample could lie at the farther bound. */
-    double own_count = stratum->tallied_variance[COUNT];
+    double own_count = stratum->tallied[COUNT].variance;
     double farthest =
         GREATER(stratum->mean_rounding, stratum->most_rounding - stratum->mean_rounding);
     return variance + own_count * stratum->rounding_variance +
@@ -318,10 +331,14 @@ static double variance_of_share(const struct stratum *stratum, enum measure meas
 static double margin_of(const struct tally *tally, const struct room *room,
                         const struct profalloc_usage *row, enum measure measure)
 {
-    double variance = 0, share = 0, rounding = 0;
+    double allowance = !row ? 0 : measure == BYTES ? row->bytes_allowance : row->count_allowance;
+    double variance = 0, share = 0, rounding = 0, surplus = 0;
     for (const struct stratum *stratum = tally->strata; stratum; stratum = stratum->next_in_tally) {
         variance += variance_of_share(stratum, measure, !row);
-        share += stratum->tallied[measure];
+        share += stratum->tallied[measure].inferred;
+        if (stratum->tallied[measure].plain_variance <
+            FEW_SAMPLES * squared(allowance / ALLOWANCE_PER_DEVIATION))
+            surplus += GREATER(stratum->tallied[measure].surplus, 0);
         /* A program may well ask for the upper bound of every class, so these errors add up. */
         if (stratum->has_tallied_rest && measure == BYTES)
             rounding += stratum->rest.fitted.count * stratum->most_rounding / 2;
@@ -329,10 +346,8 @@ static double margin_of(const struct tally *tally, const struct room *room,
             variance += squared(stratum->unsampled[COUNT] / DEVIATIONS);
     }
     double of_others = GREATER(room->unsampled[measure] - share, 0);
-    double allowance = !row ? 0 : measure == BYTES ? row->bytes_allowance : row->count_allowance;
     /* A site of many sizes has a sample in only some of them, and its other chunks are in rests.
      * Its samples then suggest more than their own strata hold, and that surplus says how many. */
-    double surplus = row ? tally->surplus[measure] : 0;
     double in_rests =
         surplus + DEVIATIONS * square_root(surplus * allowance / ALLOWANCE_PER_DEVIATION);
     double margin =
@@ -349,7 +364,7 @@ void pfa_tally_finish(struct tally *tally, const struct room *room,
     for (struct stratum *stratum = tally->strata; stratum; stratum = stratum->next_in_tally) {
         stratum->is_in_tally = stratum->has_tallied_rest = false;
         for (enum measure measure = 0; measure < MEASURES; measure++)
-            stratum->tallied[measure] = stratum->tallied_variance[measure] = 0;
+            stratum->tallied[measure] = (struct stratum_share){ 0 };
     }
     *tally = (struct tally){ 0 };
 }
@@ -360,6 +375,12 @@ void pfa_allow_for(struct profalloc_usage *row, const struct profalloc_amount *s
     double count = ALLOWANCE_PER_DEVIATION * square_root(variance_of_one(samples, COUNT));
     row->bytes_allowance = GREATER(row->bytes_allowance, bytes);
     row->count_allowance = GREATER(row->count_allowance, count);
+}
+
+void pfa_allow_for_size(struct profalloc_usage *row, double size, uint64_t rate)
+{
+    struct profalloc_amount sample = sample_at_rate(size, rate);
+    pfa_allow_for(row, &sample);
 }
 
 struct profalloc_amount pfa_with_margins(struct profalloc_amount amount,

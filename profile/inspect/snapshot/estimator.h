@@ -25,7 +25,8 @@ struct portion {
     struct profalloc_amount plain, fitted;
     double chunk_size; /* usable, on average */
     double size_range; /* from the smallest request among the samples to the largest */
-    double request;    /* in a change: the mean request of the owner's chunks */
+    double request;    /* the mean request, where it is known better than `plain` has it; or 0 */
+    bool is_rest;      /* it stands for chunks that no sample stands for */
 };
 
 struct stratum {
@@ -48,7 +49,10 @@ struct stratum {
 
     /* The share of the tally that is under way. */
     struct stratum *next_in_tally;
-    double tallied[MEASURES], tallied_variance[MEASURES];
+    struct stratum_share {
+        double inferred, variance;
+        double plain_variance, surplus; /* what the fit took away from its samples */
+    } tallied[MEASURES];
     bool is_in_tally, has_tallied_rest;
 };
 
@@ -93,7 +97,6 @@ void pfa_room_add(struct room *room, const struct population *fitted);
 /* Starts zeroed. A population serves one tally at a time. */
 struct tally {
     struct stratum *strata;
-    double surplus[MEASURES]; /* what the fit took away from its samples */
 };
 
 void pfa_tally_add(struct tally *tally, const struct portion *portion);
@@ -116,6 +119,16 @@ struct profalloc_amount pfa_with_variances(struct profalloc_amount amount,
  * much as in Agresti and Coull's form of Wilson's interval: this many times the deviation of one.
  */
 #define ALLOWANCE_PER_DEVIATION 3.395
+
+/* Types go by the classes of requests: steps of 16 bytes up to 256, then four to each doubling. */
+static inline uint64_t class_of_request(uint64_t request)
+{
+    request = GREATER(request, 1);
+    return align_up(request, (uint64_t)1 << GREATER(highest_bit((request - 1) | 64) - 2, 4u));
+}
+
+/* Raises them to suit a sample of this size at this rate. */
+void pfa_allow_for_size(struct profalloc_usage *row, double size, uint64_t rate);
 
 /* Sampling tells nothing of a sample's own chunk, which is certain, but only of these others. */
 static inline double inferred_count(const struct profalloc_amount *samples)

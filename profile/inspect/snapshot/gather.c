@@ -82,14 +82,30 @@ static struct type_row *type_for(struct draft *draft, uint64_t key, const char *
     return row;
 }
 
+static struct site_row *site_for(struct draft *draft, uint64_t key)
+{
+    struct site_row *row =
+        row_for(&draft->arena, &draft->sites_by_key, &draft->sites, key, sizeof *row);
+    if (row)
+        row->stack_id = key < UNSAMPLED_SITES ? (uint32_t)key : 0;
+    return row;
+}
+
+void pfa_draft_list_owners(struct draft *draft)
+{
+    const struct list *accounts = &draft->census->history.accounts;
+    add_threads(draft);
+    for (size_t i = 0; i < accounts->count; i++)
+        site_for(draft, account_key(accounts->items[i]).stack_id);
+}
+
 static struct part_row *new_part(struct draft *draft, uint64_t site_key, struct type_row *type,
                                  uint64_t thread_number, unsigned bucket)
 {
     static const struct thread_identity others = { .number = PROFALLOC_THREAD_OTHERS,
                                                    .parent_number = PROFALLOC_THREAD_UNKNOWN,
                                                    .has_ended = true };
-    struct site_row *site =
-        row_for(&draft->arena, &draft->sites_by_key, &draft->sites, site_key, sizeof *site);
+    struct site_row *site = site_for(draft, site_key);
     struct thread_row *thread = pfa_map_get(&draft->threads_by_number, thread_number);
     thread = thread ? thread : thread_for(draft, &others);
     struct part_row *row = ARENA_NEW(&draft->arena, struct part_row, 1);
@@ -97,22 +113,16 @@ static struct part_row *new_part(struct draft *draft, uint64_t site_key, struct 
         return NULL;
     row->part =
         (struct profalloc_part){ &site->site, &thread->thread, &type->type, &row->usage, 0 };
-    row->bucket = (uint8_t)bucket;
-    site->stack_id = site_key < UNSAMPLED_SITES ? (uint32_t)site_key : 0;
+    row->bar.from_size = bucket == 0 ? 0 : bucket_limits[bucket - 1] + 1;
+    row->bar.to_size = bucket_limits[bucket];
     site->site.part_count++;
-    struct part_row **const lists[] = { &site->parts, &type->parts, &thread->parts, &draft->parts };
+    struct part_row **const lists[] = { &site->parts, &type->parts, &thread->parts,
+                                        &draft->parts_by_bucket[bucket], &draft->parts };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         row->next[i] = *lists[i];
         *lists[i] = row;
     }
     return row;
-}
-
-/* Types go by the classes of requests: steps of 16 bytes up to 256, then four to each doubling. */
-static uint64_t size_class_of(uint64_t request)
-{
-    return align_up(GREATER(request, 1),
-                    (uint64_t)1 << GREATER(highest_bit((request - 1) | 64) - 2, 4u));
 }
 
 struct part_row *pfa_draft_unsampled_part(struct draft *draft, const struct stratum *stratum)
@@ -124,7 +134,7 @@ struct part_row *pfa_draft_unsampled_part(struct draft *draft, const struct stra
     if (site)
         return site->parts;
     uint64_t request = GREATER(stratum->chunk_size - (uint64_t)(stratum->most_rounding / 2), 1);
-    struct type_row *type = has_size ? type_for(draft, size_class_of(request), NULL)
+    struct type_row *type = has_size ? type_for(draft, class_of_request(request), NULL)
                                      : type_for(draft, MOST_TAGS + 1, "(not sampled)");
     struct part_row *row = new_part(draft, key, type, PROFALLOC_THREAD_OTHERS, bucket_of(request));
     if (row && has_size)
@@ -187,11 +197,12 @@ static void add_live(struct draft *draft, struct part_row *row, const struct liv
         usage->oldest_age = GREATER(usage->oldest_age, age / NANOSECONDS_PER_SECOND);
         births += sum->weighted_births;
         row->part.chunk_size = census->strata[sum->stratum].largest;
-        add_samples(draft, row, REACHABLE,
-                    pfa_map_get(&draft->groups[REACHABLE].by_number, sum->stratum),
-                    (struct portion){ .plain = sum->live,
-                                      .chunk_size = sum->usable_bytes / sum->live.count,
-                                      .size_range = (double)(sum->largest - sum->smallest) });
+        add_samples(
+            draft, row, REACHABLE, pfa_map_get(&draft->groups[REACHABLE].by_number, sum->stratum),
+            (struct portion){ .plain = sum->live,
+                              .chunk_size = sum->usable_bytes / sum->live.count,
+                              .request = sum->largest == sum->smallest ? (double)sum->largest : 0,
+                              .size_range = (double)(sum->largest - sum->smallest) });
         add_samples(
             draft, row, PINNING, pfa_map_get(&draft->groups[PINNING].by_number, sum->stratum),
             (struct portion){ .plain = sum->pinned, .chunk_size = mean_size_of(&sum->pinned) });
@@ -324,6 +335,10 @@ static void add_part(const struct census_account *entry, void *context)
         add_to_peak(draft, row, peak);
     pfa_allow_for(usage, &usage->allocated);
     pfa_allow_for(usage, &usage->live);
+    /* Its weights may date from a finer rate. With chunks this large, a few more make a difference.
+     */
+    if (usage->count_allowance > 0 && usage->largest_allocated >= census->sample_rate / 8)
+        pfa_allow_for_size(usage, (double)usage->largest_allocated, census->sample_rate);
     expect_strangers(draft, usage, peak);
     struct profalloc_amount *const amounts[] = {
         &usage->live,   &usage->allocated, &usage->live_since_mark, &usage->allocated_since_mark,
@@ -350,14 +365,12 @@ void pfa_draft_gather(struct draft *draft)
 {
     const struct census *census = draft->census;
     draft->peak = census->peak.bytes;
-    draft->memory = census->memory;
     for (enum group group = 0; group < GROUPS; group++)
         draft->groups[group] =
             (struct population){ .arena = &draft->estimates, .rate = census->sample_rate };
     if (!draft->snapshot.is_exact)
         count_strata(draft);
     struct stratum *peak = count_peak(draft);
-    add_threads(draft);
     pfa_census_drain_accounts(draft->census, add_part, &(struct gathering){ draft, peak });
 }
 

@@ -1,7 +1,6 @@
 /* Gives the parts their fitted figures, and sums them by site, type, thread and size. Every row is
  * the sum of its parts, so every table adds up; only the margins are worked out for each row. */
 #include "profile/inspect/snapshot/draft.h"
-#include "profile/record/size_buckets.h"
 #include "profile/support/math.h"
 #include "profile/support/usage.h"
 
@@ -30,8 +29,8 @@ struct summing {
 struct selection {
     const struct part_row *first;
     enum table_of_parts table;
-    bool is_single, is_closed; /* closed: it has every chunk of its sizes */
-    const uint8_t *bucket;
+    bool is_single;
+    uint64_t bucket_limit; /* 0 for any */
 };
 
 static struct profalloc_amount *amount_in(struct profalloc_usage *usage, size_t source)
@@ -41,7 +40,7 @@ static struct profalloc_amount *amount_in(struct profalloc_usage *usage, size_t 
 
 static const struct part_row *selected(const struct selection *parts, const struct part_row *row)
 {
-    while (row && parts->bucket && row->bucket != *parts->bucket)
+    while (row && parts->bucket_limit != 0 && row->bar.to_size != parts->bucket_limit)
         row = row->next[parts->table];
     return row;
 }
@@ -162,7 +161,8 @@ static void set_margins(const struct summing *summing, const struct selection *p
                     pfa_tally_add(&tally, at);
             }
         }
-        pfa_tally_finish(&tally, &summing->rooms[source], parts->is_closed ? NULL : usage,
+        bool has_whole_classes = parts->table == IN_TOTAL || parts->table == BY_BUCKET;
+        pfa_tally_finish(&tally, &summing->rooms[source], has_whole_classes ? NULL : usage,
                          amount_in(usage, source));
     }
     const struct profalloc_amount *all = &usage->unscaled_allocated, *plain = &usage->unscaled_live;
@@ -173,9 +173,8 @@ static void set_margins(const struct summing *summing, const struct selection *p
     if (draft->is_at_peak)
         usage->at_peak = usage->live;
     /* The count finds the peak's moment only to within a step, so what was freed may be missing. */
-    double missed =
-        LESSER(draft->peak_doubt,
-               parts->is_closed && !parts->bucket ? draft->peak_doubt : all->bytes - plain->bytes);
+    double missed = LESSER(draft->peak_doubt, parts->table == IN_TOTAL ? draft->peak_doubt
+                                                                       : all->bytes - plain->bytes);
     double *margin = &usage->at_peak.bytes_margin;
     if (missed > 0 && (draft->is_at_peak || summing->is_fitted[PEAK]))
         *margin = square_root(*margin * *margin + missed * missed);
@@ -191,33 +190,41 @@ static void sum_row(const struct summing *summing, struct selection parts,
     const struct profalloc_snapshot *snapshot = &summing->draft->snapshot;
     *sum = (struct profalloc_usage){ 0 };
     /* The heap as a whole also has the sites that never drew a sample. */
-    if (parts.is_closed && !parts.bucket && !snapshot->is_exact && snapshot->sample_rate > 1) {
+    if (parts.table == IN_TOTAL && !snapshot->is_exact && snapshot->sample_rate > 1) {
         sum->bytes_allowance = ALLOWANCE_PER_DEVIATION * (double)snapshot->sample_rate;
         sum->live.bytes_margin = sum->at_peak.bytes_margin = sum->bytes_allowance;
         sum->change = sum->live_since_mark = sum->allocated_since_mark = sum->live;
     }
-    for (const struct part_row *row = selected(&parts, parts.first); row; row = after(&parts, row))
+    const struct list *threads = &summing->draft->threads;
+    for (size_t i = 0; parts.table == IN_TOTAL && i < threads->count; i++)
+        pfa_usage_add(sum, &((const struct thread_row *)threads->items[i])->usage);
+    for (const struct part_row *row = selected(&parts, parts.first); row && parts.table != IN_TOTAL;
+         row = after(&parts, row))
         pfa_usage_add(sum, &row->usage);
     set_margins(summing, &parts, sum);
 }
 
-/* Returns the bars for the buckets in `in_use`, and their number in `count`. */
-static const struct profalloc_bucket *const *
-histogram_of(const struct summing *summing, struct selection parts, uint32_t in_use, size_t *count)
+/* The bars of a site's buckets that are in use; without a site, all those of the heap. */
+static struct list histogram_of(const struct summing *summing, const struct site_row *site)
 {
     struct arena *arena = &summing->draft->arena;
-    *count = count_bits(in_use);
-    struct profalloc_bucket *bars = ARENA_NEW(arena, struct profalloc_bucket, *count);
-    const struct profalloc_bucket **list =
-        ARENA_NEW(arena, const struct profalloc_bucket *, *count);
-    for (size_t i = 0; bars && list && in_use; i++, in_use &= in_use - 1) {
-        uint8_t bucket = (uint8_t)lowest_bit(in_use);
+    uint32_t in_use = site ? 0 : ((uint32_t)1 << SIZE_BUCKETS) - 1;
+    for (const struct part_row *row = site ? site->parts : NULL; row; row = row->next[BY_SITE])
+        in_use |= (uint32_t)1 << bucket_of(row->bar.to_size);
+    struct profalloc_bucket *bars = ARENA_NEW(arena, struct profalloc_bucket, count_bits(in_use));
+    struct list list = { .items = ARENA_NEW(arena, void *, count_bits(in_use)) };
+    for (; bars && list.items && in_use; in_use &= in_use - 1) {
+        unsigned bucket = lowest_bit(in_use);
         struct profalloc_usage usage;
-        parts.bucket = &bucket;
-        sum_row(summing, parts, &usage);
-        bars[i] = (struct profalloc_bucket){ bucket == 0 ? 0 : bucket_limits[bucket - 1] + 1,
-                                             bucket_limits[bucket], usage.live, usage.allocated };
-        list[i] = &bars[i];
+        sum_row(summing,
+                (struct selection){ .first = site ? site->parts
+                                                  : summing->draft->parts_by_bucket[bucket],
+                                    .table = site ? BY_SITE : BY_BUCKET,
+                                    .bucket_limit = bucket_limits[bucket] },
+                &usage);
+        *bars = (struct profalloc_bucket){ bucket == 0 ? 0 : bucket_limits[bucket - 1] + 1,
+                                           bucket_limits[bucket], usage.live, usage.allocated };
+        list.items[list.count++] = bars++;
     }
     return list;
 }
@@ -226,25 +233,28 @@ static void sum_site(const struct summing *summing, struct site_row *row)
 {
     struct arena *arena = &summing->draft->arena;
     struct profalloc_site *site = &row->site;
-    struct selection selection = { .first = row->parts, .table = BY_SITE };
+    /* Most sites have one part, and share all its figures. */
+    row->only_part = &row->parts->part;
+    row->only_bar = &row->parts->bar;
+    site->usage = &row->parts->usage;
+    site->parts = &row->only_part;
+    site->buckets = &row->only_bar;
+    site->bucket_count = 1;
+    if (site->part_count == 1)
+        return;
     const struct profalloc_part **parts =
         ARENA_NEW(arena, const struct profalloc_part *, site->part_count);
-    /* Most sites have one part, and share its usage. */
-    struct profalloc_usage *usage =
-        site->part_count > 1 ? ARENA_NEW(arena, struct profalloc_usage, 1) : NULL;
-    if (arena->has_failed)
+    struct profalloc_usage *usage = ARENA_NEW(arena, struct profalloc_usage, 1);
+    if (!parts || !usage)
         return;
-    uint32_t buckets = 0;
     size_t place = site->part_count;
-    for (const struct part_row *part = row->parts; part; part = part->next[BY_SITE]) {
+    for (const struct part_row *part = row->parts; part; part = part->next[BY_SITE])
         parts[--place] = &part->part;
-        buckets |= (uint32_t)1 << part->bucket;
-    }
-    if (usage)
-        sum_row(summing, selection, usage);
-    site->usage = usage ? usage : &row->parts->usage;
+    sum_row(summing, (struct selection){ .first = row->parts, .table = BY_SITE }, usage);
+    site->usage = usage;
     site->parts = parts;
-    site->buckets = histogram_of(summing, selection, buckets, &site->bucket_count);
+    struct list bars = histogram_of(summing, row);
+    PUBLISH_LIST(site, buckets, bucket_count, bars);
 }
 
 static bool holds_more(const struct profalloc_usage *a, const struct profalloc_usage *b)
@@ -354,10 +364,10 @@ void pfa_draft_estimate(struct draft *draft)
         sum_row(&summing, (struct selection){ .first = row->parts, .table = BY_THREAD },
                 &row->usage);
     }
-    struct selection all = { .first = draft->parts, .table = IN_TOTAL, .is_closed = true };
-    sum_row(&summing, all, &draft->total);
-    draft->snapshot.buckets = histogram_of(&summing, all, ((uint32_t)1 << SIZE_BUCKETS) - 1,
-                                           &draft->snapshot.bucket_count);
+    sum_row(&summing, (struct selection){ .first = draft->parts, .table = IN_TOTAL },
+            &draft->total);
+    struct list bars = histogram_of(&summing, NULL);
+    PUBLISH_LIST(&draft->snapshot, buckets, bucket_count, bars);
     put_in_order(draft, &draft->sites, site_is_before);
     put_in_order(draft, &draft->types, type_is_before);
     put_in_order(draft, &draft->threads, thread_is_before);

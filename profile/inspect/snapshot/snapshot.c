@@ -19,8 +19,7 @@ static void want_stacks_of_rows(struct draft *draft)
 {
     for (size_t i = 0; i < draft->sites.count; i++) {
         struct site_row *row = draft->sites.items[i];
-        if (row->stack_id != 0)
-            pfa_draft_want_stack(draft, row->stack_id, &row->site.stack);
+        pfa_draft_want_stack(draft, row->stack_id, &row->site.stack);
     }
     for (size_t i = 0; i < draft->threads.count; i++) {
         struct thread_row *row = draft->threads.items[i];
@@ -49,6 +48,7 @@ static void describe_process(struct draft *draft)
     bool is_whole = !snapshot->has_gaps && snapshot->lost_samples == 0;
     snapshot->is_exact = is_whole && !census->sampling.has_estimates;
     snapshot->is_counted = is_whole && census->sampling.has_estimates;
+    draft->memory = census->memory;
     snapshot->is_from_core = target->kind == TARGET_CORE;
 }
 
@@ -117,9 +117,9 @@ static void release_estimates(struct draft *draft)
 static int make(struct draft *draft)
 {
     static void (*const steps[])(struct draft *) = {
-        describe_process,      pfa_draft_gather,      pfa_draft_estimate,
-        release_estimates,     pfa_draft_add_moments, want_stacks_of_rows,
-        pfa_draft_add_outside, pfa_draft_name_stacks, pfa_draft_publish,
+        describe_process,      pfa_draft_list_owners, want_stacks_of_rows, pfa_draft_add_outside,
+        pfa_draft_name_stacks, pfa_draft_gather,      pfa_draft_estimate,  release_estimates,
+        pfa_draft_add_moments, pfa_draft_publish,
     };
     const struct snapshot_wishes *wishes = &draft->wishes;
     if (wishes->stack)

@@ -329,11 +329,6 @@ static void judge(const struct profalloc_snapshot *snapshot, enum figure figure)
         double error = fabs(amounts[figure]->bytes - truth[figure][site]);
         score->covered[figure][site == TOTAL] +=
             error <= amounts[figure]->bytes_margin + (site == TOTAL ? 8 * KIB : 1);
-        if (getenv("WHY") && error > amounts[figure]->bytes_margin + 8192)
-            dprintf(1, "  MISS fig %d site %zu truth %.0f got %.0f +- %.0f n=%lu rate=%lu\n",
-                    figure, site, truth[figure][site] / 1024, amounts[figure]->bytes / 1024,
-                    amounts[figure]->bytes_margin / 1024, amounts[figure]->samples,
-                    snapshot->sample_rate >> 10); // DBG
         score->judged[figure][site == TOTAL]++;
         score->margins[figure] += site == TOTAL ? amounts[figure]->bytes_margin : 0;
         score->truths[figure] += site == TOTAL ? fabs(truth[figure][site]) : 0;
