@@ -121,6 +121,34 @@ static void blocks_that_were_never_live_together_never_count_together(void **sta
     assert_in_range(pfa_peak_bytes(), 4 * GIB, 4 * GIB + pfa_live_bytes());
 }
 
+static void *leave_credit(void *unused)
+{
+    pfa_peak_rise(1, 0);
+    fall(1);
+    return unused;
+}
+
+/* Processors fetch both lines of a pair, so such threads would take turns. */
+static void no_two_threads_write_one_pair_of_cache_lines(void **state)
+{
+    pfa_peak_collect();
+    for (int i = 0; i < 8; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, leave_credit, NULL);
+        pthread_join(thread, NULL);
+    }
+    uintptr_t last_pair = (uintptr_t)&pfa_peak.claimed / (2 * CACHE_LINE);
+    size_t written = 0;
+    for (size_t i = 0; i < PEAK_SHARDS; i++) {
+        if (pfa_peak.shards[i].credit == 0)
+            continue;
+        assert_int_not_equal((uintptr_t)&pfa_peak.shards[i] / (2 * CACHE_LINE), last_pair);
+        last_pair = (uintptr_t)&pfa_peak.shards[i] / (2 * CACHE_LINE);
+        written++;
+    }
+    assert_int_equal(written, 8);
+}
+
 static void the_timeline_keeps_its_shape_as_its_spacing_doubles(void **state)
 {
     const uint64_t hour = 3600 * (uint64_t)NANOSECONDS_PER_SECOND, origin = pfa_time_origin();
@@ -151,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_heap_that_only_grows_takes_no_lock_and_its_peak_is_exact),
         cmocka_unit_test(a_peak_waits_for_a_stalled_collector_and_is_not_lost),
         cmocka_unit_test(blocks_that_were_never_live_together_never_count_together),
+        cmocka_unit_test(no_two_threads_write_one_pair_of_cache_lines),
         cmocka_unit_test(the_timeline_keeps_its_shape_as_its_spacing_doubles),
         cmocka_unit_test(each_bucket_ends_at_its_limit),
     };
