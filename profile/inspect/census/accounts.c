@@ -233,19 +233,31 @@ static bool fold_orphans(struct census_history *history)
     return is_whole;
 }
 
+static bool has_failed(const struct census_history *history)
+{
+    return history->arena.has_failed || history->accounts_arena.has_failed ||
+           history->stacks_arena.has_failed;
+}
+
+void pfa_census_free_history(struct census_history *history)
+{
+    pfa_arena_free(&history->arena);
+    pfa_arena_free(&history->accounts_arena);
+    pfa_arena_free(&history->stacks_arena);
+    *history = (struct census_history){ 0 };
+}
+
 /* Returns false on a failure. Without `is_last` it gives up early on a copy that will not do. */
 static bool try_history(struct census *census, bool is_held, bool is_last, bool *is_good)
 {
     struct census_history *history = &census->history;
-    pfa_arena_free(&history->arena);
-    pfa_arena_free(&history->accounts_arena);
-    *history = (struct census_history){ 0 };
+    pfa_census_free_history(history);
     bool is_read = read_accounts(census, is_held, is_good);
     if (is_read && (*is_good || is_last)) {
         is_read = read_threads_and_stacks(census);
         *is_good &= fold_orphans(history);
     }
-    census->arena.has_failed |= history->arena.has_failed || history->accounts_arena.has_failed;
+    census->arena.has_failed |= has_failed(&census->history);
     return is_read && !census->arena.has_failed;
 }
 
@@ -256,8 +268,7 @@ bool pfa_census_read_history(struct census *census, bool is_held)
         add_stack_sums(census);
         bool is_read = read_threads_and_stacks(census);
         fold_orphans(&census->history);
-        census->arena.has_failed |=
-            census->history.arena.has_failed || census->history.accounts_arena.has_failed;
+        census->arena.has_failed |= has_failed(&census->history);
         return is_read;
     }
     uint64_t began_at = pfa_os_time(), damage = target->damaged_records;

@@ -220,8 +220,7 @@ bool pfa_census_take(struct census *census)
 
 void pfa_census_free(struct census *census)
 {
-    pfa_arena_free(&census->history.arena);
-    pfa_arena_free(&census->history.accounts_arena);
+    pfa_census_free_history(&census->history);
     pfa_arena_free(&census->sums_arena);
     pfa_arena_free(&census->arena);
 }

@@ -74,8 +74,8 @@ struct census_account {
 
 /* What folding changes. Each account's stack and thread are here. */
 struct census_history {
-    struct arena arena, accounts_arena;
-    struct list accounts, threads; /* of census_account and thread_identity */
+    struct arena arena, accounts_arena, stacks_arena; /* the last two can be freed early */
+    struct list accounts, threads;                    /* of census_account and thread_identity */
     struct map stacks, threads_by_number;
 };
 

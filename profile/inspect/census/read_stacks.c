@@ -40,16 +40,16 @@ static void add_stack(struct record_copy copy, void *context)
     tidy_flag(&tidy.is_truncated);
     tidy_flag(&tidy.is_folded);
     tidy_flag(&tidy.is_too_deep);
-    struct stack *stack = ARENA_NEW(&history->arena, struct stack, 1);
+    struct stack *stack = ARENA_NEW(&history->stacks_arena, struct stack, 1);
     /* A later release may keep more frames than these reports have room for. */
     unsigned depth = LESSER(LOAD(record->depth), LARGEST_STACK_DEPTH);
     enum stack_end end = depth < LOAD(record->depth) ? STACK_TOO_DEEP : stack_end_of(&tidy);
-    uint64_t *frames = ARENA_NEW(&history->arena, uint64_t, depth), id_after;
+    uint64_t *frames = ARENA_NEW(&history->stacks_arena, uint64_t, depth), id_after;
     if (stack && frames &&
         read_frames(census->target, (uintptr_t)LOAD(record->blocks), frames, depth) &&
         pfa_read_field(census->target, copy.address, FACT_STACK_ID, &id_after) && id_after == id) {
         *stack = (struct stack){ id, depth, end, frames };
-        pfa_map_put(&history->arena, &history->stacks, id, stack);
+        pfa_map_put(&history->stacks_arena, &history->stacks, id, stack);
     }
 }
 
@@ -58,8 +58,8 @@ bool pfa_census_read_stacks(struct census *census, struct map *wanted)
     static struct stack lost = { .id = LOST_STACK_ID };
     static struct stack vanished = { .id = VANISHED_STACK_ID, .end = STACK_FOLDED };
     struct census_history *history = &census->history;
-    return pfa_map_put(&history->arena, &history->stacks, lost.id, &lost) &&
-           pfa_map_put(&history->arena, &history->stacks, vanished.id, &vanished) &&
+    return pfa_map_put(&history->stacks_arena, &history->stacks, lost.id, &lost) &&
+           pfa_map_put(&history->stacks_arena, &history->stacks, vanished.id, &vanished) &&
            pfa_read_records(census, census->target->root.stacks, FACT_STACK,
                             sizeof(struct stack_record), add_stack,
                             &(struct stack_reading){ census, wanted });

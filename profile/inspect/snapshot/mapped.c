@@ -33,6 +33,7 @@ void pfa_draft_add_outside(struct draft *draft)
         pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->arena);
         pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->history.arena);
         pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->history.accounts_arena);
+        pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->history.stacks_arena);
         pfa_ranges_add_blocks(&draft->arena, &outside->own_ranges, &census->sums_arena);
     }
     for (size_t i = 0; i < census->history.threads.count; i++) {

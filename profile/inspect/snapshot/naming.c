@@ -26,4 +26,6 @@ void pfa_draft_name_stacks(struct draft *draft)
     draft->snapshot.frame_count = symbols.frame_count;
     draft->snapshot.modules = symbols.modules;
     draft->snapshot.module_count = symbols.module_count;
+    draft->census->history.stacks = (struct map){ 0 };
+    pfa_arena_free(&draft->census->history.stacks_arena);
 }
