@@ -1,9 +1,10 @@
 # The benchmarks. docs/performance.md has their settings and method.
 BENCH := $(BUILD)/bench
-BENCH_PROBES := memory pauses growth sample heaptrack threads mallinfo startup stall print \
+BENCH_PROBES := memory pauses growth sample heaptrack threads sharing mallinfo startup stall print \
     reading return scan
 BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 \
-    lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools
+    lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools rustc cmake \
+    clang-format libxml2-utils
 BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
 CI_PACKAGES += $(BENCH_PACKAGES) $(BENCH_PROBE_PACKAGES) black flake8 mypy
 CI_TARGETS += bench-smoke
@@ -22,9 +23,9 @@ bench-probe-deps: bench-deps
 BENCH_FLAGS := $(PROJECT_FLAGS) -O2 -g -pthread \
     $(addprefix -fno-builtin-,malloc calloc realloc free)
 BENCH_SHARED := bench/workload.c $(call find,bench,%.h)
-RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers server own_clock.so)
+RACE_PROGRAMS := $(addprefix $(BENCH)/,patterns containers server search own_clock.so)
 PLAIN_PROBES := $(addprefix $(BENCH)/,footprint pauses operations two_threads \
-    statistics_cost reading return_rate scan trivial)
+    statistics_cost reading return_rate scan trading trivial)
 LINKED_PROBES := $(addprefix $(BENCH)/,sample_cost dump_stall print_time)
 
 $(BENCH):
@@ -37,6 +38,22 @@ $(BENCH)/containers: bench/patterns/containers.cc
 $(BENCH)/server: bench/programs/server.cc
 $(BENCH)/containers $(BENCH)/server: | $(BENCH) bench-deps
 	$(CXX) -std=c++17 -O2 -g -pthread -Wall -Wextra $(WERROR) $< -o $@
+
+$(BENCH)/search: bench/programs/search.rs | $(BENCH) bench-deps
+	rustc --edition 2021 -O $(if $(WERROR),-Dwarnings) $< -o $@
+
+# The library with a call before each write that malloc and free make, for sharing_counter.c.
+COUNTED_SOURCES := $(filter alloc/% profile/record/%,$(SOURCES))
+COUNTED_OBJECTS := $(COUNTED_SOURCES:%.c=$(BENCH)/counted/%.o)
+$(COUNTED_OBJECTS): $(BENCH)/counted/%.o: %.c $(BUILD)/objects/%.o
+	@mkdir -p $(@D)
+	$(CC) $(LIBRARY_FLAGS) -O1 -fsanitize=thread -w -c $< -o $@
+
+$(BENCH)/counted.so: bench/probes/sharing_counter.c $(COUNTED_OBJECTS) \
+    $(filter-out $(call objects,$(COUNTED_SOURCES)),$(OBJECTS))
+	$(CC) $(BENCH_FLAGS) -fPIC -fvisibility=hidden -shared -Wl,-z,now $^ $(LIBC_PARTS) -o $@
+
+bench-sharing bench-all bench-smoke: $(BENCH)/counted.so
 
 $(BENCH)/own_clock.so: bench/own_clock.c bench/own_clock.ld | $(BENCH)
 	$(CC) $(BENCH_FLAGS) -shared -fPIC -Wl,-z,now,--hash-style=both -T bench/own_clock.ld \

@@ -191,12 +191,14 @@ size_t pfa_large_free(struct heap *heap, struct slab *slab, void *chunk)
     return usable;
 }
 
-/* To a walker the old chunk ends and a new one begins, so it never pairs the one's size with the
- * other's header. Each release pairs with its acquire. */
+/* To a walker the old chunk ends and a new one begins, so a view of the one does not get the
+ * other's header. One that stays in place exists throughout, or a scan for leaks that stopped the
+ * thread here would not search it. Each release pairs with the walker's acquire. */
 static void change_geometry(struct slab *slab, char *start, size_t usable, unsigned size_class)
 {
     uint32_t generation = LOAD(slab->generation);
-    STORE_RELEASE(slab->generation, generation + 1);
+    if (start != LOAD(slab->start))
+        STORE_RELEASE(slab->generation, generation + 1);
     STORE_RELEASE(slab->start, start);
     STORE_RELEASE(slab->chunk_size, usable);
     STORE_RELEASE(slab->size_class, (uint8_t)size_class);

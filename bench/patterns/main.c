@@ -15,6 +15,7 @@ static const struct {
     { "batch-reversed", batches_in_reverse },
     { "random-small", random_small_heap },
     { "random-100mib", random_large_heap },
+    { "random-distant", random_distant_heap },
     { "generations", thread_generations },
     { "producer-consumer", producer_consumer },
     { "threads-64", many_threads },

@@ -9,6 +9,7 @@ uint64_t batches_in_order(size_t percent);
 uint64_t batches_in_reverse(size_t percent);
 uint64_t random_small_heap(size_t percent);
 uint64_t random_large_heap(size_t percent);
+uint64_t random_distant_heap(size_t percent);
 
 uint64_t thread_generations(size_t percent);
 uint64_t producer_consumer(size_t percent);

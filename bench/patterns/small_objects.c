@@ -2,6 +2,7 @@
 #include "bench/patterns/patterns.h"
 
 #include <stdbool.h>
+#include <sys/mman.h>
 
 /* Temporaries: each is freed before the next is made. */
 uint64_t hot_pairs(size_t percent)
@@ -62,4 +63,21 @@ uint64_t random_large_heap(size_t percent)
 {
     enum { OBJECTS_PER_PERCENT = 10500, STEPS_PER_PERCENT = 20000 };
     return random_replacement(percent * OBJECTS_PER_PERCENT, percent * STEPS_PER_PERCENT);
+}
+
+/* As in a service that maps a database: the slabs in use lie beyond 64 GiB of other addresses, and
+ * beyond the room that the allocator had on this side. */
+uint64_t random_distant_heap(size_t percent)
+{
+    enum { BALLAST_OBJECTS = 200000 };
+    uint64_t state = 8;
+    struct object **nearby = new_objects(&state, 1);
+    for (int piece = 0; piece < 64; piece++) {
+        if (mmap(NULL, 1024 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) ==
+            MAP_FAILED)
+            fail("mmap");
+    }
+    struct object **ballast = new_objects(&state, BALLAST_OBJECTS);
+    uint64_t sum = random_small_heap(percent);
+    return sum + delete_objects(ballast, BALLAST_OBJECTS) + delete_objects(nearby, 1);
 }

@@ -59,6 +59,16 @@ def threads(setup: Setup) -> list[Row]:
     return rows
 
 
+def sharing(setup: Setup) -> list[Row]:
+    counted = Contender("counted", setup.built / "counted.so")
+    rows = []
+    for count in (2, 64):
+        figures = setup.probe(counted, "trading", count, max(setup.scaled(32_000), count))
+        subject = f"Locks taken / shared lines written in 1,000 calls, {count} threads"
+        rows.append(Row(subject, " / ".join(f"{column[0]:.1f}" for column in figures)))
+    return rows
+
+
 def mallinfo(setup: Setup) -> list[Row]:
     sizes = [setup.scaled(mib) for mib in (32, 2048)]
     costs = (median(setup.probe(setup.ours, "statistics_cost", mib)[0]) for mib in sizes)
@@ -142,6 +152,7 @@ PROBES: dict[str, Callable[[Setup], list[Row]]] = {
     "sample": sample,
     "heaptrack": heaptrack,
     "threads": threads,
+    "sharing": sharing,
     "mallinfo": mallinfo,
     "startup": startup,
     "stall": stall,

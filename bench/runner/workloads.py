@@ -17,6 +17,7 @@ C_PATTERNS = [
     "batch-reversed",
     "random-small",
     "random-100mib",
+    "random-distant",
     "generations",
     "producer-consumer",
     "threads-64",
@@ -59,6 +60,43 @@ def scheduling_problems(count: int) -> str:
                 lines.append(f"(assert (or {orders}))")
         lines += ["(check-sat)", "(reset)"]
     return "\n".join(lines)
+
+
+def catalogue(count: int) -> str:
+    """An XML document of small elements with attributes and text."""
+    entries = (
+        f'<book id="b{number}" year="{1900 + number % 120}"><title>Volume {number * 7919}</title>'
+        + "".join(f'<tag rank="{rank}">topic {number * rank % 997}</tag>' for rank in range(1, 4))
+        + f"<note>{'word ' * (number % 23)}</note></book>"
+        for number in range(count)
+    )
+    return "\n".join(["<catalogue>", *entries, "</catalogue>"])
+
+
+def written_first(name: str, command: list[str], path: Path, text: Callable[[], str]) -> Workload:
+    def write() -> None:
+        path.write_text(text())
+
+    return Workload(name, PROGRAMS, [*command, str(path)], prepare=write)
+
+
+def tools(scratch: Path, percent: int) -> list[Workload]:
+    query = 'count(//book[tag="topic 5" or contains(title, "77")]/note)'
+    source = (INPUTS / "server.cc").read_text()
+    return [
+        written_first(
+            "xmllint",
+            ["xmllint", "--xpath", query],
+            scratch / "catalogue.xml",
+            lambda: catalogue(800 * percent),
+        ),
+        written_first(
+            "clang-format",
+            ["clang-format", "--style=Google"],
+            scratch / "long.cc",
+            lambda: source * max(1, percent * 3 // 4),
+        ),
+    ]
 
 
 def compiler_command(percent: int) -> list[str]:
@@ -105,10 +143,12 @@ def all_workloads(built: Path, scratch: Path, percent: int) -> list[Workload]:
         + [f'.read "{INPUTS / "shop.sql"}"'],
         "z3": ["z3", str(problems)],
         "g++": compiler_command(percent),
+        "cmake": ["cmake", f"-DPERCENT={size}", "-P", str(INPUTS / "targets.cmake")],
         "server": [str(built / "server"), size],
+        "search": [str(built / "search"), size],
     }
     return [
         Workload(name, kind, command)
         for kind, commands in ((PATTERNS, patterns), (PROGRAMS, programs))
         for name, command in commands.items()
-    ] + [redis(scratch, percent), rocksdb(percent)]
+    ] + [*tools(scratch, percent), redis(scratch, percent), rocksdb(percent)]
