@@ -26,6 +26,9 @@ static void sample_or_unmark(struct slab *slab, const struct allocation *allocat
 {
     size_t index = position_in(slab, allocation->chunk).index;
     bool is_marked = is_marked_or_free(slab, index);
+    /* A second free has put it in the tlab while its slab had it. */
+    if (UNLIKELY(available_in(slab, index / CHUNKS_PER_WORD) & chunk_bit(index)))
+        pfa_keys_refuse(allocation->chunk);
     if (rate != 0) {
         struct chunk_header *header = is_marked ? pfa_header_find(slab, index) : NULL;
         if (!header) {
@@ -69,7 +72,7 @@ static void *obtain_large(struct heap *heap, size_t size, size_t alignment, size
     if (size <= LARGEST_CLASS_SIZE) {
         struct tlab *tlab = &heap->tlabs[large_class_of(size)];
         void *recent = LOAD(LOAD(tlab->top)[-1]);
-        if (recent && (uintptr_t)recent % alignment == 0)
+        if (recent && alignment <= HUGE_PAGE_SIZE && (uintptr_t)recent % alignment == 0)
             return clear_block(tlab_take_or_refuse(tlab), LESSER(zeroed_bytes, tlab->chunk_size));
         pfa_tlab_note_miss(heap, tlab);
     }

@@ -22,6 +22,15 @@ static size_t put_in_tlab(struct heap *heap, struct tlab *tlab, void *chunk)
     return 0;
 }
 
+static size_t free_large(struct heap *heap, struct slab *slab, void *chunk)
+{
+    pfa_large_end_advice(slab); /* First, since the program may have protected the key's page. */
+    /* If it goes back to its rack, a copy in another thread's tlab must not pass for free. */
+    if (may_be_free(slab, chunk, "free"))
+        write_key(chunk, 0);
+    return pfa_large_free(heap, slab, chunk);
+}
+
 static SLOW_PATH size_t free_sampled(struct heap *heap, struct slab *slab, size_t index,
                                      void *chunk)
 {
@@ -33,7 +42,7 @@ static SLOW_PATH size_t free_sampled(struct heap *heap, struct slab *slab, size_
     }
     if (slab_is_large(slab)) {
         unmark(slab, index);
-        return pfa_large_free(heap, slab, chunk);
+        return free_large(heap, slab, chunk);
     }
     /* Where every chunk is sampled it stays marked, which spares the next malloc a lock. */
     struct tlab *tlab = heap ? &heap->tlabs[LOAD(slab->size_class)] : NULL;
@@ -48,8 +57,8 @@ static size_t free_in(struct heap *heap, struct slab *slab, size_t index, void *
     if (is_marked_or_free(slab, index))
         return free_sampled(heap, slab, index, chunk);
     if (slab_is_large(slab))
-        return pfa_large_free(heap, slab, chunk);
-    refuse_if_keyed(slab, chunk, "free");
+        return free_large(heap, slab, chunk);
+    may_be_free(slab, chunk, "free");
     return heap ? put_in_tlab(heap, &heap->tlabs[LOAD(slab->size_class)], chunk)
                 : return_to_slab(heap, slab, chunk);
 }

@@ -106,8 +106,8 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
         const struct chunk_header *header = pfa_header_find(slab, index);
         if (!header || LOAD(header->birth) == 0)
             pfa_profiler_report_misuse("realloc", chunk, MISUSE_UNKNOWN);
-    } else if (!slab->is_new) {
-        refuse_if_keyed(slab, chunk, "realloc");
+    } else if (may_be_free(slab, chunk, "realloc")) {
+        return move(chunk, usable, size, caller);
     }
     if (size >= LARGEST_REQUEST || !(pfa_heap || pfa_heap_attach()) ||
         !resize_without_copying(slab, padded(size), is_sampled))

@@ -26,10 +26,16 @@ static inline size_t index_or_abort(const struct slab *slab, void *chunk, const 
     return position.index;
 }
 
-static inline void refuse_if_keyed(const struct slab *slab, void *chunk, const char *operation)
+/* For a chunk that is out and not marked. Aborts if this thread holds it as free. Returns true if
+ * another may: it is then safe only to free it, since malloc refuses its second copy. */
+static inline bool may_be_free(const struct slab *slab, void *chunk, const char *operation)
 {
-    if (UNLIKELY(has_key(chunk, key_of(LOAD(slab->size_class)))))
+    unsigned size_class = LOAD(slab->size_class);
+    if (size_class == NO_CLASS || LIKELY(!has_key(chunk, key_of(size_class))))
+        return false;
+    if (pfa_heap && pfa_tlab_holds(&pfa_heap->tlabs[size_class], chunk))
         pfa_profiler_report_misuse(operation, chunk, MISUSE_ALREADY_FREE);
+    return true;
 }
 
 /* NULL if the class is not watched, or the heap is NULL. */

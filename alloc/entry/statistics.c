@@ -106,5 +106,7 @@ EXPORTED int mallopt(int parameter, int value)
         pfa_kept_bytes = value < 0 ? SIZE_MAX : (size_t)value;
     else if (parameter == M_MMAP_MAX)
         pfa_maps_huge_chunks = value > 0;
+    else if (parameter == M_MMAP_THRESHOLD)
+        pfa_watches_all_chunks = true;
     return 1;
 }

@@ -22,9 +22,9 @@ enum {
 /* Written by the thread that sets `is_busy`. */
 static struct {
     atomic_flag is_busy;
-    _Atomic int64_t verified;  /* the highest count that a recount has left standing */
-    _Atomic size_t heaps_left; /* of the recount under way */
-    uint64_t paid_until;       /* the time by which the recounts so far will have been earned */
+    _Atomic int64_t verified; /* the highest count that a recount has left standing */
+    size_t heaps_left;        /* of the recount under way */
+    uint64_t paid_until;      /* the time by which the recounts so far will have been earned */
 } recounts = { .is_busy = ATOMIC_FLAG_INIT };
 
 static int64_t tolerance(uint64_t peak)
@@ -48,41 +48,41 @@ static void recount_heap(struct heap *heap, void *change)
     }
 }
 
-/* Returns whether the count with this change can be trusted to make a peak. */
+/* Returns whether the recount is complete. */
 static bool recount_some(int64_t *change)
 {
     uint64_t began = pfa_os_time();
-    int64_t verified = LOAD(recounts.verified);
-    size_t heaps = LOAD(pfa_attached_heaps);
-    /* Even then, a rise that all the tlabs together could not explain is worth a recount. */
-    size_t most_stale = LOAD(pfa_reserves.tlabs) + heaps * SMALL_CLASSES * 2 * LEAST_SHARE;
-    if ((int64_t)(recounts.paid_until - began) > 0 &&
-        pfa_profiler_counted() + *change - verified < (int64_t)most_stale)
+    if ((int64_t)(recounts.paid_until - began) > 0)
         return false;
-    size_t left = LOAD(recounts.heaps_left) != 0 ? LOAD(recounts.heaps_left) : heaps;
+    size_t left = recounts.heaps_left != 0 ? recounts.heaps_left : LOAD(pfa_attached_heaps);
     left -= pfa_registry_visit_next(LESSER(left, HEAPS_PER_STEP), recount_heap, change);
-    STORE(recounts.heaps_left, left);
-    int64_t count = pfa_profiler_counted() + *change;
+    recounts.heaps_left = left;
+    int64_t count = pfa_profiler_counted() + *change, verified = LOAD(recounts.verified);
     if (left == 0 && count > verified)
         STORE(recounts.verified, count);
     if (count <= verified + tolerance((uint64_t)verified) / 2) {
-        uint64_t saved_since = began - (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
-        if (recounts.paid_until - saved_since > (uint64_t)4 * MOST_CREDIT * TIME_PER_CREDIT)
-            recounts.paid_until = saved_since;
+        uint64_t saved_time = (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
+        if (began - recounts.paid_until > saved_time)
+            recounts.paid_until = began - saved_time;
         recounts.paid_until += LESSER(pfa_os_time() - began, LONGEST_STEP) * TIME_PER_CREDIT;
     }
-    return true;
+    return left == 0;
 }
 
+/* Returns whether the count with this change can be trusted to make a peak. */
 static bool verify_peak(int64_t *change)
 {
     int64_t verified = LOAD(recounts.verified);
-    if (pfa_profiler_counted() + *change <= verified + tolerance((uint64_t)verified) ||
-        atomic_flag_test_and_set(&recounts.is_busy))
+    if (pfa_profiler_counted() + *change <= verified + tolerance((uint64_t)verified))
         return true;
-    bool is_trusted = recount_some(change);
-    atomic_flag_clear(&recounts.is_busy);
-    return is_trusted;
+    bool is_complete = false;
+    if (!atomic_flag_test_and_set(&recounts.is_busy)) {
+        is_complete = recount_some(change);
+        atomic_flag_clear(&recounts.is_busy);
+    }
+    /* A rise that all the tlabs together could not explain is a peak in any case. */
+    return is_complete ||
+           pfa_profiler_counted() + *change - verified > (int64_t)LOAD(pfa_reserves.tlabs);
 }
 
 void pfa_count_report(struct heap *heap, bool may_be_peak)
@@ -101,7 +101,7 @@ void pfa_count_report(struct heap *heap, bool may_be_peak)
 void pfa_count_after_fork_in_child(void)
 {
     atomic_flag_clear(&recounts.is_busy);
-    STORE(recounts.heaps_left, 0);
+    recounts.heaps_left = 0;
 }
 
 static int add_correction(void *record, void *sum)

@@ -5,6 +5,10 @@
 #include "alloc/pages/purge.h"
 #include "alloc/slab/keys.h"
 
+/* Less than this part of a slab is not worth the system calls, and the huge page that they split.
+ */
+enum { LEAST_PART = 9 };
+
 size_t pfa_idle_unused_bytes(void)
 {
     size_t unused = 0;
@@ -38,8 +42,7 @@ static uint64_t purge_pages(const struct slab *slab, uint64_t pages)
          from = to) {
         to = bitmap_find(&pages, from, WORD_BITS, false);
         if ((bitmap_span(from, to) & ~slab->gone_pages) != 0 &&
-            pfa_purge_within_span(slab->segment, slab->start + from * SMALLEST_PAGE,
-                                  (to - from) * SMALLEST_PAGE))
+            pfa_purge_within_span(slab->start + from * SMALLEST_PAGE, (to - from) * SMALLEST_PAGE))
             gone |= bitmap_span(from, to);
     }
     return gone;
@@ -49,7 +52,8 @@ static uint64_t purge_pages(const struct slab *slab, uint64_t pages)
 static void purge_slab(struct rack *rack, struct slab *slab)
 {
     uint64_t pages = free_pages(slab), keyed = pages & ~slab->blank_pages;
-    if ((pages & ~slab->gone_pages) == 0)
+    if (count_bits(pages & ~slab->gone_pages) * SMALLEST_PAGE * LEAST_PART <=
+        slab_resident_bytes(slab))
         return;
     pfa_keys_make_blank(slab, keyed);
     lock_release(&rack->lock);
@@ -78,7 +82,7 @@ bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
     }
     pfa_rack_take_away(rack, slab);
     int used = slab->used;
-    if (used != 0 && used <= slab_class(slab)->capacity / 2)
+    if (used != 0)
         purge_slab(rack, slab);
     pfa_rack_file(rack, slab, slab->used == used ? SLAB_IDLE : SLAB_PARTIAL, &emptied);
     pfa_rack_unlock_and_destroy(rack, emptied);

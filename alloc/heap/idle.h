@@ -6,7 +6,7 @@
 /* The resident bytes of the small slabs that no chunk that is out takes up. Reads every rack. */
 size_t pfa_idle_unused_bytes(void);
 
-/* Makes one of the class's partial slabs idle, and purges it if it is mostly free. Returns false if
- * none has gone undrawn for `sweeps`. Call it under the rack's lock, which it releases, and under
- * the conditions of pages/release.h. */
+/* Makes one of the class's partial slabs idle, and purges its free pages unless they are few.
+ * Returns false if none has gone undrawn for `sweeps`. Call it under the rack's lock, which it
+ * releases, and under the conditions of pages/release.h. */
 bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps);

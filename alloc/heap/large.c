@@ -13,6 +13,20 @@ _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 /* The size of the last huge chunk that was freed, until one like it is asked for. */
 static _Atomic size_t last_huge_freed;
 
+_Atomic bool pfa_watches_all_chunks;
+static _Atomic unsigned watched_frees[CLASSES - SMALL_CLASSES];
+
+/* Looking for advice takes a system call, which is too much for a scratch buffer. glibc stops
+ * unmapping blocks of a size after the first, so that a program cannot count on more. */
+enum { FREES_WATCHED = 256 };
+
+static bool is_worth_watching(const struct slab *slab)
+{
+    unsigned size_class = LOAD(slab->size_class);
+    return LOAD(slab->segment) && (size_class == NO_CLASS || LOAD(pfa_watches_all_chunks) ||
+                                   LOAD(watched_frees[size_class - SMALL_CLASSES]) < FREES_WATCHED);
+}
+
 /* Arrays that all start on a page compete for one cache set when they are read in step. So each
  * starts some lines into its span. An odd stride visits every line of a page in turn. */
 static size_t next_lead(size_t alignment)
@@ -137,6 +151,7 @@ void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, size_
     if (LOAD(slab->segment))
         heap->rack->large_out_bytes += usable;
     count_change(heap, (int64_t)usable);
+    slab->is_watched = is_worth_watching(slab);
     /* In hand before it is live, so that a scan for leaks always finds a pointer to it. */
     KEEP_IN_SIGHT(chunk);
     CLEAR_BITS(slab->free[0], chunk_bit(0));
@@ -168,16 +183,23 @@ void pfa_large_return(struct rack *rack, void *chunk)
     pfa_rack_unlock_and_destroy(rack, slab_cache_put(rack, slab) ? NULL : slab);
 }
 
+void pfa_large_end_advice(struct slab *slab)
+{
+    if (!slab->is_watched)
+        return;
+    unsigned size_class = LOAD(slab->size_class);
+    if (pfa_purge_advice(slab_span(slab), slab_bytes(slab)))
+        STORE(pfa_watches_all_chunks, true);
+    else if (size_class != NO_CLASS &&
+             LOAD(watched_frees[size_class - SMALL_CLASSES]) < FREES_WATCHED)
+        watched_frees[size_class - SMALL_CLASSES]++;
+    slab->is_watched = is_worth_watching(slab);
+}
+
 size_t pfa_large_free(struct heap *heap, struct slab *slab, void *chunk)
 {
     unsigned size_class = LOAD(slab->size_class);
     size_t usable = slab_chunk_size(slab);
-    /* One that came from a cache would have come from glibc's heap, where advice lasts too. */
-    if (slab->is_new && LOAD(slab->segment))
-        pfa_purge_advice(slab->segment, slab_span(slab), slab_bytes(slab));
-    else if (!slab->is_new && size_class != NO_CLASS && has_key(chunk, key_of(size_class)))
-        pfa_profiler_report_misuse("free", chunk, MISUSE_ALREADY_FREE);
-    slab->is_new = false;
     STORE(slab->grown.first_birth, 0);
     struct tlab *tlab = heap && size_class != NO_CLASS ? &heap->tlabs[size_class] : NULL;
     if (tlab && !tlab_is_full(tlab)) {
@@ -233,10 +255,12 @@ static bool resize_span(struct slab *slab, size_t usable)
         !pfa_span_extend(slab->segment, span + old_bytes, (bytes - old_bytes) / UNIT_SIZE))
         return false;
     change_geometry(slab, LOAD(slab->start), usable, class_for(usable));
+    slab->is_watched |= is_worth_watching(slab);
     pfa_slab_enter_large(slab);
     pfa_racks[LOAD(slab->rack)].large_out_bytes += bytes - old_bytes;
     if (bytes < old_bytes) {
-        pfa_purge_advice(slab->segment, span + bytes, old_bytes - bytes);
+        if (slab->is_watched)
+            pfa_purge_advice(span + bytes, old_bytes - bytes);
         pfa_span_give(slab->segment, span + bytes, (old_bytes - bytes) / UNIT_SIZE);
         pfa_purge_excess(old_bytes - bytes);
     }

@@ -5,11 +5,16 @@
 
 /* Cleared by mallopt, so that a freed chunk of any size can stay for reuse. */
 extern INTERNAL _Atomic bool pfa_maps_huge_chunks;
+/* Set by mallopt, or once the program has been seen to free a chunk that it gave advice on. */
+extern INTERNAL _Atomic bool pfa_watches_all_chunks;
 extern INTERNAL _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 
 /* Returns a chunk that is live and not yet offered for sampling, or NULL. At most its usable bytes
  * are zeroed. */
 void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, size_t zeroed_bytes);
+
+/* For a chunk that is being freed. Its pages may go, under the conditions of pages/release.h. */
+void pfa_large_end_advice(struct slab *slab);
 
 /* Takes a chunk that is out and not marked, into the heap's tlab if there is room. The heap may be
  * NULL. Returns how many bytes went back to a rack or the system. */

@@ -33,7 +33,7 @@ static void enlist(struct rack *rack, struct slab *slab, enum slab_state state)
 {
     struct shelf *shelf = shelf_of(rack, slab);
     slab->state = (uint8_t)state;
-    slab->wake_at = (int16_t)(state == SLAB_IDLE ? slab->used * 3 / 4 : 0);
+    slab->wake_at = (int16_t)(state == SLAB_IDLE ? slab->used * 7 / 8 : 0);
     slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
     slab_list_append(state == SLAB_IDLE ? &shelf->idle : &shelf->partial, slab);
     if (++shelf->with_room > SLABS_NOT_SHARED)

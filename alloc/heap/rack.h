@@ -6,7 +6,7 @@
  *     PARTIAL            its last free chunk is drawn                  FULL
  *     FULL               a sixteenth of its chunks are back            PARTIAL
  *     PARTIAL            upkeep finds that it has long gone undrawn    IDLE
- *     IDLE               a quarter more are back, or it is needed      PARTIAL
+ *     IDLE               an eighth more are back, or it is needed      PARTIAL
  *     any                no chunk is out                               CACHED, or destroyed
  *     CACHED             it is needed                                  PARTIAL
  */

@@ -61,13 +61,14 @@ static void on_thread_end(void *unused)
     pfa_profiler_thread_ends();
     struct heap *heap = pfa_heap;
     thread_is_ending = true;
-    pfa_own = (struct own_heap){ 0 };
     if (!heap)
         return;
     for (size_t i = 0; i < CLASSES; i++)
         pfa_tlab_empty(heap, &heap->tlabs[i]);
     pfa_count_report(heap, false);
     lock_acquire(&lock);
+    /* Under the lock, so that a signal handler's fork never finds the heap attached to nobody. */
+    pfa_own = (struct own_heap){ 0 };
     detach(heap);
     bool is_parked = parked_heaps < MOST_PARKED;
     if (is_parked) {
@@ -182,10 +183,10 @@ struct heap *pfa_heap_attach(void)
     heap->rack = join_emptiest_rack();
     TAILQ_INSERT_TAIL(&attached, heap, queue);
     pfa_attached_heaps++;
+    pfa_own = (struct own_heap){ heap, pfa_heap_is_prepared_for_scan ? 0 : LARGEST_SMALL_SIZE + 1 };
     lock_release(&lock);
     if (gone)
         dispose_of(gone);
-    pfa_own = (struct own_heap){ heap, pfa_heap_is_prepared_for_scan ? 0 : LARGEST_SMALL_SIZE + 1 };
     pfa_watch_thread_end();
     return heap;
 }

@@ -10,7 +10,13 @@
 #define MOST_ROOM (64 * KIB)
 /* What one thread's tlabs of large classes may hold together: one of the largest, and a little. */
 #define MOST_LARGE_ROOM (LARGEST_CLASS_SIZE + 320 * KIB)
-#define MOST_RESERVED (32 * MIB)
+/* With a bump region of as many chunks, a tlab can hold twice its room. */
+#define LEAST_SHARE (4 * KIB)
+/* How far each kind of room may take the reserve, so that those that need the least get it longest.
+ * Only a tlab that misses very often gets the least share beyond the last figure. */
+#define RESERVE_FOR_LARGE (12 * MIB)
+#define RESERVE_FOR_DEEP (28 * MIB)
+#define RESERVE_FOR_LEAST (36 * MIB)
 
 enum {
     /* Room grows after this many misses in this many milliseconds. */
@@ -58,8 +64,6 @@ static size_t capacity_within(const struct tlab *tlab, size_t room)
 
 static size_t reserved_for(const struct tlab *tlab, size_t capacity)
 {
-    if (capacity <= capacity_within(tlab, LEAST_SHARE))
-        return 0;
     size_t in_region = is_large(tlab) ? 0 : LESSER(capacity, CHUNKS_PER_WORD);
     return (capacity + in_region) * tlab->chunk_size;
 }
@@ -67,10 +71,10 @@ static size_t reserved_for(const struct tlab *tlab, size_t capacity)
 static void lower_ceiling(struct heap *heap, struct tlab *tlab, size_t capacity)
 {
     size_t freed = reserved_for(tlab, tlab_capacity(tlab)) - reserved_for(tlab, capacity);
-    if (freed != 0)
-        pfa_reserves.tlabs -= freed;
-    heap->large_room -= is_large(tlab) ? freed : 0;
     tlab->ceiling = LOAD(tlab->bottom) + capacity;
+    heap->large_room -= is_large(tlab) ? freed : 0;
+    if (freed != 0)
+        pfa_reserves.tlabs -= freed; /* Last, or a forked child might do it again. */
 }
 
 /* NULL if it has no stack. */
@@ -103,23 +107,23 @@ static bool move_to_stack_from(struct pool *pool, struct tlab *tlab)
     return true;
 }
 
-static void grow(struct heap *heap, struct tlab *tlab, size_t capacity)
+/* Returns whether it got the room. */
+static bool grow(struct heap *heap, struct tlab *tlab, size_t capacity, size_t most_reserved)
 {
+    if (capacity <= tlab_capacity(tlab))
+        return false;
     size_t more = reserved_for(tlab, capacity) - reserved_for(tlab, tlab_capacity(tlab));
-    if (more != 0 && !reserve_within(&pfa_reserves.tlabs, more, MOST_RESERVED)) {
-        capacity = capacity_within(tlab, LEAST_SHARE);
-        more = 0;
-        if (capacity <= tlab_capacity(tlab))
-            return;
-    }
+    if (!reserve_within(&pfa_reserves.tlabs, more, most_reserved))
+        return false;
     struct pool *pool = pool_of(LOAD(tlab->bottom));
     struct pool *needed = capacity > SHALLOW_CAPACITY ? &deep_stacks : &shallow_stacks;
     if (pool != &deep_stacks && pool != needed && !move_to_stack_from(needed, tlab)) {
         pfa_reserves.tlabs -= more;
-        return;
+        return false;
     }
     heap->large_room += is_large(tlab) ? more : 0;
     tlab->ceiling = LOAD(tlab->bottom) + capacity;
+    return true;
 }
 
 static size_t most_capacity(const struct heap *heap, const struct tlab *tlab)
@@ -141,11 +145,14 @@ static size_t most_capacity(const struct heap *heap, const struct tlab *tlab)
 static SLOW_PATH void consider_growing(struct heap *heap, struct tlab *tlab)
 {
     uint32_t now = coarse_milliseconds();
-    size_t capacity = tlab_capacity(tlab), most = most_capacity(heap, tlab);
-    bool is_fast = now - tlab->first_miss_time < MISS_WINDOW;
-    if (is_fast && capacity < most)
-        grow(heap, tlab, LESSER(GREATER(capacity * 4, FIRST_CAPACITY), most));
-    else if (is_fast && tlab->misses == MISSES_TO_GROW)
+    size_t wanted =
+        LESSER(GREATER(tlab_capacity(tlab) * 4, FIRST_CAPACITY), most_capacity(heap, tlab));
+    bool is_very_fast = tlab->misses == MISSES_TO_OUTGROW_SHARE;
+    if (now - tlab->first_miss_time < MISS_WINDOW &&
+        !grow(heap, tlab, wanted, is_large(tlab) ? RESERVE_FOR_LARGE : RESERVE_FOR_DEEP) &&
+        !grow(heap, tlab, LESSER(wanted, capacity_within(tlab, LEAST_SHARE)),
+              is_very_fast ? SIZE_MAX : RESERVE_FOR_LEAST) &&
+        !is_very_fast)
         return;
     tlab->misses = 0;
     tlab->first_miss_time = now;

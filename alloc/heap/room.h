@@ -1,14 +1,11 @@
 /* Decides how many recent chunks a tlab may hold, and finds the stack for them.
  *
  * A tlab starts with no room, and earns it by missing often. A thread that sleeps keeps its room,
- * and no other thread can take it, short of a barrier in the fast paths. So room beyond a small
- * share comes out of a reserve that all threads have together. */
+ * and no other thread can take it, short of a barrier in the fast paths. So room comes out of a
+ * reserve that all threads have together. */
 #pragma once
 
 #include "alloc/heap/heap.h"
-
-/* A class's share in any thread. With a bump region of as many chunks, it can hold twice this. */
-#define LEAST_SHARE (4 * KIB)
 
 /* The bottom, top and ceiling of every tlab that has no room. */
 extern INTERNAL stack_slot *const pfa_no_room;

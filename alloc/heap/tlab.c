@@ -31,6 +31,15 @@ void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
     tlab->is_recording = tlab->is_draining = tlab->was_used = false;
 }
 
+bool pfa_tlab_holds(const struct tlab *tlab, const void *chunk)
+{
+    const stack_slot *slot = LOAD(tlab->top) - 1;
+    while (LOAD(*slot) && LOAD(*slot) != chunk)
+        slot--;
+    uintptr_t next = (uintptr_t)LOAD(tlab->next);
+    return LOAD(*slot) || (uintptr_t)chunk - next < (uintptr_t)LOAD(tlab->end) - next;
+}
+
 static void revoke_grants(struct tlab *tlab)
 {
     if (tlab->grants > 0) {

@@ -68,7 +68,9 @@ FAST_PATH bool starts_chunk(const struct tlab *tlab, uintptr_t offset)
 /* Every release on a tlab pairs with the walker's acquire. */
 FAST_PATH void tlab_push(struct tlab *tlab, stack_slot *top, void *chunk)
 {
-    write_key(chunk, tlab->key);
+    uint64_t key = tlab->key;
+    write_key(chunk, key);
+    forget_word(key);
     STORE(*top, chunk);
     STORE_RELEASE(tlab->top, top + 1);
     KEEP_IN_SIGHT(chunk);
@@ -80,14 +82,16 @@ FAST_PATH void *tlab_take(struct tlab *tlab)
 {
     stack_slot *top = PEEK(tlab->top);
     char *chunk = PEEK(top[-1]);
+    uint64_t zero;
     if (LIKELY(chunk)) {
-        if (UNLIKELY(!has_key(chunk, tlab->key)))
+        if (UNLIKELY((zero = without_key(chunk, tlab->key)) != 0))
             return NULL;
         STORE_RELEASE(tlab->top, top - 1);
         prefetch_to_write(PEEK(top[-3]));
     } else {
         chunk = PEEK(tlab->next);
-        if (UNLIKELY(chunk == PEEK(tlab->end)) || UNLIKELY(!has_key(chunk, tlab->key)))
+        if (UNLIKELY(chunk == PEEK(tlab->end)) ||
+            UNLIKELY((zero = without_key(chunk, tlab->key)) != 0))
             return NULL;
         char *next = chunk + tlab->chunk_size;
         STORE_RELEASE(tlab->next, next);
@@ -97,7 +101,7 @@ FAST_PATH void *tlab_take(struct tlab *tlab)
     }
     /* A fork must not find a chunk in the tlab without its key. */
     atomic_signal_fence(memory_order_seq_cst);
-    write_key(chunk, 0);
+    write_key(chunk, zero);
     return chunk;
 }
 
@@ -151,6 +155,9 @@ struct heap;
 
 /* Makes it empty, with no room and no gap drawn. */
 void pfa_tlab_open(struct tlab *tlab, unsigned size_class);
+
+/* Searches its stack and its region. */
+bool pfa_tlab_holds(const struct tlab *tlab, const void *chunk);
 
 /* Debits one allocation, and returns whether it is to be sampled. Otherwise it renews the grants.
  */

@@ -38,18 +38,9 @@ static size_t units_per_page(void)
     return GREATER(pfa_os_page_size() / UNIT_SIZE, 1);
 }
 
-/* Otherwise the kernel would in time fill a hole again, to restore the huge page. */
-static void prepare_for_hole(struct segment *segment)
-{
-    lock_acquire(&pfa_segments.lock);
-    pfa_segment_use_huge_pages(segment, false);
-    lock_release(&pfa_segments.lock);
-}
-
 /* With the advice of the rest of the segment, the new mapping merges with it. */
-static bool renew(struct segment *segment, char *start, size_t size)
+static bool renew(char *start, size_t size)
 {
-    prepare_for_hole(segment);
     bool is_renewed = pfa_renew_pages(start, size);
     pfa_os_use_huge_pages(start, size, false);
     return is_renewed;
@@ -62,8 +53,6 @@ static bool purge_units(struct purging *work, struct segment *segment, size_t fr
     to = align_down(to, units_per_page());
     if (work->madvise == FAILS || from >= to || bitmap_find(segment->dirty, from, to, true) == to)
         return false;
-    if ((from | to) % UNITS_PER_HUGE_PAGE != 0)
-        pfa_segment_use_huge_pages(segment, false);
     size_t dirty = pfa_run_take(segment, from, to), size = (to - from) * UNIT_SIZE;
     char *start = segment->start + from * UNIT_SIZE;
     lock_release(&pfa_segments.lock);
@@ -73,7 +62,7 @@ static bool purge_units(struct purging *work, struct segment *segment, size_t fr
     /* Where it works on a new page and not here, the program has freed a chunk that it had locked.
      */
     bool is_purged =
-        work->madvise == WORKS && (pfa_release_pages(start, size) || renew(segment, start, size));
+        work->madvise == WORKS && (pfa_release_pages(start, size) || renew(start, size));
     lock_acquire(&pfa_segments.lock);
     pfa_run_give(segment, from, to, !is_purged);
     bitmap_fill(segment->young, from, to, false);
@@ -119,7 +108,7 @@ static size_t dirty_units_over(size_t allowance)
 
 size_t pfa_idle_bound(void)
 {
-    return GREATER(LEAST_IDLE_BOUND + LOAD(pfa_rough_live_bytes.value) / 4, LOAD(pfa_kept_bytes));
+    return GREATER(LEAST_IDLE_BOUND + LOAD(pfa_rough_live_bytes.value) / 5, LOAD(pfa_kept_bytes));
 }
 
 static size_t excess_units(void)
@@ -131,25 +120,22 @@ static size_t excess_units(void)
     return dirty_units_over(LESSER(earned, (bound - LESSER(reserved, bound)) / UNIT_SIZE));
 }
 
-bool pfa_purge_within_span(struct segment *segment, char *start, size_t size)
+bool pfa_purge_within_span(char *start, size_t size)
 {
     static _Atomic bool is_trusted; /* Some emulators only pretend. */
     if (!LOAD(is_trusted))
         STORE(is_trusted, pfa_os_can_purge());
-    if (segment->kind == RUN_HUGE_PAGES)
-        prepare_for_hole(segment);
     return pfa_release_pages(start, size) && LOAD(is_trusted);
 }
 
-void pfa_purge_advice(struct segment *segment, char *start, size_t size)
+bool pfa_purge_advice(char *start, size_t size)
 {
-    /* With the page after it, since the advice may cover the whole span. */
     size_t page = pfa_os_page_size();
-    uintptr_t first = (uintptr_t)start, end = first + size;
-    uintptr_t outside = align_down(first, page), from = align_up(first, page);
-    if (pfa_os_is_split((void *)outside, align_down(end, page) + page - outside) &&
-        from < align_down(end, page))
-        renew(segment, (char *)from, align_down(end, page) - from);
+    uintptr_t outside = align_down((uintptr_t)start, page), from = align_up((uintptr_t)start, page);
+    uintptr_t to = align_down((uintptr_t)start + size, page);
+    /* With the page after it, since the advice may cover the whole span. */
+    return from < to && pfa_os_is_split((void *)outside, to + page - outside) &&
+           renew((char *)from, to - from);
 }
 
 struct piece {
@@ -214,7 +200,7 @@ void pfa_purge_excess(size_t freed_bytes)
         return;
     struct purging work = { 0 };
     uint64_t deadline = pfa_os_time() + LONGEST_STEP;
-    /* The bound has fallen too, by a quarter of what was freed and by its roughness. */
+    /* The bound has fallen too, by a fifth of what was freed and by its roughness. */
     while (
         excess_units() != 0 && purge_one_piece(&work) &&
         (work.purged_units * UNIT_SIZE < freed_bytes + freed_bytes / 2 || pfa_os_time() < deadline))

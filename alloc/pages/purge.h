@@ -43,8 +43,8 @@ static inline bool reserve_within(_Atomic size_t *reserve, size_t bytes, size_t 
 extern INTERNAL struct quiet_word pfa_rough_live_bytes;
 
 /* The process may go idle after any free. So all the free memory that is resident stays within
- * this: 56 MiB and a quarter of the live bytes. The promise is of 64, for what purging in pieces
- * leaves. */
+ * this: 56 MiB and a fifth of the live bytes. The promise is of 64 and a quarter, which leaves room
+ * for the allocator's records and for what purging in pieces misses. */
 size_t pfa_idle_bound(void);
 
 /* Under the segments' lock. */
@@ -55,11 +55,12 @@ void pfa_purge_note_taking(size_t clean_units);
 void pfa_purge_excess(size_t freed_bytes);
 
 /* Purges whole pages of a span that is in use, and returns whether they now read as zero. */
-bool pfa_purge_within_span(struct segment *segment, char *start, size_t size);
+bool pfa_purge_within_span(char *start, size_t size);
 
-/* If the program has locked, protected or advised on any of a span, maps it afresh. glibc unmaps a
- * large block that is freed, and programs count on that to end all such things. */
-void pfa_purge_advice(struct segment *segment, char *start, size_t size);
+/* If the program has locked, protected or advised on any of a span, maps it afresh and returns
+ * true. glibc unmaps a large block that is freed, and programs count on that to end all such
+ * things. */
+bool pfa_purge_advice(char *start, size_t size);
 
 /* Call the first once a period, and then the second until it returns true. */
 void pfa_purge_start_ageing(void);

@@ -133,14 +133,6 @@ static size_t mapping_size(size_t units)
     return units * UNIT_SIZE + GREATER(pfa_segment_header_size(units), 2 * pfa_os_page_size());
 }
 
-void pfa_segment_use_huge_pages(struct segment *segment, bool is_wanted)
-{
-    if (segment->uses_huge_pages != is_wanted) {
-        segment->uses_huge_pages = is_wanted;
-        pfa_os_use_huge_pages(segment->start, mapping_size(segment->units), is_wanted);
-    }
-}
-
 struct segment *pfa_segment_map(size_t units, size_t preferred_units, enum run_kind kind)
 {
     /* Near an address space limit a smaller segment may still fit. */

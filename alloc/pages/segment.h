@@ -38,7 +38,6 @@ struct segment {
     size_t units;
     size_t units_in_cores; /* the rest have never been used */
     enum run_kind kind;
-    bool uses_huge_pages;
     /* Bitmaps of the units, after the runs. */
     uint64_t *free;
     uint64_t *dirty; /* free, and used since it was last purged */
@@ -81,9 +80,6 @@ size_t pfa_segment_header_size(size_t units);
 /* A free run of at least `units`, or NULL. Unless `is_dense`, the span that is cut from it
  * takes no clean unit that could become a huge page. */
 struct run *pfa_run_find(enum run_kind kind, size_t units, bool is_dense);
-
-/* Under the lock. It applies to the whole mapping, so that only the program splits that. */
-void pfa_segment_use_huge_pages(struct segment *segment, bool is_wanted);
 
 /* Takes the free units [from, to), and returns how many of them were dirty. */
 size_t pfa_run_take(struct segment *segment, size_t from, size_t to);

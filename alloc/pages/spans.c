@@ -3,8 +3,9 @@
 
 #include "alloc/pages/purge.h"
 
-/* Small, since mlockall counts all that is mapped against a limit that is usually 8 MiB. */
-enum { FIRST_SEGMENT_UNITS = MIB / UNIT_SIZE, MOST_LOCKED_UNITS = 8 * MIB / UNIT_SIZE };
+/* mlockall counts all that is mapped against a limit, which is usually this. Below it, the segments
+ * grow by little more than is needed. */
+enum { LOCKABLE_UNITS = 8 * MIB / UNIT_SIZE };
 
 static size_t unit_at(const struct segment *segment, const char *address)
 {
@@ -16,10 +17,29 @@ static void take_units(struct segment *segment, size_t from, size_t to)
     size_t clean = to - from - pfa_run_take(segment, from, to);
     pfa_segment_keep_in_cores(segment, to);
     pfa_purge_note_taking(clean);
-    if (clean != 0 && segment->kind == RUN_HUGE_PAGES)
-        pfa_segment_use_huge_pages(segment, pfa_allows_huge_pages);
 }
 
+/* Where the units [from, to) reach into a huge page's worth that is all clean; or NULL. */
+static char *fresh_huge_page(const struct segment *segment, size_t from, size_t to)
+{
+    size_t low = align_down(to - 1, UNITS_PER_HUGE_PAGE), high = low + UNITS_PER_HUGE_PAGE;
+    bool is_fresh = segment->kind == RUN_HUGE_PAGES && pfa_allows_huge_pages &&
+                    bitmap_find(segment->free, low, high, false) == high &&
+                    bitmap_find(segment->dirty, low, high, true) == high;
+    return is_fresh ? segment->start + GREATER(from, low) * UNIT_SIZE : NULL;
+}
+
+/* The advice lasts only for the fault. While it stands, the kernel fills any hole that purging has
+ * made, to restore the huge page. */
+static void fault_huge_page(char *own_byte)
+{
+    void *page = (void *)align_down((uintptr_t)own_byte, HUGE_PAGE_SIZE);
+    pfa_os_use_huge_pages(page, HUGE_PAGE_SIZE, true);
+    *(volatile char *)own_byte = 0;
+    pfa_os_use_huge_pages(page, HUGE_PAGE_SIZE, false);
+}
+
+/* Releases the lock. */
 static struct span cut(const struct run *run, size_t units, size_t alignment)
 {
     struct segment *segment = run->segment;
@@ -32,7 +52,11 @@ static struct span cut(const struct run *run, size_t units, size_t alignment)
     size_t to = from + units;
     size_t dirty_from = bitmap_find(segment->dirty, from, to, true);
     size_t dirty_to = bitmap_find_end(segment->dirty, dirty_from, to, true);
+    char *fresh = fresh_huge_page(segment, from, to);
     take_units(segment, from, to);
+    lock_release(&pfa_segments.lock);
+    if (fresh)
+        fault_huge_page(fresh);
     return (struct span){ .start = segment->start + from * UNIT_SIZE,
                           .segment = segment,
                           .dirty_from = (dirty_from - from) * UNIT_SIZE,
@@ -46,10 +70,14 @@ static struct run *grow(size_t units, enum run_kind kind)
     /* Locked memory is resident as soon as it is mapped, and leaves only as whole segments. */
     bool is_locked = !pfa_os_can_purge();
     kind = is_locked ? RUN_SMALL_PAGES : kind;
-    /* Doubling keeps the mappings few. */
     size_t mapped = pfa_segments.mapped_units[kind];
-    size_t preferred = is_locked ? LESSER(mapped / 32, MOST_LOCKED_UNITS)
-                                 : GREATER(GREATER(mapped, FIRST_SEGMENT_UNITS), 4 * units);
+    size_t in_all =
+        pfa_segments.mapped_units[RUN_SMALL_PAGES] + pfa_segments.mapped_units[RUN_HUGE_PAGES];
+    /* Doubling keeps the mappings few. */
+    size_t preferred = is_locked ? LESSER(mapped / 32, LOCKABLE_UNITS)
+                       : in_all + units < LOCKABLE_UNITS / 2
+                           ? 2 * SEGMENT_STEP
+                           : GREATER(in_all / 2 + mapped / 2, 4 * units);
     lock_acquire(&pfa_segments.lock);
     struct run *run = pfa_run_find(kind, units, true);
     if (run)
@@ -73,9 +101,10 @@ static struct span take(struct span_need need, enum run_kind kind)
     struct run *run = pfa_run_find(kind, needed, need.is_dense);
     if (!run && kind != RUN_DIRTY)
         run = grow(needed, kind);
-    struct span span = run ? cut(run, need.units, need.alignment) : (struct span){ 0 };
+    if (run)
+        return cut(run, need.units, need.alignment);
     lock_release(&pfa_segments.lock);
-    return span;
+    return (struct span){ 0 };
 }
 
 struct span pfa_span_reuse(struct span_need need)

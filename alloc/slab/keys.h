@@ -1,9 +1,13 @@
 /* A free chunk holds a key in its first word, so that a double free never gives it to two callers.
  *
- * free refuses a chunk that has the key, and writes it. But the program may have written over it
- * between two frees, as a destructor that runs twice does. So malloc also checks the key as it
- * clears it. Such a chunk is in two places, and whichever hands it out second finds the key gone.
- * So does a slab that is about to lose the chunk's page.
+ * free writes the key, and malloc checks it as it clears it. A chunk that was freed twice is in two
+ * places, and whichever hands it out second finds the key gone. So does a slab that is about to
+ * lose the chunk's page.
+ *
+ * free also looks for the key, to name most double frees at once. But that is only a hint, either
+ * way. A destructor that runs twice writes over the key. And compilers store registers that they
+ * know nothing of, as in an empty std::optional, so a live chunk can have a key that we left in
+ * one.
  *
  * A page that has not been used yet, or was purged, is blank: its chunks have no keys. free is
  * diverted from such a page to the bitmap, and the keys are written when the page is first drawn.
@@ -33,6 +37,14 @@ FAST_PATH void write_key(void *chunk, uint64_t key)
 FAST_PATH bool has_key(const void *chunk, uint64_t key)
 {
     return *(const key_word *)chunk == key;
+}
+
+/* 0 if it has the key. Unlike a comparison, this leaves the key in no register. */
+FAST_PATH uint64_t without_key(const void *chunk, uint64_t key)
+{
+    uint64_t rest = *(const key_word *)chunk ^ key;
+    COMPUTE_ONCE(rest);
+    return rest;
 }
 
 _Noreturn void pfa_keys_refuse(const void *chunk);

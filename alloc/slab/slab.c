@@ -57,7 +57,7 @@ struct slab *pfa_slab_create(const struct span *span, size_t lead, size_t chunk_
     slab->state = SLAB_AWAY;
     slab->used = 0;
     slab->wake_at = -1;
-    slab->is_new = !is_small;
+    slab->is_watched = false;
     slab->blank_pages = is_small ? pages_over(0, slab_bytes(slab)) : 0;
     slab->gone_pages = slab->blank_pages;
     if (is_small && span->dirty_from < span->dirty_to)
@@ -94,7 +94,7 @@ void pfa_slab_redivert(const struct slab *slab, size_t index)
 {
     size_t offset = index * slab_chunk_size(slab);
     const char *chunk = LOAD(slab->start) + offset;
-    bool is_diverted = slab_is_large(slab) ? is_marked_or_free(slab, 0) || slab->is_new ||
+    bool is_diverted = slab_is_large(slab) ? is_marked_or_free(slab, 0) || slab->is_watched ||
                                                  LOAD(slab->grown.first_birth) != 0
                                            : granule_has_mark(slab, offset);
     set_diverted(chunk, granule_bit(chunk), is_diverted);

@@ -26,7 +26,7 @@ enum slab_state {
  *
  * free's fast path reads no descriptor. The slab map diverts it from the granules where it must:
  * those with a marked chunk, those of blank pages (see keys.h), and that of a large chunk that is
- * free, new or grown.
+ * free, watched or grown.
  */
 struct slab {
     /* What each trade uses comes first, away from the next descriptor's. */
@@ -39,7 +39,7 @@ struct slab {
     _Atomic uint8_t rack; /* changes under the lock of the rack that it leaves */
     _Atomic uint8_t size_class;
     uint8_t state;
-    bool is_new; /* a large chunk that has not been freed yet, and may be given advice */
+    bool is_watched; /* a large chunk whose free must look for advice */
     /* Of a small slab, a bit for each SMALLEST_PAGE. Every chunk that starts in a blank page is
      * free and has no key. Those that are also gone are not resident, and read as zero. */
     uint64_t blank_pages, gone_pages;

@@ -23,3 +23,9 @@ static inline void prefetch_to_write(const void *address)
 {
     __builtin_prefetch(address, 1);
 }
+
+/* Zeroes the register that holds the value. */
+static inline void forget_word(uint64_t value)
+{
+    __asm__ volatile("mov %0, xzr" : "+r"(value) : : "memory");
+}

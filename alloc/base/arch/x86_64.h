@@ -23,3 +23,9 @@ static inline void prefetch_to_write(const void *address)
 {
     __asm__("prefetchw (%0)" : : "r"(address));
 }
+
+/* Zeroes the register that holds the value. */
+static inline void forget_word(uint64_t value)
+{
+    __asm__ volatile("xor %k0, %k0" : "+r"(value) : : "cc", "memory");
+}

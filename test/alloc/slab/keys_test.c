@@ -1,5 +1,5 @@
 /* No double free gives one chunk to two callers, even if the program has written over its key. */
-#include "alloc/base/base.h"
+#include "alloc/slab/keys.h"
 #include "profalloc.h"
 #include "test/support/support.h"
 
@@ -65,14 +65,14 @@ static void free_twice_and_go_on(void)
         for (size_t i = 0; i < count && round < 3; i++)
             free(blocks[i]);
     }
-    /* Its neighbours keep its slab mapped. */
     char *victim = blocks[count / 2];
     free_in_some_thread(victim);
     for (size_t i = 0, between = below(2) ? below(4) : below(count / 2); i < between; i++)
         free(blocks[i]);
     if (below(3) == 0 && size <= 4 * KIB)
         malloc_trim(0);
-    memset(victim, FILLING, 8);
+    if (slab_of(victim))
+        memset(victim, FILLING, 8);
     free_in_some_thread(victim);
     allocate_all(later, 4 * count);
     for (size_t i = 0; i < 4 * count; i++)
@@ -107,11 +107,27 @@ static void a_lost_key_names_both_its_causes(void **state)
                     "freed twice, or written to after its free");
 }
 
+/* As a constructor does that stores a register which it never set. */
+static void a_live_chunk_that_holds_the_key_is_freed_like_any_other(void **state)
+{
+    for (size_t bytes = 48; bytes < MIB; bytes *= 64) {
+        for (size_t i = 0; i < 2000; i++) {
+            char *chunk = malloc(bytes);
+            uint64_t key = key_of(slab_of(chunk)->size_class);
+            write_key(chunk, key);
+            chunk = i % 2 ? realloc(chunk, bytes - 1) : chunk;
+            assert_true(has_key(chunk, key));
+            free(chunk);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_process_stops_first),
         cmocka_unit_test(a_lost_key_names_both_its_causes),
+        cmocka_unit_test(a_live_chunk_that_holds_the_key_is_freed_like_any_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,6 +32,7 @@ static void check_in_child_after(int advice)
 {
     require_true_thread_costs();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        free(pages_of(sizes[i] - 8 * KIB));
         char *block = pages_of(sizes[i]);
         CHECK(syscall(SYS_madvise, block, sizes[i], advice) == 0);
         free(block);
@@ -48,6 +49,19 @@ SCENARIO(that_a_child_is_not_to_have_them)
 SCENARIO(that_a_child_is_to_find_them_wiped)
 {
     check_in_child_after(MADV_WIPEONFORK);
+}
+
+SCENARIO(also_for_a_block_that_was_reused_and_has_grown)
+{
+    require_true_thread_costs();
+    for (int i = 0; i < 1000; i++)
+        free(must_malloc(100 * KIB));
+    char *block = realloc(must_malloc(100 * KIB), 600 * KIB);
+    CHECK(block &&
+          madvise((void *)align_up((uintptr_t)block, page_size()), 512 * KIB, MADV_DONTFORK) == 0);
+    free(block);
+    reuse(600 * KIB);
+    run_in_child(check_nodes);
 }
 
 SCENARIO(that_one_is_a_guard)

@@ -64,6 +64,31 @@ SCENARIO(around_survivors)
     check(burst(blocks, BURST_BYTES, 1000, true, 100));
 }
 
+SCENARIO(in_slabs_that_stay_more_than_half_full)
+{
+    const size_t size = 4 * page_size(), count = 4 * BURST_BYTES / size;
+    begin();
+    for (size_t i = 0; i < count; i++)
+        blocks[i] = filled_block(size);
+    for (size_t i = 0; i < count; i++)
+        free(i % 8 < 3 ? blocks[i] : NULL);
+    check(count / 8 * 5 * size / 4 * 5);
+}
+
+/* With that advice, the kernel would fill the holes between survivors again over some minutes. */
+SCENARIO(and_no_mapping_asks_for_huge_pages)
+{
+    char line[1024];
+    begin();
+    burst(blocks, BURST_BYTES / 4, 1000, true, 1000);
+    malloc_trim(0);
+    burst(blocks, BURST_BYTES / 16, 256, false, 1);
+    FILE *mappings = fopen("/proc/self/smaps", "re");
+    CHECK(mappings);
+    while (fgets(line, sizeof line, mappings))
+        CHECK(!strstr(line, "VmFlags:") || !strstr(line, " hg"));
+}
+
 enum { THREADS = 16 };
 static size_t thread_number;
 

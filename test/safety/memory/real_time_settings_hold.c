@@ -68,7 +68,7 @@ SCENARIO(a_small_daemon_can_lock_its_memory_under_the_usual_limit)
 {
     enum { NOBODY = 65534 };
     require_true_thread_costs();
-    free(must_malloc(100));
+    filled_block(MIB);
     if (page_size() != 4 * KIB ||
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 * MIB, 8 * MIB }) != 0 ||
         (geteuid() == 0 && setuid(NOBODY) != 0))
