@@ -27,7 +27,7 @@ void count_leaks(struct analysis *analysis)
         uint32_t chunk = survey->samples[i].chunk;
         if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_done, chunk))
             add_leak(analysis, chunk, &survey->samples[i].sample, bitmap_get(is_direct, chunk));
-        is_done[chunk / 64] |= (uint64_t)1 << chunk % 64;
+        set_bit(is_done, chunk);
     }
     for (uint32_t chunk = 0; chunk < chunks->count; chunk++) {
         if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_done, chunk))

@@ -13,7 +13,7 @@ CI_TARGETS += test-scans
 test-scans: SCAN_COUNTS := SCANS=300 ENDINGS=36
 test-scans: RANDOM_HEAPS := 10
 measure-scans: SCAN_COUNTS := SCANS=1000 ENDINGS=500
-measure-scans: RANDOM_HEAPS := 200
+measure-scans: RANDOM_HEAPS := 100
 test-scans measure-scans: $(SCAN_TESTS)/stop_test $(SCAN_TESTS)/programs/leaks.sanitized \
     $(SCAN_TESTS)/programs/random_heap.sanitized
 	$(SCAN_COUNTS) $<

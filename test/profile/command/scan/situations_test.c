@@ -143,6 +143,15 @@ static void a_core_that_leaves_out_a_shared_file_cannot_tell(void **state)
     assert_int_equal(PROFALLOC("check", "core", "--max-unreachable=0").status, 2);
 }
 
+/* It gives such a mapping no segment, so that not even its rights are known. */
+static void nor_can_one_that_gcore_took(void **state)
+{
+    struct service subject = start_subject("", SITUATIONS, "shared_file");
+    shell(formatted("gcore %s 2>&1 && mv core.* core", subject.id));
+    stop_service(subject);
+    assert_contains(scan("core")->scan->unseen, "/table");
+}
+
 static const struct profalloc_snapshot *scan_ignoring(const char *situation, const char *rate)
 {
     struct service subject = start_subject(rate, SITUATIONS, situation);
@@ -195,6 +204,7 @@ int main(void)
         IN_EMPTY_FOLDER(an_older_kernel_has_only_the_totals_of_reservations),
         IN_EMPTY_FOLDER(a_shared_page_holds_though_it_is_not_mapped_in),
         IN_EMPTY_FOLDER(a_core_that_leaves_out_a_shared_file_cannot_tell),
+        IN_EMPTY_FOLDER(nor_can_one_that_gcore_took),
         IN_EMPTY_FOLDER(what_only_an_ignored_leak_holds_goes_with_it),
         IN_EMPTY_FOLDER(leaks_without_a_stack_are_ignored_as_their_samples_are),
     };
