@@ -36,7 +36,7 @@ static void a_saved_profile_is_judged_as_far_as_it_can_be(void **state)
         PROFALLOC("check", "heap.json", "--max-unreachable=64", "--ignore=vendor").status,
         CANNOT_TELL);
     PROFALLOC("report", "heap.json", "--ignore=own_mistake", "-o", "less.json");
-    assert_int_equal(load("less.json")->total->unreachable.bytes, 32 + 48);
+    assert_int_equal(load("less.json")->total->unreachable.bytes, 24 + 40);
     assert_gave_up(PROFALLOC("check", "heap.json", "--max-live=1G", "--ignore=a"), "only leaks");
     save("--rate=1T", NULL);
     assert_gave_up(CHECK("heap.json", "--ignore=vendor_cache"), "--rate 1");

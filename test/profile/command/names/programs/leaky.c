@@ -8,20 +8,20 @@ static void *volatile last;
 
 static NAMED void *new_child(void)
 {
-    last = calloc(1, 48);
+    last = calloc(1, 40);
     return last;
 }
 
 static NAMED void vendor_cache(void *child)
 {
-    void *volatile *parent = calloc(1, 32);
+    void *volatile *parent = calloc(1, 24);
     parent[0] = child;
     last = (void *)parent;
 }
 
 static NAMED void own_mistake(void)
 {
-    last = calloc(1, 64);
+    last = calloc(1, 56);
 }
 
 int main(int count, char **arguments)
