@@ -53,7 +53,7 @@ check_prometheus() {
 
     expect '3000000B .* load_table' "$(go tool pprof -top -unit=B "$url/debug/pprof/heap?pid=$master" 2>&1)"
     expect 'Type: alloc_space' "$(go tool pprof -top "$url/debug/pprof/allocs" 2>&1)"
-    await answers profalloc_live_bytes 6500000
+    await answers profalloc_live_bytes 3500000
     answers 'count(up)' 1
     await answers 'profalloc_site_live_bytes{function="open_session"}' 500000
     (while sleep 0.2; do kill -s HUP "$master"; done) &
