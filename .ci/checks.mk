@@ -14,7 +14,7 @@ ci-deps:
 ci: $(CI_TARGETS)
 
 # Every command for one of these adds its time to the target's file.
-$(foreach target,lint $(CI_TARGETS), \
+$(foreach target,lint test-other-glibcs $(CI_TARGETS), \
     $(eval $(target): SHELL = test/support/timed.sh $(BUILD)/$(target).time $(SHELL)))
 
 # ---- Format and lint ----
@@ -74,8 +74,7 @@ test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
 MACHINE_TESTS := test/alloc test/safety test/support test/include/package/exports \
     $(addprefix test/profile/,record runtime inspect/census inspect/outside inspect/symbols \
         command/target command/scan report/text/print)
-test-aarch64/4096: AARCH64_TESTS := test/alloc test/profile/record/unwind
-test-aarch64/16384: AARCH64_TESTS := test/alloc
+test-aarch64/4096 test-aarch64/16384: AARCH64_TESTS := test/alloc
 test-aarch64/65536: AARCH64_TESTS := $(MACHINE_TESTS)
 
 build-aarch64:
