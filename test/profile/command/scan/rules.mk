@@ -5,6 +5,8 @@ $(SCAN_TESTS)/graph_test: $(call objects,profile/command/scan/array.c \
 $(addprefix $(SCAN_TESTS)/,scan_test situations_test stop_test at_exit_test): \
     $(SNAPSHOT_OBJECTS) | $(COMMAND) $(LIBRARY) $(SCAN_TESTS)/programs/hiding_places.static
 
+TEST_PACKAGES += gdb
+
 # Many more scans of a busy process and of one that ends, LeakSanitizer's answers, and three servers
 # under load. measure-scans does as many as docs/leaks.md has figures for.
 CI_PACKAGES += nginx redis-server redis-tools sqlite3 curl jq

@@ -173,14 +173,18 @@ static void fork_and_lose(void)
     lose_in_deep_frame();
 }
 
-static void *outlive_main(void *main_thread)
+static NOT_INLINED void give_to_epoll(void)
 {
-    pthread_join((pthread_t)main_thread, NULL);
     int ends[2];
     struct epoll_event event = { .events = EPOLLIN, .data.ptr = new_list(14, 200) };
     if (pipe(ends) != 0 || epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, ends[0], &event) != 0)
         abort();
-    explicit_bzero(&event, sizeof event);
+}
+
+static void *outlive_main(void *main_thread)
+{
+    pthread_join((pthread_t)main_thread, NULL);
+    give_to_epoll();
     finish();
 }
 
