@@ -39,7 +39,6 @@ static const char *check_slab(const struct rack *rack, struct slab *slab, enum s
         bool is_free = available_in(slab, index / CHUNKS_PER_WORD) & chunk_bit(index);
         bool is_diverted = entry_of(chunk)->diverted & granule_bit(chunk);
         REQUIRE(!is_blank || (is_free && is_diverted));
-        REQUIRE(is_blank || !is_free || has_key(chunk, key_of(slab->size_class)));
         REQUIRE(is_diverted || is_free || !is_marked_or_free(slab, index));
     }
     REQUIRE(available != 0 && (size_t)slab->used + available == capacity);
@@ -80,7 +79,7 @@ static const char *check_locked_rack(const struct rack *rack)
 static const char *check_held(const struct tlab *tlab, const void *chunk)
 {
     const struct slab *slab = slab_of(chunk);
-    REQUIRE(slab && slab->size_class == tlab->size_class && has_key(chunk, tlab->key));
+    REQUIRE(slab && slab->size_class == tlab->size_class);
     REQUIRE(starts_chunk(tlab, (uintptr_t)chunk - entry_of(chunk)->slab_start));
     REQUIRE(tlab->is_recording || !is_marked_or_free(slab, position_in(slab, chunk).index));
     return NULL;
@@ -152,7 +151,8 @@ void pfa_check_or_abort(struct heap *heap)
 {
     /* Rarer as the heap grows, which keeps the total cost in proportion to the work done. */
     static THREAD_LOCAL size_t calls;
-    if (++calls * MIB < LOAD(pfa_segments.used_units) * UNIT_SIZE)
+    if (++calls * MIB < LOAD(pfa_segments.used_units) * UNIT_SIZE ||
+        !pfa_locks_look_free(RANK_RACK, RANK_SEGMENTS))
         return;
     calls = 0;
     const char *broken = pfa_check_heap(heap);

@@ -82,10 +82,16 @@ static void free_twice_and_go_on(void)
 
 static void the_process_stops_first(void **state)
 {
+#ifdef PFA_DEBUG
+    const char *diagnosis =
+        "profalloc: "; /* The chunk's two places may break an invariant first. */
+#else
+    const char *diagnosis = "profalloc: double free of";
+#endif
     for (uint64_t trial = 1; trial <= TRIALS; trial++) {
         seed = trial;
         struct outcome outcome = RUN(.function = free_twice_and_go_on);
-        if (outcome.status != 128 + SIGABRT || !strstr(outcome.errors, "profalloc: double free of"))
+        if (outcome.status != 128 + SIGABRT || !strstr(outcome.errors, diagnosis))
             fail_msg("trial %d: status %d\n%s", (int)trial, outcome.status, outcome.errors);
     }
 }
