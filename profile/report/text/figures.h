@@ -5,7 +5,7 @@
 #include "profile/support/writer.h"
 
 struct figure {
-    char text[32];
+    char text[48]; /* the longest number and unit, and a few words before them */
 };
 
 struct figure pfa_figure_unsigned(uint64_t value);

@@ -13,17 +13,21 @@ struct line {
     bool may_be_noise;
 };
 
-/* A large cache that is in balance can seem to grow by more than a small leak does. */
 static bool may_be_noise(const struct profalloc_usage *usage)
 {
     return usage->change.bytes <= usage->change.bytes_margin;
 }
 
-static double score_growth(const struct profalloc_usage *usage)
+/* A large cache that is in balance can seem to grow by more than a small leak does, so what is sure
+ * comes first. But not a crumb of the whole, however sure. */
+static double score_growth(const struct profalloc_usage *usage, const struct profalloc_usage *total)
 {
+    enum { CRUMB_PART = 10 };
     if (usage->change.bytes < 1)
         return UNRANKED;
-    return may_be_noise(usage) ? usage->change.bytes * 0x1p-64 : usage->change.bytes;
+    bool is_crumb =
+        usage->change.bytes * CRUMB_PART < total->change.bytes - total->change.bytes_margin;
+    return may_be_noise(usage) || is_crumb ? usage->change.bytes * 0x1p-64 : usage->change.bytes;
 }
 
 static void write_name(struct report *report, const void *item)
@@ -42,7 +46,7 @@ static void write_name(struct report *report, const void *item)
     }
     if (line->suspect) {
         write_text(out, ", perhaps from ");
-        pfa_write_site_origin(report, out, line->suspect);
+        pfa_write_origin(report, out, line->suspect->stack);
     }
     write_text(out, line->may_be_noise ? "; may be noise" : "");
 }
@@ -58,7 +62,10 @@ static const struct profalloc_site *suspect_for(const struct profalloc_snapshot 
     const struct profalloc_part *wanted = unsampled->parts[0];
     for (size_t i = 0; i < snapshot->site_count && wanted->chunk_size != 0; i++) {
         const struct profalloc_site *site = snapshot->sites[i];
-        for (size_t j = 0; j < site->part_count && !site->stack->is_unsampled; j++) {
+        if (site->stack->is_unsampled ||
+            (site->program && unsampled->program && strcmp(site->program, unsampled->program) != 0))
+            continue;
+        for (size_t j = 0; j < site->part_count; j++) {
             const struct profalloc_part *part = site->parts[j];
             bool has_size = part->chunk_size == wanted->chunk_size ||
                             part->type->size_class == wanted->chunk_size;
@@ -128,7 +135,8 @@ const struct profalloc_stack *pfa_write_line_table(struct report *report, struct
                   count = { COLUMN_COUNT, "Count", table.measure };
     struct layout layout = { table.caption, .columns = { size, share, count } };
     if (table.measure == MEASURE(change))
-        layout = (struct layout){ table.caption, score_growth, .columns = { size, count } };
+        layout = (struct layout){ table.caption, .columns = { size, count },
+                                  .score_within = score_growth };
     if (table.measure == RESIDENT)
         layout = (struct layout){ table.caption,
                                   .columns = { { COLUMN_ROUGH_SIZE, table.heading, RESIDENT },

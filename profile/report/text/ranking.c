@@ -29,8 +29,11 @@ static bool has_figure(const struct profalloc_usage *usage, const struct column 
     return false;
 }
 
-static double score_of(const struct profalloc_usage *usage, const struct layout *layout)
+static double score_of(const struct profalloc_usage *usage, const struct layout *layout,
+                       const struct profalloc_usage *total)
 {
+    if (layout->score_within)
+        return layout->score_within(usage, total);
     if (layout->score)
         return layout->score(usage);
     struct profalloc_amount first = pfa_measure(usage, layout->columns[0].offset);
@@ -53,7 +56,7 @@ struct leaders pfa_choose_leaders(struct report *report, struct rows rows,
     double *scores = ARENA_NEW(&temporary, double, rows.count);
     double **order = ARENA_NEW(&temporary, double *, rows.count);
     for (size_t i = 0; scores && order && i < rows.count; i++) {
-        scores[i] = score_of(usage_of(rows, items[i]), layout);
+        scores[i] = score_of(usage_of(rows, items[i]), layout, report->snapshot->total);
         order[i] = &scores[i];
     }
     if (!scores || !order || !pfa_sort(&temporary, order, rows.count, scores_higher, NULL))

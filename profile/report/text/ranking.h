@@ -33,6 +33,9 @@ struct layout {
     const char *caption;   /* the line above it, or NULL */
     score_function *score; /* NULL for the bytes of the first column */
     struct column columns[MOST_COLUMNS + 1];
+    /* Takes the place of `score` where the whole heap's figures matter. */
+    double (*score_within)(const struct profalloc_usage *usage,
+                           const struct profalloc_usage *total);
     uint64_t least_score; /* of a row of its own */
 };
 

@@ -32,7 +32,9 @@ static void offer_with(struct writer *out, struct report_source source, const ch
     for (size_t column = strlen(purpose); column < PURPOSE_WIDTH; column++)
         write_char(out, ' ');
     write_text(out, is_run ? "profalloc run" : "profalloc report ");
-    if (!is_run)
+    if (source.kind == REPORT_OF_PROCESS && source.name[strspn(source.name, "0123456789 ")] == '\0')
+        write_text(out, source.name); /* one id or several */
+    else if (!is_run)
         write_word(out, source.name, strlen(source.name));
     SAY(out, " ", flags, value ? " " : "");
     if (value)

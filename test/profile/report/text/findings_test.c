@@ -252,6 +252,8 @@ static void growth_leads_and_what_may_be_noise_comes_last(void **state)
                             " The stack of the first:\n #0 0x11a9 in log ");
     assert_int_equal(count_occurrences(short_text(fake), "#0 "), 1);
     assert_lacks(short_text(fake), "Live Heap Allocations");
+    log->usage.change = (struct profalloc_amount){ 40 * KIB, 40, KIB, .samples = 40 };
+    assert_contains(short_text(fake), "Allocated at\n +5 MiB ");
     fake->total.change.bytes = -8.0 * MIB;
     assert_leads_with(fake, "The heap shrank by 8 MiB ");
     fake->total.change.bytes = MIB;
@@ -372,6 +374,7 @@ static void only_commands_that_work_on_the_source_are_offered(void **state)
                    "profalloc report 4242 --for 10m\n.* profalloc report 4242 --leaks\n"
                    ".* profalloc report 4242 -o heap.html$");
     assert_contains(next_steps(fake, REPORT_OF_CORE, "core"), "profalloc report core --leaks\n");
+    assert_contains(next_steps(fake, REPORT_OF_PROCESS, "7 8"), "profalloc report 7 8 --for");
     assert_lacks(next_steps(fake, REPORT_OF_CORE, "core"), "--for");
     assert_lacks(next_steps(fake, REPORT_OF_FILE, "a.json"), "--leaks");
     assert_contains(next_steps(fake, REPORT_OF_RUN, "./import"), "run --leaks -- ./import\n");

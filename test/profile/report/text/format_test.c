@@ -216,6 +216,8 @@ static void a_margin_that_is_wider_than_its_figure_is_a_bound(void **state)
     assert_contains(text, "; count at most 64010");
     assert_contains(text, " 10 max 64010 ");
     assert_lacks(text, "64000");
+    fake->total.live.bytes_margin = 1e300;
+    assert_contains(text_of(pfa_format_text, fake), " at most 18446744073709551615 EiB");
 }
 
 static void an_unknown_view_is_refused(void **state)
