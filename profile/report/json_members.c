@@ -141,10 +141,10 @@ static const struct member site_members[] = {
 
 static const struct member mapping_site_members[] = {
     HEADING(mapping_site),
-    MEMBER(mapping_site, resident_change, SIGNED, ADDED),
     MEMBER(mapping_site, mapped, SIZE),
     MEMBER(mapping_site, resident, SIZE),
     MEMBER(mapping_site, count, UNSIGNED),
+    MEMBER(mapping_site, resident_change, SIGNED, ADDED),
     MEMBER(mapping_site, stack, POINTER, OF(stack)),
 };
 

@@ -54,6 +54,9 @@ int pfa_writer_flush(struct writer *writer)
 void pfa_write_bytes(struct writer *writer, const void *bytes, size_t size)
 {
     for (const char *next = bytes; size != 0;) {
+        /* A fixed buffer keeps the start. */
+        if (writer->used == writer->capacity && !writer->sink)
+            return;
         if (writer->used == writer->capacity)
             pfa_writer_flush(writer);
         size_t piece = LESSER(size, writer->capacity - writer->used);

@@ -23,9 +23,10 @@
 #define HOLDERS                                                \
     "\"holders\":[" HOLDER_START("cache", SHARE(0, 500), STEP) \
         HOLDER_START("entry", SHARE(0, 300) "," SHARE(1, 20) "," SHARE(2, 10), "") "]}]}],"
-#define MAPPING_SITE                                                                            \
-    "\"mapped\":8192,\"resident\":4096,\"count\":2,\"stack\":{\"id\":77,\"is_truncated\":true," \
-    "\"is_folded\":false,\"is_too_deep\":true,\"is_unsampled\":false,"                          \
+#define MAPPING_SITE                                                       \
+    "\"mapped\":8192,\"resident\":4096,\"count\":2,\"resident_change\":0," \
+    "\"stack\":{\"id\":77,\"is_truncated\":true,"                          \
+    "\"is_folded\":false,\"is_too_deep\":true,\"is_unsampled\":false,"     \
     "\"frames\":[0,1],\"heading\":0,\"origin\":1}}],"
 #define OUTSIDE "\"stacks\":1,\"files\":2,\"shared\":0,\"anonymous\":4"
 #define UNREACHABLE "\"unreachable\":" AMOUNT(290) ",\"directly_unreachable\":" AMOUNT(90) ","

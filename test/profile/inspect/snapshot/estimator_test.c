@@ -69,7 +69,7 @@ static void free_from(size_t first)
 static void mixed_sizes(void)
 {
     for (uint32_t site = 0; site < SITES; site++)
-        fill(site, between(MIB / 2, 12 * MIB), 1, 256 << between(1, 10));
+        fill(site, between(MIB / 2, 12 * MIB), 1, (size_t)256 << between(1, 10));
 }
 
 static void tiny_sizes(void)

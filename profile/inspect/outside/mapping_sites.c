@@ -1,6 +1,8 @@
 /* Sums the records of mappings by stack, as far as the kernel's list bears them out. */
 #include "profile/inspect/outside/outside.h"
 
+#include "alloc/base/os.h"
+
 struct piece_copy {
     struct address_range range;
     uint32_t stack_id, generation;
@@ -24,6 +26,8 @@ void pfa_outside_add_record(struct outside *outside, const struct mapping_record
 
 void pfa_outside_add_own_range(struct outside *outside, struct address_range range)
 {
+    /* The rest of its last page is not the program's either. */
+    range.end = align_up(range.end, pfa_os_page_size());
     pfa_ranges_add(outside->arena, &outside->own_ranges, range);
 }
 
