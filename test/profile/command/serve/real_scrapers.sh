@@ -104,12 +104,13 @@ scrape_for_minutes() {
 }
 
 check_memory() {
-    export PROFALLOC_SEED=1
+    # Whether glibc has trimmed its heap at a reading is chance, and moves it by a MiB.
+    export PROFALLOC_SEED=1 MALLOC_TRIM_THRESHOLD_=1000000000
     start_master 4k "$program" 2
     start_server "$master"
     scrape_for_minutes 100 >memory.log
     # It takes up to 15 minutes to reach its level. One reading can catch it before it has freed an
-    # answer, or just after a trim, but a leak lifts every later reading above every earlier one.
+    # answer, but a leak lifts every later reading above every earlier one.
     before=$(head -n 6 memory.log | sort -n | tail -n 1)
     after=$(tail -n 3 memory.log | sort -n | head -n 1)
     echo "serve holds $before KiB before an hour's scrapes, and $after KiB after"
