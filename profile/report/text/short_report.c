@@ -92,8 +92,13 @@ static void write_next_steps(struct report *report, struct report_source source)
         offer(out, source, "What is growing?", "--for 10m");
     if (snapshot->mark_time == 0 && source.kind == REPORT_OF_FILE)
         offer(out, source, "What grew?", "--since OLD.json");
+    /* A scan takes one process, and the largest comes first. */
+    const struct profalloc_host *host = snapshot->host;
+    bool is_sum = host && !host->are_descendants && host->process_count > 1;
+    struct figure largest = pfa_figure_whole(is_sum ? (double)host->processes[0]->process_id : 0);
     if (!scan && source.kind != REPORT_OF_FILE && !(is_run && pfa_has_peak_passed(snapshot)))
-        offer(out, source, "Leaked, or held by what?", "--leaks");
+        offer(out, (struct report_source){ source.kind, is_sum ? largest.text : source.name },
+              "Leaked, or held by what?", "--leaks");
     offer(out, source, "Every stack, in a browser",
           scan && source.kind != REPORT_OF_FILE ? "--leaks -o heap.html" : "-o heap.html");
 }

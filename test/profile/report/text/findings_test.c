@@ -180,6 +180,7 @@ static void processes_that_have_no_room_share_a_row(void **state)
     fake->snapshot.host = &(struct profalloc_host){ .processes = workers, .process_count = 12 };
     assert_contains(short_text(fake),
                     " 5 1 MiB 3 MiB worker\n - 2 MiB 6 MiB (2 other process(es))\n");
+    assert_contains(next_steps(fake, REPORT_OF_PROCESS, "4 5"), " report 5 --leaks\n");
 }
 
 static void files_of_one_name_and_unnamed_code_stay_apart(void **state)

@@ -149,7 +149,7 @@ function showSummary(snapshot) {
         `${formatSeconds(process.time)} after its start`,
         taken.toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'long'}),
         countOf(sites.length, 'site'),
-        countOf(threads.length, 'thread'),
+        countOf(threads.filter(({number}) => number !== null).length, 'thread'),
         ...(scan && scan.stopped_seconds > 0 ?
                 [`stopped for ${formatSeconds(scan.stopped_seconds)} to be scanned`] :
                 []),

@@ -32,6 +32,7 @@ export async function testSections() {
         await expectText('#warnings', /was off.* 7 samples.* 24 samples.* process 4000/);
         assert.equal((await rowNames('#sites'))[4], '[no stack]');
         assert.equal((await rowNames('#threads'))[2], 'folded or not sampled');
+        await expectText('#process', / 2 threads$/);
     });
 
     await pageTest(
