@@ -433,6 +433,7 @@ void pfa_population_split(struct population *population,
     }
     for (size_t i = 0; i < firsts.count; i++) {
         const struct portion *first = firsts.items[i];
+        void *owner = first->owner;
         struct profalloc_usage row = { 0 };
         struct tally tally = { 0 };
         for (const struct portion *portion = first; portion; portion = portion->next_of_owner) {
@@ -441,6 +442,6 @@ void pfa_population_split(struct population *population,
             pfa_tally_add(&tally, portion);
         }
         pfa_tally_finish(&tally, &room, &row, &row.live);
-        emit(first->owner, row.live, context);
+        emit(owner, row.live, context);
     }
 }
