@@ -14,6 +14,7 @@ _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 static _Atomic size_t last_huge_freed;
 
 _Atomic bool pfa_watches_all_chunks;
+/* How many chunks of each class have been freed since the last that had advice. */
 static _Atomic unsigned watched_frees[CLASSES - SMALL_CLASSES];
 
 /* Looking for advice takes a system call, which is too much for a scratch buffer. glibc stops
@@ -188,11 +189,11 @@ void pfa_large_end_advice(struct slab *slab)
     if (!slab->is_watched)
         return;
     unsigned size_class = LOAD(slab->size_class);
-    if (pfa_purge_advice(slab_span(slab), slab_bytes(slab)))
-        STORE(pfa_watches_all_chunks, true);
-    else if (size_class != NO_CLASS &&
-             LOAD(watched_frees[size_class - SMALL_CLASSES]) < FREES_WATCHED)
-        watched_frees[size_class - SMALL_CLASSES]++;
+    bool had_advice = pfa_purge_advice(slab_span(slab), slab_bytes(slab));
+    if (size_class != NO_CLASS) {
+        _Atomic unsigned *frees = &watched_frees[size_class - SMALL_CLASSES];
+        STORE(*frees, had_advice ? 0 : LESSER(LOAD(*frees) + 1, FREES_WATCHED));
+    }
     slab->is_watched = is_worth_watching(slab);
 }
 

@@ -5,7 +5,7 @@
 
 /* Cleared by mallopt, so that a freed chunk of any size can stay for reuse. */
 extern INTERNAL _Atomic bool pfa_maps_huge_chunks;
-/* Set by mallopt, or once the program has been seen to free a chunk that it gave advice on. */
+/* Set by mallopt, for a program that counts on glibc unmapping every block above some size. */
 extern INTERNAL _Atomic bool pfa_watches_all_chunks;
 extern INTERNAL _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 

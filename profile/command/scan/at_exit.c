@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -21,6 +22,7 @@
 
 /* As for the log: a server that has given up root must still be able to connect. */
 enum { SOCKET_MODE = 0622 };
+enum { REQUEST_MILLISECONDS = 30000 };
 
 static int write_to_stream(struct writer *writer, const char *bytes, size_t size)
 {
@@ -83,8 +85,11 @@ static _Noreturn void scan_caller(int connection, const char *log, bool wants_br
     struct exit_scan_request request;
     struct scan_wishes wishes = { .at_exit = &request };
     struct arena arena = { 0 };
+    /* The request follows the connection at once. After a long wait the id might be another's. */
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &caller, &size) != 0 ||
-        recv(connection, &request, sizeof request, MSG_WAITALL) != sizeof request)
+        poll(&(struct pollfd){ .fd = connection, .events = POLLIN }, 1, REQUEST_MILLISECONDS) !=
+            1 ||
+        recv(connection, &request, sizeof request, MSG_DONTWAIT) != sizeof request)
         _exit(EXIT_FAILURE);
     const struct profalloc_snapshot *snapshot =
         take_scanned_source(new_text("%d", caller.pid), &arena, &wishes);
@@ -124,19 +129,22 @@ int start_scanner(struct workspace *workspace, bool wants_brief_reports)
 {
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     workspace->socket = new_text("%s" EXIT_SCAN_SUFFIX, workspace->log);
+    /* Any user can list the names that sockets were bound to, and the log's is a secret. */
+    char *public_name = new_text("%s/socket", workspace->folder);
     workspace->scan_log = new_text("%s.scans", workspace->log);
     bool fits = strlen(workspace->socket) < sizeof address.sun_path;
-    strncpy(address.sun_path, workspace->socket, sizeof address.sun_path - 1);
+    strncpy(address.sun_path, public_name, sizeof address.sun_path - 1);
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), self = getpid(), scanner = -1;
     errno = fits ? errno : ENAMETOOLONG;
     if (!fits || listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        chmod(address.sun_path, SOCKET_MODE) != 0 || listen(listener, SOMAXCONN) != 0 ||
-        (scanner = fork()) < 0) {
+        rename(public_name, workspace->socket) != 0 || chmod(workspace->socket, SOCKET_MODE) != 0 ||
+        listen(listener, SOMAXCONN) != 0 || (scanner = fork()) < 0) {
         int error = errno;
         remove_workspace(workspace);
         FAIL("cannot make a socket in ", workspace->folder, " for --leaks: ", strerror(error),
              "; set TMPDIR");
     }
+    free(public_name);
     if (scanner == 0) {
         end_with(self);
         serve_callers(listener, workspace->scan_log, wants_brief_reports);

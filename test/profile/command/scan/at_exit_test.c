@@ -107,6 +107,14 @@ static void nothing_is_left_in_the_temporary_folder(void **state)
         "empty\n");
 }
 
+/* Whoever knows it can write to the log, and have the scanner fork. */
+static void the_logs_name_is_not_in_the_list_of_sockets(void **state)
+{
+    const char *script = "test -S \"$PROFALLOC_RUN_LOG.scan\" && "
+                         "! grep -qF \"$PROFALLOC_RUN_LOG\" /proc/net/unix";
+    assert_int_equal(RUN_LEAKS("--", "sh", "-c", script).status, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +129,7 @@ int main(void)
         IN_EMPTY_FOLDER(reused_chunks_hide_no_leak),
         IN_EMPTY_FOLDER(an_empty_payload_is_no_leak),
         IN_EMPTY_FOLDER(nothing_is_left_in_the_temporary_folder),
+        IN_EMPTY_FOLDER(the_logs_name_is_not_in_the_list_of_sockets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
