@@ -247,10 +247,10 @@ static void every_format_says_what_was_folded(void **state)
     RUN_OK(.function = flood_and_report);
     RUN_OK(.shell = "cd $SCRATCH; set -ex; grep -q '^Folded to save memory: [1-9]' heap.txt; "
                     "grep -q ' \\[folded\\] allocate_along' heap.txt; "
-                    "grep -q '(folded history)' heap.txt; "
+                    "grep -q '(folded or not sampled)' heap.txt; "
                     "grep -q '\"folded_samples\":[1-9]' heap.json; "
                     "grep -q '\"is_folded\":true' heap.json; "
-                    "grep -q '\"foldedSamples\":[1-9]' heap.html; "
+                    "grep -q '\"folded_samples\":[1-9]' heap.html; "
                     "gzip -dc heap.pb.gz | grep -aq '\\[folded\\]'");
 }
 
