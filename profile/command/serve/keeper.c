@@ -84,7 +84,8 @@ static void sort_entries(void)
     if (keeper.count != keeper.sorted_count)
         qsort(keeper.entries, keeper.count, sizeof *keeper.entries, compare_ids);
     size_t left = 0;
-    for (struct entry *entry = keeper.entries; entry < keeper.entries + keeper.count; entry++) {
+    for (size_t i = 0; i < keeper.count; i++) {
+        struct entry *entry = &keeper.entries[i];
         if (entry->is_listed || entry->kept) {
             entry->is_listed = false;
             keeper.entries[left++] = *entry;
@@ -244,7 +245,8 @@ static uint64_t look_at_all(void)
 {
     uint64_t now = pfa_os_time(), next = now - now % TICK + TICK;
     bool has_ending = false;
-    for (struct entry *entry = keeper.entries; entry < keeper.entries + keeper.count; entry++) {
+    for (size_t i = 0; i < keeper.count; i++) {
+        struct entry *entry = &keeper.entries[i];
         if (!entry->kept && now >= entry->next_look)
             look_at_stranger(entry, now);
         if (!entry->kept)
