@@ -344,7 +344,8 @@ static void add_part(const struct census_account *entry, void *context)
         &usage->live,   &usage->allocated, &usage->live_since_mark, &usage->allocated_since_mark,
         &usage->change, &usage->at_peak,   &usage->pinned,
     };
-    for (size_t i = 0; usage->count_allowance > 0 && i < COUNT_OF(amounts); i++)
+    bool has_estimates = usage->allocated.count_margin + usage->live.count_margin > 0;
+    for (size_t i = 0; has_estimates && i < COUNT_OF(amounts); i++)
         *amounts[i] = pfa_with_margins(*amounts[i], usage);
     usage->unscaled_live = usage->live;
     usage->unscaled_allocated = usage->allocated;

@@ -462,6 +462,24 @@ static void a_sum_counts_what_a_worker_inherited_once(void **state)
     assert_true(score->margins[LIVE] < score->truths[LIVE] / 5);
 }
 
+static void draw_nearly_certain_blocks(unsigned trial)
+{
+    begin_trial(0);
+    for (uint32_t site = 0; site < SITES; site++)
+        fill(site, 200 * MIB, (4 + site) * MIB, (4 + site) * MIB + 900 * KIB);
+    free_from(0);
+    const struct profalloc_snapshot *snapshot = take();
+    for (size_t site = 0; site < SITES; site++) {
+        const struct profalloc_amount *allocated = &row_of(snapshot, site)->allocated;
+        REQUIRE(allocated->bytes_margin > 0 && allocated->bytes_margin < allocated->bytes / 50);
+    }
+}
+
+static void blocks_that_are_all_but_sure_to_be_sampled_have_narrow_margins(void **state)
+{
+    run_trials(draw_nearly_certain_blocks, 1);
+}
+
 static void draw_unsampled_class(unsigned trial)
 {
     begin_trial(0);
@@ -508,6 +526,7 @@ int main(void)
         SHAPE(with_fork),
         cmocka_unit_test(a_line_with_a_size_of_its_own_is_nearly_exact),
         cmocka_unit_test(a_sum_counts_what_a_worker_inherited_once),
+        cmocka_unit_test(blocks_that_are_all_but_sure_to_be_sampled_have_narrow_margins),
         cmocka_unit_test(a_class_without_a_sample_is_a_row_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
