@@ -110,8 +110,8 @@ static void nothing_is_left_in_the_temporary_folder(void **state)
 /* Whoever knows it can write to the log, and have the scanner fork. */
 static void the_logs_name_is_not_in_the_list_of_sockets(void **state)
 {
-    const char *script = "test -S \"$PROFALLOC_RUN_LOG.scan\" && "
-                         "! grep -qF \"$PROFALLOC_RUN_LOG\" /proc/net/unix";
+    const char *script =
+        "log=${PROFALLOC_RUN_LOG#*:}; test -S \"$log.scan\" && ! grep -qF \"$log\" /proc/net/unix";
     assert_int_equal(RUN_LEAKS("--", "sh", "-c", script).status, 0);
 }
 
