@@ -217,6 +217,8 @@ static void look_at_kept(struct kept_process *kept, uint64_t now)
  * ended are found first, and claim the kills in that order. */
 static void close_ended(void)
 {
+    if (keeper.kept_count == 0)
+        return;
     struct entry *end = keeper.entries + keeper.count;
     for (struct entry *entry = keeper.entries; entry < end; entry++) {
         if (entry->kept && !entry->kept->has_ended)
