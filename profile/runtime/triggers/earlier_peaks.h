@@ -3,13 +3,8 @@
 
 #include "alloc/base/base.h"
 
-/* Of one output. Starts zeroed in each process. */
-struct earlier_peaks {
-    bool are_set_aside;
-    uint64_t highest; /* the peak in NAME.highest.ENDING, or 0 */
-};
-
-/* Call it before each write of a peak file, whose ending has `ending_length` bytes. The first call
- * renames an earlier run's file. What fails here costs only that file. */
-void pfa_keep_earlier_peaks(struct earlier_peaks *earlier, const char *path, size_t ending_length,
-                            uint64_t peak);
+/* Call it before each write of a peak file, whose ending has `ending_length` bytes. Returns 0, or
+ * an errno, and then the file must not be written. The first call that succeeds has renamed an
+ * earlier run's file, and sets `*are_set_aside`, which starts false in each process. */
+int pfa_keep_earlier_peaks(bool *are_set_aside, const char *path, size_t ending_length,
+                           uint64_t peak);

@@ -29,6 +29,7 @@ struct outputs {
 struct progress {
     uint64_t last_number;
     int last_error, last_pruning_error;
+    bool are_earlier_peaks_set_aside;
 };
 
 /* Constant after the constructor. */
@@ -42,7 +43,6 @@ static struct {
     bool has_exited, has_peak_without_lines;
     _Atomic uint64_t recorded_peak;
     struct progress ordinary[MOST_OUTPUTS], peak[MOST_OUTPUTS];
-    struct earlier_peaks earlier_peaks[MOST_OUTPUTS];
     char path[PATH_MAX];
 } state;
 
@@ -132,8 +132,9 @@ static bool choose_path(const struct pattern *pattern, uint64_t *number)
     return true;
 }
 
+/* `peak` is 0 for an ordinary output. */
 static int write_one(const struct profalloc_snapshot *snapshot, const struct pattern *pattern,
-                     struct progress *progress)
+                     struct progress *progress, uint64_t peak)
 {
     uint64_t number = progress->last_number;
     if (!choose_path(pattern, &number)) {
@@ -144,7 +145,13 @@ static int write_one(const struct profalloc_snapshot *snapshot, const struct pat
         return ENOMEM;
     if (pattern->is_stderr)
         return pfa_dump_to_descriptor(snapshot, pattern->format, pfa_stderr_find());
-    int error = pfa_dump_to_path(snapshot, pattern->format, state.path);
+    int error = 0;
+    /* A numbered output replaces no file. */
+    if (peak != 0 && !pattern->is_device && !pattern->is_numbered)
+        error = pfa_keep_earlier_peaks(&progress->are_earlier_peaks_set_aside, state.path,
+                                       pattern->length - pattern->stem_length, peak);
+    if (error == 0)
+        error = pfa_dump_to_path(snapshot, pattern->format, state.path);
     if (error == 0)
         progress->last_number = number;
     if (error == 0 && !pattern->is_device)
@@ -163,10 +170,10 @@ static void prune(const struct pattern *pattern, struct progress *progress)
 
 /* An error that persists is told once, unless someone has just asked for a report by signal. */
 static void write_all(const struct profalloc_snapshot *snapshot, const struct outputs *outputs,
-                      struct progress *progress, enum occasion occasion)
+                      struct progress *progress, enum occasion occasion, uint64_t peak)
 {
     for (size_t i = 0; i < outputs->count; i++) {
-        int error = write_one(snapshot, &outputs->patterns[i], &progress[i]);
+        int error = write_one(snapshot, &outputs->patterns[i], &progress[i], peak);
         if (error != 0 && (error != progress[i].last_error || occasion == ON_SIGNAL))
             COMPLAIN(pfa_stderr_find(), "cannot write ", state.path, ": ", strerrordesc_np(error));
         if (error != 0 && occasion == ON_EXIT)
@@ -175,18 +182,6 @@ static void write_all(const struct profalloc_snapshot *snapshot, const struct ou
         /* Also after a failure, which may be that the disk is full of them. */
         if (error != ENOENT && is_pruned(&outputs->patterns[i]))
             prune(&outputs->patterns[i], &progress[i]);
-    }
-}
-
-/* A numbered output replaces no file. */
-static void keep_earlier_peaks(uint64_t peak)
-{
-    for (size_t i = 0; i < peak_outputs.count; i++) {
-        const struct pattern *pattern = &peak_outputs.patterns[i];
-        if (!pattern->is_device && !pattern->is_numbered &&
-            pfa_pattern_expand(pattern, getpid(), 0, state.path, sizeof state.path))
-            pfa_keep_earlier_peaks(&state.earlier_peaks[i], state.path,
-                                   pattern->length - pattern->stem_length, peak);
     }
 }
 
@@ -205,10 +200,9 @@ static void write_locked(enum occasion occasion)
         const struct profalloc_snapshot *snapshot =
             pfa_own_snapshot_with(&(struct snapshot_wishes){ .symbols = &symbols });
         if (wants_ordinary)
-            write_all(snapshot, &ordinary_outputs, state.ordinary, occasion);
+            write_all(snapshot, &ordinary_outputs, state.ordinary, occasion, 0);
         if (wants_peak) {
-            keep_earlier_peaks(peak);
-            write_all(snapshot, &peak_outputs, state.peak, occasion);
+            write_all(snapshot, &peak_outputs, state.peak, occasion, peak);
             STORE(state.recorded_peak, peak);
             state.has_peak_without_lines = occasion == ON_PEAK;
         }

@@ -1,7 +1,10 @@
 /* A restart keeps the peak files of the runs before it. */
+#include "profile/runtime/triggers/earlier_peaks.h"
 #include "test/profile/runtime/triggers/folder.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 static void run_until_killed(const char *mebibytes)
 {
@@ -42,11 +45,55 @@ static void removing_the_highest_starts_afresh(void **state)
     assert_string_equal(peaks(), "2 4 8 ");
 }
 
+/* Takes the steps of one report, under a limit of 0 on `resource` unless that is -1. */
+static int report(bool *are_set_aside, int mebibytes, int resource)
+{
+    struct rlimit before = { 0 };
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (resource >= 0 && getrlimit(resource, &before) == 0)
+        setrlimit(resource, &(struct rlimit){ 0, before.rlim_max });
+    int error = pfa_keep_earlier_peaks(are_set_aside, "peak.txt", 4, (uint64_t)mebibytes * MIB);
+    if (resource >= 0)
+        setrlimit(resource, &before);
+    if (error == 0)
+        shell(formatted("echo %d >new; mv new peak.txt", mebibytes));
+    return error;
+}
+
+static const char *highest_after_small_runs(void)
+{
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(report(&(bool){ false }, 2, -1), 0);
+    return shell("cat peak.highest.txt");
+}
+
+static void a_note_that_cannot_be_read_or_written_costs_no_earlier_peak(void **state)
+{
+    skip_if_emulated();
+    bool are_set_aside = false;
+    assert_int_equal(report(&(bool){ false }, 64, -1), 0);
+    assert_int_equal(report(&(bool){ false }, 8, RLIMIT_FSIZE), EFBIG);
+    assert_int_equal(report(&are_set_aside, 8, RLIMIT_NOFILE), EMFILE);
+    assert_int_equal(report(&are_set_aside, 8, -1), 0);
+    assert_string_equal(highest_after_small_runs(), "64\n");
+}
+
+static void a_report_that_was_never_written_does_not_count(void **state)
+{
+    bool are_set_aside = false;
+    assert_int_equal(report(&(bool){ false }, 64, -1), 0);
+    assert_int_equal(report(&are_set_aside, 8, -1), 0);
+    assert_int_equal(pfa_keep_earlier_peaks(&are_set_aside, "peak.txt", 4, 96 * MIB), 0);
+    assert_string_equal(highest_after_small_runs(), "64\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(the_highest_survives_a_loop_of_restarts),
         IN_EMPTY_FOLDER(removing_the_highest_starts_afresh),
+        IN_EMPTY_FOLDER(a_note_that_cannot_be_read_or_written_costs_no_earlier_peak),
+        IN_EMPTY_FOLDER(a_report_that_was_never_written_does_not_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
