@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A plugin that is rebuilt and reloaded for ever must not use up the descriptors. */
 enum { MOST_FILES_OF_A_PROCESS = 256 };
@@ -17,6 +18,8 @@ struct held_file {
     struct held_file *next;
     size_t users;
     int descriptor;
+    dev_t device;
+    ino_t inode;
     char path[sizeof "/proc/self/fd/2147483647"];
     char build_id[];
 };
@@ -53,29 +56,40 @@ static int open_file_with_lines(const struct profalloc_module *module, struct ta
     return descriptor;
 }
 
+/* A build id does not tell files apart: a stripped copy has the same, and any program can claim
+ * it. The opening may be slow, and so comes before the lock. */
 static struct held_file *share_file(const struct profalloc_module *module, struct target *target)
 {
-    struct held_file *file = all_files;
-    while (file && strcmp(file->build_id, module->build_id) != 0)
+    struct stat status = { 0 };
+    int descriptor = open_file_with_lines(module, target);
+    if (descriptor < 0)
+        return NULL;
+    bool is_known = fstat(descriptor, &status) == 0;
+    pthread_mutex_lock(&mutex);
+    struct held_file *file = is_known ? all_files : NULL;
+    while (file && (file->device != status.st_dev || file->inode != status.st_ino ||
+                    strcmp(file->build_id, module->build_id) != 0))
         file = file->next;
-    int descriptor = file ? -1 : open_file_with_lines(module, target);
-    if (descriptor >= 0) {
+    if (!file) {
         file = checked(calloc(1, sizeof *file + strlen(module->build_id) + 1));
+        *file = (struct held_file){ .next = all_files,
+                                    .descriptor = descriptor,
+                                    .device = status.st_dev,
+                                    .inode = status.st_ino };
         stpcpy(file->build_id, module->build_id);
         (void)snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
-        file->descriptor = descriptor;
-        file->next = all_files;
         all_files = file;
     }
-    if (file)
-        file->users++;
+    file->users++;
+    pthread_mutex_unlock(&mutex);
+    if (file->descriptor != descriptor)
+        close(descriptor);
     return file;
 }
 
 void hold_files(struct held_files *files, const struct profalloc_snapshot *snapshot,
                 struct target *target)
 {
-    pthread_mutex_lock(&mutex);
     for (size_t i = 0; i < snapshot->module_count && files->count < MOST_FILES_OF_A_PROCESS; i++) {
         const struct profalloc_module *module = snapshot->modules[i];
         bool is_new = *module->build_id && !find_held(files, module->build_id);
@@ -85,7 +99,6 @@ void hold_files(struct held_files *files, const struct profalloc_snapshot *snaps
         files->items = checked(reallocarray(files->items, files->count + 1, sizeof(void *)));
         files->items[files->count++] = file;
     }
-    pthread_mutex_unlock(&mutex);
 }
 
 void release_files(struct held_files *files)

@@ -1,5 +1,6 @@
 /* Keeps a process's program and libraries open, so that its lines can be found after it has ended
- * and its container has gone. Processes share the file of each build. Any thread may call these. */
+ * and its container has gone. Processes that use one file share its descriptor. Any thread may call
+ * these. */
 #pragma once
 
 #include "profalloc.h"

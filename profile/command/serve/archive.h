@@ -2,13 +2,16 @@
 #pragma once
 
 #include "profalloc.h"
+#include "profile/support/collections.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 enum { MOST_SAVED_FILES = 4096 };
 #define DEFAULT_SAVE_LIMIT (256 * (uint64_t)MIB)
 
-/* When the folder is full, files go in this order, and the oldest of a kind first. */
+/* When the folder is full, files go in this order, and the oldest of a kind first. But kills
+ * that take more than half of it go before the running, whose files are those of the next kill. */
 enum saved_kind {
     SAVED_ENDED,
     SAVED_RUNNING,
@@ -28,9 +31,13 @@ char *saved_stem(const char *program, const struct profalloc_snapshot *snapshot)
 char *saved_path(const char *stem, enum saved_kind kind, enum saved_moment moment);
 
 /* Writes the file whole or not at all, and removes others as needed. A failure that lasts is told
- * once. */
+ * once. From now until close_saved, `*is_missing`, if given, says whether there is no such file. */
 bool save_profile(const struct profalloc_snapshot *snapshot, const char *stem, enum saved_kind kind,
-                  enum saved_moment moment);
+                  enum saved_moment moment, atomic_bool *is_missing);
+
+/* NULL unless a regular file of our own user has that name, and holds a profile. */
+const struct profalloc_snapshot *load_profile(const char *stem, enum saved_kind kind,
+                                              enum saved_moment moment, struct arena *arena);
 
 /* Gives the files of a process that was running their final kind, and so their final names. */
 void close_saved(const char *stem, enum saved_kind kind);

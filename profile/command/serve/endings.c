@@ -3,8 +3,6 @@
 
 #include "profile/command/command.h"
 #include "profile/command/host/facts.h"
-#include "profile/command/saved/file.h"
-#include "profile/command/serve/archive.h"
 #include "profile/command/serve/privacy.h"
 #include "profile/report/text/figures.h"
 
@@ -35,22 +33,15 @@ void hand_over_ending(struct ended_process *ended)
         continue;
 }
 
-static const struct profalloc_snapshot *load(const struct ended_process *ended,
-                                             enum saved_moment moment, struct arena *arena)
-{
-    struct problem problem;
-    char *path = saved_path(ended->stem, kind_of(ended), moment);
-    const struct profalloc_snapshot *snapshot = load_saved_profile(path, arena, &problem);
-    free(path);
-    return snapshot;
-}
-
-static void finish_files(const struct ended_process *ended, bool is_named)
+/* Returns the moment of a file that is left, the latest if it can, or else SAVED_MOMENTS. */
+static enum saved_moment finish_files(const struct ended_process *ended, bool is_named)
 {
     struct arena arena = { 0 };
     const struct profalloc_snapshot *finished = NULL;
+    enum saved_moment left = SAVED_MOMENTS;
     for (enum saved_moment moment = 0; moment < SAVED_MOMENTS; moment++) {
-        const struct profalloc_snapshot *snapshot = load(ended, moment, &arena);
+        const struct profalloc_snapshot *snapshot =
+            load_profile(ended->stem, kind_of(ended), moment, &arena);
         if (!snapshot)
             continue;
         /* After a kill, the two are usually one reading. */
@@ -62,15 +53,17 @@ static void finish_files(const struct ended_process *ended, bool is_named)
                 add_lines(snapshot, &ended->files, &arena);
             finished = snapshot;
         }
-        save_profile(finished, ended->stem, kind_of(ended), moment);
+        save_profile(finished, ended->stem, kind_of(ended), moment, NULL);
+        left = LESSER(left, moment);
     }
     pfa_arena_free(&arena);
+    return left;
 }
 
-static void tell_of_ending(const struct ended_process *ended)
+static void tell_of_ending(const struct ended_process *ended, enum saved_moment left)
 {
-    char *path = saved_path(ended->stem, kind_of(ended), SAVED_LATEST);
-    bool is_saved = access(path, F_OK) == 0;
+    char *path = saved_path(ended->stem, kind_of(ended), left);
+    bool is_saved = left != SAVED_MOMENTS;
     TELL("process ", WHOLE((double)ended->row.process_id), " (", ended->program, ") ",
          ended->row.was_killed ? "was killed for memory" : "has ended", ", last read at ",
          HUMAN_SIZE(ended->row.resident), " of RSS: ", is_saved ? path : "no profile is left");
@@ -108,9 +101,8 @@ void finish_endings(void)
         next = ended->next;
         bool is_named = ended->row.was_killed || (ended->highest_live >= LEAST_NAMED_HEAP &&
                                                   ++large_count <= MOST_NAMED_AT_ONCE);
-        finish_files(ended, is_named);
+        tell_of_ending(ended, finish_files(ended, is_named));
         release_files(&ended->files);
-        tell_of_ending(ended);
         remember(ended);
     }
 }
@@ -123,7 +115,8 @@ const struct ended_process *recent_endings(void)
 const struct profalloc_snapshot *load_last_profile(const struct ended_process *ended,
                                                    struct arena *arena)
 {
-    const struct profalloc_snapshot *snapshot = load(ended, SAVED_LATEST, arena);
+    const struct profalloc_snapshot *snapshot =
+        load_profile(ended->stem, kind_of(ended), SAVED_LATEST, arena);
     if (snapshot)
         hide_private_facts(snapshot, ended->program);
     return snapshot;

@@ -4,6 +4,7 @@
 
 #include "profile/command/host/held_files.h"
 #include "profile/command/host/process_list.h"
+#include "profile/command/serve/archive.h"
 #include "profile/inspect/snapshot/host.h"
 
 struct ended_process {
@@ -11,6 +12,7 @@ struct ended_process {
     struct profalloc_process row; /* as last read. Its program is the array below */
     char program[PROGRAM_NAME_CAPACITY];
     char *stem;
+    atomic_bool is_missing[SAVED_MOMENTS]; /* the archive sets these while the process runs */
     double highest_live;
     struct held_files files;
 };

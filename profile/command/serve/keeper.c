@@ -5,7 +5,6 @@
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"
 #include "profile/command/inspect/inspect.h"
-#include "profile/command/saved/file.h"
 #include "profile/command/serve/archive.h"
 #include "profile/command/serve/endings.h"
 
@@ -24,6 +23,8 @@ enum { LISTING_SHARE = 500 };
 #define START_UP MILLISECONDS(5000)
 /* A small process is first read at this age, which spares the many that end sooner. */
 #define FIRST_READING_AGE MILLISECONDS(1000)
+/* What fails is tried again after twice as long each time, up to this. */
+#define RAREST_RETRIES MILLISECONDS(60 * 1000)
 enum { SMALL_PROCESS = 8 * MIB };
 
 struct kept_process {
@@ -32,6 +33,7 @@ struct kept_process {
     struct ended_process *record; /* NULL until it is saved */
     uint64_t stack_start;         /* of the program that it ran then */
     uint64_t peak_resident;
+    uint64_t next_repair, repair_wait; /* of files that are missing */
     bool has_ended, has_failed;
 };
 
@@ -39,9 +41,10 @@ struct entry {
     int id;
     bool is_member; /* one of those to be saved, if it runs on profalloc */
     bool is_listed;
-    struct kept_process *kept; /* NULL for a stranger, which has the rest */
-    struct listed_process seen;
+    struct kept_process *kept;  /* NULL for a stranger, which has the rest */
+    struct listed_process seen; /* its start is of the process that `is_member` speaks of, or 0 */
     uint64_t changed_at, next_look;
+    uint64_t next_try, resident_when_tried; /* of opening it */
 };
 
 static struct {
@@ -65,7 +68,7 @@ static struct entry *find_entry(int id)
                          sizeof(struct entry), compare_ids);
 }
 
-static void note_id(int id, void *is_named)
+static void note_id(int id, void *named)
 {
     struct entry *entry = find_entry(id);
     if (entry) {
@@ -76,7 +79,10 @@ static void note_id(int id, void *is_named)
         keeper.entries = checked(reallocarray(
             keeper.entries, keeper.capacity = 2 * keeper.count + 64, sizeof *keeper.entries));
     keeper.entries[keeper.count++] =
-        (struct entry){ .id = id, .is_member = keeper.includes_all || is_named, .is_listed = true };
+        (struct entry){ .id = id,
+                        .is_member = keeper.includes_all || named,
+                        .is_listed = true,
+                        .seen.start = named ? ((const struct listed_process *)named)->start : 0 };
 }
 
 static void sort_entries(void)
@@ -94,14 +100,25 @@ static void sort_entries(void)
     keeper.count = keeper.sorted_count = left;
 }
 
+/* Its id may have gone to another process since the last look. */
+static bool is_still_member(const struct entry *entry)
+{
+    struct listed_process process;
+    return entry && entry->is_member && look_up_process(entry->id, &process) &&
+           process.start == entry->seen.start;
+}
+
 static void look_at_stranger(struct entry *entry, uint64_t now)
 {
     struct listed_process before = entry->seen;
     entry->next_look = now + RAREST_STRANGER_LOOKS;
-    if (!look_up_process(entry->id, &entry->seen))
+    struct listed_process seen;
+    if (!look_up_process(entry->id, &seen))
         return;
-    const struct entry *parent = find_entry(entry->seen.parent_id);
-    bool joins = !entry->is_member && parent && parent->is_member;
+    entry->seen = seen;
+    if (seen.start != before.start)
+        entry->is_member = keeper.includes_all;
+    bool joins = !entry->is_member && is_still_member(find_entry(seen.parent_id));
     entry->is_member |= joins;
     bool has_changed =
         joins || entry->seen.start != before.start || entry->seen.stack_start != before.stack_start;
@@ -109,14 +126,19 @@ static void look_at_stranger(struct entry *entry, uint64_t now)
         entry->changed_at = now;
     uint64_t age = now - entry->changed_at, next = now + LESSER(age / 4, RAREST_STRANGER_LOOKS);
     entry->next_look = next - next % TICK + TICK;
-    bool may_have_started = has_changed || (age < START_UP && entry->seen.size != before.size) ||
-                            entry->seen.resident > before.resident + SMALL_PROCESS;
-    if (!entry->is_member || !may_have_started || keeper.kept_count == MOST_READ_PROCESSES)
+    if (has_changed || (age < START_UP && seen.size != before.size) ||
+        seen.resident > entry->resident_when_tried + SMALL_PROCESS)
+        entry->next_try = now;
+    if (!entry->is_member || now < entry->next_try || keeper.kept_count == MOST_READ_PROCESSES)
         return;
     struct problem problem;
     struct target *target = open_process(entry->id, &problem);
-    if (!target)
+    if (!target) {
+        bool lacks_library = errno == ENOENT;
+        entry->next_try = lacks_library ? UINT64_MAX : now + LESSER(age, RAREST_RETRIES);
+        entry->resident_when_tried = seen.resident;
         return;
+    }
     close_target(target);
     entry->kept = checked(calloc(1, sizeof *entry->kept));
     entry->kept->first_reading_at = now + FIRST_READING_AGE;
@@ -136,6 +158,12 @@ static void hand_over(struct kept_process *kept, bool was_killed)
     kept->record = NULL;
 }
 
+static bool save_as(struct ended_process *record, const struct profalloc_snapshot *snapshot,
+                    enum saved_moment moment)
+{
+    return save_profile(snapshot, record->stem, SAVED_RUNNING, moment, &record->is_missing[moment]);
+}
+
 /* An earlier server may have seen the process higher than this one will. */
 static void begin_record(struct kept_process *kept, const struct profalloc_snapshot *snapshot,
                          struct arena *arena)
@@ -144,13 +172,11 @@ static void begin_record(struct kept_process *kept, const struct profalloc_snaps
     name_program(kept->watch.process.name, snapshot->command, record->program);
     record->stem = saved_stem(record->program, snapshot);
     kept->stack_start = kept->watch.process.stack_start;
-    struct problem problem;
-    char *path = saved_path(record->stem, SAVED_RUNNING, SAVED_PEAK);
-    const struct profalloc_snapshot *peak = load_saved_profile(path, arena, &problem);
+    const struct profalloc_snapshot *peak =
+        load_profile(record->stem, SAVED_RUNNING, SAVED_PEAK, arena);
     kept->peak_resident = peak ? peak->memory->resident : 0;
     if (peak && peak->memory->resident >= snapshot->memory->resident)
-        save_profile(peak, record->stem, SAVED_RUNNING, SAVED_PEAK);
-    free(path);
+        save_as(record, peak, SAVED_PEAK);
 }
 
 static void save(struct kept_process *kept, const struct profalloc_snapshot *snapshot,
@@ -163,9 +189,10 @@ static void save(struct kept_process *kept, const struct profalloc_snapshot *sna
     record->row.program = record->program;
     record->row.live_change = 0;
     record->highest_live = GREATER(record->highest_live, record->row.live);
-    save_profile(snapshot, record->stem, SAVED_RUNNING, SAVED_LATEST);
-    if (snapshot->memory->resident > kept->peak_resident &&
-        save_profile(snapshot, record->stem, SAVED_RUNNING, SAVED_PEAK))
+    save_as(record, snapshot, SAVED_LATEST);
+    if (record->is_missing[SAVED_PEAK])
+        kept->peak_resident = 0;
+    if (snapshot->memory->resident > kept->peak_resident && save_as(record, snapshot, SAVED_PEAK))
         kept->peak_resident = snapshot->memory->resident;
 }
 
@@ -204,12 +231,24 @@ static void read_and_save(struct kept_process *kept)
     pfa_arena_free(&arena);
 }
 
+/* In a folder that is too small for the running processes, each repair costs another's file. */
+static bool is_repair_due(struct kept_process *kept, uint64_t now)
+{
+    if (!kept->record || now < kept->next_repair ||
+        !(kept->record->is_missing[SAVED_LATEST] || kept->record->is_missing[SAVED_PEAK]))
+        return false;
+    kept->repair_wait = LESSER(2 * kept->repair_wait + TICK, RAREST_RETRIES);
+    kept->next_repair = now + kept->repair_wait;
+    return true;
+}
+
 static void look_at_kept(struct kept_process *kept, uint64_t now)
 {
     enum watch_news news = look_at(&kept->watch, now);
     kept->has_ended = news == WATCH_HAS_ENDED;
-    if (news == WATCH_IS_DUE &&
-        (now >= kept->first_reading_at || kept->watch.process.resident >= SMALL_PROCESS))
+    bool is_worth_reading =
+        now >= kept->first_reading_at || kept->watch.process.resident >= SMALL_PROCESS;
+    if (news == WATCH_IS_DUE ? is_worth_reading : !kept->has_ended && is_repair_due(kept, now))
         read_and_save(kept);
 }
 
@@ -237,7 +276,9 @@ static void close_ended(void)
         hand_over(largest->kept, !look_up_again(&watch->process) && claim_kill(watch->kills));
         close_watch(watch);
         free(largest->kept);
-        *largest = (struct entry){ .id = largest->id, .is_member = largest->is_member };
+        *largest = (struct entry){ .id = largest->id,
+                                   .is_member = largest->is_member,
+                                   .seen.start = largest->seen.start };
         keeper.kept_count--;
     }
 }
@@ -288,7 +329,7 @@ void start_keeper(const struct processes *processes)
 {
     keeper.includes_all = processes->includes_all;
     for (size_t i = 0; i < processes->count && processes->items[i].is_named; i++)
-        note_id(processes->items[i].listed.id, &keeper);
+        note_id(processes->items[i].listed.id, &processes->items[i].listed);
     sort_entries();
 
     /* Each watch holds a few descriptors. */

@@ -27,6 +27,11 @@ latest_holds() {
     holds saved/*Z.latest.json "$1"
 }
 
+# has_files PID: whether that hog has both of its files.
+has_files() {
+    holds saved/hog."$1".*Z.latest.json 0 && holds saved/hog."$1".*Z.peak.json 0
+}
+
 # start_contained ARGUMENT... starts a hog as a container would: in $CGROUP if there is one, in
 # namespaces of its own, from a file system that goes with it, and as another user if one can be.
 start_contained() {

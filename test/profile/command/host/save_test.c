@@ -116,6 +116,86 @@ static void a_full_folder_loses_the_killed_last_and_nothing_foreign(void **state
         "a b d hog hog notes\n1\nb\n");
 }
 
+static void links_and_fifos_in_the_folder_are_replaced_and_not_opened(void **state)
+{
+    assert_string_equal(
+        on_own_host(
+            "mkdir -m 777 saved; start_hog 9; start_server --all --save saved;"
+            "await has_files $master; kill $server; wait $server; echo mine >other;"
+            "peak=$(ls saved/*peak.json); rm $peak; mkfifo $peak;"
+            "ln -sf ../other saved/*latest.json; start_server --all --save saved;"
+            "await test -f $peak; mv saved moved; mkdir saved; kill $master;"
+            "await grep -q 'json$' serve.log; head -c 5 other; ls -A saved;"
+            "find moved -type f | wc -l; profalloc report moved/*peak.json | grep -c 'has ended'"),
+        "mine\n2\n1\n");
+}
+
+static void old_kills_leave_room_for_the_running(void **state)
+{
+    assert_string_equal(
+        on_own_host("mkdir saved; start_hog 9; quiet=$master; start_server --all --save saved;"
+                    "await has_files $quiet; kill $server; wait $server;"
+                    "size=$(cat saved/* | wc -c); rm saved/*;"
+                    "for i in $(seq 8); do truncate -s $size saved/$i" OLD
+                    ".killed.peak.json; done;"
+                    "start_server --all --save saved --save-limit $((size * 8));"
+                    "await has_files $quiet; start_hog 9; await has_files $master;"
+                    "kill -s KILL $quiet; await grep -q 'json$' serve.log; test -e "
+                    "saved/hog.$quiet.*peak.json;"
+                    "ls saved | grep -c 'killed' | tr 456 yyy"),
+        "y\n");
+}
+
+static void a_quiet_process_whose_files_had_to_go_gets_them_back(void **state)
+{
+    on_own_host("start_hog 9; quiet=$master; start_server --all --save saved;"
+                "await has_files $quiet; kill $server; wait $server;"
+                "size=$(cat saved/* | wc -c); rm saved/*; truncate -s $((size * 3 / 2)) saved/a" OLD
+                ".killed.peak.json;"
+                "start_server --all --save saved --save-limit $((size * 3));"
+                "await has_files $quiet; start_hog 9; await has_files $master; kill $master;"
+                "await grep -q 'has ended' serve.log; await has_files $quiet; ls saved/a.*");
+}
+
+/* The server is stopped meanwhile, so that it never sees the id unused. */
+static void a_stranger_that_gets_a_member_s_id_is_not_saved(void **state)
+{
+    if (access("/proc/sys/kernel/ns_last_pid", W_OK) != 0)
+        skip();
+    on_own_host("start_hog 9; first=$master; start_hog 1 9; second=$master;"
+                "start_server $first $second --save saved; await has_files $first;"
+                "kill -s STOP $server; kill $first; wait $first || true; rm saved/hog.$first.*;"
+                "echo $((first - 1)) >/proc/sys/kernel/ns_last_pid;"
+                "LD_PRELOAD=$BUILD/libprofalloc.so $hog 9 >>master.log & test $! = $first;"
+                "await has_lines 3; kill -s CONT $server; await grep -q 'has ended,' serve.log;"
+                "order USR1; has_risen() { holds saved/hog.$second.*latest.json 5M; }; await "
+                "has_risen; if has_files $first; then exit 1; fi");
+}
+
+/* Neither has CAP_SYS_PTRACE, so the hog decides whether it can be read. */
+static void a_process_that_could_not_be_opened_is_tried_again(void **state)
+{
+    on_own_host("plain='setpriv --bounding-set -sys_ptrace';"
+                "$plain env LD_PRELOAD=$BUILD/libprofalloc.so $hog 9 d d >>master.log & master=$!;"
+                "await has_lines 1; order USR1;"
+                "$plain env LD_PRELOAD=$BUILD/libprofalloc.so $hog 9 >>master.log & later=$!;"
+                "$plain profalloc serve --all --save saved --listen 0 2>serve.log &"
+                "await has_files $later; order USR1; await has_files $master");
+}
+
+static void a_stripped_copy_of_a_program_does_not_cost_the_other_its_lines(void **state)
+{
+    assert_contains(
+        on_own_host(
+            "mkdir bare; strip -o bare/hog $hog; cp $hog hog; start_server --all --save saved;"
+            "hog=bare/hog; start_hog 9; await has_files $master; hog=./hog; start_hog 1 16; order "
+            "USR1;"
+            "has_risen() { holds saved/hog.$master.*latest.json 10M; }; await has_risen;"
+            "rm hog; kill $master; await grep -q 'json$' serve.log;"
+            "profalloc report saved/hog.$master.*latest.json"),
+        guilty_line());
+}
+
 static void each_bad_start_is_told_why(void **state)
 {
     const char *output =
@@ -137,6 +217,12 @@ int main(void)
         cmocka_unit_test(the_peak_stays_when_the_process_shrinks_and_the_server_restarts),
         cmocka_unit_test(a_process_is_followed_through_each_exec),
         cmocka_unit_test(a_full_folder_loses_the_killed_last_and_nothing_foreign),
+        cmocka_unit_test(links_and_fifos_in_the_folder_are_replaced_and_not_opened),
+        cmocka_unit_test(old_kills_leave_room_for_the_running),
+        cmocka_unit_test(a_quiet_process_whose_files_had_to_go_gets_them_back),
+        cmocka_unit_test(a_stranger_that_gets_a_member_s_id_is_not_saved),
+        cmocka_unit_test(a_process_that_could_not_be_opened_is_tried_again),
+        cmocka_unit_test(a_stripped_copy_of_a_program_does_not_cost_the_other_its_lines),
         cmocka_unit_test(each_bad_start_is_told_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,8 @@
 /* A service that knows nothing of the library: hog HELD [ORDER]...
  * It builds a table of HELD MiB, and prints a line. Each USR1 then makes it carry out the next
  * order, and print another: N takes N MiB more at 200 MiB a second, and sN at 4 MiB a second; mN
- * maps N MiB; rN reserves N MiB and writes none of it; f frees what it took; x exits. */
+ * maps N MiB; rN reserves N MiB and writes none of it; f frees what it took; x exits; d forbids
+ * reading it, or allows that again. */
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -70,6 +71,8 @@ static void obey(const char *order)
         exit(0);
     if (*order == 'f')
         free_rows();
+    else if (*order == 'd')
+        prctl(PR_SET_DUMPABLE, (long)!prctl(PR_GET_DUMPABLE));
     else if (*order == 'm')
         map_arena(count * MIB);
     else if (*order == 'r')
