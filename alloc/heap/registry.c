@@ -160,8 +160,11 @@ static struct heap *find_heap(void)
 static void start_life(struct heap *heap)
 {
     pfa_tlab_reset_all(heap);
-    for (size_t i = 0; i < CLASSES; i++)
-        heap->tlabs[i].watch = (struct scratch_watch){ 0 };
+    for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + CLASSES; tlab++) {
+        tlab->watch = (struct scratch_watch){ 0 };
+        /* Or many threads that each need a few chunks would earn room as if they were one. */
+        tlab->misses = 0;
+    }
     heap->unreported = heap->report_step = 0;
     heap->ticks_until_upkeep = 0;
     heap->pace = 0;

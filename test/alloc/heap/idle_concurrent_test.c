@@ -1,9 +1,8 @@
 /* Threads allocate and free while another purges their slabs. No live byte may be lost. */
-#include "alloc/base/kernel.h"
 #include "alloc/heap/heap.h"
 #include "alloc/heap/idle.h"
-#include "alloc/pages/release.h"
 #include "profalloc.h"
+#include "test/support/every_system_call.h"
 #include "test/support/support.h"
 
 #include <pthread.h>
@@ -74,6 +73,5 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_free_chunks_are_purged_from_slabs_in_use),
     };
-    pfa_page_calls = (struct page_calls){ 0 }; /* so that purges come to pfa_system_call */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,8 @@
 /* Housekeeping under a clock of the test's own, on which each purged page takes a fixed time. */
-#include "alloc/base/kernel.h"
 #include "alloc/heap/upkeep.h"
 #include "alloc/pages/purge.h"
-#include "alloc/pages/release.h"
 #include "profalloc.h"
+#include "test/support/every_system_call.h"
 #include "test/support/support.h"
 
 #include <linux/futex.h>
@@ -131,6 +130,5 @@ int main(void)
         cmocka_unit_test(a_clock_that_steps_back_stalls_nothing),
         cmocka_unit_test(housekeeping_passes_over_the_locks_that_others_hold),
     };
-    pfa_page_calls = (struct page_calls){ 0 }; /* so that purges come to pfa_system_call */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* Growing buffers in small alternating steps keeps their contents, and copies bytes in proportion
  * to their size, not to its square. */
-#include "alloc/base/kernel.h"
 #include "test/safety/support.h"
+#include "test/support/every_system_call.h"
 
 /* Growth by an eighth at a time would copy each byte nine times. */
 enum { MOST_BUFFERS = 64, MOST_COPIES_PER_BYTE = 16 };

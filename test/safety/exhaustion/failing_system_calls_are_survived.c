@@ -1,8 +1,8 @@
 /* Each call of mmap, mremap, munmap and madvise fails in turn, alone or with all that follow.
  * Allocations then succeed or give ENOMEM, the heap stays intact, and the profile owns up to what
  * it lost. */
-#include "alloc/base/kernel.h"
 #include "test/safety/support.h"
+#include "test/support/every_system_call.h"
 
 #include <fcntl.h>
 
@@ -248,7 +248,9 @@ SCENARIO_AT_RATE_ONE(a_starved_profiler_costs_no_allocation)
     enum { DEPTH = 16, SIZE = 16 };
     void *chain = NULL;
     size_t missing = 0;
-    free(must_malloc(SIZE));
+    /* The heap has room for them all, and the profiler has not. */
+    CHECK(mallopt(M_TRIM_THRESHOLD, -1));
+    free(must_malloc(2 * SIZE << DEPTH));
     plan.is_lasting = true;
     plan.failing_call = calls;
     for (unsigned path = 0; path < 1U << DEPTH; path++) {

@@ -1,6 +1,6 @@
 /* Some emulators answer madvise with success and leave the pages as they are. */
-#include "alloc/base/kernel.h"
 #include "test/safety/support.h"
+#include "test/support/every_system_call.h"
 
 static bool only_pretends;
 

@@ -40,8 +40,11 @@ static void check_ended_threads(unsigned width)
     run_waves(WIDEST_WAVE, width);
     require_true_thread_costs();
     run_waves(WARM_UP_THREADS, width);
+    /* The last few threads' heaps wait for a sweep, which may or may not have come. */
+    malloc_trim(0);
     long before = resident_bytes() - live_bytes;
     run_waves(THREADS, width);
+    malloc_trim(0);
     CHECK_AT_MOST((resident_bytes() - live_bytes - before) / THREADS, KIB);
 }
 
