@@ -221,8 +221,8 @@ void pfa_purge_holes(size_t clean_units)
         return;
     lock_acquire(&pfa_segments.lock);
     struct purging work = { 0 };
-    uint64_t deadline = pfa_os_time() + LONGEST_STEP;
-    while (is_past_highest() && work.purged_units < clean_units && pfa_os_time() < deadline) {
+    /* No deadline: it takes a fraction of what the new span's page faults will. */
+    while (is_past_highest() && work.purged_units < clean_units) {
         struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
         if (!piece.segment)
             piece = find_piece(units_per_page(), false);
