@@ -68,6 +68,8 @@ SCENARIO(a_small_daemon_can_lock_its_memory_under_the_usual_limit)
 {
     enum { NOBODY = 65534 };
     require_true_thread_costs();
+    if (!__GLIBC_PREREQ(2, 34))
+        skip("the gaps between the segments of glibc's own libraries exceed the limit");
     filled_block(MIB);
     if (page_size() != 4 * KIB ||
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 * MIB, 8 * MIB }) != 0 ||

@@ -1,6 +1,7 @@
 /* Finds loaded objects: in a list of those that came with the program, then through the loader. */
 #include "profile/record/unwind/loader/objects.h"
 
+#include "alloc/base/elf_segments.h"
 #include "alloc/base/metadata.h"
 
 #include <dlfcn.h>
@@ -39,9 +40,12 @@ static struct loaded_object describe(const struct dl_phdr_info *info)
     return object;
 }
 
+/* The kernel leaves a hole of 2 MiB between the segments of an older loader, where a library fits.
+ */
 static bool holds(const struct loaded_object *object, uintptr_t address)
 {
-    return object->start <= address && address < object->end;
+    return object->start <= address && address < object->end &&
+           segment_holding(object->headers, object->header_count, address - object->bias);
 }
 
 /* From the kernel, because a static program calls malloc before its loader's tables are ready. */

@@ -49,12 +49,13 @@ static void removing_the_highest_starts_afresh(void **state)
 static int report(bool *are_set_aside, int mebibytes, int resource)
 {
     struct rlimit before = { 0 };
+    __rlimit_resource_t limited = (__rlimit_resource_t)resource;
     (void)signal(SIGXFSZ, SIG_IGN);
-    if (resource >= 0 && getrlimit(resource, &before) == 0)
-        setrlimit(resource, &(struct rlimit){ 0, before.rlim_max });
+    if (resource >= 0 && getrlimit(limited, &before) == 0)
+        setrlimit(limited, &(struct rlimit){ 0, before.rlim_max });
     int error = pfa_keep_earlier_peaks(are_set_aside, "peak.txt", 4, (uint64_t)mebibytes * MIB);
     if (resource >= 0)
-        setrlimit(resource, &before);
+        setrlimit(limited, &before);
     if (error == 0)
         shell(formatted("echo %d >new; mv new peak.txt", mebibytes));
     return error;
