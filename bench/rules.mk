@@ -40,7 +40,7 @@ $(BENCH)/containers $(BENCH)/server: | $(BENCH) bench-deps
 	$(CXX) -std=c++17 -O2 -g -pthread -Wall -Wextra $(WERROR) $< -o $@
 
 $(BENCH)/search: bench/programs/search.rs | $(BENCH) bench-deps
-	rustc --edition 2021 -O $(if $(WERROR),-Dwarnings) $< -o $@
+	MAKEFLAGS= rustc --edition 2021 -O $(if $(WERROR),-Dwarnings) $< -o $@
 
 # The library with a call before each write that malloc and free make, for sharing_counter.c.
 COUNTED_SOURCES := $(filter alloc/% profile/record/%,$(SOURCES))

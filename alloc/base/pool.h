@@ -1,8 +1,8 @@
 /* Fixed-size records in metadata memory. A record's address only ever holds that kind of record. */
 #pragma once
 
-#include "alloc/base/kernel.h"
 #include "alloc/base/lock.h"
+#include "alloc/base/os.h"
 
 struct pool {
     size_t record_size;
@@ -18,9 +18,9 @@ struct pool {
     struct pool_page *last_emptied; /* stays resident, so that one record cannot cause thrashing */
 };
 
-/* Small, since mlockall counts every pool's first page against its limit. The system's first page
- * of it always stays, so it is at least two of those. */
-#define POOL_PAGE_SIZE GREATER(64 * KIB, 2 * LARGEST_PAGE)
+/* Small, since mlockall counts every pool's first page against its limit; but several of the
+ * system's pages, since the first of those always stays. */
+#define POOL_PAGE_SIZE LESSER(16 * pfa_os_page_size(), 256 * KIB)
 
 /* Written under the pool's lock. */
 struct pool_page {

@@ -50,7 +50,10 @@ struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
     }
     bool is_filling =
         rack->shelves[size_class].has_filled_one && class->chunk_size <= LARGEST_DENSE_BLOCK;
-    struct span_need need = { class->units, 1,
+    /* A slab that straddled the system's pages could purge fewer of them. */
+    size_t page = pfa_os_page_size(),
+           alignment = bytes % page == 0 ? GREATER(page / UNIT_SIZE, 1) : 1;
+    struct span_need need = { class->units, alignment,
                               is_filling && rack->filled_bytes >= HUGE_PAGE_THRESHOLD };
     slab_cache_note_miss(rack, bytes);
     lock_release(&rack->lock);

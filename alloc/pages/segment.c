@@ -50,22 +50,35 @@ static void bin_remove(struct run *run)
         pfa_segments.filled_bins[kind_of(run)] &= ~((uint64_t)1 << bin);
 }
 
-static bool suits(const struct run *run, size_t units, bool is_dense)
+/* The low end leaves a span room to grow, but a dirty end saves page faults. */
+size_t pfa_run_place(const struct run *run, struct span_need need)
 {
-    if (run->units < units || is_dense || run->segment->kind == RUN_SMALL_PAGES)
-        return run->units >= units;
-    size_t from = (size_t)(run - run->segment->runs);
-    from += is_cut_from_high_end(run) ? run->units - units : 0;
-    return bitmap_find(run->segment->dirty, from, from + units, false) == from + units;
+    const struct segment *segment = run->segment;
+    size_t first = (size_t)(run - segment->runs), end = first + run->units;
+    size_t base = (uintptr_t)segment->start / UNIT_SIZE;
+    return !bitmap_get(segment->dirty, first) && bitmap_get(segment->dirty, end - 1)
+               ? align_down(base + end - need.units, need.alignment) - base
+               : align_up(base + first, need.alignment) - base;
 }
 
-struct run *pfa_run_find(enum run_kind kind, size_t units, bool is_dense)
+static bool suits(const struct run *run, struct span_need need)
 {
-    for (uint64_t bins = pfa_segments.filled_bins[kind] & (UINT64_MAX << bin_of(units)); bins;
+    if (run->units < need.units)
+        return false;
+    const struct segment *segment = run->segment;
+    size_t from = pfa_run_place(run, need), to = from + need.units;
+    return from - (size_t)(run - segment->runs) <= run->units - need.units &&
+           (need.is_dense || segment->kind == RUN_SMALL_PAGES ||
+            bitmap_find(segment->dirty, from, to, false) == to);
+}
+
+struct run *pfa_run_find(enum run_kind kind, struct span_need need)
+{
+    for (uint64_t bins = pfa_segments.filled_bins[kind] & (UINT64_MAX << bin_of(need.units)); bins;
          bins &= bins - 1) {
         struct run *run = pfa_segments.bins[kind][lowest_bit(bins)];
         for (int tried = 0; run && tried < LONGEST_SEARCH; tried++, run = run->next) {
-            if (suits(run, units, is_dense))
+            if (suits(run, need))
                 return run;
         }
     }

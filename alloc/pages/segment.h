@@ -45,14 +45,11 @@ struct segment {
     struct run runs[];
 };
 
-/* A span comes from the low end of a run, which leaves it room to grow, unless only the high end is
- * dirty, which saves page faults. */
-static inline bool is_cut_from_high_end(const struct run *run)
-{
-    size_t first = (size_t)(run - run->segment->runs);
-    return !bitmap_get(run->segment->dirty, first) &&
-           bitmap_get(run->segment->dirty, first + run->units - 1);
-}
+/* What is asked for. */
+struct span_need {
+    size_t units, alignment; /* both in units */
+    bool is_dense;           /* every page will be touched, so huge pages waste nothing */
+};
 
 struct segments {
     struct lock lock;
@@ -77,9 +74,12 @@ void pfa_segment_remove(struct segment *segment);
 void pfa_segment_unmap(struct segment *segment);
 size_t pfa_segment_header_size(size_t units);
 
-/* A free run of at least `units`, or NULL. Unless `is_dense`, the span that is cut from it
+/* A free run that fits, or NULL. Unless the need is dense, the span that is cut from it
  * takes no clean unit that could become a huge page. */
-struct run *pfa_run_find(enum run_kind kind, size_t units, bool is_dense);
+struct run *pfa_run_find(enum run_kind kind, struct span_need need);
+
+/* The unit at which a span is cut from a run that it fits in. */
+size_t pfa_run_place(const struct run *run, struct span_need need);
 
 /* Takes the free units [from, to), and returns how many of them were dirty. */
 size_t pfa_run_take(struct segment *segment, size_t from, size_t to);

@@ -40,16 +40,10 @@ static void fault_huge_page(char *own_byte)
 }
 
 /* Releases the lock. */
-static struct span cut(const struct run *run, size_t units, size_t alignment)
+static struct span cut(const struct run *run, struct span_need need)
 {
     struct segment *segment = run->segment;
-    /* Counted from address 0, for the alignment. */
-    size_t base = (uintptr_t)segment->start / UNIT_SIZE;
-    size_t first = base + (size_t)(run - segment->runs), end = first + run->units;
-    size_t from = (is_cut_from_high_end(run) ? align_down(end - units, alignment)
-                                             : align_up(first, alignment)) -
-                  base;
-    size_t to = from + units;
+    size_t from = pfa_run_place(run, need), to = from + need.units;
     size_t dirty_from = bitmap_find(segment->dirty, from, to, true);
     size_t dirty_to = bitmap_find_end(segment->dirty, dirty_from, to, true);
     char *fresh = fresh_huge_page(segment, from, to);
@@ -63,23 +57,30 @@ static struct span cut(const struct run *run, size_t units, size_t alignment)
                           .dirty_to = (dirty_to - from) * UNIT_SIZE };
 }
 
-/* Finds or makes a clean run where there was none of the kind. Drops the lock meanwhile. */
-static struct run *grow(size_t units, enum run_kind kind)
+static size_t preferred_units(size_t units, enum run_kind kind, bool is_locked)
 {
+    size_t in_all =
+        pfa_segments.mapped_units[RUN_SMALL_PAGES] + pfa_segments.mapped_units[RUN_HUGE_PAGES];
+    if (in_all + units < LOCKABLE_UNITS / 2)
+        return 2 * (size_t)SEGMENT_STEP;
+    if (is_locked)
+        return LESSER(GREATER(in_all / 256, UNITS_PER_HUGE_PAGE), LOCKABLE_UNITS);
+    /* Doubling keeps the mappings few. */
+    return GREATER((in_all + pfa_segments.mapped_units[kind]) / 2, 4 * units);
+}
+
+/* Finds or makes a clean run where there was none of the kind. Drops the lock meanwhile. */
+static struct run *grow(struct span_need need, enum run_kind kind)
+{
+    size_t units = need.units + need.alignment - 1;
+    need.is_dense = true; /* Short of memory, any run will do. */
     lock_release(&pfa_segments.lock);
     /* Locked memory is resident as soon as it is mapped, and leaves only as whole segments. */
     bool is_locked = !pfa_os_can_purge();
     kind = is_locked ? RUN_SMALL_PAGES : kind;
-    size_t mapped = pfa_segments.mapped_units[kind];
-    size_t in_all =
-        pfa_segments.mapped_units[RUN_SMALL_PAGES] + pfa_segments.mapped_units[RUN_HUGE_PAGES];
-    /* Doubling keeps the mappings few. */
-    size_t preferred = is_locked ? LESSER(mapped / 32, LOCKABLE_UNITS)
-                       : in_all + units < LOCKABLE_UNITS / 2
-                           ? 2 * SEGMENT_STEP
-                           : GREATER(in_all / 2 + mapped / 2, 4 * units);
+    size_t preferred = preferred_units(units, kind, is_locked);
     lock_acquire(&pfa_segments.lock);
-    struct run *run = pfa_run_find(kind, units, true);
+    struct run *run = pfa_run_find(kind, need);
     if (run)
         return run;
     lock_release(&pfa_segments.lock);
@@ -90,19 +91,18 @@ static struct run *grow(size_t units, enum run_kind kind)
         return &segment->runs[0];
     }
     for (enum run_kind any = 0; any < RUN_KINDS && !run; any++)
-        run = pfa_run_find(any, units, true);
+        run = pfa_run_find(any, need);
     return run;
 }
 
 static struct span take(struct span_need need, enum run_kind kind)
 {
-    size_t needed = need.units + need.alignment - 1;
     lock_acquire(&pfa_segments.lock);
-    struct run *run = pfa_run_find(kind, needed, need.is_dense);
+    struct run *run = pfa_run_find(kind, need);
     if (!run && kind != RUN_DIRTY)
-        run = grow(needed, kind);
+        run = grow(need, kind);
     if (run)
-        return cut(run, need.units, need.alignment);
+        return cut(run, need);
     lock_release(&pfa_segments.lock);
     return (struct span){ 0 };
 }

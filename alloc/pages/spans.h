@@ -9,12 +9,6 @@ struct span {
     size_t dirty_from, dirty_to; /* bytes outside these offsets are zero */
 };
 
-/* What is asked for. */
-struct span_need {
-    size_t units, alignment; /* both in units */
-    bool is_dense;           /* every page will be touched, so huge pages waste nothing */
-};
-
 /* Only reuses memory that is resident, at least in part. */
 struct span pfa_span_reuse(struct span_need need);
 /* Takes clean memory, and maps more if need be. It is on huge pages if the need is dense. */

@@ -1,7 +1,6 @@
 /* How aarch64 enters the kernel. */
 #pragma once
 
-#define LARGEST_PAGE (64 * KIB)
 #define VDSO_CLOCK_NAME "__kernel_clock_gettime"
 
 static inline long enter_kernel(long number, const long arguments[6])

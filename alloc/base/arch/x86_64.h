@@ -1,7 +1,6 @@
 /* How x86-64 enters the kernel. */
 #pragma once
 
-#define LARGEST_PAGE (4 * KIB)
 #define VDSO_CLOCK_NAME "__vdso_clock_gettime"
 
 static inline long enter_kernel(long number, const long arguments[6])

@@ -197,10 +197,12 @@ static void fail_each_call_of(void (*body)(void))
 {
     has_failed = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     workload = body;
+    /* Emulation is slow, and which call fails has nothing to do with the processor. */
+    long step = is_emulated() ? 7 : 1;
     for (int lasting = 0; lasting < 2; lasting++) {
         plan.is_lasting = lasting;
         *has_failed = true;
-        for (next_failure = 0; *has_failed; next_failure++) {
+        for (next_failure = 0; *has_failed; next_failure += step) {
             *has_failed = false;
             run_in_child(run_workload);
         }

@@ -328,7 +328,7 @@ static void judge(const struct profalloc_snapshot *snapshot, enum figure figure)
                                                            &row->unreachable };
         double error = fabs(amounts[figure]->bytes - truth[figure][site]);
         score->covered[figure][site == TOTAL] +=
-            error <= amounts[figure]->bytes_margin + (site == TOTAL ? 8 * KIB : 1);
+            error <= amounts[figure]->bytes_margin + (site == TOTAL ? 8.0 * KIB : 1);
         score->judged[figure][site == TOTAL]++;
         score->margins[figure] += site == TOTAL ? amounts[figure]->bytes_margin : 0;
         score->truths[figure] += site == TOTAL ? fabs(truth[figure][site]) : 0;
