@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "alloc/heap/density.h"
 #include "alloc/slab/chunk_header.h"
 
 enum { MOST_RACKS = 64, RACKS_PER_PROCESSOR = 4 };
@@ -21,6 +22,7 @@ struct shelf {
     struct slab *partial, *idle, *cached;
     uint32_t with_room; /* how many are partial or idle */
     bool has_filled_one;
+    struct density density;
 };
 
 /* Under its lock, but for the atomic fields' readers. */

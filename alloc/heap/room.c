@@ -126,6 +126,13 @@ static bool grow(struct heap *heap, struct tlab *tlab, size_t capacity, size_t m
     return true;
 }
 
+/* In a burst of frees a deep stack only keeps chunks from their slabs, where they would come back
+ * into address order. While the process sheds memory, each one that stays can also pin a page. */
+static size_t useful_capacity(const struct heap *heap, const struct tlab *tlab)
+{
+    return heap->is_shedding ? NARROW_CAPACITY : tlab->is_draining ? LONGEST_TRADE : MOST_RECENT;
+}
+
 static size_t most_capacity(const struct heap *heap, const struct tlab *tlab)
 {
     if (is_large(tlab)) {
@@ -135,11 +142,7 @@ static size_t most_capacity(const struct heap *heap, const struct tlab *tlab)
     size_t share = ROOM_OF_ALL_THREADS / GREATER(LOAD(pfa_attached_heaps), 1);
     size_t room =
         tlab->misses == MISSES_TO_GROW ? LESSER(GREATER(share, LEAST_SHARE), MOST_ROOM) : MOST_ROOM;
-    /* A thread that only frees needs no more than one trade's worth. */
-    size_t useful = heap->is_shedding   ? NARROW_CAPACITY
-                    : tlab->is_draining ? LONGEST_TRADE
-                                        : MOST_RECENT;
-    return LESSER(capacity_within(tlab, room), useful);
+    return LESSER(capacity_within(tlab, room), useful_capacity(heap, tlab));
 }
 
 static SLOW_PATH void consider_growing(struct heap *heap, struct tlab *tlab)
@@ -166,8 +169,8 @@ void pfa_room_note_miss(struct heap *heap, struct tlab *tlab)
 
 void pfa_room_narrow(struct heap *heap, struct tlab *tlab)
 {
-    if (tlab_capacity(tlab) > NARROW_CAPACITY)
-        lower_ceiling(heap, tlab, GREATER(tlab_recent_count(tlab), NARROW_CAPACITY));
+    if (tlab_capacity(tlab) > useful_capacity(heap, tlab))
+        lower_ceiling(heap, tlab, GREATER(tlab_recent_count(tlab), useful_capacity(heap, tlab)));
 }
 
 void pfa_room_give_up(struct heap *heap, struct tlab *tlab)

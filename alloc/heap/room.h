@@ -16,8 +16,7 @@ void pfa_room_start_without(struct tlab *tlab);
 /* Counts a miss, and gives the tlab more room if those come fast. */
 void pfa_room_note_miss(struct heap *heap, struct tlab *tlab);
 
-/* While the process is shedding memory, takes away the room that is not in use, but for a few
- * chunks: each one that stays can pin a page. */
+/* In a burst of frees, takes away the room that is neither in use nor of use. */
 void pfa_room_narrow(struct heap *heap, struct tlab *tlab);
 
 /* For a tlab that is empty. */

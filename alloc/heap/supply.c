@@ -48,16 +48,19 @@ struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
         add_to(&rack->slab_bytes, slab_resident_bytes(slab));
         return slab;
     }
-    bool is_filling =
-        rack->shelves[size_class].has_filled_one && class->chunk_size <= LARGEST_DENSE_BLOCK;
+    struct shelf *shelf = &rack->shelves[size_class];
+    struct density density = shelf->density;
+    bool has_filled_one = shelf->has_filled_one;
+    bool wants_huge_pages = has_filled_one && rack->filled_bytes >= HUGE_PAGE_THRESHOLD;
     /* A slab that straddled the system's pages could purge fewer of them. */
     size_t page = pfa_os_page_size(),
            alignment = bytes % page == 0 ? GREATER(page / UNIT_SIZE, 1) : 1;
-    struct span_need need = { class->units, alignment,
-                              is_filling && rack->filled_bytes >= HUGE_PAGE_THRESHOLD };
     slab_cache_note_miss(rack, bytes);
     lock_release(&rack->lock);
 
+    density = pfa_density_look(density, class);
+    struct span_need need = { class->units, alignment,
+                              wants_huge_pages && pfa_density_is_proven(density, class) };
     struct span span = pfa_slab_cache_reuse_span(rack, need);
     bool is_new = !span.start && !(slab = take_from_other_racks(rack, size_class));
     if (is_new)
@@ -67,7 +70,12 @@ struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
         pfa_span_give(span.segment, span.start, class->units);
 
     lock_acquire(&rack->lock);
-    rack->filled_bytes += is_new && is_filling ? bytes : 0;
+    /* Old bytes would pass for written. */
+    if (span.start && span.dirty_from == span.dirty_to && class->chunk_size > LARGEST_DENSE_BLOCK &&
+        pfa_allows_huge_pages)
+        density.last_slab = 0 - (uintptr_t)span.start;
+    shelf->density = density;
+    rack->filled_bytes += is_new && has_filled_one ? bytes : 0;
     add_to(&rack->slab_bytes, span.start && slab ? slab_resident_bytes(slab) : 0);
     return slab;
 }

@@ -192,15 +192,12 @@ size_t pfa_tlab_overflow(struct heap *heap, struct tlab *tlab, void *chunk)
         give_back(heap, tlab, &chunk, 1);
         return tlab->chunk_size;
     }
-    size_t count = 0;
-    if (tlab_is_full(tlab)) {
-        /* The newer half stays for the mallocs to come, unless none came last time. */
-        count = return_recent(heap, tlab, tlab->is_draining ? 2 : 1);
-        tlab->is_draining = true;
-    }
+    /* The newer half stays for the mallocs to come, unless none came last time. */
+    bool overflows = tlab_is_full(tlab);
+    size_t count = overflows ? return_recent(heap, tlab, tlab->is_draining ? 2 : 1) : 0;
     tlab_push(tlab, LOAD(tlab->top), chunk);
-    if (heap->is_shedding)
-        pfa_room_narrow(heap, tlab);
+    pfa_room_narrow(heap, tlab);
+    tlab->is_draining |= overflows;
     return count * tlab->chunk_size;
 }
 

@@ -19,7 +19,7 @@ enum {
 
 enum run_kind {
     RUN_SMALL_PAGES, /* clean, in a segment for memory that may be touched sparsely */
-    RUN_HUGE_PAGES,  /* clean, in a segment for chunks so small that each page is touched */
+    RUN_HUGE_PAGES,  /* clean, in a segment for slabs of which each page is touched */
     RUN_DIRTY,       /* some of it is still resident, so it is the cheapest to use */
     RUN_KINDS,
 };

@@ -50,6 +50,20 @@ SCENARIO(in_stacks_that_are_touched_at_the_top)
     check();
 }
 
+SCENARIO(in_sizes_that_the_program_has_been_seen_to_fill)
+{
+    begin();
+    for (int round = 0; round < 4; round++) {
+        for (size_t size = 8 * KIB; size <= 64 * KIB; size *= 2) {
+            for (size_t total = 0; total < 5 * MIB; total += size, touched += size)
+                filled_block(size);
+            for (size_t total = 0; total < 20 * MIB; total += size)
+                touch(malloc(size), size / 2);
+        }
+    }
+    check();
+}
+
 SCENARIO(through_calloc_of_new_and_of_reused_memory)
 {
     static char *blocks[600];
