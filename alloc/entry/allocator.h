@@ -42,14 +42,14 @@ FAST_PATH struct tlab *tlab_of_plain(struct heap *heap, const struct leaf *leaf,
     return tlab;
 }
 
-/* False leaves it to a slow path. */
+/* False leaves it to a slow path, as for the commonest double free, which is then named at once. */
 FAST_PATH bool deallocate_by(const struct leaf *leaf, void *chunk)
 {
     struct tlab *tlab = tlab_of_plain(pfa_heap, leaf, chunk);
     if (UNLIKELY(!tlab))
         return false;
     stack_slot *top = PEEK(tlab->top);
-    if (UNLIKELY(top == tlab->ceiling) || UNLIKELY(has_key(chunk, tlab->key)))
+    if (UNLIKELY(top == tlab->ceiling) || UNLIKELY(PEEK(top[-1]) == chunk))
         return false;
     tlab_push(tlab, top, chunk);
     return true;

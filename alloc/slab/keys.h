@@ -4,10 +4,10 @@
  * places, and whichever hands it out second finds the key gone. So does a slab that is about to
  * lose the chunk's page.
  *
- * free also looks for the key, to name most double frees at once. But that is only a hint, either
- * way. A destructor that runs twice writes over the key. And compilers store registers that they
- * know nothing of, as in an empty std::optional, so a live chunk can have a key that we left in
- * one.
+ * free's fast path does not read the key, which would make it wait for a cold chunk. The slow paths
+ * and realloc do, but only as a hint. A destructor that runs twice writes over the key. And
+ * compilers store registers that they know nothing of, as in an empty std::optional, so a live
+ * chunk can have a key that we left in one.
  *
  * A page that has not been used yet, or was purged, is blank: its chunks have no keys. free is
  * diverted from such a page to the bitmap, and the keys are written when the page is first drawn.
