@@ -4,7 +4,8 @@ CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
     g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
 
 # The longest come first, so that the processors end together.
-CI_TARGETS := test-aarch64 test-clang $(CI_TARGETS) test-tsan fuzz
+LONGEST := test-suites test-aarch64 test-html test-clang
+CI_TARGETS := $(LONGEST) $(filter-out $(LONGEST),$(CI_TARGETS)) test-tsan fuzz
 
 .PHONY: ci-deps ci format lint lint-format lint-layers lint-shell test-clang test-tsan test-aarch64 fuzz
 
