@@ -74,7 +74,7 @@ test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
 # size. The allocator's run with each size.
 MACHINE_TESTS := test/alloc test/safety test/support test/include/package/exports \
     $(addprefix test/profile/,record runtime inspect/census inspect/outside inspect/symbols \
-        command/target command/scan report/text/print)
+        command/attach command/scan report/text/print)
 test-aarch64/4096 test-aarch64/16384: AARCH64_TESTS := test/alloc
 test-aarch64/65536: AARCH64_TESTS := $(MACHINE_TESTS)
 

@@ -30,6 +30,9 @@ TESTS := $(call built,$(TEST_SOURCES))
 PROGRAMS := $(call built,$(PROGRAM_SOURCES))
 PLUGINS := $(addsuffix .so,$(call built,$(PLUGIN_SOURCES)))
 SUPPORT := $(addsuffix .o,$(call built,$(filter-out %_test.c,$(wildcard test/support/*.c))))
+# The parts of the command that load and join snapshots, which tests in several folders link.
+SNAPSHOT_OBJECTS := $(call objects,profile/command/command.c \
+    $(wildcard profile/command/saved/*.c profile/command/growth/*.c))
 
 # The compiler for a target, by the language of its source.
 is_cxx = $(filter %.cc,$1)

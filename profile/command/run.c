@@ -5,8 +5,8 @@
 #include "profile/command/child.h"
 #include "profile/command/diagnosis.h"
 #include "profile/command/promised.h"
+#include "profile/command/run_summary.h"
 #include "profile/command/scan/at_exit.h"
-#include "profile/command/summary.h"
 
 #include <sys/wait.h>
 

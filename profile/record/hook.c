@@ -2,7 +2,7 @@
 #include "profile/record/hook.h"
 
 #include "profile/record/account.h"
-#include "profile/record/guard.h"
+#include "profile/record/own_work.h"
 #include "profile/record/tags.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */
@@ -42,7 +42,7 @@ void pfa_hook_call(const struct profalloc_chunk *chunk)
     }
     if (!hook || is_in_hook)
         return;
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     is_in_hook = true;
     hook(chunk, context);
     is_in_hook = false;

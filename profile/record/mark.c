@@ -4,8 +4,8 @@
 #include "alloc/heap/chunk_walker.h"
 #include "profile/record/amount.h"
 #include "profile/record/clock.h"
-#include "profile/record/guard.h"
 #include "profile/record/history.h"
+#include "profile/record/own_work.h"
 
 #include <errno.h>
 
@@ -63,7 +63,7 @@ static bool set_mark(void)
 
 int profalloc_mark(void)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     pfa_reading_begin();
     bool is_set = set_mark();
     pfa_reading_end();

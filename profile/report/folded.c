@@ -2,7 +2,7 @@
 #include "profile/report/formats.h"
 #include "profile/report/frame_names.h"
 #include "profile/report/rounding.h"
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
 
 static void write_frame(struct writer *out, const struct profalloc_frame *frame,
                         struct arena *scratch)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profalloc.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The start of the process, and the ends of threads. */
 #include "alloc/heap/registry.h"
 #include "alloc/pages/release.h"
-#include "profile/record/guard.h"
+#include "profile/record/own_work.h"
 #include "profile/record/peak.h"
 #include "profile/record/root.h"
 #include "profile/record/sampler.h"
@@ -20,7 +20,7 @@ void pfa_profiler_thread_ends(void)
 
 static void start(int argument_count, char **arguments, char **environment)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     pfa_root_start(argument_count, arguments);
     pfa_peak_enter_process();
     pfa_options_load(environment);

@@ -8,7 +8,7 @@
 #include "alloc/base/os.h"
 #include "alloc/base/pool.h"
 #include "profalloc.h"
-#include "profile/record/mappings/table.h"
+#include "profile/record/mappings/mapping_table.h"
 #include "profile/record/sampler.h"
 #include "profile/runtime/interposition.h"
 

@@ -26,7 +26,7 @@ const struct profalloc_snapshot *pfa_own_snapshot_with(const struct snapshot_wis
 
 const struct profalloc_snapshot *profalloc_take_snapshot(void)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
     pfa_report_end(guard);
     if (!snapshot)

@@ -1,5 +1,5 @@
 /* The public functions that print to stderr. */
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"
 #include "profile/report/text/whole_lines.h"
@@ -10,7 +10,7 @@
 enum { BUFFER_SIZE = 128 * KIB };
 
 struct printing {
-    struct report_guard guard;
+    struct own_work guard;
     struct arena scratch;
     struct whole_lines lines;
     const struct profalloc_snapshot *snapshot;

@@ -1,7 +1,7 @@
 /* Wraps the two functions that name a thread. */
 #include "profile/runtime/thread_names.h"
 
-#include "profile/record/guard.h"
+#include "profile/record/own_work.h"
 #include "profile/record/threads.h"
 #include "profile/support/writer.h"
 
@@ -60,7 +60,7 @@ static int set_name_without_libc(pthread_t thread, const char *name)
         return ERANGE;
     if (pthread_equal(thread, pthread_self()))
         return syscall(SYS_prctl, PR_SET_NAME, name) == 0 ? 0 : errno;
-    struct report_guard guard = pfa_report_begin(); /* It is no cancellation point. */
+    struct own_work guard = pfa_report_begin(); /* It is no cancellation point. */
     int error = name_other_thread(thread, name);
     pfa_report_end(guard);
     return error;

@@ -1,7 +1,7 @@
 /* Reads a line of /proc/PID/maps: start-end permissions offset major:minor inode path. */
 #pragma once
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <sys/sysmacros.h>
 

@@ -1,7 +1,7 @@
 /* Reads a target that may hold anything, and closes it. */
 #pragma once
 
-#include "profile/command/target/outside.h"
+#include "profile/command/attach/outside_target.h"
 #include "profile/inspect/symbols/symbolize.h"
 #include "test/fuzz/every_format.h"
 

@@ -1,7 +1,7 @@
 /* Feeds any bytes to the reader of cores. It starts from the smallest core that can be read: one
  * thread, and one module whose note leads to a root with empty tables. */
 #include "alloc/heap/heap.h"
-#include "profile/command/target/notes.h"
+#include "profile/command/attach/notes.h"
 #include "profile/record/mappings/record.h"
 #include "test/fuzz/any_target.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "alloc/entry/new/lookup.h"
+#include "alloc/entry/new/loaded_symbols.h"
 
 typedef void (*new_handler)(void);
 

@@ -1,7 +1,7 @@
 /* Records are found by 64-bit hashes, which a million stacks share once in thirty million tries. */
 #include "profile/command/growth/catalog.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 enum {
     MOST_PLACES = 4096, /* later modules stay where they are, and /debug/pprof/symbol skips them */

@@ -2,7 +2,7 @@
 #include "profile/command/growth/matching.h"
 
 #include "profile/command/command.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/text_set.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "alloc/base/os.h"
 #include "profile/command/command.h"
 #include "profile/command/host/process_list.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 /* A program goes by the kernel's name for it, and by the first word of its command. */
 #include "profile/command/host/choice.h"
 
-#include "profile/command/inspect/inspect.h"
-#include "profile/command/target/open.h"
-#include "profile/support/scan.h"
+#include "profile/command/attach/open.h"
+#include "profile/command/query/inspect.h"
+#include "profile/support/parse.h"
 
 #include <errno.h>
 #include <limits.h>

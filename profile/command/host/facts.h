@@ -1,7 +1,7 @@
 /* Reads a process's heap, and adds to a snapshot what the host says. */
 #pragma once
 
-#include "profile/command/target/open.h"
+#include "profile/command/attach/open.h"
 #include "profile/inspect/snapshot/host.h"
 
 /* Opens, reads and closes the process. On a failure errno is as open_process leaves it. */

@@ -6,7 +6,7 @@
 #include "alloc/base/os.h"
 #include "profile/command/command.h"
 #include "profile/inspect/symbols/symbolize.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <errno.h>
 #include <fcntl.h>

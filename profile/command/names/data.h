@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "profile/command/attach/loaded_modules.h"
 #include "profile/command/names/names.h"
-#include "profile/command/target/modules.h"
 
 struct data_symbol {
     uint64_t address; /* if thread-local, the offset in the module's block */

@@ -1,9 +1,9 @@
 /* Walks the debug folders once, and keeps the most telling file of each build. */
 #include "profile/command/names/files.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/inspect/symbols/paths.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/text_set.h"
 
 #include <errno.h>

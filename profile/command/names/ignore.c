@@ -2,11 +2,11 @@
 #include "profile/command/names/ignore.h"
 
 #include "profile/command/command.h"
-#include "profile/command/saved/file.h"
+#include "profile/command/saved/profile_file.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <errno.h>
 

@@ -5,7 +5,7 @@
 #include "profile/inspect/symbols/lookup.h"
 #include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/rust/rust.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #define NEW(arena, type, count) ((type *)checked(ARENA_NEW(arena, type, count)))
 

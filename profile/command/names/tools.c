@@ -3,7 +3,7 @@
 #include "profile/command/command.h"
 #include "profile/inspect/symbols/demangle.h"
 #include "profile/runtime/options/values.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "profile/command/saved/consistency.h"
 #include "profile/report/json_members.h"
 #include "profile/support/collections.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <stdlib.h>
 

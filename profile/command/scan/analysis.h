@@ -1,7 +1,7 @@
 /* The steps from a survey to the scan's result. They run once the process has resumed. */
 #pragma once
 
-#include "profile/command/scan/graph/walk.h"
+#include "profile/command/scan/graph/reach.h"
 #include "profile/command/scan/survey.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/support/text_set.h"

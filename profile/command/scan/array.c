@@ -2,7 +2,7 @@
 #include "profile/command/scan/array.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

@@ -1,13 +1,13 @@
 /* The order of a scan's steps. The process stands still only for the census and the survey. */
 #include "profile/command/scan/scanned_source.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/attach/open.h"
 #include "profile/command/names/ignore.h"
+#include "profile/command/query/inspect.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/process/epoll.h"
 #include "profile/command/scan/process/stop.h"
-#include "profile/command/target/open.h"
 #include "profile/runtime/dump/exit_scan.h"
 
 struct scan {

@@ -1,7 +1,7 @@
 /* Turns the heap and each area into nodes of the graph. */
 #include "profile/command/scan/survey.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/process/epoll.h"
 #include "profile/command/scan/process/shared_files.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/command/serve/connections.h"
-#include "profile/command/serve/processes.h"
+#include "profile/command/serve/served.h"
 
 /* Comes first. The readings are those of the start, and stay for good, as do the processes. */
 void begin_answers(struct processes *processes, const struct readings *first, bool checks_host);

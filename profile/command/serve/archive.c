@@ -3,8 +3,8 @@
 #include "profile/command/serve/archive.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/inspect/inspect.h"
-#include "profile/command/saved/file.h"
+#include "profile/command/query/inspect.h"
+#include "profile/command/saved/profile_file.h"
 #include "profile/report/formats.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* Names are compared without their case, their port and a final dot. */
 #include "profile/command/serve/host_names.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * nothing with the answers, so no scrape delays it. */
 #pragma once
 
-#include "profile/command/serve/processes.h"
+#include "profile/command/serve/served.h"
 
 /* The archive is open. It follows the named processes and their descendants, or all. */
 void start_keeper(const struct processes *processes);

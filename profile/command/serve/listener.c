@@ -1,7 +1,7 @@
 /* Reads --listen, and opens the socket. */
 #include "profile/command/serve/listener.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/runtime/options/values.h"
 
 #include <errno.h>

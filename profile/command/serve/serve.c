@@ -2,7 +2,7 @@
 #include "profile/command/serve/serve.h"
 
 #include "profile/command/host/choice.h"
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/command/serve/answers.h"
 #include "profile/command/serve/archive.h"
 #include "profile/command/serve/endings.h"

@@ -8,7 +8,7 @@
 #include "profile/command/host/facts.h"
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/report/frame_names.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/text_set.h"
 
 #include <errno.h>

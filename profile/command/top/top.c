@@ -3,9 +3,9 @@
 
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"
-#include "profile/command/inspect/inspect.h"
-#include "profile/command/inspect/period.h"
-#include "profile/command/top/table.h"
+#include "profile/command/query/inspect.h"
+#include "profile/command/query/period.h"
+#include "profile/command/top/top_table.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 
 #include "alloc/base/os.h"
 #include "profile/inspect/census/steps.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 /* A slab is mostly empty if at most one chunk in this many is live. */
 enum { SURVIVOR_RATIO = 4 };

@@ -4,7 +4,7 @@
 #include "profile/inspect/outside/regions.h"
 
 #include "alloc/base/os.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 /* Some tens of milliseconds of asking. */
 #define PAGE_BY_PAGE_BUDGET (16384 * MIB)

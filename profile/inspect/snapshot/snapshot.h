@@ -3,7 +3,7 @@
 
 #include "profalloc.h"
 #include "profile/inspect/census/census.h"
-#include "profile/record/guard.h"
+#include "profile/record/own_work.h"
 
 /* All may be 0. */
 struct snapshot_wishes {

@@ -6,7 +6,7 @@
 #include "profile/inspect/symbols/rust/rust.h"
 #include "profile/inspect/target/target.h"
 #include "profile/record/unwind/loader/objects.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include "profile/inspect/symbols/heading.h"
 
 #include "profile/inspect/symbols/rust/rust.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 bool pfa_is_standard_module(const char *path)
 {

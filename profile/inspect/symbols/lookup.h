@@ -1,7 +1,7 @@
 /* Finds what a module's files say of its places, and puts that into public frames. */
 #pragma once
 
-#include "profile/inspect/symbols/tools/lines.h"
+#include "profile/inspect/symbols/tools/source_lines.h"
 
 enum symbol_detail {
     SYMBOL_LINES,     /* runs tools for files, lines and inlined frames, and demangles */

@@ -1,7 +1,7 @@
 /* Path arithmetic. */
 #include "profile/inspect/symbols/paths.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * typed bare or pasted from a report. */
 #include "profile/inspect/symbols/wrappers.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 #define BLANKS " \t\n"

@@ -2,7 +2,7 @@
 #include "alloc/pages/segment.h"
 #include "profile/inspect/target/target.h"
 #include "profile/record/history.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 #include <fcntl.h>

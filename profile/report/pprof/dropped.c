@@ -3,7 +3,7 @@
 
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/wrappers.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/text_set.h"
 
 /* The last of the program's frames before the origin, or NULL. */

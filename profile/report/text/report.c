@@ -2,7 +2,7 @@
 #include "profile/report/text/report.h"
 
 #include "profile/inspect/symbols/heading.h"
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
 #include "profile/report/text/stack.h"
 #include "profile/support/math.h"
 

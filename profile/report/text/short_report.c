@@ -2,7 +2,7 @@
 #include "profile/report/text/short_report.h"
 
 #include "profile/inspect/snapshot/host.h"
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 
 enum { MOST_ROWS = 5, PURPOSE_WIDTH = 30 };

@@ -1,8 +1,8 @@
 /* The text of frames and stacks. */
 #include "profile/report/text/stack.h"
 
-#include "profile/report/text/names.h"
-#include "profile/support/scan.h"
+#include "profile/report/text/escaping.h"
+#include "profile/support/parse.h"
 
 enum { FILE_NAME_WIDTH = 32 };
 

@@ -1,7 +1,7 @@
 /* The start of a report: whose heap it is, what stands out, the totals and what they rest on. */
 #include "profile/inspect/snapshot/scan.h"
-#include "profile/report/text/host.h"
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
+#include "profile/report/text/host_lines.h"
 #include "profile/report/text/sections.h"
 
 enum { COMMAND_WIDTH = 48 };

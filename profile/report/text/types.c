@@ -1,5 +1,5 @@
 /* The table of types and tags, after HotSpot's allocation profiler. */
-#include "profile/report/text/names.h"
+#include "profile/report/text/escaping.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
 

@@ -49,7 +49,7 @@ static int fail_with(int error)
 /* To the path if there is one, and otherwise to the descriptor. */
 static int dump(enum format format, const char *path, int descriptor)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     const struct profalloc_snapshot *snapshot = pfa_own_snapshot(SNAPSHOT_FULL);
     int error = ENOMEM;
     if (snapshot && path)

@@ -6,7 +6,7 @@
 
 #include "profile/runtime/dump/destination.h"
 #include "profile/runtime/options/outputs.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <errno.h>
 #include <fcntl.h>

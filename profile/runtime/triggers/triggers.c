@@ -31,7 +31,7 @@ static void report_at_exit(int status, void *unused)
     is_report_overdue = !have_destructors_run;
     if (is_report_overdue)
         return;
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     pfa_stream_limit_waits();
     pfa_stderr_recover();
     if (pfa_locks_held == 0) {
@@ -57,7 +57,7 @@ __attribute__((destructor(LAST_DESTRUCTOR))) static void note_destructors(void)
 
 static void after_fork_in_child(void)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     pfa_stderr_after_fork_in_child();
     pfa_reports_after_fork_in_child();
     pfa_watcher_after_fork_in_child();
@@ -80,7 +80,7 @@ void pfa_triggers_start(char **environment)
     bool writes_before_exit = pfa_options.signal || pfa_options.interval || pfa_options.peak_output;
     if (!writes_before_exit && !pfa_options.output && !pfa_options.run_log)
         return;
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     pfa_reports_prepare(environment);
     pfa_run_log_start();
     if (pfa_other_malloc) {

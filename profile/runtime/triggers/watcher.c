@@ -116,7 +116,7 @@ static void await_removal(const struct own_thread *thread)
 static void *write_in_isolation(void *context)
 {
     struct report_job *job = context;
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     job->thread.id = pfa_os_thread_id();
     pfa_stderr_isolate_thread();
     pfa_reports_write(job->occasion);
@@ -165,7 +165,7 @@ static void follow_peak(struct schedule *schedule)
 
 static void *watch(void *unused)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     struct schedule *schedule = &watcher.schedule;
     watcher.thread.id = pfa_os_thread_id();
     pfa_stream_limit_waits();
@@ -247,7 +247,7 @@ static bool may_lock(void)
 }
 
 struct hold {
-    struct report_guard guard;
+    struct own_work guard;
     sigset_t mask_before;
 };
 

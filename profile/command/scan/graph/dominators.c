@@ -2,7 +2,7 @@
  * earlier place are stored, which in a tree is none. */
 #include "profile/command/scan/graph/dominators.h"
 
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/command/scan/array.h"
 
 #include <string.h>

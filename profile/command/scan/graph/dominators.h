@@ -1,7 +1,7 @@
 /* A node's dominator is the nearest one without which it would be unreachable. */
 #pragma once
 
-#include "profile/command/scan/graph/walk.h"
+#include "profile/command/scan/graph/reach.h"
 
 /* Both by place, and both places. */
 struct dominators {

@@ -4,7 +4,7 @@
 #include "profile/command/scan/holders/holders.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/report/frame_names.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "profile/command/scan/graph/chunks.h"
 #include "profile/command/scan/process/descriptor.h"
 #include "profile/command/scan/process/reservations.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

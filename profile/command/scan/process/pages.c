@@ -1,8 +1,8 @@
 /* Asks the kernel's page map which pages matter. Without one, as in a core, all are read. */
 #include "profile/command/scan/process/pages.h"
 
+#include "profile/command/attach/open.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/target/open.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -2,7 +2,7 @@
 #include "profile/command/scan/process/stop.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/inspect/inspect.h"
+#include "profile/command/query/inspect.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/process/deadline.h"
 #include "profile/report/text/figures.h"

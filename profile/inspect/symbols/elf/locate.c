@@ -3,7 +3,7 @@
 
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/crc32.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
  * punctuation as $LT$, $u20$ or "..". */
 #include "profile/inspect/symbols/rust/rust.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 enum { HASH_DIGITS = 16 };
 

@@ -2,7 +2,7 @@
  * uses it, so neither the module nor the types in the name can say. */
 #include "profile/inspect/symbols/rust/rust.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"

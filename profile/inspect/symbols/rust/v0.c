@@ -2,7 +2,7 @@
  * gives up on names outside ASCII and on constants other than integers and booleans. */
 #include "profile/inspect/symbols/rust/rust.h"
 
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 /* References back into a symbol let a short one describe a huge or endless name. */

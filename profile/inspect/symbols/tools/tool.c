@@ -5,7 +5,7 @@
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/collections.h"
 #include "profile/support/options.h"
-#include "profile/support/scan.h"
+#include "profile/support/parse.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Finds an external tool, gives it lines of text and collects its answer. */
 #pragma once
 
-#include "profile/inspect/symbols/tools/process.h"
+#include "profile/inspect/symbols/tools/subprocess.h"
 #include "profile/support/arena.h"
 #include "profile/support/writer.h"
 

@@ -1,6 +1,6 @@
 /* --ignore and --suppressions set aside what LeakSanitizer's rules would, and no more. */
 #include "profile/inspect/snapshot/scan.h"
-#include "test/profile/command/inspect/profiles.h"
+#include "test/profile/command/query/profiles.h"
 
 #define LEAKY (BUILT("test/profile/command/names/programs/leaky"))
 #define CHECK(path, ...) PROFALLOC("check", path, "--max-unreachable=0", __VA_ARGS__)

@@ -1,6 +1,6 @@
 /* What JSON gained after the first release survives reading, writing and growth. */
 #include "profile/inspect/snapshot/scan.h"
-#include "test/profile/command/inspect/profiles.h"
+#include "test/profile/command/query/profiles.h"
 
 #define AMOUNT(bytes) \
     "{\"bytes\":" #bytes ",\"count\":1,\"bytes_margin\":0,\"count_margin\":0,\"samples\":1}"

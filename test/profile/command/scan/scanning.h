@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/inspect/snapshot/scan.h"
-#include "test/profile/command/target/service.h"
+#include "test/profile/command/attach/service.h"
 
 #include <sys/resource.h>
 

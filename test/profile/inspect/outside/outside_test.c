@@ -2,7 +2,7 @@
 #include "alloc/base/os.h"
 #include "profalloc.h"
 #include "profile/inspect/outside/outside.h"
-#include "profile/record/mappings/table.h"
+#include "profile/record/mappings/mapping_table.h"
 #include "test/support/support.h"
 
 #include <fcntl.h>

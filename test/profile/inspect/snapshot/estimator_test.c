@@ -196,7 +196,7 @@ static int compare_addresses(const void *a, const void *b)
 
 static const struct profalloc_snapshot *snapshot_with_leaks(void)
 {
-    struct report_guard guard = pfa_report_begin();
+    struct own_work guard = pfa_report_begin();
     const struct census_observer observer = { .slab = note_slab, .own_range = note_range };
     const struct profalloc_snapshot *snapshot =
         pfa_own_snapshot_with(&(struct snapshot_wishes){ .observer = &observer });

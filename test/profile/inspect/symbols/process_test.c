@@ -1,7 +1,7 @@
 /* A tool runs unseen by its host, and cannot hold it up for ever. */
 #include "test/support/support.h"
 
-#include "profile/inspect/symbols/tools/process.h"
+#include "profile/inspect/symbols/tools/subprocess.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A reader goes by the target's description, whatever that holds. */
-#include "profile/command/target/first_layout.h"
-#include "profile/command/target/open.h"
-#include "profile/command/target/outside.h"
+#include "profile/command/attach/first_layout.h"
+#include "profile/command/attach/open.h"
+#include "profile/command/attach/outside_target.h"
 #include "profile/inspect/target/layout.h"
 #include "profile/record/peak.h"
 #include "profile/record/size_buckets.h"

@@ -1,5 +1,5 @@
 $(BUILD)/test/profile/inspect/target/layout_test: \
-    $(call objects,$(wildcard profile/command/target/*.c)) $(SNAPSHOT_OBJECTS)
+    $(call objects,$(wildcard profile/command/attach/*.c)) $(SNAPSHOT_OBJECTS)
 
 # Today's command reads release 1.0.0, whose library is built from the repository's history.
 FIRST_RELEASE := 11f0e45f330d49a7f67603399be7fc5cba0c4339

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alloc/base/os.h"
-#include "profile/record/mappings/table.h"
+#include "profile/record/mappings/mapping_table.h"
 #include "test/support/support.h"
 
 #include <sys/mman.h>
