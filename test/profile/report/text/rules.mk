@@ -1,7 +1,7 @@
 # What the tests of the text report share, and their stripped library.
 TEXT_TESTS := $(BUILD)/test/profile/report/text
 
-FIXTURE_TESTS := $(patsubst %,$(TEXT_TESTS)/%_test,findings format names scan sites)
+FIXTURE_TESTS := $(patsubst %,$(TEXT_TESTS)/%_test,findings text escaping scan sites)
 $(FIXTURE_TESTS): $(TEXT_TESTS)/fixture.o
 $(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,agreement examples first_row known_answers print \
     random_heaps): \
