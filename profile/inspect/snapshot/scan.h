@@ -22,22 +22,38 @@ struct chain_step {
     uint64_t address; /* of the chunk that it leads to */
     uint64_t size;
     const char *name; /* that chunk's site, type or vtable; NULL if none is known */
+    /* The member that the pointer is in, such as "Server::queue_". NULL if that is not known, or
+     * the pointer is one of a container's own. */
+    const char *field;
 };
 
 /* A root, or a group of alike chunks below one, and what would be unreachable without it. */
 struct holder {
     /* At the top: "global", "stack", "thread_local", "mapping", "kernel", "doubtful" or "shared".
-     * Below: "site", "type", "vtable" or "size". At any level, "others" sums those too small to
-     * list. */
+     * Below: "field", "site", "type", "vtable" or "size". At any level, "others" sums those too
+     * small to list. */
     const char *kind;
     const char *name; /* if shared, it lists the roots, first that of the chain */
+    const char *type; /* of a field, or NULL */
+    bool is_guess;    /* the field's struct was recognised only by its size and its pointers */
     uint64_t retained, chunks;
     const struct holder_share *const *shares; /* largest first */
     size_t share_count;
     const struct chain_step *const *chain; /* one example, from the root on */
     size_t step_count;
+    const char *path; /* the chain as "server->queue_ -> Job::text"; NULL if it has no field */
     const struct holder *const *holders; /* the next level, largest first; part of `retained` */
     size_t holder_count;
+};
+
+/* Leaked chunks that point to each other in one way, and all that only leaks lead to from there. */
+struct leak_cycle {
+    const char *path; /* such as "Session::conn -> Conn::owner -> Session" */
+    bool is_guess;    /* as in a holder */
+    uint64_t count;   /* of such cycles */
+    struct chunk_count leaked;
+    const struct chain_step *const *chain; /* one example; its last step leads to where it began */
+    size_t step_count;
 };
 
 struct profalloc_scan {
@@ -58,4 +74,8 @@ struct profalloc_scan {
     const char *unseen;
     const struct holder *const *holders; /* largest first; they sum to what is reachable */
     size_t holder_count;
+    const struct leak_cycle *const *cycles; /* largest first; part of `unreachable` */
+    size_t cycle_count;
+    /* NULL; or what it would take to name fields. It fits after "To name the fields, ". */
+    const char *field_advice;
 };
