@@ -7,13 +7,22 @@
 #include <sys/auxv.h>
 #include <ucontext.h>
 
-enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_COUNT = 32 };
+enum { REGISTER_FP = 29, REGISTER_RETURN = 30, REGISTER_SP = 31, REGISTER_COUNT = 32 };
 
 /* x19 to x30, and sp. */
 #define PRESERVED_REGISTERS 0xfff80000u
 /* mov x8, #SYS_rt_sigreturn; svc #0 */
 #define SIGNAL_RETURN_CODE "\x68\x11\x80\xd2\x01\x00\x00\xd4"
 #define SIGNAL_PC_OFFSET (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.pc))
+/* blr x3; ldp x29, x30, [sp], 16 */
+#define TRAMPOLINE_CODE "\x60\x00\x3f\xd6\xfd\x7b\xc1\xa8"
+enum {
+    TRAMPOLINE_CALL_SIZE = 4,
+    TRAMPOLINE_SAVES_FP = true,
+    FRAME_POINTER_IS_AT_FRAME_TOP = false
+};
+/* Where C returns to Go's asmcgocall: mov x9, x0; ldr x28, [sp] */
+#define GO_SWITCH_CODE "\xe9\x03\x00\xaa\xfc\x03\x40\xf9"
 
 FAST_PATH uintptr_t read_registers(uintptr_t (*values)[REGISTER_COUNT])
 {

@@ -2,6 +2,7 @@
  *
  *   REGISTER_*              DWARF's numbers
  *   SIGNAL_RETURN_CODE      the instructions that a signal handler returns to
+ *   TRAMPOLINE_CODE         the end of Python's perf trampoline, from its call on
  *   read_registers          stores the caller's preserved registers, and returns where it did so
  *   read_stack_registers    the same, for the stack and frame pointers alone
  *   read_constant_register  one beyond REGISTER_COUNT that is the same in every frame, if any

@@ -5,13 +5,20 @@
 
 #include <ucontext.h>
 
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_COUNT = 17 };
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REGISTER_COUNT = 17 };
 
 /* rbx, rbp, rsp and r12 to r15. */
 #define PRESERVED_REGISTERS 0xf0c8u
 /* mov $SYS_rt_sigreturn, %rax; syscall */
 #define SIGNAL_RETURN_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
 #define SIGNAL_PC_OFFSET offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP])
+/* call *%rcx; add $8, %rsp; ret */
+#define TRAMPOLINE_CODE "\xff\xd1\x48\x83\xc4\x08\xc3"
+enum {
+    TRAMPOLINE_CALL_SIZE = 2,
+    TRAMPOLINE_SAVES_FP = false,
+    FRAME_POINTER_IS_AT_FRAME_TOP = true
+};
 
 FAST_PATH uintptr_t read_registers(uintptr_t (*values)[REGISTER_COUNT])
 {

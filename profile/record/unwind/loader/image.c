@@ -46,7 +46,17 @@ static struct reader contents(const struct loaded_object *object, const Elf64_Ph
     return read_part(&segment, header->p_filesz);
 }
 
-struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment)
+/* Go pads its name to four bytes, which is also the size of GNU's. */
+struct note_kind {
+    char name[4];
+    uint64_t type;
+};
+
+static const struct note_kind build_id_note = { ELF_NOTE_GNU, NT_GNU_BUILD_ID },
+                              go_note = { "Go", 4 };
+
+static struct reader find_note(struct reader notes, uint64_t segment_alignment,
+                               const struct note_kind *kind)
 {
     size_t alignment = segment_alignment == 8 ? 8 : 4;
     while (reader_has_more(&notes)) {
@@ -56,23 +66,39 @@ struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment)
         struct reader name = read_part(&notes, name_size);
         read_part(&notes, align_up(notes.at, alignment) - notes.at);
         struct reader value = read_part(&notes, size);
-        if (!notes.has_failed && type == NT_GNU_BUILD_ID && name_size == sizeof ELF_NOTE_GNU &&
-            memcmp((const void *)name.at, ELF_NOTE_GNU, name_size) == 0)
+        if (!notes.has_failed && type == kind->type && name_size == sizeof kind->name &&
+            memcmp((const void *)name.at, kind->name, name_size) == 0)
             return value;
         read_part(&notes, align_up(notes.at, alignment) - notes.at);
     }
     return notes;
 }
 
-struct reader pfa_image_build_id(const struct loaded_object *object)
+struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment)
+{
+    return find_note(notes, segment_alignment, &build_id_note);
+}
+
+static struct reader note_of(const struct loaded_object *object, const struct note_kind *kind)
 {
     struct reader id = { 0 };
     for (size_t i = 0; i < object->header_count && !reader_has_more(&id); i++) {
         const Elf64_Phdr *header = &object->headers[i];
         if (header->p_type == PT_NOTE)
-            id = pfa_find_build_id(contents(object, header), header->p_align);
+            id = find_note(contents(object, header), header->p_align, kind);
     }
     return id;
+}
+
+struct reader pfa_image_build_id(const struct loaded_object *object)
+{
+    return note_of(object, &build_id_note);
+}
+
+bool pfa_image_is_of_go(const struct loaded_object *object)
+{
+    struct reader id = note_of(object, &go_note);
+    return reader_has_more(&id);
 }
 
 static struct landmark landmark_of(struct reader bytes)

@@ -23,6 +23,9 @@ void pfa_image_find_headers(struct loaded_object *object);
 struct reader pfa_find_build_id(struct reader notes, uint64_t segment_alignment);
 struct reader pfa_image_build_id(const struct loaded_object *object);
 
+/* Whether Go's linker made it. */
+bool pfa_image_is_of_go(const struct loaded_object *object);
+
 /* Lists memory that tells this object from another that is later loaded at its address. Compared
  * in order, the landmarks are safe to read there up to the first difference. Returns the count. */
 unsigned pfa_image_landmarks(const struct loaded_object *object,

@@ -1,7 +1,6 @@
 /* Walks the stack with every register, for signal frames and hand-written code. */
 #include "profile/record/unwind/dwarf/expression.h"
-#include "profile/record/unwind/walk/rules.h"
-#include "profile/record/unwind/walk/walk.h"
+#include "profile/record/unwind/walk/stepping.h"
 
 struct cursor {
     uintptr_t pc;
@@ -91,6 +90,27 @@ static bool leave_frame(struct cursor *at, const struct frame_layout *layout)
     return get_register(at, layout->description.return_register, &at->pc);
 }
 
+/* Of the registers, only the stack and frame pointers are known afterwards. */
+static enum walk_outcome pass_frames_without_tables(struct cursor *at, enum rule_kind kind,
+                                                    struct trace *trace)
+{
+    uintptr_t *values = at->registers.values;
+    if (trace->beyond || kind == RULE_NO_CODE || !register_is_known(&at->registers, REGISTER_FP))
+        return WALK_CUT;
+    struct position place = { .sp = values[REGISTER_SP], .fp = values[REGISTER_FP] };
+    struct surroundings around = { .window = at->window };
+    enum walk_outcome outcome = pfa_follow_frame_pointers(&place, kind, trace, &around, NULL);
+    if (outcome == WALK_GOES_ON && place.fp_slot &&
+        !window_read(&around.window, place.fp_slot, &place.fp))
+        return WALK_BROKEN;
+    at->pc = place.pc;
+    at->is_interrupted = false;
+    at->registers.known = (uint64_t)1 << REGISTER_SP | (uint64_t)1 << REGISTER_FP;
+    values[REGISTER_SP] = place.sp;
+    values[REGISTER_FP] = place.fp;
+    return outcome;
+}
+
 static enum walk_outcome stop_before(const struct cursor *at, struct frame_state *beyond)
 {
     if (beyond) {
@@ -117,8 +137,12 @@ SLOW_PATH enum walk_outcome pfa_walk_fully(struct trace *trace)
         struct rule rule = pfa_rule_derive(record, at.pc, at.is_interrupted, &layout);
         if (!trace_add(trace, at.pc, rule.frame))
             return stop_before(&at, trace->beyond);
-        if (rule.kind == RULE_NO_TABLES)
-            return WALK_CUT;
+        if (has_frame_pointer_only(rule.kind) || rule.kind == RULE_NO_CODE) {
+            enum walk_outcome outcome = pass_frames_without_tables(&at, rule.kind, trace);
+            if (outcome != WALK_GOES_ON)
+                return outcome;
+            continue;
+        }
         if (rule.kind == RULE_OUTERMOST)
             return WALK_COMPLETE;
         if (!(rule.kind == RULE_SIGNAL ? leave_signal_frame(&at) : leave_frame(&at, &layout)))

@@ -1,27 +1,8 @@
 /* Walks the stack by cached rules. */
-#include "profile/record/unwind/walk/rules.h"
-#include "profile/record/unwind/walk/trail.h"
+#include "profile/record/unwind/walk/stepping.h"
 
-/* Recognising a plugin costs as much as several frames, so a walk remembers the last few. */
-enum { REMEMBERED_PLUGINS = 4 };
-
-/* The state that the loop seldom needs. */
-struct surroundings {
-    struct window window;
-    const struct module_record *plugins[REMEMBERED_PLUGINS];
-    unsigned plugin_count;
-    struct rule spare_rule;
-};
-
-struct cursor {
-    uintptr_t pc, sp, fp;
-    uintptr_t pc_slot; /* where pc was read from; 0 at the origin */
-    uintptr_t fp_slot; /* unless 0, fp is there: most code uses that register for other things */
-};
-
-/* NULL if the module cannot be recorded. */
-SLOW_PATH static const struct rule *find_rule(struct surroundings *around, uintptr_t pc,
-                                              uintptr_t pc_slot, struct trail *trail)
+SLOW_PATH const struct rule *pfa_find_rule_slowly(struct surroundings *around, uintptr_t pc,
+                                                  uintptr_t pc_slot, struct trail *trail)
 {
     for (unsigned i = 0; i < LESSER(around->plugin_count, REMEMBERED_PLUGINS); i++) {
         const struct module_record *plugin = around->plugins[i];
@@ -39,23 +20,8 @@ SLOW_PATH static const struct rule *find_rule(struct surroundings *around, uintp
     return pfa_rule_find(record, pc, &around->spare_rule);
 }
 
-FAST_PATH bool read_stack_address(struct window *window, uintptr_t slot, uintptr_t *address,
-                                  struct trail *trail)
-{
-    if (!window_read(window, slot, address))
-        return false;
-    if (trail)
-        trail_add(trail, slot, CHECK_STACK_ADDRESS, *address - trail->base);
-    return true;
-}
-
-FAST_PATH uintptr_t displace(uintptr_t address, int32_t offset)
-{
-    return address + (uintptr_t)(intptr_t)offset;
-}
-
 /* Moves to the caller's frame. */
-FAST_PATH bool step(struct cursor *at, const struct rule *rule, struct window *window,
+FAST_PATH bool step(struct position *at, const struct rule *rule, struct window *window,
                     struct trail *trail)
 {
     uintptr_t cfa = displace(at->sp, rule->cfa_offset);
@@ -72,17 +38,14 @@ FAST_PATH bool step(struct cursor *at, const struct rule *rule, struct window *w
     }
     at->fp_slot = rule->fp_offset ? displace(cfa, rule->fp_offset) : at->fp_slot;
     at->pc_slot = displace(cfa, rule->return_offset);
-    if (cfa == at->sp || !window_read(window, at->pc_slot, &at->pc))
+    if (cfa == at->sp || !read_return_address(at, window, trail))
         return false;
     at->sp = cfa;
-    at->pc = strip_code_address(at->pc);
-    if (trail)
-        trail_add(trail, at->pc_slot, CHECK_RETURN_ADDRESS, at->pc);
     return true;
 }
 
 /* Does what the loop below would, for as long as the frames are of the commonest kind. */
-FAST_PATH void run_through_plain_frames(struct cursor *at, struct trace *trace,
+FAST_PATH void run_through_plain_frames(struct position *at, struct trace *trace,
                                         const struct window *window, struct trail *trail)
 {
     if (at->sp % sizeof at->pc != 0 || !window_holds(window, at->sp))
@@ -107,22 +70,41 @@ FAST_PATH void run_through_plain_frames(struct cursor *at, struct trace *trace,
     trace->depth = (unsigned)(next - trace->frames);
 }
 
+/* Hands over copies, so that the walk's own can stay in registers. */
+FAST_PATH enum walk_outcome pass_unusual_frame(struct position *at, enum rule_kind kind,
+                                               struct trace *trace, struct surroundings *around,
+                                               struct trail *trail)
+{
+    if (kind == RULE_OUTERMOST)
+        return WALK_COMPLETE;
+    if (!has_frame_pointer_only(kind))
+        return kind == RULE_NO_CODE ? WALK_CUT : WALK_IRREGULAR;
+    struct position place = *at;
+    struct trace longer = *trace;
+    enum walk_outcome outcome = pfa_follow_frame_pointers(&place, kind, &longer, around, trail);
+    *at = place;
+    trace->depth = longer.depth;
+    trace->inner_count = longer.inner_count;
+    return outcome;
+}
+
 FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trace,
                                  struct trail *trail)
 {
     struct surroundings around = { .window = window_open(origin->sp) };
     /* As if the origin were a return address. */
-    struct cursor at = { .pc = origin->pc + 1, .sp = origin->sp, .fp = origin->fp };
+    struct position at = { .pc = origin->pc + 1, .sp = origin->sp, .fp = origin->fp };
     do {
         const struct rule *rule = permanent_rule_at(at.pc);
-        if (UNLIKELY(!rule) && !(rule = find_rule(&around, at.pc, at.pc_slot, trail)))
+        if (UNLIKELY(!rule) && !(rule = pfa_find_rule_slowly(&around, at.pc, at.pc_slot, trail)))
             return WALK_BROKEN;
         if (!trace_add(trace, at.pc, rule->frame))
             return WALK_TOO_DEEP;
         if (UNLIKELY(rule->kind > RULE_REALIGNED)) {
-            if (rule->kind == RULE_OUTERMOST)
-                return WALK_COMPLETE;
-            return rule->kind == RULE_NO_TABLES ? WALK_CUT : WALK_IRREGULAR;
+            enum walk_outcome outcome = pass_unusual_frame(&at, rule->kind, trace, &around, trail);
+            if (outcome != WALK_GOES_ON)
+                return outcome;
+            continue;
         }
         if (!step(&at, rule, &around.window, trail))
             return WALK_BROKEN;

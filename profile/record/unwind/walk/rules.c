@@ -2,8 +2,10 @@
 #include "profile/record/unwind/walk/rules.h"
 
 #include "alloc/base/metadata.h"
+#include "alloc/base/os.h"
 #include "profile/record/unwind/dwarf/expression.h"
 
+#include <errno.h>
 #include <sys/auxv.h>
 
 /* The loader's entry point calls the libraries' constructors within this many bytes. */
@@ -16,11 +18,28 @@ struct hash_table pfa_rules;
 struct lock pfa_rules_lock;
 RANK_LOCK(pfa_rules_lock, RANK_RULES);
 
+enum code_match { CODE_IS_SAME, CODE_DIFFERS, CODE_IS_UNREADABLE };
+
+/* The address may be junk, so the kernel compares one word before anything is read. That needs a
+ * pattern of at least seven bytes. */
+static enum code_match compare_code(uintptr_t address, const char *pattern, size_t size)
+{
+    uint32_t word;
+    uintptr_t aligned = align_up(address, sizeof word);
+    memcpy(&word, pattern + (aligned - address), sizeof word);
+    int error = pfa_os_compare_word(aligned, word);
+    if (error != 0)
+        return error == EAGAIN ? CODE_DIFFERS : CODE_IS_UNREADABLE;
+    bool is_same = pfa_is_readable(address) && pfa_is_readable(address + size - 1) &&
+                   memcmp((const void *)address, pattern, size) == 0;
+    return is_same ? CODE_IS_SAME : CODE_DIFFERS;
+}
+
+#define COMPARE_CODE(address, pattern) compare_code(address, pattern, sizeof(pattern) - 1)
+
 static bool is_signal_return(uintptr_t pc)
 {
-    size_t size = sizeof SIGNAL_RETURN_CODE - 1;
-    return pfa_is_readable(pc) && pfa_is_readable(pc + size - 1) &&
-           memcmp((const void *)pc, SIGNAL_RETURN_CODE, size) == 0;
+    return COMPARE_CODE(pc, SIGNAL_RETURN_CODE) == CODE_IS_SAME;
 }
 
 /* It is the outermost frame while constructors run, but has no tables to say so. */
@@ -86,6 +105,41 @@ static enum rule_kind simplify(const struct frame_layout *layout, struct rule *r
     return row->cfa.operand == REGISTER_FP ? RULE_FROM_FP : RULE_IRREGULAR;
 }
 
+/* A trampoline, which Python 3.12 copies for each function, has no tables and on x86-64 no frame
+ * pointer. But it is known by its instructions, and these are the tables that it should have. */
+static enum rule_kind kind_in_generated_code(uintptr_t pc, struct frame_layout *layout,
+                                             struct rule *rule)
+{
+    enum code_match match = COMPARE_CODE(pc - TRAMPOLINE_CALL_SIZE, TRAMPOLINE_CODE);
+    if (match != CODE_IS_SAME)
+        return match == CODE_DIFFERS ? RULE_NO_TABLES : RULE_NO_CODE;
+    *layout = (struct frame_layout){
+        .description.return_register = REGISTER_RETURN,
+        .row.cfa = { LOCATION_IN_REGISTER, REGISTER_SP },
+        .row.cfa_offset = 16,
+        .row.registers[REGISTER_RETURN] = { LOCATION_AT_OFFSET, -8 },
+        .row.registers[REGISTER_FP] = { TRAMPOLINE_SAVES_FP ? LOCATION_AT_OFFSET
+                                                            : LOCATION_UNCHANGED,
+                                        TRAMPOLINE_SAVES_FP ? -16 : 0 },
+    };
+    return simplify(layout, rule);
+}
+
+static enum rule_kind kind_without_tables(const struct module *module, uintptr_t pc)
+{
+    struct loaded_object object;
+    if (pc < module->code_start || pc > module->code_end || !pfa_object_find(pc - 1, &object))
+        return RULE_NO_CODE;
+    pfa_image_find_headers(&object);
+    if (!pfa_image_is_of_go(&object))
+        return RULE_NO_TABLES;
+#ifdef GO_SWITCH_CODE
+    if (COMPARE_CODE(pc, GO_SWITCH_CODE) == CODE_IS_SAME)
+        return RULE_GO_SWITCH;
+#endif
+    return RULE_GO;
+}
+
 struct rule pfa_rule_derive(const struct module_record *record, uintptr_t pc, bool is_interrupted,
                             struct frame_layout *layout)
 {
@@ -106,6 +160,9 @@ struct rule pfa_rule_derive(const struct module_record *record, uintptr_t pc, bo
         rule = (struct rule){ .frame = frame_at(module, pc), .kind = RULE_OUTERMOST };
     } else if (record && is_loader_entry(module, pc)) {
         rule.kind = RULE_OUTERMOST;
+    } else {
+        rule.kind =
+            record ? kind_without_tables(module, pc) : kind_in_generated_code(pc, layout, &rule);
     }
     return rule;
 }

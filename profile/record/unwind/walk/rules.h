@@ -10,10 +10,18 @@ enum rule_kind {
     RULE_FROM_FP, /* the CFA is the frame pointer plus cfa_offset */
     RULE_REALIGNED, /* the CFA is stored there, and the caller's frame pointer at this one */
     RULE_OUTERMOST, /* the stack ends here */
-    RULE_NO_TABLES, /* the stack goes on, but nothing says how */
+    RULE_NO_TABLES, /* there may be a frame pointer */
+    RULE_GO,        /* there is one, which may lead to another stack */
+    RULE_GO_SWITCH, /* there is one, which was left behind on another stack */
+    RULE_NO_CODE,   /* this cannot be a return address */
     RULE_SIGNAL,    /* the kernel has saved every register here */
     RULE_IRREGULAR, /* the way on may need any register */
 };
+
+static inline bool has_frame_pointer_only(enum rule_kind kind)
+{
+    return kind == RULE_NO_TABLES || kind == RULE_GO || kind == RULE_GO_SWITCH;
+}
 
 struct rule {
     uint64_t frame;
@@ -23,8 +31,7 @@ struct rule {
     int32_t fp_offset;     /* from the CFA; 0 if the frame pointer is still the caller's */
 };
 
-/* What a rule is made from. Filled in unless the rule is outermost, a signal's or without tables.
- */
+/* What a rule is made from. Filled in for the rules from a pointer, and the irregular. */
 struct frame_layout {
     struct frame_description description;
     struct cfi_row row;

@@ -20,10 +20,11 @@ struct trace {
 
 enum walk_outcome {
     WALK_COMPLETE,
-    WALK_CUT,       /* at code without tables */
+    WALK_CUT,       /* at code with neither tables nor a frame pointer */
     WALK_TOO_DEEP,  /* cut at the capacity */
     WALK_BROKEN,    /* cut by something that may not recur, such as unreadable memory */
     WALK_IRREGULAR, /* only the full walk can go on */
+    WALK_GOES_ON,   /* only of a part of a walk */
 };
 
 /* The registers of a function that stays on the stack during the walk. */
