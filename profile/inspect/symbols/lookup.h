@@ -25,6 +25,10 @@ struct lookup pfa_start_lookup(struct arena *arena, struct arena *scratch,
 void pfa_look_up_places(struct lookup *lookup, const char *module_path, const struct elf_file *file,
                         const struct elf_file *debug, struct places places);
 
+/* The same for generated code, from the target's perf map if it has one. */
+struct target;
+void pfa_name_generated_places(struct target *target, struct places places, struct names *names);
+
 /* Call it between the last of the above and the first of the below. */
 void pfa_finish_lookup(struct lookup *lookup);
 

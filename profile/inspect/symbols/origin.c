@@ -3,6 +3,7 @@
 #include "profile/inspect/symbols/origin.h"
 
 #include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/languages.h"
 #include "profile/inspect/symbols/wrappers.h"
 
 static bool is_wrapper(struct arena *scratch, const char *function, const struct list *wrappers)
@@ -31,6 +32,26 @@ const enum frame_role *pfa_find_roles(struct arena *scratch,
     return roles;
 }
 
+/* A runtime's frames lie both inside and between the user's, so here the innermost counts. Where
+ * the user has none, as in a program that was installed as a package, a package's will do. */
+static void pass_runtime(struct profalloc_stack *stack, const enum frame_role *roles)
+{
+    const struct profalloc_frame *best = NULL;
+    bool is_past_origin = false;
+    for (size_t i = 0; i < stack->frame_count; i++) {
+        const struct profalloc_frame *frame = stack->frames[i];
+        is_past_origin |= frame == stack->origin;
+        if (!is_past_origin || roles[frame->index] != ROLE_OWN)
+            continue;
+        enum authorship author = pfa_authorship_of(frame);
+        if (author == CODE_OF_USER || (author == CODE_OF_PACKAGE && !best))
+            best = frame;
+        if (author == CODE_OF_USER)
+            break;
+    }
+    stack->origin = best ? best : stack->origin;
+}
+
 void pfa_choose_origin(struct profalloc_stack *stack, const enum frame_role *roles)
 {
     for (size_t i = 0; !stack->heading && i < stack->frame_count; i++) {
@@ -54,4 +75,6 @@ void pfa_choose_origin(struct profalloc_stack *stack, const enum frame_role *rol
         if (role != ROLE_STANDARD)
             is_seeking = role == ROLE_WRAPPER;
     }
+    if (pfa_passes_through_runtime(stack))
+        pass_runtime(stack, roles);
 }

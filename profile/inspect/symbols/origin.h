@@ -13,5 +13,5 @@ const enum frame_role *pfa_find_roles(struct arena *scratch,
                                       const char *wrappers);
 
 /* Sets a heading that is NULL. Moves the origin outwards, from the heading if it is NULL, to the
- * first of the program's own frames beyond every wrapper. */
+ * first of the program's own frames beyond every wrapper, and beyond a runtime. */
 void pfa_choose_origin(struct profalloc_stack *stack, const enum frame_role *roles);

@@ -2,9 +2,11 @@
 #include "profile/inspect/symbols/paths.h"
 
 #include "profile/support/parse.h"
+#include "profile/support/writer.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 char *pfa_join(struct arena *arena, const char *const *parts)
 {
@@ -15,6 +17,15 @@ char *pfa_join(struct arena *arena, const char *const *parts)
     for (char *end = joined; joined && *parts; parts++)
         end = stpcpy(end, *parts);
     return joined;
+}
+
+char *pfa_path_of_descriptor(struct arena *arena, int descriptor)
+{
+    char link[sizeof "/proc/thread-self/fd/2147483647"] = "/proc/thread-self/fd/";
+    struct writer out = { .buffer = link, .capacity = sizeof link - 1, .used = strlen(link) };
+    pfa_write_unsigned(&out, (uint64_t)descriptor);
+    char *path = ARENA_NEW(arena, char, PATH_MAX);
+    return path && readlink(link, path, PATH_MAX - 1) > 0 ? path : NULL;
 }
 
 static void drop_dot_steps(char *path)

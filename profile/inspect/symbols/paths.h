@@ -7,6 +7,9 @@
 char *pfa_join(struct arena *arena, const char *const *parts);
 #define JOINED(arena, ...) pfa_join(arena, (const char *const[]){ __VA_ARGS__, NULL })
 
+/* Where an open file is. Also NULL if the kernel does not say. */
+char *pfa_path_of_descriptor(struct arena *arena, int descriptor);
+
 /* A source file's path from debug information, without its "." and ".." steps. */
 const char *pfa_tidy_path(struct arena *arena, const char *path);
 

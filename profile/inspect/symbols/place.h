@@ -30,6 +30,31 @@ static inline struct places places_in(const struct list *list)
     return (struct places){ (struct place **)list->items, list->count };
 }
 
+static inline bool has_lower_offset(const void *a, const void *b, const void *unused)
+{
+    (void)unused;
+    return ((const struct place *)a)->offset < ((const struct place *)b)->offset;
+}
+
+static inline bool sort_places(struct arena *scratch, struct places places)
+{
+    return pfa_sort(scratch, places.items, places.count, has_lower_offset, NULL);
+}
+
+/* Of sorted places. */
+static inline size_t first_place_from(struct places places, uint64_t offset)
+{
+    size_t low = 0;
+    for (size_t high = places.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (places.items[middle]->offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* The names of one report. */
 struct names {
     struct arena *arena;

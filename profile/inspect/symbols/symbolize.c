@@ -88,6 +88,8 @@ static const struct profalloc_stack *stack_of(struct symbolizer *work, const str
 
 static void look_up_module(struct symbolizer *work, struct module_places *module)
 {
+    if (module == pfa_map_get(&work->modules_by_id, 0))
+        pfa_name_generated_places(work->target, places_in(&module->places), &work->lookup.names);
     if (!module->copy)
         return;
     pfa_settle_module_path(&work->scratch, module->copy);

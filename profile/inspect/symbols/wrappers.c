@@ -72,7 +72,8 @@ static const char *make_plain(char *plain, const char *text)
         size_t length = bracketed_word(text);
         bool is_bracket = length == 0 && strchr("<([>)]", *text);
         if (is_bracket && strchr("<([", *text)) {
-            has_ended |= depth == 0 && *text == '(';
+            /* Go writes a method as main.(*Pool).get. */
+            has_ended |= depth == 0 && *text == '(' && (out == plain || out[-1] != '.');
             depth++;
         } else if (is_bracket) {
             depth -= depth != 0;
@@ -126,10 +127,10 @@ static bool fits_from_start(const char *wrapper, const char *name, bool ignores_
 bool pfa_wrapper_fits(const char *wrapper, const char *plain_name)
 {
     /* What is before it may be outer scopes, or a template's return type. */
-    for (const char *rest = plain_name; *rest; rest += strspn(rest, ": ")) {
+    for (const char *rest = plain_name; *rest; rest += strspn(rest, ":. ")) {
         if (fits_from_start(wrapper, rest, true))
             return true;
-        rest += strcspn(rest, ": ");
+        rest += strcspn(rest, ":. ");
     }
     return false;
 }

@@ -31,7 +31,7 @@ static void write_location(struct writer *out, const struct profalloc_frame *fra
         }
         write_char(out, ')');
     } else {
-        write_text(out, "(<unknown module>)");
+        write_text(out, frame->symbol ? "(generated)" : "(<unknown module>)");
     }
     if (frame->module && frame->module->is_unloaded) {
         write_text(out, " [unloaded ");

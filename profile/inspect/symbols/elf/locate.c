@@ -210,13 +210,9 @@ void pfa_open_common_file(struct arena *arena, struct target *target, struct elf
     const char *path = pfa_elf_common_path(arena, file, &wanted.record);
     if (!file || !path)
         return;
-    char *folder = *path != '/' ? ARENA_NEW(arena, char, PATH_MAX) : NULL;
+    char *folder = *path != '/' ? pfa_path_of_descriptor(arena, file->descriptor) : NULL;
     if (folder) {
-        char link[sizeof "/proc/thread-self/fd/2147483647"] = "/proc/thread-self/fd/";
-        struct writer out = { .buffer = link, .capacity = sizeof link - 1, .used = strlen(link) };
-        pfa_write_unsigned(&out, (uint64_t)file->descriptor);
-        if (readlink(link, folder, PATH_MAX - 1) > 0)
-            *(char *)base_name(folder) = '\0';
+        *(char *)base_name(folder) = '\0';
         path = JOINED(arena, folder, path);
     }
     file->common = open_if_of(arena, path, &wanted);

@@ -88,19 +88,6 @@ static const char *name_of(struct table_reader *reader, const Elf64_Sym *symbol)
     return name ? name : "";
 }
 
-static size_t first_place_from(struct places places, uint64_t offset)
-{
-    size_t low = 0, high = places.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (places.items[middle]->offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The innermost function wins. Of its aliases, the public one does: strdup, not __strdup. */
 static bool is_better(struct claim claim, const struct text_entry *name, struct claim held,
                       const struct text_entry *held_name)
@@ -115,12 +102,6 @@ static bool is_better(struct claim claim, const struct text_entry *name, struct 
     return name->length < held_name->length;
 }
 
-static bool has_lower_offset(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return ((const struct place *)a)->offset < ((const struct place *)b)->offset;
-}
-
 void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, unsigned type,
                          struct places places, struct names *names)
 {
@@ -129,8 +110,7 @@ void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, uns
     if (!reader)
         reader = start_reading(scratch, file, SHT_DYNSYM);
     struct claim *claims = ARENA_NEW(scratch, struct claim, places.count);
-    if (!reader || !claims ||
-        !pfa_sort(scratch, places.items, places.count, has_lower_offset, NULL))
+    if (!reader || !claims || !sort_places(scratch, places))
         return;
     for (const Elf64_Sym *symbol; (symbol = next_symbol(reader, type));) {
         struct claim claim = { symbol->st_size, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL };
