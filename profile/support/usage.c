@@ -78,3 +78,24 @@ void pfa_usage_add(struct profalloc_usage *sum, const struct profalloc_usage *ro
     ADD(unscaled_live);
     ADD(unscaled_allocated);
 }
+
+static void bound_amount(struct profalloc_amount *row, const struct profalloc_amount *total)
+{
+    double more_bytes = total->bytes + total->bytes_margin - row->bytes;
+    double more_count = total->count + total->count_margin - row->count;
+    row->bytes_margin = LESSER(row->bytes_margin, GREATER(row->bytes, more_bytes));
+    row->count_margin = LESSER(row->count_margin, GREATER(row->count, more_count));
+}
+
+void pfa_bound_margins(struct profalloc_usage *row, const struct profalloc_usage *total)
+{
+#define BOUND(amount) bound_amount(&row->amount, &total->amount)
+    BOUND(live);
+    BOUND(allocated);
+    BOUND(live_since_mark);
+    BOUND(allocated_since_mark);
+    BOUND(at_peak);
+    BOUND(pinned);
+    BOUND(unreachable);
+    BOUND(directly_unreachable);
+}

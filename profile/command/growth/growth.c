@@ -127,6 +127,30 @@ static void bound_new(struct merged_row *row)
         excess((amount){ .bytes = least->bytes, .count = least->count }, allocated_between(row));
 }
 
+/* A row that has no sample in a reading may still have held some of that reading's heap. */
+static amount live_in(const struct comparison *comparison, const struct merged_row *row,
+                      enum side side, const struct profalloc_usage *allowances)
+{
+    amount live = row->sides[side].live;
+    const amount *heap = &comparison->merge.total.sides[side].live;
+    if (live.samples == 0) {
+        live.bytes_margin += LESSER(allowances->bytes_allowance, heap->bytes + heap->bytes_margin);
+        live.count_margin += LESSER(allowances->count_allowance, heap->count + heap->count_margin);
+    }
+    return live;
+}
+
+/* A change is also the difference of two live figures, which their counted totals bound. Where most
+ * of the heap is new, that is the surer of the two estimates. */
+static void bound_change(amount *change, amount now, amount then)
+{
+    amount other = difference(&now, &then);
+    change->bytes_margin = LESSER(change->bytes_margin,
+                                  other.bytes_margin + __builtin_fabs(other.bytes - change->bytes));
+    change->count_margin = LESSER(change->count_margin,
+                                  other.count_margin + __builtin_fabs(other.count - change->count));
+}
+
 /* Returns by how much live_since_mark may fall short, apart from sampling. */
 static double finish_row(struct comparison *comparison, struct merged_row *row)
 {
@@ -156,9 +180,12 @@ static double finish_row(struct comparison *comparison, struct merged_row *row)
     };
     usage->allocated_since_mark = pfa_with_margins(allocated, &allowances);
     usage->change = pfa_with_margins(change, &allowances);
+    bool is_total = row == &comparison->merge.total;
     if (comparison->is_counted)
-        pfa_tally_finish(&tally, &comparison->room,
-                         row == &comparison->merge.total ? NULL : &allowances, &usage->change);
+        pfa_tally_finish(&tally, &comparison->room, is_total ? NULL : &allowances, &usage->change);
+    if (comparison->is_counted && !is_total)
+        bound_change(&usage->change, live_in(comparison, row, LATER, &allowances),
+                     live_in(comparison, row, EARLIER, &allowances));
     /* The lower bound, with a margin that reaches past the upper. */
     most = pfa_with_margins(most, &allowances);
     usage->live_since_mark =

@@ -344,6 +344,26 @@ static void fit_rounding(struct draft *draft)
     draft->memory.live = in_chunks - draft->memory.rounding;
 }
 
+static void bound_row(const struct draft *draft, const struct profalloc_usage *row)
+{
+    struct profalloc_usage *usage = (struct profalloc_usage *)row;
+    pfa_bound_margins(usage, &draft->total);
+    if (draft->snapshot.mark_time == 0)
+        usage->change = usage->live;
+}
+
+static void bound_rows(const struct draft *draft)
+{
+    for (const struct part_row *row = draft->parts; row; row = row->next[IN_TOTAL])
+        bound_row(draft, &row->usage);
+    for (size_t i = 0; i < draft->sites.count; i++)
+        bound_row(draft, ((const struct profalloc_site *)draft->sites.items[i])->usage);
+    for (size_t i = 0; i < draft->types.count; i++)
+        bound_row(draft, ((const struct profalloc_type *)draft->types.items[i])->usage);
+    for (size_t i = 0; i < draft->threads.count; i++)
+        bound_row(draft, ((const struct profalloc_thread *)draft->threads.items[i])->usage);
+}
+
 void pfa_draft_estimate(struct draft *draft)
 {
     struct summing summing = { .draft = draft };
@@ -368,6 +388,8 @@ void pfa_draft_estimate(struct draft *draft)
             &draft->total);
     struct list bars = histogram_of(&summing, NULL);
     PUBLISH_LIST(&draft->snapshot, buckets, bucket_count, bars);
+    if (draft->snapshot.is_counted)
+        bound_rows(draft);
     put_in_order(draft, &draft->sites, site_is_before);
     put_in_order(draft, &draft->types, type_is_before);
     put_in_order(draft, &draft->threads, thread_is_before);

@@ -70,9 +70,9 @@ void pfa_write_growth_section(struct report *report)
     pfa_write_title(report, "Growth since the mark");
     SAY(report->out, "The mark was set at ", TIME(snapshot->mark_time), ", ",
         DURATION(snapshot->time - snapshot->mark_time), " ago.\nAllocated since: ");
-    pfa_write_amount(report, &snapshot->total->allocated_since_mark, false);
+    pfa_write_amount(report, &snapshot->total->allocated_since_mark, NULL);
     write_text(report->out, "\nStill live:      ");
-    pfa_write_amount(report, &snapshot->total->live_since_mark, false);
+    pfa_write_amount(report, &snapshot->total->live_since_mark, NULL);
     write_text(report->out, "\n\n");
     pfa_write_rows(report, pfa_site_rows(report), &change_table);
     pfa_write_rows(report, pfa_site_rows(report), &since_mark_table);

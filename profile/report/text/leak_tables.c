@@ -49,7 +49,8 @@ static void write_sites(struct report *report, const char *kind, size_t measure)
         const struct profalloc_site *site = i < leaders.count ? leaders.items[i] : NULL;
         struct profalloc_amount amount = pfa_measure(site ? site->usage : &leaders.others, measure);
         SAY(report->out, kind, " leak of ");
-        pfa_write_amount(report, &amount, false);
+        struct profalloc_amount total = pfa_measure(report->snapshot->total, measure);
+        pfa_write_amount(report, &amount, &total);
         write_text(report->out, " at ");
         if (site) {
             pfa_write_site_name(report, report->out, site);

@@ -12,7 +12,8 @@ enum {
     DRAFT_CAPACITY = 16 * KIB,
     TRUSTED_SAMPLES = 30,
     NEGLIGIBLE_PART = 100000,
-    BRIEF_FRAMES = 6, /* from the origin outwards */
+    NOTABLE_OVERSHOOT = 4, /* a margin passes the total by one part in this many */
+    BRIEF_FRAMES = 6,      /* from the origin outwards */
     /* Three times the rate goes unsampled with probability exp(-3), which is 5%. */
     UNSEEN_INTERVALS = 3,
 };
@@ -161,66 +162,93 @@ static bool is_unsampled(const struct profalloc_amount *amount)
     return amount->samples == 0 && amount->bytes_margin == 0;
 }
 
-static struct margin margin_of(const struct profalloc_amount *amount, double value, double margin,
+/* A figure, and the upper end of its total's margin. */
+struct estimate {
+    double value, margin, ceiling;
+};
+
+static struct margin margin_of(const struct profalloc_amount *amount, struct estimate estimate,
                                struct figure (*format)(double), bool is_change)
 {
+    double value = estimate.value, margin = estimate.margin, top = value + margin;
     struct margin result = { .is_zero = pfa_round(margin) == 0 };
-    result.is_bound = !is_change && pfa_round(margin) > pfa_round(value);
-    struct figure figure = format(result.is_bound ? value + margin : margin);
+    bool is_wide = !result.is_zero && pfa_round(margin) >= pfa_round(value);
+    bool is_upper = is_wide && !is_change;
+    bool is_lower = !is_wide && estimate.ceiling >= value &&
+                    (top - estimate.ceiling) * NOTABLE_OVERSHOOT > estimate.ceiling;
+    result.is_bound = is_upper || is_lower;
+    struct figure figure = format(is_upper   ? LESSER(top, GREATER(estimate.ceiling, value))
+                                  : is_lower ? value - margin
+                                             : margin);
     const char *mark = result.is_zero || result.is_bound ? "" : pfa_roughness(amount);
     struct writer cell = { .buffer = result.in_table.text, .capacity = sizeof figure.text - 1 },
                   prose = { .buffer = result.in_prose.text, .capacity = sizeof figure.text - 1 };
     bool is_unknown = is_unsampled(amount) && value == 0;
-    SAY(&cell, result.is_bound ? "max " : mark, is_unknown ? "-" : figure.text);
-    SAY(&prose, result.is_bound ? " at most " : " +/- ", mark, figure.text);
+    SAY(&cell, is_upper ? "max " : is_lower ? "min " : mark, is_unknown ? "-" : figure.text);
+    SAY(&prose, is_upper ? " at most " : is_lower ? " at least " : " +/- ", mark, figure.text);
     return result;
 }
 
 /* A block of many times the rate is all but certain to be sampled. */
-struct margin pfa_bytes_margin(const struct profalloc_amount *amount, bool is_change)
+struct margin pfa_bytes_margin(const struct profalloc_amount *amount,
+                               const struct profalloc_amount *total, bool is_change)
 {
     double margin =
         amount->bytes_margin * NEGLIGIBLE_PART < amount->bytes ? 0 : amount->bytes_margin;
-    return margin_of(amount, amount->bytes, margin, pfa_figure_size, is_change);
+    struct estimate estimate = { amount->bytes, margin, total->bytes + total->bytes_margin };
+    return margin_of(amount, estimate, pfa_figure_size, is_change);
 }
 
-struct margin pfa_count_margin(const struct profalloc_amount *amount, bool is_change)
+struct margin pfa_count_margin(const struct profalloc_amount *amount,
+                               const struct profalloc_amount *total, bool is_change)
 {
-    return margin_of(amount, amount->count, amount->count_margin, pfa_figure_whole, is_change);
+    struct estimate estimate = { amount->count, amount->count_margin,
+                                 total->count + total->count_margin };
+    return margin_of(amount, estimate, pfa_figure_whole, is_change);
 }
 
 void pfa_write_margins(const struct report *report, struct writer *out,
-                       const struct profalloc_amount *amount)
+                       const struct profalloc_amount *amount, const struct profalloc_amount *total)
 {
-    struct margin bytes = pfa_bytes_margin(amount, false), count = pfa_count_margin(amount, false);
+    struct margin bytes = pfa_bytes_margin(amount, total, false);
+    struct margin count = pfa_count_margin(amount, total, false);
     bool is_empty = is_unsampled(amount) && amount->count == 0;
     write_text(out, HUMAN_SIZE(amount->bytes));
     if (report->is_sampled && !is_empty)
         SAY(out, bytes.is_bound ? "," : "", bytes.in_prose.text, "; count", count.in_prose.text);
 }
 
-void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount,
-                        bool is_change)
+static void write_estimate(struct report *report, const struct profalloc_amount *amount,
+                           const struct profalloc_amount *total, bool is_change)
 {
-    struct margin margin = pfa_bytes_margin(amount, is_change);
+    struct margin margin = pfa_bytes_margin(amount, total, is_change);
     write_text(report->out, HUMAN_SIZE(amount->bytes));
     if (report->is_sampled && !margin.is_zero)
         SAY(report->out, margin.is_bound ? "," : "", margin.in_prose.text);
 }
 
-void pfa_write_amount(struct report *report, const struct profalloc_amount *amount, bool is_change)
+void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount,
+                        bool is_change)
+{
+    write_estimate(report, amount, amount, is_change);
+}
+
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount,
+                      const struct profalloc_amount *total)
 {
     struct writer *out = report->out;
-    bool is_counted =
-        report->snapshot->is_counted && (is_change || amount == &report->snapshot->total->live);
+    const struct profalloc_usage *heap = report->snapshot->total;
+    bool is_change = amount == &heap->change;
+    bool is_counted = report->snapshot->is_counted && (is_change || amount == &heap->live);
+    total = total ? total : amount;
     if (report->is_sampled && !is_counted && is_unsampled(amount) && amount->bytes == 0) {
         write_text(out, "none sampled");
         return;
     }
     SAY(out, WHOLE(amount->bytes), " bytes (");
-    pfa_write_estimate(report, amount, is_change);
+    write_estimate(report, amount, total, is_change);
     SAY(out, ") in ", WHOLE(amount->count));
-    struct margin margin = pfa_count_margin(amount, is_change);
+    struct margin margin = pfa_count_margin(amount, total, is_change);
     bool has_margin = report->is_sampled && !margin.is_zero;
     SAY(out, has_margin && !margin.is_bound ? margin.in_prose.text : "", " allocation(s)");
     if (has_margin && margin.is_bound)

@@ -46,8 +46,10 @@ bool pfa_write_unseen_heap(struct report *report);
 /* Whether the figures are exact or sampled, and a line for each thing that they miss. */
 void pfa_write_basis(struct report *report);
 
-/* "1500 bytes (1.46 KiB) in 3 allocation(s)", with margins if it is an estimate. */
-void pfa_write_amount(struct report *report, const struct profalloc_amount *amount, bool is_change);
+/* "1500 bytes (1.46 KiB) in 3 allocation(s)", with margins if it is an estimate. `total` is NULL
+ * unless the amount is a part of one. */
+void pfa_write_amount(struct report *report, const struct profalloc_amount *amount,
+                      const struct profalloc_amount *total);
 
 /* "1.46 KiB", or "1.46 KiB +/- 200 B". */
 void pfa_write_estimate(struct report *report, const struct profalloc_amount *amount,
@@ -56,19 +58,22 @@ void pfa_write_estimate(struct report *report, const struct profalloc_amount *am
 /* "~" if the amount rests on too few samples for its margins to be trusted. */
 const char *pfa_roughness(const struct profalloc_amount *amount);
 
-/* A margin that is wider than its figure is given as a bound, unless the figure is a change. */
+/* Of a margin that reaches down to 0, only the upper end is given, and never one above the total's;
+ * but a change can be negative. Of one that reaches well past the total, only the lower end is. */
 struct margin {
-    struct figure in_table; /* "200 B", "~200 B", "max 3 KiB", or "-" if no sample tells of one */
+    struct figure in_table; /* "200 B", "~200 B", "max 3 KiB", "min 1 KiB"; "-" without a sample */
     struct figure in_prose; /* " +/- 200 B", " at most 3 KiB" */
     bool is_zero, is_bound;
 };
 
-struct margin pfa_bytes_margin(const struct profalloc_amount *amount, bool is_change);
-struct margin pfa_count_margin(const struct profalloc_amount *amount, bool is_change);
+struct margin pfa_bytes_margin(const struct profalloc_amount *amount,
+                               const struct profalloc_amount *total, bool is_change);
+struct margin pfa_count_margin(const struct profalloc_amount *amount,
+                               const struct profalloc_amount *total, bool is_change);
 
 /* "1.46 KiB +/- 200 B; count +/- 3" */
 void pfa_write_margins(const struct report *report, struct writer *out,
-                       const struct profalloc_amount *amount);
+                       const struct profalloc_amount *amount, const struct profalloc_amount *total);
 
 /* These four write to the output or the draft. "S3", whose stack the report then owes. */
 void pfa_write_site_number(struct report *report, struct writer *out,

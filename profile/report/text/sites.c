@@ -8,7 +8,7 @@ enum { WHOLE_HEAP = 100 };
 static void write_ending(struct report *report, const struct profalloc_amount *live)
 {
     write_text(report->out, " [");
-    pfa_write_margins(report, report->out, live);
+    pfa_write_margins(report, report->out, live, &report->snapshot->total->live);
     if (report->is_sampled)
         SAY(report->out, "; ", UNSIGNED(live->samples), " sample(s)");
     write_char(report->out, ']');

@@ -26,10 +26,10 @@ static void write_totals(struct report *report)
     const struct profalloc_snapshot *snapshot = report->snapshot;
     struct writer *out = report->out;
     write_text(out, "Live:       ");
-    pfa_write_amount(report, &snapshot->total->live, false);
+    pfa_write_amount(report, &snapshot->total->live, NULL);
     if (snapshot->mark_time != 0) {
         write_text(out, "\nGrowth:     ");
-        pfa_write_amount(report, &snapshot->total->change, true);
+        pfa_write_amount(report, &snapshot->total->change, NULL);
         SAY(out, " since the mark, ", DURATION(snapshot->time - snapshot->mark_time), " ago");
     }
     if (snapshot->peak_count != 0) {
@@ -38,7 +38,7 @@ static void write_totals(struct report *report)
         SAY(out, ") after ", DURATION(snapshot->peaks[0]->time));
     }
     write_text(out, "\nAllocated:  ");
-    pfa_write_amount(report, &snapshot->total->allocated, false);
+    pfa_write_amount(report, &snapshot->total->allocated, NULL);
     SAY(out, " at ", UNSIGNED(snapshot->site_count), " site(s)\n");
     if (snapshot->memory->resident != 0)
         write_resident(out, snapshot->memory);

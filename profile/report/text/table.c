@@ -70,7 +70,8 @@ void pfa_add_amount_headings(struct table *table, enum column_kind kind, const c
 }
 
 static void add_amount(struct table *table, enum column_kind kind,
-                       const struct profalloc_amount *amount, bool is_change)
+                       const struct profalloc_amount *amount, const struct profalloc_amount *total,
+                       bool is_change)
 {
     const char *sign = is_change && amount->bytes >= 0.5 ? "+" : "";
     if (kind <= COLUMN_SMALL_AMOUNT)
@@ -78,19 +79,19 @@ static void add_amount(struct table *table, enum column_kind kind,
     if (kind == COLUMN_AMOUNT || kind == COLUMN_HUMAN_SIZE)
         CELL(table, sign, HUMAN_SIZE(amount->bytes));
     if (kind <= COLUMN_HUMAN_SIZE && table->report->is_sampled)
-        CELL(table, pfa_bytes_margin(amount, is_change).in_table.text);
+        CELL(table, pfa_bytes_margin(amount, total, is_change).in_table.text);
     if (kind == COLUMN_COUNT && amount->count == 0 && amount->bytes != 0)
         CELL(table, "-");
     else if (kind != COLUMN_HUMAN_SIZE)
         CELL(table, is_change && amount->count >= 0.5 ? "+" : "", WHOLE(amount->count));
     if (kind <= COLUMN_SMALL_AMOUNT && table->report->is_sampled)
-        CELL(table, pfa_count_margin(amount, is_change).in_table.text);
+        CELL(table, pfa_count_margin(amount, total, is_change).in_table.text);
 }
 
 void pfa_add_amount(struct table *table, enum column_kind kind,
                     const struct profalloc_amount *amount)
 {
-    add_amount(table, kind, amount, false);
+    add_amount(table, kind, amount, amount, false);
 }
 
 void pfa_add_headings(struct table *table, const struct column *columns)
@@ -119,6 +120,7 @@ void pfa_add_usage(struct table *table, const struct column *columns,
             continue;
         }
         struct profalloc_amount amount = pfa_measure(usage, column->offset);
+        struct profalloc_amount total = pfa_measure(table->report->snapshot->total, column->offset);
         if (column->kind == COLUMN_SHARE)
             pfa_add_share(table, amount.bytes, pfa_measure(whole, column->offset).bytes);
         else if (column->kind == COLUMN_ROUGH_SIZE)
@@ -126,6 +128,6 @@ void pfa_add_usage(struct table *table, const struct column *columns,
         else if (column->kind == COLUMN_KEPT)
             pfa_add_share(table, amount.count, usage->allocated.count);
         else
-            add_amount(table, column->kind, &amount, column->offset == MEASURE(change));
+            add_amount(table, column->kind, &amount, &total, column->offset == MEASURE(change));
     }
 }

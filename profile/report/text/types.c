@@ -27,14 +27,16 @@ static void add_figures(struct table *table, const struct profalloc_amount *amou
 }
 
 /* Margins follow the name, so that the columns are the same whether or not it is sampled. */
-static void end_row(struct table *table, const struct profalloc_amount *amount)
+static void end_row(struct table *table, const struct profalloc_usage *usage,
+                    enum profalloc_view view)
 {
     struct report *report = table->report;
+    const struct profalloc_amount *amount = amount_in(usage, view);
     if (report->is_sampled && amount->count == 0 && amount->bytes_margin == 0) {
         write_text(&report->draft, "  [none sampled]");
     } else if (report->is_sampled) {
         write_text(&report->draft, "  [");
-        pfa_write_margins(report, &report->draft, amount);
+        pfa_write_margins(report, &report->draft, amount, amount_in(report->snapshot->total, view));
         write_char(&report->draft, ']');
     }
     pfa_end_row(table, "");
@@ -49,7 +51,7 @@ static void add_type(struct table *table, const struct profalloc_type *type,
         pfa_write_name(draft, type->name);
     else
         SAY(draft, "(untagged, size class ", UNSIGNED(type->size_class), ")");
-    end_row(table, amount_in(type->usage, view));
+    end_row(table, type->usage, view);
 }
 
 static void write_type_table(struct report *report, enum profalloc_view view, uint64_t cutoff_bytes)
@@ -72,11 +74,11 @@ static void write_type_table(struct report *report, enum profalloc_view view, ui
     if (leaders.other_count != 0) {
         add_figures(&table, amount_in(&leaders.others, view));
         SAY(&report->draft, "(", UNSIGNED(leaders.other_count), " smaller type(s) left out)");
-        end_row(&table, amount_in(&leaders.others, view));
+        end_row(&table, &leaders.others, view);
     }
     add_figures(&table, amount_in(snapshot->total, view));
     write_text(&report->draft, TOTAL_ROW);
-    end_row(&table, amount_in(snapshot->total, view));
+    end_row(&table, snapshot->total, view);
 
     SAY(report->out, "Allocation profile (sizes in bytes, cutoff = ", UNSIGNED(cutoff_bytes),
         " bytes): ", views[view].name, ", ", HUMAN_SIZE(amount_in(snapshot->total, view)->bytes),

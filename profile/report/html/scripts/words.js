@@ -58,21 +58,27 @@ function formatSeconds(seconds) {
 }
 
 /**
- * Only a change can be less than nothing, so any other margin that is wider than its value gives a
- * bound.
+ * The rule of the text report. Of a margin that reaches down to 0, unless it is that of a change,
+ * only the upper end is given. Of one that reaches well past the total's, only the lower end is.
  * @param {number} margin
  * @param {number} value
  * @param {(value: number) => string} format
+ * @param {number} ceiling The upper end of the total's margin.
  */
-function formatBound(margin, value, format) {
-    return format !== formatChange && margin > value ? `≤\u00a0${format(value + margin)}` : '';
+function formatBound(margin, value, format, ceiling) {
+    if (margin >= value) {
+        const most = Math.min(value + margin, Math.max(ceiling, value));
+        return format === formatChange ? '' : `≤\u00a0${format(most)}`;
+    }
+    const overshoots = ceiling >= value && value + margin > 1.25 * ceiling;
+    return overshoots ? `≥\u00a0${format(value - margin)}` : '';
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
-function formatBytesMargin({bytes, bytes_margin}, format = formatBytes) {
+function formatBytesMargin({bytes, bytes_margin, ceiling = Infinity}, format = formatBytes) {
     if (bytes_margin < 1)
         return '';
-    return formatBound(bytes_margin, bytes, format) || `± ${formatBytes(bytes_margin)}`;
+    return formatBound(bytes_margin, bytes, format, ceiling) || `± ${formatBytes(bytes_margin)}`;
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
@@ -86,9 +92,9 @@ function formatEstimate(amount, format = formatBytes) {
  * @param {number} value
  * @param {(value: number) => string} format
  */
-function formatMargin(margin, value, format) {
+function formatMargin(margin, value, format, ceiling = Infinity) {
     const percent = 100 * margin / Math.abs(value);
-    return formatBound(margin, value, format) ||
+    return formatBound(margin, value, format, ceiling) ||
         (percent >= 1000 ? `±${formatBytes(margin)}` :
                            `±${percent < 1 ? '<1' : Math.round(percent)}%`);
 }

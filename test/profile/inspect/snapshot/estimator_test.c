@@ -248,6 +248,8 @@ static void check_row(const struct profalloc_usage *row, const struct profalloc_
     AT_MOST(row->untouched, row->live.bytes);
     AT_MOST(row->live.count_margin, total->live.count);
     AT_MOST(row->unreachable.count_margin, total->unreachable.count);
+    const struct profalloc_amount *leak = &row->unreachable, *all = &total->unreachable;
+    AT_MOST(leak->bytes_margin, fmax(leak->bytes, all->bytes + all->bytes_margin - leak->bytes));
     AT_MOST((double)row->live.samples, row->live.count);
     REQUIRE(row->mean_age <= row->oldest_age && row->smallest_live <= row->largest_live);
     for (size_t i = 0; amount_at(row, i); i++)
@@ -499,6 +501,30 @@ static void a_class_without_a_sample_is_a_row_of_its_own(void **state)
     run_trials(draw_unsampled_class, 1);
 }
 
+static void draw_small_growth(unsigned trial)
+{
+    begin_trial(0);
+    const struct profalloc_snapshot *earlier = take();
+    fill(0, 2 * MIB, 700, 700);
+    const struct profalloc_snapshot *growth =
+        find_growth(earlier, take(), &(struct arena){ 0 }).snapshot;
+    memcpy(truth[GROWTH], truth[LIVE], sizeof *truth);
+    truth[GROWTH][TOTAL] = truth[LIVE][0];
+    judge(growth, GROWTH);
+    const struct profalloc_usage *row = row_of(growth, 0);
+    if (row && row->change.samples >= 3)
+        score->worst_error = fmax(score->worst_error, row->change.bytes_margin / row->change.bytes);
+}
+
+static void the_only_line_that_grew_is_not_taken_for_noise(void **state)
+{
+    run_trials(draw_small_growth, 30);
+    print_message("%u of %u covered; the widest margin is %.0f%%\n", score->covered[GROWTH][0],
+                  score->judged[GROWTH][0], 100 * score->worst_error);
+    assert_true(score->covered[GROWTH][0] >= 0.92 * score->judged[GROWTH][0]);
+    assert_true(score->worst_error > 0 && score->worst_error < 0.75);
+}
+
 #define SHAPE(function)                                                                   \
     {                                                                                     \
 #function, rows_add_up_and_margins_cover_the_truth, NULL, NULL, &(void (*)(void)) \
@@ -527,6 +553,7 @@ int main(void)
         cmocka_unit_test(a_line_with_a_size_of_its_own_is_nearly_exact),
         cmocka_unit_test(a_sum_counts_what_a_worker_inherited_once),
         cmocka_unit_test(blocks_that_are_all_but_sure_to_be_sampled_have_narrow_margins),
+        cmocka_unit_test(the_only_line_that_grew_is_not_taken_for_noise),
         cmocka_unit_test(a_class_without_a_sample_is_a_row_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

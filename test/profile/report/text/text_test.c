@@ -220,6 +220,23 @@ static void a_margin_that_is_wider_than_its_figure_is_a_bound(void **state)
     assert_contains(text_of(pfa_format_text, fake), " at most 18446744073709551615 EiB");
 }
 
+static void no_row_is_said_to_reach_far_past_its_total(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct fake_site *site = add_site(fake, "only", 749 * KIB, 749);
+    make_sampled(fake, 1);
+    fake->total.live.bytes_margin = KIB;
+    site->usage.live.bytes_margin = 838 * KIB;
+    const char *text = squeezed(text_of(pfa_format_text, fake));
+    assert_contains(text, " 749 KiB max 750 KiB ");
+    assert_contains(text, "[749 KiB, at most 750 KiB; ");
+    assert_lacks(text, "1.55 MiB");
+    site->usage.live.bytes_margin = 600 * KIB;
+    assert_contains(squeezed(text_of(pfa_format_text, fake)), " 749 KiB min 149 KiB ");
+    site->usage.live.bytes_margin = 100 * KIB;
+    assert_contains(squeezed(text_of(pfa_format_text, fake)), " 749 KiB ~100 KiB ");
+}
+
 static void an_unknown_view_is_refused(void **state)
 {
     pfa_write_types(open_fake_report(new_fake(0)), (enum profalloc_view)4, 0);
@@ -264,6 +281,7 @@ int main(void)
         cmocka_unit_test(types_below_the_cutoff_share_a_row),
         cmocka_unit_test(margins_of_a_sum_add_as_squares),
         cmocka_unit_test(a_margin_that_is_wider_than_its_figure_is_a_bound),
+        cmocka_unit_test(no_row_is_said_to_reach_far_past_its_total),
         cmocka_unit_test(an_unknown_view_is_refused),
         cmocka_unit_test(threads_are_introduced_once_and_ancestors_on_request),
     };

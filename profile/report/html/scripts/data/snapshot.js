@@ -2,7 +2,8 @@
 // keep their names. Indexes become references, and names are made safe to show.
 
 /**
- * @typedef {Record<'bytes' | 'count' | 'samples' | 'bytes_margin' | 'count_margin', number>} Amount
+ * @typedef {typeof NOTHING & {ceiling?: number}} Amount `ceiling` is the most that its total can
+ * be.
  * @typedef {'live' | 'allocated' | 'at_peak' | 'change' | 'unreachable'} PartMeasure
  * @typedef {(typeof MEASURES)[number]} Measure Only holders retain: see scan.js.
  * @typedef {Record<Measure, Amount> & typeof NO_FIGURES} Usage
@@ -89,6 +90,16 @@ function readList(list, read) {
     return (list || []).map(read);
 }
 
+/** @param {any} data @param {Usage} total */
+function readUsage(data, total) {
+    const usage = readMembers(NO_USAGE, data);
+    for (const measure of MEASURES) {
+        if (usage[measure].bytes_margin > 0)
+            usage[measure].ceiling = total[measure].bytes + total[measure].bytes_margin;
+    }
+    return usage;
+}
+
 /** @param {any} data @param {number} index @returns {Module} */
 function readModule(data, index) {
     const {path, build_id} = readMembers({path: '', build_id: ''}, data);
@@ -155,7 +166,7 @@ function readSnapshot(data, additions) {
     const total = readMembers(NO_USAGE, data.total);
     /** @type {(row: any, ...wholes: Usage[]) => HasUsage} */
     const figures = (row, ...wholes) =>
-        ({usage: readMembers(NO_USAGE, row), wholes: [...wholes, total]});
+        ({usage: readUsage(row, total), wholes: [...wholes, total]});
     const modules = readList(data.modules, readModule);
     const frames = readFrames(data.frames, modules, new Map(additions.brief_names));
     /** @type {Type[]} */
@@ -175,7 +186,7 @@ function readSnapshot(data, additions) {
         /** @type {(part: any) => Part} */
         const readPart = (part) => {
             const [thread, type] = [threads[part.thread || 0], types[part.type || 0]];
-            const own = row.parts.length > 1 ? readMembers(NO_USAGE, part) : usage;
+            const own = row.parts.length > 1 ? readUsage(part, total) : usage;
             return {thread, type, usage: own, wholes: [usage, thread.usage, type.usage]};
         };
         return {

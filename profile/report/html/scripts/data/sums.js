@@ -7,7 +7,8 @@
  * @param {Usage[]} [owners] Those of the amounts, which have the allowances.
  */
 function sumOfAmounts(amounts, owners) {
-    const sum = {...NOTHING};
+    /** @type {Amount} */
+    const sum = {...NOTHING, ceiling: amounts.find(({ceiling}) => ceiling)?.ceiling};
     /** @type {(a: number, b: number, shared: number) => number} */
     const widen = (a, b, shared) => Math.sqrt(a * a + b * b - Math.min(a, b, shared) ** 2);
     let [bytesAllowed, countAllowed] = [0, 0];

@@ -8,14 +8,14 @@ function withBar(figure, part, whole) {
 }
 
 /** @param {Amount} amount @param {(bytes: number) => string} format */
-function bytesCell({bytes, bytes_margin}, format = formatBytes) {
+function bytesCell({bytes, bytes_margin, ceiling}, format = formatBytes) {
     if (bytes_margin < 1 && bytes === 0)
         return muted(NO_VALUE);
     if (bytes_margin < 1)
         return element('span', {title: countOf(bytes, 'byte')}, format(bytes));
     return element(
         'span', {title: `${formatCount(bytes)} ± ${formatCount(bytes_margin)} bytes`},
-        format(bytes), element('small', {}, formatMargin(bytes_margin, bytes, format)));
+        format(bytes), element('small', {}, formatMargin(bytes_margin, bytes, format, ceiling)));
 }
 
 /** @param {Amount} amount */
