@@ -1,17 +1,10 @@
 /* The .html format: the files under page/ and scripts/, embedded here, around a snapshot's data. */
+#include "profile/report/command_parts.h"
 #include "profile/report/formats.h"
+#include "profile/report/html/embedding.h"
 #include "profile/report/json_writer.h"
 #include "profile/report/rows.h"
 #include "profile/report/text/escaping.h"
-
-#define FILE_TEXT(path) ".incbin \"profile/report/html/" path "\"\n"
-#define TEXT(text) ".ascii \"" text "\\n\"\n"
-
-/* Defines `name` as a string. The assembler finds the files from the root of the repository. */
-#define EMBED(name, pieces)                                                                  \
-    extern INTERNAL const char(name)[];                                                      \
-    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" pieces \
-            ".byte 0\n.popsection")
 
 // clang-format off
 EMBED(pfa_html_before_data,
@@ -32,7 +25,6 @@ EMBED(pfa_html_after_data,
       FILE_TEXT("scripts/words.js")
       FILE_TEXT("scripts/data/routines.js")
       FILE_TEXT("scripts/data/snapshot.js")
-      FILE_TEXT("scripts/data/scan.js")
       FILE_TEXT("scripts/data/sums.js")
       FILE_TEXT("scripts/dom.js")
       FILE_TEXT("scripts/state/store.js")
@@ -49,15 +41,15 @@ EMBED(pfa_html_after_data,
       FILE_TEXT("scripts/flame/graph.js")
       FILE_TEXT("scripts/controls.js")
       FILE_TEXT("scripts/sections/summary.js")
-      FILE_TEXT("scripts/sections/host.js")
       FILE_TEXT("scripts/sections/timeline.js")
       FILE_TEXT("scripts/sections/moment.js")
       FILE_TEXT("scripts/sections/sites.js")
-      FILE_TEXT("scripts/sections/holders.js")
       FILE_TEXT("scripts/sections/owners.js")
       FILE_TEXT("scripts/sections/histogram.js")
       FILE_TEXT("scripts/sections/memory.js")
-      FILE_TEXT("scripts/sections/modules.js")
+      FILE_TEXT("scripts/sections/modules.js"));
+
+EMBED(pfa_html_end,
       FILE_TEXT("scripts/main.js")
       TEXT("</script></body></html>"));
 // clang-format on
@@ -114,4 +106,7 @@ void pfa_format_html(struct writer *out, const struct profalloc_snapshot *snapsh
     pfa_json_close(&json, '}');
     write_char(out, ']');
     write_text(out, pfa_html_after_data);
+    if (snapshot->scan || snapshot->host)
+        write_text(out, pfa_command_parts.scripts);
+    write_text(out, pfa_html_end);
 }

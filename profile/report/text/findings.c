@@ -1,9 +1,7 @@
 /* What a report leads with: the few things that stand out in a snapshot, each as a sentence and the
  * source lines behind it. */
+#include "profile/report/command_parts.h"
 #include "profile/report/text/ranking.h"
-#include "profile/report/text/sections.h"
-
-enum { LEADING_ROWS = 5, OTHER_ROWS = 3 };
 
 /* A peak stands out at this many times the live bytes. A part of RSS, and what is not resident of
  * the heap, do at one part in this many. */
@@ -15,24 +13,18 @@ enum { NOTABLE_PEAK = 2, NOTABLE_PART = 4, NOTABLE_UNTOUCHED = 2 };
 /* No process sets a mark this early. It stands for an earlier run, of which no time is known. */
 #define BEFORE_THE_START 1e-6
 
-struct findings {
-    struct report *report;
-    size_t count; /* written so far */
-};
-
 static size_t rows_for(const struct findings *findings)
 {
     return findings->count == 0 ? LEADING_ROWS : OTHER_ROWS;
 }
 
-static void end_finding(struct findings *findings)
+void pfa_end_finding(struct findings *findings)
 {
     findings->count++;
     write_char(findings->report->out, '\n');
 }
 
-/* The short report shows one stack: that of its first row. Returns false if there is no row. */
-static bool follow_table(struct report *report, const struct profalloc_stack *first)
+bool pfa_follow_table(struct report *report, const struct profalloc_stack *first)
 {
     if (first && report->is_brief && !report->leading_stack) {
         report->leading_stack = first;
@@ -44,54 +36,12 @@ static bool follow_table(struct report *report, const struct profalloc_stack *fi
     return first != NULL;
 }
 
-static bool write_lines(struct findings *findings, const char *caption, const char *heading,
-                        size_t measure)
+bool pfa_write_finding_lines(struct findings *findings, const char *caption, const char *heading,
+                             size_t measure)
 {
     struct line_table table = { caption, heading, measure, false };
-    return follow_table(findings->report,
-                        pfa_write_line_table(findings->report, table, rows_for(findings)));
-}
-
-static void write_leaks(struct findings *findings, const struct profalloc_scan *scan)
-{
-    struct report *report = findings->report;
-    const struct profalloc_amount *requested = &report->snapshot->total->unreachable;
-    if (scan->unreachable.chunks == 0) {
-        write_text(
-            report->out,
-            scan->ignored.chunks != 0
-                ? "No leak was found but those that were ignored.\n"
-                : "No leak was found: the program can still reach all that it has in use.\n");
-        pfa_write_scan_limits(report->out, scan);
-        return;
-    }
-    /* The lines add up to the bytes that were asked for, where those are known. */
-    SAY(report->out,
-        HUMAN_SIZE(requested->count > 0 ? requested->bytes : (double)scan->unreachable.bytes),
-        " leaked: the program has lost every pointer to ", UNSIGNED(scan->unreachable.chunks),
-        " allocation(s),\n", pfa_leak_qualifier(scan), " ", UNSIGNED(scan->unreachable.bytes),
-        " usable bytes.\n");
-    pfa_write_scan_limits(report->out, scan);
-    if (!write_lines(findings, "The lines that allocated them:", "Leaked",
-                     MEASURE(directly_unreachable)))
-        write_text(report->out, requested->count > 0
-                                    ? "None that leaked directly was sampled.\n"
-                                    : "None was sampled, so their lines are not known.\n");
-    findings->count++;
-    write_lines(findings, "Leaked indirectly, as only leaked memory points to it:", "Leaked",
-                INDIRECT_LEAK);
-    end_finding(findings);
-}
-
-static void write_holders(struct findings *findings, const struct profalloc_scan *scan)
-{
-    if (scan->holder_count != 0) {
-        SAY(findings->report->out, HUMAN_SIZE((double)(scan->live.bytes - scan->unreachable.bytes)),
-            " can be reached. What holds on to it:\n");
-        follow_table(findings->report, pfa_write_holder_table(findings->report, LEADING_ROWS));
-    }
-    if (scan->holder_count != 0 || scan->unreachable.chunks == 0)
-        end_finding(findings);
+    return pfa_follow_table(findings->report,
+                            pfa_write_line_table(findings->report, table, rows_for(findings)));
 }
 
 /* The heap's share is what the allocator has resident, so that the two add up. */
@@ -138,8 +88,8 @@ static void write_growth(struct findings *findings)
         write_text(report->out, " since the earlier run.\n");
     else
         SAY(report->out, " in the last ", DURATION(snapshot->time - snapshot->mark_time), ".\n");
-    write_lines(findings, "The lines that grew:", "Growth", MEASURE(change));
-    end_finding(findings);
+    pfa_write_finding_lines(findings, "The lines that grew:", "Growth", MEASURE(change));
+    pfa_end_finding(findings);
 }
 
 static bool stands_out_in_rss(const struct profalloc_snapshot *snapshot, double bytes)
@@ -160,9 +110,9 @@ static void write_fragmentation(struct findings *findings)
     write_part_of_rss(report, report->snapshot->memory->slab_free);
     write_text(report->out, "free, but cannot go back to the system:\n"
                             "a few live allocations are scattered through it. ");
-    if (!write_lines(findings, "Their lines:", "Keeps", MEASURE(pinned)))
+    if (!pfa_write_finding_lines(findings, "Their lines:", "Keeps", MEASURE(pinned)))
         write_text(report->out, "None was sampled.\n");
-    end_finding(findings);
+    pfa_end_finding(findings);
 }
 
 static void write_outside(struct findings *findings)
@@ -177,8 +127,8 @@ static void write_outside(struct findings *findings)
             HUMAN_SIZE((double)memory->stacks), " of stacks and ",
             HUMAN_SIZE((double)memory->shared), " of shared memory");
     write_text(report->out, ".\n");
-    follow_table(report, pfa_write_mapping_table(report, rows_for(findings)));
-    end_finding(findings);
+    pfa_follow_table(report, pfa_write_mapping_table(report, rows_for(findings)));
+    pfa_end_finding(findings);
 }
 
 static void write_peak(struct findings *findings)
@@ -190,8 +140,8 @@ static void write_peak(struct findings *findings)
     if (snapshot->peak_count != 0)
         SAY(report->out, " after ", DURATION(snapshot->peaks[0]->time));
     write_text(report->out, "; most of that has been freed.\n");
-    write_lines(findings, "The lines that held it then:", "At peak", MEASURE(at_peak));
-    end_finding(findings);
+    pfa_write_finding_lines(findings, "The lines that held it then:", "At peak", MEASURE(at_peak));
+    pfa_end_finding(findings);
 }
 
 static void write_live(struct findings *findings)
@@ -206,20 +156,21 @@ static void write_live(struct findings *findings)
     } else if (live->bytes_margin > live->bytes) {
         SAY(report->out, "Too little is in use for the samples to measure: at most ",
             HUMAN_SIZE(live->bytes + live->bytes_margin), ".\n");
-        write_lines(findings, "The lines that were sampled:", "In use", MEASURE(live));
+        pfa_write_finding_lines(findings, "The lines that were sampled:", "In use", MEASURE(live));
     } else if (untouched > live->bytes / NOTABLE_UNTOUCHED && untouched > USUAL_OVERHEAD) {
         SAY(report->out, HUMAN_SIZE(pfa_measure(report->snapshot->total, RESIDENT).bytes),
             " is resident of the ");
         pfa_write_estimate(report, live, false);
         write_text(report->out, " in use: the rest was never written, or is swapped out.\n");
-        write_lines(findings, "The lines that allocated it:", "Resident", RESIDENT);
+        pfa_write_finding_lines(findings, "The lines that allocated it:", "Resident", RESIDENT);
     } else {
         pfa_write_estimate(report, live, false);
         write_text(report->out, " is in use (live): allocated, and not freed.\n");
-        if (!write_lines(findings, "The lines that allocated it:", "In use", MEASURE(live)))
+        if (!pfa_write_finding_lines(findings, "The lines that allocated it:", "In use",
+                                     MEASURE(live)))
             write_text(report->out, "None of it was sampled, so its lines are not known.\n");
     }
-    end_finding(findings);
+    pfa_end_finding(findings);
 }
 
 bool pfa_has_peak_passed(const struct profalloc_snapshot *snapshot)
@@ -237,13 +188,11 @@ void pfa_write_findings(struct report *report)
     bool is_outside_largest =
         outside > GREATER(snapshot->total->at_peak.bytes, snapshot->total->live.bytes);
     if (snapshot->other_malloc) {
-        follow_table(report, pfa_write_mapping_table(report, LEADING_ROWS));
+        pfa_follow_table(report, pfa_write_mapping_table(report, LEADING_ROWS));
         return;
     }
-    if (snapshot->scan) {
-        write_leaks(&findings, snapshot->scan);
-        write_holders(&findings, snapshot->scan);
-    }
+    if (snapshot->scan)
+        pfa_command_parts.write_scan_findings(&findings);
     if (snapshot->mark_time != 0)
         write_growth(&findings);
     if (is_outside_notable && is_outside_largest)

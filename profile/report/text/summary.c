@@ -1,8 +1,7 @@
 /* The start of a report: whose heap it is, what stands out, the totals and what they rest on. */
 #include "profile/inspect/snapshot/scan.h"
+#include "profile/report/command_parts.h"
 #include "profile/report/text/escaping.h"
-#include "profile/report/text/host_lines.h"
-#include "profile/report/text/sections.h"
 
 enum { COMMAND_WIDTH = 48 };
 
@@ -74,7 +73,8 @@ void pfa_write_summary(struct report *report)
     pfa_write_cut_name(out, without_folders(snapshot->command), COMMAND_WIDTH);
     SAY(out, " (process ", WHOLE((double)snapshot->process_id), ") after ",
         DURATION(snapshot->time), "\n\n");
-    pfa_write_host_text(report);
+    if (snapshot->host)
+        pfa_command_parts.write_host_lines(report);
     pfa_write_findings(report);
     if (snapshot->other_malloc) {
         if (snapshot->memory->resident != 0)

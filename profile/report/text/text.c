@@ -1,6 +1,6 @@
 /* The full text report: which sections, in what order, and how long. */
+#include "profile/report/command_parts.h"
 #include "profile/report/formats.h"
-#include "profile/report/text/sections.h"
 
 enum { MOST_ROWS = 50 };
 
@@ -19,8 +19,8 @@ void pfa_format_text(struct writer *out, const struct profalloc_snapshot *snapsh
     report.numbers_sites = true;
     pfa_write_summary(&report);
     if (!snapshot->other_malloc) {
-        pfa_write_leaks_section(&report);
-        pfa_write_holders_section(&report);
+        if (snapshot->scan)
+            pfa_command_parts.write_scan_sections(&report);
         for (size_t i = 0; snapshot->site_count != 0 && i < COUNT_OF(site_sections); i++)
             site_sections[i](&report);
     }

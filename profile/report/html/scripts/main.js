@@ -73,7 +73,8 @@ function startPage() {
     byId('snapshot').remove();
     const snapshot = readSnapshot(data, additions);
     showSummary(snapshot);
-    showProcesses(snapshot);
+    if (snapshot.host)
+        showProcesses(snapshot);
     byId('sizes').append(histogramTable(snapshot.buckets));
     showMemory(snapshot);
 

@@ -21,16 +21,26 @@ static size_t occurrences(const char *text, const char *part)
 
 static void every_source_file_is_embedded_once(void **state)
 {
-    const char *page = page_of("empty");
+    const char *page = page_of("scanned");
     glob_t sources;
     assert_int_equal(glob("profile/report/html/{page/*,scripts/*.js,scripts/*/*.js}", GLOB_BRACE,
                           NULL, &sources),
                      0);
     for (size_t i = 0; i < sources.gl_pathc; i++) {
-        if (occurrences(page, read_file(sources.gl_pathv[i], NULL)) != 1)
+        const char *name = sources.gl_pathv[i] + strlen("profile/report/html/");
+        if (occurrences(page, read_file(formatted(BUILT("page/%s"), name), NULL)) != 1)
             fail_msg("%s is not in the page exactly once", sources.gl_pathv[i]);
     }
     globfree(&sources);
+}
+
+static void page_has_no_comments_and_no_scripts_that_it_cannot_use(void **state)
+{
+    const char *page = page_of("server");
+    assert_lacks(page, "@param");
+    assert_lacks(page, "\n//");
+    assert_lacks(page, "function readScan(");
+    assert_contains(page_of("scanned"), "function readScan(");
 }
 
 static void page_loads_nothing_from_elsewhere(void **state)
@@ -46,7 +56,7 @@ static void names_add_no_markup(void **state)
 {
     const char *page = page_of("hostile");
     assert_contains(page, "\\u003c/script\\u003e");
-    assert_int_equal(occurrences(page, "<"), occurrences(page_of("empty"), "<"));
+    assert_int_equal(occurrences(page, "<"), occurrences(page_of("scanned"), "<"));
     assert_lacks(page, "\xff");
 }
 
@@ -67,6 +77,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_source_file_is_embedded_once),
+        cmocka_unit_test(page_has_no_comments_and_no_scripts_that_it_cannot_use),
         cmocka_unit_test(page_loads_nothing_from_elsewhere),
         cmocka_unit_test(names_add_no_markup),
         cmocka_unit_test(zeros_are_left_out),

@@ -7,7 +7,7 @@ HTML_EXAMPLES := server sampled hostile bare large empty paths freed unsampled s
 HTML_BROWSERS ?= chromium firefox
 HTML_SCRIPTS := $(call find,profile/report/html $(HTML_TESTS),%.js %.mjs)
 
-$(EXAMPLE_PAGE): $(PARTS)
+$(EXAMPLE_PAGE): $(SNAPSHOT_OBJECTS) $(PARTS)
 $(EXAMPLE_PAGE): private EXTRA_LIBRARIES = $(CFLAGS) $(LDFLAGS) $(PARTS)
 
 $(HTML_EXAMPLES:%=$(HTML_PAGES)/%.html): $(HTML_PAGES)/%.html: $(EXAMPLE_PAGE)

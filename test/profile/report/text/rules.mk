@@ -2,7 +2,7 @@
 TEXT_TESTS := $(BUILD)/test/profile/report/text
 
 FIXTURE_TESTS := $(patsubst %,$(TEXT_TESTS)/%_test,findings text escaping scan sites)
-$(FIXTURE_TESTS): $(TEXT_TESTS)/fixture.o
+$(FIXTURE_TESTS): $(TEXT_TESTS)/fixture.o $(SNAPSHOT_OBJECTS)
 $(FIXTURE_TESTS) $(patsubst %,$(TEXT_TESTS)/%_test,agreement examples first_row known_answers print \
     random_heaps): \
     $(TEXT_TESTS)/reading.o

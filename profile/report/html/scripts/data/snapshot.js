@@ -1,4 +1,4 @@
-// Reads the page's data: the .json format without its zeros, and what format.c adds to it. Members
+// Reads the page's data: the .json format without its zeros, and what html.c adds to it. Members
 // keep their names. Indexes become references, and names are made safe to show.
 
 /**

@@ -29,7 +29,7 @@ function lineDetails({sites, usage}, snapshot, measure) {
     const rows = sites.map(siteAsLine);
     const stacks = linesTable(rows, snapshot, measure, 'Site', SHARES_SHOWN);
     return detailPanel(
-        wideBlock('Stacks that reach this line', stacks.element), ...heldByBlocks(sites, snapshot),
+        wideBlock('Stacks that reach this line', stacks.element), ...holdersOf(sites, snapshot),
         figuresBlock(usage, snapshot.process));
 }
 

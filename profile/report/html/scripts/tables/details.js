@@ -139,6 +139,15 @@ function sharesTable(parts, chosen, nameColumn, details) {
     return table.element;
 }
 
+/**
+ * Only a page with a scan has the scripts that show one.
+ * @param {Site[]} sites
+ * @param {Snapshot} snapshot
+ */
+function holdersOf(sites, snapshot) {
+    return snapshot.scan ? heldByBlocks(sites, snapshot) : [];
+}
+
 /** @param {Site} site @param {Snapshot} snapshot @returns {HTMLElement} */
 function unsampledDetails(site, snapshot) {
     const types = site.parts().map(({type}) => type);
@@ -148,7 +157,7 @@ function unsampledDetails(site, snapshot) {
     suspects.children[0].textContent =
         'No sample tells whose they are. These sites allocate their size';
     return detailPanel(
-        suspects, ...heldByBlocks([site], snapshot), figuresBlock(site.usage, snapshot.process));
+        suspects, ...holdersOf([site], snapshot), figuresBlock(site.usage, snapshot.process));
 }
 
 /**
@@ -162,7 +171,7 @@ function siteDetails(site, snapshot, measure) {
     const shares = (owner) =>
         sharesTable(site.parts().map((part) => [part[owner], part]), measure, NAME_COLUMN);
     return detailPanel(
-        stackBlock('Call stack', site.stack), ...heldByBlocks([site], snapshot),
+        stackBlock('Call stack', site.stack), ...holdersOf([site], snapshot),
         figuresBlock(site.usage, snapshot.process),
         detailBlock('Sizes', histogramTable(site.buckets())),
         detailBlock('Threads', shares('thread')), detailBlock('Types', shares('type')));

@@ -1,6 +1,5 @@
 /* The lines between a report's title and its findings. */
-#include "profile/report/text/host_lines.h"
-
+#include "profile/command/rendering/rendering.h"
 #include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/table.h"
@@ -72,11 +71,9 @@ static void write_processes(struct report *report, const struct profalloc_host *
     write_char(report->out, '\n');
 }
 
-void pfa_write_host_text(struct report *report)
+void write_host_lines(struct report *report)
 {
     const struct profalloc_host *host = report->snapshot->host;
-    if (!host)
-        return;
     if (host->has_ended)
         SAY(report->out, "The process ", host->was_killed ? "was killed for memory" : "has ended",
             " since this reading.\n");

@@ -1,0 +1,19 @@
+/* Gives the formats their parts for a scan and for the host. */
+#include "profile/command/rendering/rendering.h"
+#include "profile/report/html/embedding.h"
+
+// clang-format off
+EMBED(command_scripts,
+      FILE_TEXT("scripts/data/scan.js")
+      FILE_TEXT("scripts/sections/holders.js")
+      FILE_TEXT("scripts/sections/host.js"));
+// clang-format on
+
+static void write_scan_sections(struct report *report)
+{
+    pfa_write_leaks_section(report);
+    pfa_write_holders_section(report);
+}
+
+const struct command_parts pfa_command_parts = { write_host_lines, write_scan_sections,
+                                                 write_scan_findings, command_scripts };
