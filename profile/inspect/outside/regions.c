@@ -8,6 +8,9 @@
 
 /* Some tens of milliseconds of asking. */
 #define PAGE_BY_PAGE_BUDGET (16384 * MIB)
+/* Where smaps cannot tell, since the kernel has joined vast mappings of several sites, the answer
+ * is worth about half a second. Past this, they share the joined mapping's total by their sizes. */
+#define JOINED_MAPPINGS_BUDGET (16 * PAGE_BY_PAGE_BUDGET)
 /* It takes about one call, as any range does. */
 #define SMALL_RANGE MIB
 
@@ -125,9 +128,11 @@ uint64_t pfa_bytes_in_proc_line(const char *line)
 
 void pfa_regions_expect(struct regions *regions, uint64_t bytes)
 {
-    if (bytes > regions->budget)
-        pfa_target_read_lines(regions->target, "smaps", take_smaps_line,
-                              &(struct smaps_reading){ regions, 0 });
+    if (bytes <= regions->budget)
+        return;
+    pfa_target_read_lines(regions->target, "smaps", take_smaps_line,
+                          &(struct smaps_reading){ regions, 0 });
+    regions->budget = JOINED_MAPPINGS_BUDGET;
 }
 
 static bool can_afford(struct regions *regions, uint64_t bytes)

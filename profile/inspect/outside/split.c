@@ -6,8 +6,11 @@
 
 #include <string.h>
 
-/* A stack is followed down from its top until this much in a row has no resident page. */
-#define STACK_STEP (512 * KIB)
+/* A stack is followed down from its top, a step at a time, until a step finds no resident page. A
+ * large local array that is barely used leaves a gap, so steps are as long as can be afforded: with
+ * up to 512 threads, one step covers a whole stack of 8 MiB. */
+#define ALL_STACKS_STEP (4096 * MIB)
+#define LEAST_STACK_STEP (512 * KIB)
 
 enum { STATUS_SIZE = 16 * KIB };
 
@@ -32,9 +35,12 @@ static uint64_t resident_in_stack(struct outside *outside, struct address_range 
     if (!region || region->start > top.start || (above && above->start <= top.start))
         return 0;
     floor = GREATER(GREATER(floor, region->start), below ? below->end : 0);
+    uint64_t step =
+        GREATER(align_down(ALL_STACKS_STEP / outside->stack_tops.count, LEAST_STACK_STEP),
+                LEAST_STACK_STEP);
     uint64_t resident = 0;
     for (uint64_t end = top.end, found = 1, size; found != 0 && end > floor; end -= size) {
-        size = LESSER(end - floor, STACK_STEP);
+        size = LESSER(end - floor, step);
         found = outside->target->resident(outside->target, end - size, size);
         resident += found;
     }

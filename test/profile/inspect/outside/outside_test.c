@@ -153,6 +153,25 @@ static void a_vast_mapping_is_not_asked_about_page_by_page(void **state)
     munmap(vast, 64 * GIB);
 }
 
+static void fill_one_of_two_vast_neighbours(void)
+{
+    char *both = map_and_fill(NULL, 40 * GIB, 0, MAP_PRIVATE | MAP_NORESERVE);
+    map_and_fill(both, 20 * GIB, 4 * MIB, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED);
+    const struct profalloc_snapshot *snapshot = profalloc_take_snapshot();
+    assert_int_equal(snapshot->mapping_site_count, 2);
+    assert_site(snapshot->mapping_sites[0], 20 * GIB, 4 * MIB, 1);
+    assert_site(snapshot->mapping_sites[1], 20 * GIB, 0, 1);
+}
+
+static void vast_mappings_that_the_kernel_joins_keep_their_own_figures(void **state)
+{
+    char *room = mmap(NULL, 40 * GIB, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED || munmap(room, 40 * GIB) != 0 || is_emulated())
+        skip();
+    RUN_OK(.function = fill_one_of_two_vast_neighbours);
+}
+
 static pthread_barrier_t filled;
 
 static void *fill_stack(void *unused)
@@ -164,7 +183,7 @@ static void *fill_stack(void *unused)
     return NULL;
 }
 
-static void start_filling_thread(void *stack)
+static void start_filling_thread(void *(*fill)(void *), void *stack)
 {
     pthread_t thread;
     pthread_attr_t attributes;
@@ -172,7 +191,7 @@ static void start_filling_thread(void *stack)
     pthread_attr_setstacksize(&attributes, 8 * MIB);
     if (stack)
         pthread_attr_setstack(&attributes, stack, 8 * MIB);
-    assert_int_equal(pthread_create(&thread, &attributes, fill_stack, NULL), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, fill, NULL), 0);
     pthread_barrier_wait(&filled);
 }
 
@@ -181,9 +200,9 @@ static void grow_each_kind(void)
     const struct profalloc_memory *before = profalloc_take_snapshot()->memory;
     pthread_barrier_init(&filled, NULL, 2);
     for (int i = 0; i < 3; i++)
-        start_filling_thread(NULL);
-    start_filling_thread(malloc(8 * MIB));
-    start_filling_thread(map_and_fill(NULL, 8 * MIB, 8 * MIB, MAP_PRIVATE));
+        start_filling_thread(fill_stack, NULL);
+    start_filling_thread(fill_stack, malloc(8 * MIB));
+    start_filling_thread(fill_stack, map_and_fill(NULL, 8 * MIB, 8 * MIB, MAP_PRIVATE));
     map_and_fill(NULL, 64 * MIB, 32 * MIB, MAP_PRIVATE);
     map_and_fill(NULL, 64 * MIB, 24 * MIB, MAP_SHARED);
     const struct profalloc_memory *now = profalloc_take_snapshot()->memory;
@@ -192,6 +211,30 @@ static void grow_each_kind(void)
     assert_near(now->anonymous - before->anonymous, 40 * MIB);
     assert_in_range(now->files, 1, 16 * MIB);
     assert_int_equal(now->stacks + now->files + now->shared + now->anonymous, now->outside);
+}
+
+static void *fill_stack_below_a_gap(void *unused)
+{
+    volatile char barely_used[2 * MIB];
+    barely_used[0] = 0;
+    void *(*volatile never_inlined)(void *) = fill_stack;
+    never_inlined(NULL);
+    return (void *)(uintptr_t)barely_used[0];
+}
+
+static void grow_a_stack_with_a_gap(void)
+{
+    const struct profalloc_memory *before = profalloc_take_snapshot()->memory;
+    pthread_barrier_init(&filled, NULL, 2);
+    start_filling_thread(fill_stack_below_a_gap, NULL);
+    assert_near(profalloc_take_snapshot()->memory->stacks - before->stacks, 4 * MIB);
+}
+
+static void a_stack_is_followed_past_an_array_that_is_barely_used(void **state)
+{
+    if (is_emulated())
+        skip();
+    RUN_OK(.function = grow_a_stack_with_a_gap);
 }
 
 static void outside_is_split_by_kind(void **state)
@@ -209,6 +252,8 @@ int main(void)
         cmocka_unit_test(mappings_that_the_kernel_joins_keep_their_own_figures),
         cmocka_unit_test(what_was_unmapped_behind_our_back_is_left_out),
         cmocka_unit_test(a_vast_mapping_is_not_asked_about_page_by_page),
+        cmocka_unit_test(vast_mappings_that_the_kernel_joins_keep_their_own_figures),
+        cmocka_unit_test(a_stack_is_followed_past_an_array_that_is_barely_used),
         cmocka_unit_test(outside_is_split_by_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
