@@ -35,8 +35,8 @@
 
 static const struct record amount_record, memory_record, module_record, frame_record, stack_record,
     bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record,
-    mapping_site_record, share_record, step_record, holder_record, chunk_count_record, scan_record,
-    process_record, host_record;
+    mapping_site_record, share_record, step_record, cycle_record, holder_record, chunk_count_record,
+    scan_record, process_record, host_record;
 
 static const struct member amount_members[] = {
     MEMBER(amount, bytes, BYTES),        MEMBER(amount, count, COUNT),
@@ -186,12 +186,24 @@ static const struct member step_members[] = {
     FIELD(chain_step, address, ADDRESS),
     FIELD(chain_step, size, SIZE),
     FIELD(chain_step, name, TEXT, OR_NULL),
+    FIELD(chain_step, field, TEXT, OR_NULL, ADDED),
+};
+
+static const struct member cycle_members[] = {
+    FIELD(leak_cycle, path, TEXT),
+    FIELD(leak_cycle, is_guess, BOOL),
+    FIELD(leak_cycle, count, UNSIGNED),
+    FIELD(leak_cycle, leaked, INSIDE, OF(chunk_count)),
+    FIELD(leak_cycle, chain, LIST, OF(step), COUNTED_BY(leak_cycle, step_count)),
 };
 
 /* The reader's first pass has refused holders that lie deeper than DEEPEST_NESTING allows. */
 static const struct member holder_members[] = {
     FIELD(holder, name, TEXT),
     FIELD(holder, kind, TEXT),
+    FIELD(holder, type, TEXT, OR_NULL, ADDED),
+    FIELD(holder, is_guess, BOOL, ADDED),
+    FIELD(holder, path, TEXT, OR_NULL, ADDED),
     FIELD(holder, retained, SIZE),
     FIELD(holder, chunks, UNSIGNED),
     FIELD(holder, shares, LIST, OF(share), COUNTED_BY(holder, share_count)),
@@ -214,6 +226,8 @@ static const struct member scan_members[] = {
     MEMBER(scan, perhaps_not_ignored_bytes, SIZE, ADDED),
     MEMBER(scan, has_cleared_chunks, BOOL, ADDED),
     MEMBER(scan, unseen, TEXT, OR_NULL, ADDED),
+    MANY(scan, cycles, LIST, cycle, ADDED),
+    MEMBER(scan, field_advice, TEXT, OR_NULL, ADDED),
 };
 
 static const struct member process_members[] = {
@@ -277,6 +291,7 @@ static const struct record chunk_count_record = STRUCT(chunk_count, "total", chu
 static const struct record holder_record = STRUCT(holder, "holder", holder_members);
 static const struct record share_record = STRUCT(holder_share, "share", share_members);
 static const struct record step_record = STRUCT(chain_step, "step", step_members);
+static const struct record cycle_record = STRUCT(leak_cycle, "cycle", cycle_members);
 static const struct record mapping_site_record =
     STRUCT(profalloc_mapping_site, "mapping site", mapping_site_members, .table = MAPPING_SITES);
 static const struct record part_record = RECORD(part, part_members, WITH_USAGE(part));

@@ -7,7 +7,7 @@
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/threads.h"
-#include "profile/support/collections.h"
+#include "profile/support/text_set.h"
 
 /* The populations that a part has portions in. The first three together are the live chunks. */
 enum group { REACHABLE, INDIRECTLY_LEAKED, DIRECTLY_LEAKED, PINNING, AT_PEAK, GROUPS };
@@ -43,6 +43,8 @@ struct site_row {
     /* The public arrays, if it has just one part. */
     const struct profalloc_part *only_part;
     const struct profalloc_bucket *only_bar;
+    const char *type_name; /* by its frames; valid while the parts are made */
+    bool is_type_sought;
     uint32_t stack_id;        /* 0 if it has the chunks that were not sampled */
     uint64_t reached_peak_at; /* 0 if it did not */
 };
@@ -70,6 +72,7 @@ struct draft {
     uint64_t peak;
     struct list threads, sites, types, stack_slots;
     struct map sites_by_key, types_by_key, threads_by_number;
+    struct text_set type_names;
     struct map parts_by_sample; /* by sample_key, if there is an observer */
     struct part_row *parts, *parts_by_bucket[SIZE_BUCKETS];
     struct profalloc_usage total;

@@ -1,5 +1,6 @@
 /* Turns a census into a draft's rows, and into the populations that the estimator fits. */
 #include "profile/inspect/snapshot/draft.h"
+#include "profile/inspect/symbols/type_names.h"
 #include "profile/record/amount.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"
@@ -68,15 +69,17 @@ static void add_threads(struct draft *draft)
     }
 }
 
-/* `name` is NULL for untagged memory, whose key is its size class. */
-static struct type_row *type_for(struct draft *draft, uint64_t key, const char *name)
+/* Memory whose `name` is NULL goes by its size class. */
+static struct type_row *type_for(struct draft *draft, uint64_t size_class, const char *name)
 {
+    const struct text_entry *text =
+        name ? pfa_text_set_add(&draft->arena, &draft->type_names, name, strlen(name)) : NULL;
     struct type_row *row = row_for(&draft->arena, &draft->types_by_key, &draft->types,
-                                   name ? NAMED_TYPES + key : key, sizeof *row);
+                                   text ? NAMED_TYPES + text->index : size_class, sizeof *row);
     if (row && !row->type.usage)
         row->type = (struct profalloc_type){
-            .name = name ? pfa_arena_copy_text(&draft->arena, name, strlen(name)) : NULL,
-            .size_class = name ? 0 : key,
+            .name = text ? text->text : NULL,
+            .size_class = text ? 0 : size_class,
             .usage = &row->usage,
         };
     return row;
@@ -135,7 +138,7 @@ struct part_row *pfa_draft_unsampled_part(struct draft *draft, const struct stra
         return site->parts;
     uint64_t request = GREATER(stratum->chunk_size - (uint64_t)(stratum->most_rounding / 2), 1);
     struct type_row *type = has_size ? type_for(draft, class_of_request(request), NULL)
-                                     : type_for(draft, MOST_TAGS + 1, "(not sampled)");
+                                     : type_for(draft, 0, "(not sampled)");
     struct part_row *row = new_part(draft, key, type, PROFALLOC_THREAD_OTHERS, bucket_of(request));
     if (row && has_size)
         row->part.chunk_size = stratum->chunk_size;
@@ -306,6 +309,17 @@ static void expect_strangers(struct draft *draft, const struct profalloc_usage *
     }
 }
 
+/* NULL unless the site's frames tell. */
+static const char *type_of_site(struct draft *draft, uint32_t stack_id)
+{
+    struct site_row *row = site_for(draft, stack_id);
+    if (row && row->site.stack && !row->is_type_sought) {
+        row->type_name = pfa_type_of_stack(&draft->estimates, row->site.stack);
+        row->is_type_sought = true;
+    }
+    return row ? row->type_name : NULL;
+}
+
 struct gathering {
     struct draft *draft;
     struct stratum *peak; /* or NULL */
@@ -321,8 +335,9 @@ static void add_part(const struct census_account *entry, void *context)
     struct type_row *type =
         key.tag != NO_TAG ? type_for(draft, key.tag, pfa_map_get(&census->tag_names, key.tag))
         : key.size_class == FOLDED_SIZES
-            ? type_for(draft, MOST_TAGS, "(folded history)")
-            : type_for(draft, pfa_size_of_key_class(draft->target, key.size_class), NULL);
+            ? type_for(draft, 0, "(folded history)")
+            : type_for(draft, pfa_size_of_key_class(draft->target, key.size_class),
+                       type_of_site(draft, key.stack_id));
     struct part_row *row =
         new_part(draft, key.stack_id, type, LOAD(account->thread_number), key.bucket);
     if (!row)
