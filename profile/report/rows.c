@@ -80,8 +80,10 @@ uint64_t pfa_line_key(const struct profalloc_frame *frame)
         return 0;
     if (frame->file && frame->line != 0)
         return mix_text(frame->line, frame->full_path ? frame->full_path : frame->file);
+    /* A JIT compiles one function again and again. */
     if (!frame->module)
-        return mix_text(frame->address, frame->function);
+        return mix_text(frame->symbol ? mix_text(0, frame->full_path) : frame->address,
+                        frame->function);
     return mix_text(frame->function ? mix_text(0, frame->function) : frame->offset,
                     frame->module->path);
 }

@@ -2,6 +2,7 @@
 #include "profile/report/pprof/dropped.h"
 
 #include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/languages.h"
 #include "profile/inspect/symbols/wrappers.h"
 #include "profile/support/parse.h"
 #include "profile/support/text_set.h"
@@ -10,7 +11,8 @@
 static const struct profalloc_frame *wrapper_in(const struct profalloc_stack *stack)
 {
     const struct profalloc_frame *wrapper = NULL;
-    if (!stack->origin || stack->origin == stack->heading)
+    /* pprof drops up to the outermost match, and an interpreter's frames are all along a stack. */
+    if (!stack->origin || stack->origin == stack->heading || pfa_passes_through_runtime(stack))
         return NULL;
     for (size_t i = 0; i < stack->frame_count && stack->frames[i] != stack->origin; i++) {
         if (!pfa_is_standard_frame(stack->frames[i]))

@@ -1,7 +1,7 @@
 /* What the sections of a text report share. */
 #include "profile/report/text/report.h"
 
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/languages.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/stack.h"
 #include "profile/support/math.h"
@@ -343,7 +343,7 @@ void pfa_write_brief_stack(struct report *report, const struct profalloc_stack *
     size_t origin = pfa_origin_number(stack), shown = 0;
     for (size_t i = origin; i < stack->frame_count; i++) {
         const struct profalloc_frame *frame = stack->frames[i];
-        if (i != origin && pfa_is_standard_frame(frame))
+        if (i != origin && pfa_is_background(stack, frame))
             continue;
         if (shown++ == BRIEF_FRAMES) {
             SAY(report->out, "    (", UNSIGNED(stack->frame_count - i),
