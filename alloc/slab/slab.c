@@ -100,6 +100,14 @@ void pfa_slab_redivert(const struct slab *slab, size_t index)
     set_diverted(chunk, granule_bit(chunk), is_diverted);
 }
 
+void pfa_slab_forget(struct slab *slab)
+{
+    pfa_slab_map_set(slab->start, entered_units(slab), NULL, 0);
+    STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
+    pfa_header_table_free(slab, words_in_reach(slab));
+    pfa_pool_give(&pfa_slab_pool, slab);
+}
+
 void pfa_slab_destroy(struct slab *slab)
 {
     char *span = slab_span(slab);
@@ -107,10 +115,7 @@ void pfa_slab_destroy(struct slab *slab)
     struct segment *segment = slab->segment;
     if (!slab_is_large(slab))
         pfa_keys_wipe(slab, pages_over(0, bytes) & ~slab->blank_pages);
-    pfa_slab_map_set(slab->start, entered_units(slab), NULL, 0);
-    STORE_RELEASE(slab->generation, LOAD(slab->generation) + 1);
-    pfa_header_table_free(slab, words_in_reach(slab));
-    pfa_pool_give(&pfa_slab_pool, slab);
+    pfa_slab_forget(slab);
     if (segment)
         pfa_span_give(segment, span, bytes / UNIT_SIZE);
     else

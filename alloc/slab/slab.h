@@ -156,6 +156,8 @@ void pfa_slab_redivert(const struct slab *slab, size_t index);
 /* Gives back the memory of an empty slab that is on no list. That of a huge chunk goes to the
  * system, under the conditions of pages/release.h. */
 void pfa_slab_destroy(struct slab *slab);
+/* The same, but leaves the memory to the caller. */
+void pfa_slab_forget(struct slab *slab);
 
 /* Circular lists, named by their first slab. */
 static inline void slab_list_append(struct slab **list, struct slab *slab)
