@@ -1,12 +1,17 @@
 /* Counts the usable bytes that are live, for the profiler's peak. The fast paths count nothing:
  *
- *     the count + every heap's `unreported` = the bytes out of the racks - every tlab's
- * `counted_free`
+ *     the count + all heaps' `unreported` = bytes out of the racks - all tlabs' `counted_free`
  *
  * `counted_free` is how many chunks the tlab held when someone last looked. Its thread looks
  * whenever it trades with a rack, and as it uses those chunks up. But a thread may free a thousand
  * chunks into its stacks and go to sleep, and they would then count as live. So whoever is about to
- * make a new peak first looks at every tlab. */
+ * make a new peak first looks at every tlab. In chunks, with one thread:
+ *
+ *                                out of the racks  counted_free  counted as live  truly live
+ *     it draws 64                       64              64              0              0
+ *     it allocates 50, and looks        64              14             50             50
+ *     it frees 40, and sleeps           64              14             50             10
+ *     another thread looks              64              54             10             10 */
 #pragma once
 
 #include "alloc/heap/heap.h"

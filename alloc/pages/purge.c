@@ -1,4 +1,16 @@
-/* Decides which dirty units to purge, and purges them outside the lock, a huge page at a time. */
+/* Decides which dirty units to purge, and purges them outside the lock, a huge page at a time. A
+ * free unit is dirty while its pages are still resident, and clean once they have gone back. Dirty
+ * units cost RSS, but are reused without page faults. Three rules send them back.
+ *
+ * 1. The excess goes at once. A heap with 100 MiB in use may keep 4 + 100 / 4 = 29 MiB dirty. If it
+ *    frees 40 MiB more than that, the 40 are purged. Should it soon take 10 MiB of clean units,
+ * that much of the purge was a mistake, so it learns to keep twice as much more: 49 MiB. It never
+ *    keeps more than the idle bound, here 56 + 100 / 5 = 76 MiB less the threads' reserves.
+ * 2. The rest ages. A unit is marked young when it is freed. Twice a second a sweep purges the
+ * dirty units that are not young, and clears the marks, so an unused unit goes at its second sweep.
+ * 3. Holes make way. A 50 MiB span that fits in none of the dirty holes takes clean units, and RSS
+ *    would rise by 50 MiB while the holes sat unused. If that would pass the most that was ever in
+ *    use, by more than a 32nd, up to 50 MiB of holes are purged. */
 #include "alloc/pages/purge.h"
 
 #include "alloc/pages/release.h"
@@ -59,8 +71,7 @@ static bool purge_units(struct purging *work, struct segment *segment, size_t fr
     /* calloc relies on clean units being zeros. */
     if (work->madvise == UNTRIED)
         work->madvise = pfa_os_can_purge() ? WORKS : FAILS;
-    /* Where it works on a new page and not here, the program has freed a chunk that it had locked.
-     */
+    /* madvise refuses pages that the program had locked, so those are mapped afresh. */
     bool is_purged =
         work->madvise == WORKS && (pfa_release_pages(start, size) || renew(start, size));
     lock_acquire(&pfa_segments.lock);
@@ -200,7 +211,8 @@ void pfa_purge_excess(size_t freed_bytes)
         return;
     struct purging work = { 0 };
     uint64_t deadline = pfa_os_time() + LONGEST_STEP;
-    /* The bound has fallen too, by a fifth of what was freed and by its roughness. */
+    /* A large free may outlast the deadline, to purge one and a half times its size: it has also
+     * lowered the idle bound, by a fifth of its size and by the error in the rough live bytes. */
     while (
         excess_units() != 0 && purge_one_piece(&work) &&
         (work.purged_units * UNIT_SIZE < freed_bytes + freed_bytes / 2 || pfa_os_time() < deadline))
