@@ -336,6 +336,7 @@ struct profalloc_mapping_site {
 };
 
 struct profalloc_scan;
+struct profalloc_guards;
 struct profalloc_host;
 
 struct profalloc_snapshot {
@@ -386,6 +387,7 @@ struct profalloc_snapshot {
     /* These too are set only in the command's own snapshots, and may be NULL there. */
     const struct profalloc_host *host;
     const struct profalloc_memory *memory_at_mark;
+    const struct profalloc_guards *guards; /* NULL unless PROFALLOC_GUARD was set */
 };
 
 /* Blocks and allocates as the reports do. Returns NULL with errno on failure. */

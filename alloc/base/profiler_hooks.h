@@ -57,3 +57,35 @@ enum misuse {
 /* Says what is wrong with passing `address` to `operation`, and aborts. Locks may be held. */
 _Noreturn void pfa_profiler_report_misuse(const char *operation, const void *address,
                                           enum misuse misuse);
+
+/* The rest is for alloc/entry/guard. The numbers of the enums are stored in cores. */
+enum guard_mode { GUARD_OFF, GUARD_ON, GUARD_ALL };
+
+/* Constant once the library has started, but for the counts. */
+struct guard_status {
+    uint32_t mode;                  /* enum guard_mode */
+    uint64_t pool_start, pool_size; /* every guarded chunk lies in this mapping */
+    uint64_t limit;                 /* on the guarded chunks that are live at one time */
+    _Atomic uint64_t guarded;       /* allocations so far */
+    _Atomic uint64_t unguarded;     /* those that GUARD_ALL had no room for */
+};
+
+extern INTERNAL struct guard_status pfa_guard_status;
+
+enum fault_kind {
+    FAULT_USE_AFTER_FREE = 1,
+    FAULT_OVERFLOW,
+    FAULT_UNDERFLOW,
+    FAULT_DOUBLE_FREE,
+    FAULT_INVALID_FREE, /* of an address that is near a block, but not its start */
+    FAULT_WILD_ACCESS,  /* near no block that is remembered, so `block` is 0 */
+};
+
+enum fault_access {
+    FAULT_READ = 1,
+    FAULT_WRITE,
+    FAULT_READ_OR_WRITE, /* the processor did not say */
+    FAULT_FREE,          /* or realloc */
+    FAULT_FOUND_AT_FREE, /* an earlier write, which changed the block's padding */
+    FAULT_FOUND_AT_EXIT, /* the same */
+};

@@ -31,6 +31,7 @@ static const struct option flags[] = {
     SETTING_FLAG(SETTING_REPORT_AT_EXIT, "report-at-exit"),
     SETTING_FLAG(SETTING_KEEP, "keep"),
     SETTING_FLAG(SETTING_WRAPPERS, "wrapper"),
+    SETTING_FLAG(SETTING_GUARD, "guard"),
     [PUBLIC_SETTING_COUNT] = { "help", no_argument, NULL, 'h' },
     { "leaks", no_argument, NULL, LEAKS_FLAG },
     IGNORE_OPTIONS,

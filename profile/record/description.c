@@ -4,6 +4,7 @@
 #include "alloc/base/metadata.h"
 #include "alloc/heap/heap.h"
 #include "alloc/pages/segment.h"
+#include "profile/record/fault_record.h"
 #include "profile/record/mappings/record.h"
 #include "profile/record/mark.h"
 #include "profile/record/peak.h"

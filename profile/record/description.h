@@ -96,7 +96,16 @@
     VALUE(BYTES_BEFORE_TAG_NAME, offsetof(struct tag, name)) \
     VALUE(BYTES_OF_OWN_TABLE, 0) \
     VALUE(SMALL_CLASSES, SMALL_CLASSES) \
-    VALUE(DEEPEST_STACK, LARGEST_STACK_DEPTH)
+    VALUE(DEEPEST_STACK, LARGEST_STACK_DEPTH) \
+    RECORD(GUARDS, guard_status) FIELD(GUARDS, MODE, mode) FIELD(GUARDS, POOL_START, pool_start) \
+        FIELD(GUARDS, POOL_SIZE, pool_size) FIELD(GUARDS, LIMIT, limit) \
+        FIELD(GUARDS, GUARDED, guarded) FIELD(GUARDS, UNGUARDED, unguarded) \
+    RECORD(FAULT_TABLE, fault_table) FIELD(FAULT_TABLE, RECORDS, records) \
+        FIELD(FAULT_TABLE, COUNT, count) FIELD(FAULT_TABLE, UNRECORDED, unrecorded) \
+    RECORD(FAULT, fault_record) FIELD(FAULT, KIND, kind) FIELD(FAULT, ACCESS, access) \
+        FIELD(FAULT, ADDRESS, address) FIELD(FAULT, BLOCK, block) \
+        FIELD(FAULT, BLOCK_SIZE, block_size) FIELD(FAULT, ACCESSED, accessed) \
+        FIELD(FAULT, FREED, freed) FIELD(FAULT, ALLOCATED, allocated) FIELD(FAULT, COUNT, count)
 
 #define FACT_NAME(name, unused) FACT_##name,
 #define FIELD_NAME(record, name, unused) FACT_##record##_##name,

@@ -44,6 +44,9 @@ struct root {
     /* The other threads that ran at the forks that made this process, whose pointers a scan cannot
      * see; and the last such fork, on the clock of the samples. */
     uint64_t threads_lost_in_forks, threads_lost_at;
+    /* Both NULL unless guards are on. */
+    const struct guard_status *guards;
+    const struct fault_table *faults;
 };
 
 extern INTERNAL struct root pfa_root;

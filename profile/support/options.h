@@ -1,9 +1,16 @@
 /* The settings that the PROFALLOC_* environment variables carry. */
 #pragma once
 
-#include "alloc/base/base.h"
+#include "alloc/base/profiler_hooks.h"
 
 enum { DEFAULT_STACK_DEPTH = 64 };
+
+/* PROFALLOC_GUARD */
+struct guard_options {
+    enum guard_mode mode;
+    bool aborts, watches_starts;
+    uint32_t limit; /* 0 for the default */
+};
 
 struct options {
     bool has_sample_rate;
@@ -22,6 +29,7 @@ struct options {
     const char *wrappers;    /* PROFALLOC_WRAPPERS, or NULL */
     const char *run_log;     /* from the profalloc command (see run_log.h), or NULL */
     int run_process_id;      /* the process that the command started */
+    struct guard_options guard;
 };
 
 /* Holds the defaults until pfa_options_load, and is constant after it. */

@@ -8,6 +8,7 @@
 _Static_assert(LARGEST_STACK_DEPTH == 256 && MOST_OUTPUTS == 8, "the messages below quote these");
 
 enum { SHORTEST_INTERVAL = NANOSECONDS_PER_SECOND / 1000, MOST_KEPT_FILES = 100000 };
+enum { MOST_GUARDED = 4000000 };
 
 #define ON_OR_OFF "on or off (or 1, 0, yes, no, true, false)"
 
@@ -122,6 +123,43 @@ static bool parse_wrappers(const char *text, struct options *options)
     return true;
 }
 
+static bool parse_guard_word(const char *word, struct guard_options *guard)
+{
+    size_t length = strlen(word), name_length = strlen("limit=");
+    uint64_t limit;
+    bool is_on;
+    if (pfa_parse_switch(word, &is_on))
+        guard->mode = is_on ? GUARD_ON : GUARD_OFF;
+    else if (pfa_spells(word, length, "all"))
+        guard->mode = GUARD_ALL;
+    else if (pfa_spells(word, length, "abort"))
+        guard->aborts = true;
+    else if (pfa_spells(word, length, "underflow"))
+        guard->watches_starts = true;
+    else if (length > name_length && pfa_spells(word, name_length, "limit=") &&
+             pfa_parse_number(word + name_length, &limit) && limit != 0 && limit <= MOST_GUARDED)
+        guard->limit = (uint32_t)limit;
+    else
+        return false;
+    return true;
+}
+
+/* "abort" alone means "on,abort". */
+static bool parse_guard(const char *text, struct options *options)
+{
+    struct guard_options guard = { .mode = GUARD_ON };
+    for (size_t length; *(text += strspn(text, ", ")); text += length) {
+        char word[32] = "";
+        length = strcspn(text, ", ");
+        if (length >= sizeof word || !parse_guard_word(memcpy(word, text, length), &guard))
+            return false;
+    }
+    if (guard.limit != 0 && guard.mode != GUARD_ALL)
+        return false;
+    options->guard = guard;
+    return true;
+}
+
 static bool parse_run_log(const char *text, struct options *options)
 {
     uint64_t process_id;
@@ -163,5 +201,9 @@ const struct setting pfa_settings[SETTING_COUNT] = {
                        parse_keep },
     [SETTING_WRAPPERS] = { "PROFALLOC_WRAPPERS", "names of functions, separated by commas",
                            parse_wrappers },
+    [SETTING_GUARD] = { "PROFALLOC_GUARD",
+                        "on, all or off, then any of ,abort and ,underflow; and after all, "
+                        ",limit=N with N from 1 to 4000000",
+                        parse_guard },
     [SETTING_RUN_LOG] = { "PROFALLOC_RUN_LOG", "only what `profalloc run` sets", parse_run_log },
 };

@@ -12,6 +12,7 @@ enum run_event {
     RUN_WROTE_REPORT,  /* the text is its path */
     RUN_FAILED_REPORT, /* at exit; the text is its path */
     RUN_EXITED,        /* the text is a brief report, if the command may want it */
+    RUN_FAULTED,       /* a guard found a new fault; no text */
 };
 
 enum { PROCESS_NAME_CAPACITY = 16 };
