@@ -10,7 +10,8 @@
 
 static bool is_standard_crate(const char *name, size_t length)
 {
-    static const char *const crates[] = { "std", "core", "alloc", "hashbrown", "__rustc" };
+    static const char *const crates[] = { "std",       "core",      "alloc",
+                                          "hashbrown", "profalloc", "__rustc" };
     for (size_t i = 0; i < COUNT_OF(crates); i++) {
         if (length == strlen(crates[i]) && strncmp(name, crates[i], length) == 0)
             return true;
