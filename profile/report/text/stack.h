@@ -14,3 +14,8 @@ void pfa_write_stack_end(struct writer *out, const struct profalloc_stack *stack
 
 /* A frame in a few words, for a table: "load_table table.c:41". NULL stands for a lost stack. */
 void pfa_write_short_frame(struct writer *out, const struct profalloc_frame *frame);
+
+/* A paragraph on how to get the names or lines that the first rows lack, if they lack any.
+ * `first_row` may be NULL. */
+void pfa_write_name_hints(struct writer *out, const struct profalloc_snapshot *snapshot,
+                          const struct profalloc_stack *first_row);
