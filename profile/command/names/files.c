@@ -2,6 +2,7 @@
 #include "profile/command/names/files.h"
 
 #include "profile/command/query/inspect.h"
+#include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/parse.h"
 #include "profile/support/text_set.h"
@@ -66,25 +67,53 @@ void add_debug_folder(struct naming *naming, const char *path)
     fts_close(walk);
 }
 
+static const struct candidate *candidate_for(const struct naming *naming,
+                                             const struct module *module)
+{
+    return naming->debug_files
+               ? entry_of(naming->debug_files, module->build_id, module->build_id_size)->value
+               : NULL;
+}
+
+static struct elf_file *best_of(struct module_files files)
+{
+    return files.debug ? files.debug : files.loaded;
+}
+
 struct module_files open_best_files(const struct module_copy *module, const struct naming *naming,
                                     struct arena *arena)
 {
     struct module_files files = pfa_open_module_files(arena, module);
-    if (!naming || !naming->debug_files)
+    if (!naming)
         return files;
-    const struct module *record = &module->record;
-    const struct candidate *candidate =
-        entry_of(naming->debug_files, record->build_id, record->build_id_size)->value;
-    if (candidate && (!files.debug || candidate->worth >= worth_of(files.debug))) {
+    const struct candidate *candidate = candidate_for(naming, &module->record);
+    struct elf_file *better = NULL;
+    if (candidate && (!files.debug || candidate->worth >= worth_of(files.debug)))
+        better = pfa_elf_open(arena, candidate->path);
+    const struct elf_file *best = better ? better : best_of(files);
+    bool lacks_lines = !(best && best->has_lines) && !(files.loaded && files.loaded->has_lines);
+    struct elf_file *fetched =
+        lacks_lines && naming->may_fetch && !pfa_is_standard_module(module->record.path)
+            ? fetch_debug_file(arena, &module->record)
+            : NULL;
+    if (fetched) {
+        pfa_elf_close(better);
+        better = fetched;
+    }
+    if (better) {
         pfa_elf_close(files.debug);
-        files.debug = pfa_elf_open(arena, candidate->path);
+        files.debug = better;
         pfa_open_common_file(arena, module->target, files.debug);
     }
-    struct elf_file *file = files.debug ? files.debug : files.loaded;
+
+    struct elf_file *file = best_of(files);
     struct module common = { 0 };
-    if (pfa_elf_common_path(arena, file, &common) && !file->common &&
-        (candidate = entry_of(naming->debug_files, common.build_id, common.build_id_size)->value))
+    if (!pfa_elf_common_path(arena, file, &common) || file->common)
+        return files;
+    if ((candidate = candidate_for(naming, &common)))
         file->common = pfa_elf_open(arena, candidate->path);
+    else if (naming->may_fetch)
+        file->common = fetch_debug_file(arena, &common);
     return files;
 }
 

@@ -8,6 +8,7 @@
 struct naming {
     struct debug_files *debug_files; /* NULL without a debug folder */
     const char *wrappers;            /* separated by commas */
+    bool may_fetch; /* from the servers in DEBUGINFOD_URLS, which can take minutes */
 };
 
 /* Both give up on a value that cannot be meant. The first searches the folder at once. */

@@ -20,7 +20,7 @@ const char *pfa_build_id_text(struct arena *arena, const uint8_t *id, size_t siz
     return text;
 }
 
-static bool has_build_id_of(const struct elf_file *file, const struct module *module)
+bool pfa_has_build_id_of(const struct elf_file *file, const struct module *module)
 {
     return file->build_id_size == module->build_id_size &&
            memcmp(file->build_id, module->build_id, module->build_id_size) == 0;
@@ -52,7 +52,7 @@ static bool has_headers_in_core(const struct elf_file *file, const struct module
 
 static bool is_file_of(const struct elf_file *file, const struct module_copy *module)
 {
-    if (!has_build_id_of(file, &module->record))
+    if (!pfa_has_build_id_of(file, &module->record))
         return false;
     if (module->record.build_id_size != 0)
         return true;
@@ -196,7 +196,7 @@ static struct elf_file *open_by_debug_link(struct arena *arena, const struct mod
         struct elf_file *debug = open_in_target(arena, paths[i], copy);
         /* The link may have the module's own name, and so lead back to it. */
         if (debug && debug->status.st_ino != file->status.st_ino &&
-            has_build_id_of(debug, module) &&
+            pfa_has_build_id_of(debug, module) &&
             (module->build_id_size != 0 || has_checksum(arena, debug, file->debug_link_crc)))
             return debug;
         pfa_elf_close(debug);

@@ -14,6 +14,8 @@ struct module_files {
 struct module_files pfa_open_module_files(struct arena *arena, const struct module_copy *module);
 void pfa_close_module_files(struct module_files files);
 
+bool pfa_has_build_id_of(const struct elf_file *file, const struct module *module);
+
 /* Sets `common` of a file, which may be NULL. */
 void pfa_open_common_file(struct arena *arena, struct target *target, struct elf_file *file);
 
