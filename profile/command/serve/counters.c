@@ -175,8 +175,9 @@ static void compare(struct counters *counters, const struct readings *readings, 
             counters->total[measure] += rise;
             rises->bytes += measure == BYTES ? rise : 0;
         }
-        /* A busy process can show too much or too little, if it folds while it is read. What makes
-         * up for that is no allocation. Only an exec, which starts the clock anew, starts over. */
+        /* A process that folds its history while it is read can show a wrong total: say 2,000, then
+         * 1,900, then 2,000 again. The return to 2,000 is no new allocation, so the highest total
+         * is kept. Only an exec, which shows as a new start time, starts again from 0. */
         bool is_same_run = own && __builtin_fabs(now->start_time - own->start_time) < CLOCK_SLACK;
         for (enum measure measure = 0; is_same_run && measure < MEASURES; measure++)
             now->total[measure] = GREATER(now->total[measure], own->total[measure]);
