@@ -10,6 +10,9 @@
 /* As env and timeout have them, so that they are told from most programs' own. */
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
+/* Of a run in which a guard found one, as AddressSanitizer has it. */
+enum { EXIT_FAULT = 1 };
+
 #define TELL(...) COMPLAIN(STDERR_FILENO, __VA_ARGS__)
 #define FAIL(...) (TELL(__VA_ARGS__), exit(failure_status))
 

@@ -16,7 +16,7 @@ static bool read_entry(int file, off_t *end, struct entry *entry)
 {
     struct run_note *note = &entry->note;
     if (!read_before(file, end, note, sizeof *note) || note->text_size > (uint64_t)*end ||
-        note->event < RUN_STARTED || note->event > RUN_EXITED)
+        note->event < RUN_STARTED || note->event > RUN_FAULTED)
         return false;
     note->process_name[sizeof note->process_name - 1] = '\0';
     entry->text = checked(calloc(note->text_size + 1, 1));

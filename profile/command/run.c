@@ -29,9 +29,12 @@ void run_action(int count, char **arguments)
         print_brief_reports(&log, ending.process_id);
         if (scanner != 0)
             print_scans(&scans, &log, ending.process_id);
+        bool has_faults = print_faults(&log, scanner != 0 ? &scans : &log);
         print_written_files(&log);
         explain_missing_profile(request.command[0], &ending, &log);
         /* The command's own failure says more. */
+        if (has_faults && ending.status == 0)
+            ending.status = W_EXITCODE(EXIT_FAULT, 0);
         if (!has_kept_promises(ending.promised, &log, ending.process_id) && ending.status == 0)
             ending.status = W_EXITCODE(EXIT_OWN_FAILURE, 0);
     }

@@ -8,6 +8,8 @@
 #include <stdio.h>
 
 enum { MOST_FILES_LISTED = 10, MOST_PEAKS_LISTED = 5 };
+/* Of the processes that had a fault. */
+enum { MOST_FAULTY_REPORTS = 3, MOST_FAULTY_LISTED = 10 };
 
 static int compare_peaks(const void *first, const void *second)
 {
@@ -50,6 +52,13 @@ static void print_highest_peaks(const struct log *exits)
         tell_of_process("  ", &exits->entries[i].note, "");
 }
 
+/* Copies of an entry share its text, so print_faults can tell which reports were shown. */
+static void print_once(const struct entry *report)
+{
+    (void)fputs(report->text, stderr);
+    *report->text = '\0';
+}
+
 void print_brief_reports(const struct log *log, int first_process_id)
 {
     struct log exits = select_entries(log, RUN_EXITED, compare_peaks);
@@ -59,11 +68,11 @@ void print_brief_reports(const struct log *log, int first_process_id)
             highest = &exits.entries[i];
     }
     if (first)
-        (void)fputs(first->text, stderr);
+        print_once(first);
     if (highest && (!first || highest->note.peak_bytes > first->note.peak_bytes)) {
-        (void)fputs(first && *first->text ? "\n" : "", stderr);
+        (void)fputs(first && first->note.text_size != 0 ? "\n" : "", stderr);
         tell_of_process("the child process with the highest peak (", &highest->note, "):");
-        (void)fputs(highest->text, stderr);
+        print_once(highest);
     }
     if (highest && exits.count > 1) {
         (void)fputs("\n", stderr);
@@ -78,13 +87,13 @@ void print_scans(const struct log *scans, const struct log *log, int first_proce
     const struct entry *first = find_entry(&sorted, first_process_id, RUN_EXITED);
     const struct entry *worst = sorted.entries;
     if (first)
-        (void)fputs(first->text, stderr);
+        print_once(first);
     if (sorted.count != 0 && worst->note.process_id != first_process_id &&
         worst->note.peak_bytes != 0 && worst->note.text_size != 0) {
         (void)fputs(first ? "\n" : "", stderr);
         TELL("the child process that leaked most (", worst->note.process_name, ", process ",
              UNSIGNED((uint64_t)worst->note.process_id), "):");
-        (void)fputs(worst->text, stderr);
+        print_once(worst);
     }
     size_t leaking = 0;
     while (leaking < sorted.count && sorted.entries[leaking].note.peak_bytes != 0)
@@ -101,6 +110,46 @@ void print_scans(const struct log *scans, const struct log *log, int first_proce
     if (!first && find_entry(log, first_process_id, RUN_EXITED))
         TELL("the command's own process was not scanned, so its report says nothing of leaks");
     free(sorted.entries);
+}
+
+static int compare_processes(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return (a->note.process_id > b->note.process_id) - (a->note.process_id < b->note.process_id);
+}
+
+/* The entry after those of the same process. */
+static size_t next_process(const struct log *sorted, size_t index)
+{
+    size_t next = index;
+    while (next < sorted->count &&
+           compare_processes(&sorted->entries[index], &sorted->entries[next]) == 0)
+        next++;
+    return next;
+}
+
+bool print_faults(const struct log *log, const struct log *reports)
+{
+    struct log faults = select_entries(log, RUN_FAULTED, compare_processes);
+    size_t processes = 0;
+    for (size_t i = 0; i < faults.count; i = next_process(&faults, i)) {
+        const struct run_note *note = &faults.entries[i].note;
+        const struct entry *report = find_entry(reports, note->process_id, RUN_EXITED);
+        if (processes++ < MOST_FAULTY_REPORTS && report && *report->text) {
+            (void)fputs("\n", stderr);
+            print_once(report);
+        }
+    }
+    for (size_t i = 0, listed = 0; i < faults.count && listed < MOST_FAULTY_LISTED;
+         i = next_process(&faults, i), listed++) {
+        const struct run_note *note = &faults.entries[i].note;
+        TELL("the guards found ", UNSIGNED(next_process(&faults, i) - i), " fault(s) in ",
+             note->process_name, ", process ", UNSIGNED((uint64_t)note->process_id));
+    }
+    if (processes > MOST_FAULTY_LISTED)
+        TELL("and faults in ", UNSIGNED(processes - MOST_FAULTY_LISTED), " more process(es)");
+    free(faults.entries);
+    return processes != 0;
 }
 
 static const char *relative_to(const char *folder, const char *path)

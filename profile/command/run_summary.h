@@ -12,3 +12,7 @@ void print_brief_reports(const struct log *log, int first_process_id);
 void print_scans(const struct log *scans, const struct log *log, int first_process_id);
 
 void print_written_files(const struct log *log);
+
+/* Names the processes in which a guard found a fault, and returns whether there is one. Before
+ * that, it prints a few of their reports that the functions above have not shown. */
+bool print_faults(const struct log *log, const struct log *reports);

@@ -2,11 +2,13 @@
  * They are in profile/command/rendering, so that no other process carries them. */
 #pragma once
 
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/report/text/findings.h"
 
 struct command_parts {
     section_function *write_host_lines, *write_scan_sections;
     void (*write_scan_findings)(struct findings *findings);
+    void (*write_dangling_pointers)(struct writer *out, const struct fault *fault);
     const char *scripts; /* of the page */
 };
 

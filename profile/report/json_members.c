@@ -2,6 +2,7 @@
  * line here, with ADDED. docs/formats.md promises that none is ever renamed or removed. */
 #include "profile/report/json_members.h"
 
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/inspect/snapshot/host.h"
 
 /* FIELD and STRUCT take a struct's whole name, MEMBER and RECORD a public one's without prefix. */
@@ -17,10 +18,10 @@
 #define DETAIL .is_detail = true
 #define ADDED .is_optional = true
 #define ONLY_WITH(what) .need = NEEDS_##what, OR_NULL, ADDED
-#define HEADING(owner)                                             \
-    {                                                              \
-        .name = "function", .kind = KIND_HEADING, DETAIL,          \
-        .offset = offsetof(struct profalloc_##owner, stack), ADDED \
+#define HEADING(owner)                                                                             \
+    {                                                                                              \
+        .name = "function", .kind = KIND_HEADING, DETAIL, .offset = offsetof(struct owner, stack), \
+        ADDED                                                                                      \
     }
 #define MANY(owner, field, kind, item, ...) \
     MEMBER(owner, field, kind, OF(item), COUNTED_BY(profalloc_##owner, item##_count), __VA_ARGS__)
@@ -36,7 +37,8 @@
 static const struct record amount_record, memory_record, module_record, frame_record, stack_record,
     bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record,
     mapping_site_record, share_record, step_record, cycle_record, holder_record, chunk_count_record,
-    scan_record, process_record, host_record;
+    scan_record, process_record, host_record, event_record, pointer_record, fault_record,
+    guards_record;
 
 static const struct member amount_members[] = {
     MEMBER(amount, bytes, BYTES),        MEMBER(amount, count, COUNT),
@@ -132,7 +134,7 @@ static const struct member part_members[] = {
 };
 
 static const struct member site_members[] = {
-    HEADING(site),
+    HEADING(profalloc_site),
     MEMBER(site, program, TEXT, OR_NULL, ADDED),
     MEMBER(site, stack, POINTER, OF(stack)),
     MANY(site, buckets, LIST, bucket, .splits_owner = true),
@@ -140,7 +142,7 @@ static const struct member site_members[] = {
 };
 
 static const struct member mapping_site_members[] = {
-    HEADING(mapping_site),
+    HEADING(profalloc_mapping_site),
     MEMBER(mapping_site, mapped, SIZE),
     MEMBER(mapping_site, resident, SIZE),
     MEMBER(mapping_site, count, UNSIGNED),
@@ -243,6 +245,50 @@ static const struct member host_members[] = {
     MEMBER(host, are_descendants, FLAG),  MANY(host, processes, LIST, process),
 };
 
+static const struct member event_members[] = {
+    HEADING(block_event),
+    FIELD(block_event, time, TIME),
+    FIELD(block_event, thread_number, PARENT),
+    FIELD(block_event, thread_name, TEXT),
+    FIELD(block_event, parent_number, PARENT),
+    FIELD(block_event, stack, POINTER, OF(stack)),
+    FIELD(block_event, thread_created_at, POINTER, OF(stack), OR_NULL),
+};
+
+static const struct member pointer_members[] = {
+    FIELD(dangling_pointer, kind, TEXT),       FIELD(dangling_pointer, name, TEXT, OR_NULL),
+    FIELD(dangling_pointer, offset, UNSIGNED), FIELD(dangling_pointer, address, ADDRESS),
+    FIELD(dangling_pointer, size, SIZE),       FIELD(dangling_pointer, root, TEXT, OR_NULL),
+};
+
+#define EVENT(its_name, place)                                                                     \
+    {                                                                                              \
+        .name = (its_name), .kind = KIND_POINTER, .offset = offsetof(struct fault, events[place]), \
+        OF(event), OR_NULL                                                                         \
+    }
+
+static const struct member fault_members[] = {
+    FIELD(fault, kind, TEXT),
+    FIELD(fault, access, TEXT),
+    FIELD(fault, process_id, ID),
+    FIELD(fault, count, UNSIGNED),
+    FIELD(fault, address, ADDRESS),
+    FIELD(fault, block, ADDRESS),
+    FIELD(fault, block_size, SIZE),
+    EVENT("accessed", ACCESSED),
+    EVENT("freed", FREED),
+    EVENT("allocated", ALLOCATED),
+    FIELD(fault, was_scanned, BOOL),
+    FIELD(fault, pointers_found, UNSIGNED),
+    FIELD(fault, pointers, LIST, OF(pointer), COUNTED_BY(fault, pointer_count)),
+};
+
+static const struct member guards_members[] = {
+    MEMBER(guards, mode, TEXT),           MEMBER(guards, limit, UNSIGNED),
+    MEMBER(guards, guarded, UNSIGNED),    MEMBER(guards, unguarded, UNSIGNED),
+    MEMBER(guards, unrecorded, UNSIGNED), MANY(guards, faults, LIST, fault),
+};
+
 static const struct member snapshot_members[] = {
     MEMBER(snapshot, process_id, ID),
     MEMBER(snapshot, command, TEXT),
@@ -259,6 +305,7 @@ static const struct member snapshot_members[] = {
     MEMBER(snapshot, lost_stacks, UNSIGNED),
     MEMBER(snapshot, folded_samples, UNSIGNED, ADDED),
     MEMBER(snapshot, peak_process_id, ID),
+    MEMBER(snapshot, guards, POINTER, OF(guards), OR_NULL, ADDED),
     MEMBER(snapshot, total, POINTER, OF(pfa_usage)),
     MEMBER(snapshot, host, POINTER, OF(host), OR_NULL, ADDED),
     MEMBER(snapshot, memory_at_mark, POINTER, OF(memory), OR_NULL, ADDED),
@@ -286,6 +333,10 @@ static const struct record moment_record = RECORD(moment, moment_members);
 static const struct record peak_record = RECORD(moment, peak_members);
 static const struct record scan_record = RECORD(scan, scan_members);
 static const struct record host_record = RECORD(host, host_members);
+static const struct record guards_record = RECORD(guards, guards_members);
+static const struct record fault_record = STRUCT(fault, "fault", fault_members);
+static const struct record event_record = STRUCT(block_event, "event", event_members);
+static const struct record pointer_record = STRUCT(dangling_pointer, "pointer", pointer_members);
 static const struct record process_record = RECORD(process, process_members);
 static const struct record chunk_count_record = STRUCT(chunk_count, "total", chunk_count_members);
 static const struct record holder_record = STRUCT(holder, "holder", holder_members);

@@ -211,6 +211,8 @@ void merge_snapshot(struct merge *merge, const struct profalloc_snapshot *snapsh
     join_sites(&joining, site_keys);
     if (side == LATER || !merge->ignores_earlier_rows)
         join_mapping_sites(&joining);
+    if (side == LATER && catalog->places && snapshot->guards)
+        join_guards(merge, snapshot->guards);
 }
 
 /* Defines an order of records, by a condition on `a` and `b`. */
@@ -320,5 +322,7 @@ struct profalloc_snapshot *finish_merge(struct merge *merge,
     publish_catalog(&merge->catalog, result);
     if (!merge->catalog.places)
         move_references(merge, result);
+    else
+        result->guards = merge->guards.mode ? &merge->guards : NULL;
     return checked(arena->has_failed ? NULL : result);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profile/command/growth/catalog.h"
+#include "profile/inspect/snapshot/faults.h"
 
 enum side { EARLIER, LATER, SIDES };
 
@@ -35,7 +36,8 @@ struct merge {
     bool is_one_process;       /* so a thread that has gone was folded, if any was */
     bool ignores_earlier_rows; /* those that the later snapshot lacks */
 
-    struct merged_table sites, types, threads, parts, mapping_sites;
+    struct merged_table sites, types, threads, parts, mapping_sites, faults;
+    struct profalloc_guards guards; /* its mode is NULL until a snapshot has some */
     struct map buckets_by_key;
     struct merged_row total;
     struct merged_row **sites_of_later; /* by their indexes in the last later snapshot */
@@ -44,6 +46,9 @@ struct merge {
 /* Sites with equal keys are the same. Without `site_keys`, those with the same code are. */
 void merge_snapshot(struct merge *merge, const struct profalloc_snapshot *snapshot, enum side side,
                     const size_t *site_keys);
+
+/* A step of that, where code is moved. Otherwise the one later snapshot keeps its own. */
+void join_guards(struct merge *merge, const struct profalloc_guards *guards);
 
 /* The rows that a part is summed in, itself and the total too. */
 enum { ROWS_OF_PART = 5 };

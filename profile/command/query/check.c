@@ -6,6 +6,7 @@
 #include "profile/command/scan/scanned_source.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/escaping.h"
+#include "profile/report/text/fault_text.h"
 #include "profile/report/text/ranking.h"
 #include "profile/runtime/options/values.h"
 
@@ -14,6 +15,7 @@
 static const char help[] =
     "Usage: profalloc check PID...|NAME|CORE|FILE.json [--in FUNCTION] LIMIT...\n"
     "Check a process, a core or a saved profile against one or more limits.\n"
+    "A fault that the guards found always fails the check, and needs no limit.\n"
     "\n"
     "      --max-live SIZE     the most that may be live, such as 0, 512k or 1.5GiB\n"
     "      --max-peak SIZE     the most that may be live at the heap's peak\n"
@@ -108,6 +110,15 @@ static void write_sites(struct report *report, const bool *is_chosen, enum measu
     pfa_write_chosen_sites(report, words[measure].heading, offset, is_chosen);
 }
 
+/* A fault fails the check whatever its limits, and wherever it is. */
+static enum verdict judge_faults(struct writer *out, const struct profalloc_guards *guards)
+{
+    pfa_write_guard_status(out, guards);
+    for (size_t i = 0; i < guards->fault_count; i++)
+        pfa_write_fault_summary(out, guards->faults[i]);
+    return guards->fault_count != 0 || guards->unrecorded != 0 ? OVER : WITHIN;
+}
+
 /* Returns NULL for the whole heap. */
 static const bool *sites_in(const struct profalloc_snapshot *snapshot, const char *function,
                             struct arena *arena)
@@ -132,13 +143,15 @@ int check_action(int count, char **arguments)
     struct arena arena = { 0 };
     const char *source = read_source_and_flags(count, arguments, &syntax, &budget);
     bool needs_scan = budget.given[MEASURE_UNREACHABLE];
-    if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK] && !needs_scan)
-        GIVE_UP("no budget to check: give --max-live, --max-peak or --max-unreachable");
     if (has_ignore_rules() && !needs_scan)
         GIVE_UP("--ignore and --suppressions set only leaks aside: give --max-unreachable too");
     const struct profalloc_snapshot *snapshot =
         needs_scan ? take_scanned_source(source, &arena, &(struct scan_wishes){ 0 })
                    : take_source(source, &arena);
+    if (!budget.given[MEASURE_LIVE] && !budget.given[MEASURE_PEAK] && !needs_scan &&
+        !snapshot->guards)
+        GIVE_UP("no budget to check: give --max-live, --max-peak or --max-unreachable; or, for "
+                "faults, profile with --guard");
     if (snapshot->other_malloc)
         GIVE_UP("cannot see the heap, so cannot tell: malloc comes from ", snapshot->other_malloc,
                 "; link the program without that allocator, or preload profalloc before it");
@@ -151,7 +164,7 @@ int check_action(int count, char **arguments)
     snapshot = report.snapshot;
     const bool *is_chosen = sites_in(snapshot, budget.function, &arena);
     report.most_rows = SHOWN_SITES;
-    enum verdict worst = WITHIN;
+    enum verdict worst = snapshot->guards ? judge_faults(&out, snapshot->guards) : WITHIN;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         if (!budget.given[measure])
             continue;

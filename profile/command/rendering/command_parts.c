@@ -16,4 +16,5 @@ static void write_scan_sections(struct report *report)
 }
 
 const struct command_parts pfa_command_parts = { write_host_lines, write_scan_sections,
-                                                 write_scan_findings, command_scripts };
+                                                 write_scan_findings, write_dangling_pointers,
+                                                 command_scripts };

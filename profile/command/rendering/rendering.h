@@ -5,3 +5,4 @@
 
 section_function write_host_lines;
 void write_scan_findings(struct findings *findings);
+void write_dangling_pointers(struct writer *out, const struct fault *fault);

@@ -2,6 +2,8 @@
  * an endless report. */
 #include "profile/command/saved/consistency.h"
 
+#include "profile/inspect/snapshot/faults.h"
+
 #include <string.h>
 
 /* Formats write a name out at each use, where the file has only an index. */
@@ -72,6 +74,12 @@ static void check_stack(struct audit *audit, const struct profalloc_stack *stack
         audit->flaw = "a stack's \"origin\" is not one of its frames";
 }
 
+static void check_fault_stack(const struct profalloc_stack *stack, void *audit)
+{
+    complete_stack(stack);
+    check_stack(audit, stack);
+}
+
 /* Each share is shown under its site's name. */
 static void check_holders(struct audit *audit, const struct holder *const *holders, size_t count)
 {
@@ -103,6 +111,7 @@ const char *find_inconsistency(const struct saved_profile *profile, size_t sourc
     }
     for (size_t i = 0; i < snapshot->mapping_site_count; i++)
         check_stack(&audit, snapshot->mapping_sites[i]->stack);
+    visit_fault_stacks(snapshot->guards, check_fault_stack, &audit);
     check_holders(&audit, profile->holders, profile->holder_count);
     double date = snapshot->start_time + snapshot->time;
     if (audit.allowance < 0)

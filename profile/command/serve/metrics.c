@@ -2,6 +2,7 @@
  * query's sum() counts nothing twice. */
 #include "profile/command/serve/metrics.h"
 
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/report/frame_names.h"
 #include "profile/report/utf8.h"
 #include "profile/runtime/options/outputs.h"
@@ -17,6 +18,7 @@ enum {
 
 struct figures {
     double live_bytes, live_objects, peak_bytes, allocated_bytes, allocated_objects, lost_samples;
+    double faults, guarded_objects;
     double live, rounding, slab_free, cached, metadata, outside;
 };
 
@@ -33,6 +35,8 @@ static const struct metric {
     { "allocated_bytes_total", "counter", "Bytes requested", AT(allocated_bytes), NULL },
     { "allocated_objects_total", "counter", "Allocations made", AT(allocated_objects), NULL },
     { "lost_samples", "gauge", "Samples lost for want of memory", AT(lost_samples), NULL },
+    { "faults", "gauge", "Heap errors that the guards have caught", AT(faults), NULL },
+    { "guarded_objects", "gauge", "Allocations that have had a guard", AT(guarded_objects), NULL },
     { "resident_bytes", "gauge", "Resident memory by what it holds", AT(live), "live" },
     { .offset = AT(rounding), .kind = "rounding" },
     { .offset = AT(slab_free), .kind = "slab_free" },
@@ -41,11 +45,20 @@ static const struct metric {
     { .offset = AT(outside), .kind = "outside" },
 };
 
+static double count_occurrences(const struct profalloc_guards *guards)
+{
+    double count = guards ? (double)guards->unrecorded : 0;
+    for (size_t i = 0; i < count_faults(guards); i++)
+        count += (double)guards->faults[i]->count;
+    return count;
+}
+
 static double figure_of(const struct metric *metric, const struct reading *reading,
                         const struct counters *counters)
 {
     const struct profalloc_usage *total = reading->snapshot->total;
     const struct profalloc_memory *memory = reading->snapshot->memory;
+    const struct profalloc_guards *guards = reading->snapshot->guards;
     const struct figures figures = {
         .live_bytes = total->live.bytes,
         .live_objects = total->live.count,
@@ -53,6 +66,8 @@ static double figure_of(const struct metric *metric, const struct reading *readi
         .allocated_bytes = counted_for(counters, reading)[BYTES],
         .allocated_objects = counted_for(counters, reading)[OBJECTS],
         .lost_samples = (double)reading->snapshot->lost_samples,
+        .faults = count_occurrences(guards),
+        .guarded_objects = guards ? (double)guards->guarded : 0,
         .live = (double)memory->live,
         .rounding = (double)memory->rounding,
         .slab_free = (double)memory->slab_free,

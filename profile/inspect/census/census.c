@@ -202,6 +202,7 @@ static bool read_records(struct census *census)
 bool pfa_census_take(struct census *census)
 {
     struct target *target = census->target;
+    pfa_census_read_faults(census);
     bool is_read = TARGET_COPY(target, target->root.time_origin, &census->origin) &&
                    census->origin <= INT64_MAX && read_records(census);
     census->arena.has_failed |= census->sums_arena.has_failed || census->live_sums_arena.has_failed;
@@ -212,6 +213,8 @@ bool pfa_census_take(struct census *census)
         return false;
     for (size_t i = 0; i < census->history.accounts.count; i++)
         read_tag_name(census, account_key(census->history.accounts.items[i]).tag);
+    for (size_t i = 0; i < census->faults.count; i++)
+        note_time(census, ((const struct fault_record *)census->faults.items[i])->accessed.time);
     ask_threads(census);
     read_command(census);
     census->start_date = find_start_date(census);

@@ -4,6 +4,7 @@
 
 #include "alloc/base/bitmap.h"
 #include "profile/inspect/target/layout.h"
+#include "profile/record/fault_record.h"
 #include "profile/record/peak.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
@@ -17,8 +18,8 @@ enum { CENSUS_SLAB_WORDS = MOST_DESCRIBED_CHUNKS / WORD_BITS };
 struct census_slab {
     uint64_t start, chunk_size;
     size_t capacity, live_count;
-    size_t bytes; /* from `start`, with what is left over after the last chunk */
-    bool is_huge;
+    size_t bytes;             /* from `start`, with what is left over after the last chunk */
+    bool is_huge, is_guarded; /* either way it is one chunk, and in no segment */
     uint64_t first_birth, mean_birth;    /* of a large chunk that realloc has grown; otherwise 0 */
     uint64_t live[CENSUS_SLAB_WORDS];    /* not the free chunks that threads hold in their tlabs */
     uint64_t sampled[CENSUS_SLAB_WORDS]; /* those of the live ones that are samples */
@@ -103,6 +104,9 @@ struct census {
     struct sampling_history sampling;
     struct peak_reading peak;
     struct timeline timeline;
+    struct guard_status guards; /* all 0 if they are off */
+    struct list faults;         /* of fault_record */
+    uint64_t unrecorded_faults; /* with those whose records are damaged */
 
     struct map live_sums;                     /* by sample_key; only while the census is taken */
     struct arena sums_arena, live_sums_arena; /* for the sums, and for that map */
@@ -138,7 +142,12 @@ static inline uint64_t sample_key(uint64_t account, uint32_t stack_id)
 }
 
 /* Nanoseconds from the origin, within what every format can hold: 73 years. */
+static inline uint64_t elapsed_since(uint64_t origin, uint64_t time)
+{
+    return LESSER(GREATER(time, origin) - origin, (uint64_t)1 << 61);
+}
+
 static inline uint64_t census_elapsed(const struct census *census, uint64_t time)
 {
-    return LESSER(GREATER(time, census->origin) - census->origin, (uint64_t)1 << 61);
+    return elapsed_since(census->origin, time);
 }

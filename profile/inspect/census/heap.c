@@ -255,6 +255,9 @@ static void read_slab(struct record_copy copy, void *context)
     leave_out_held(&walk->held, slab);
     list_samples(walk, slab);
     slab->live_count = bitmap_count(slab->live, 0, slab->capacity);
+    slab->is_guarded =
+        slab->is_huge && slab->start - census->guards.pool_start < census->guards.pool_size;
+    slab->is_huge &= !slab->is_guarded;
     if (slab->is_huge)
         pfa_census_add_own_range(census, align_down(slab->start, lead), slab->bytes + lead);
     if (slab->live_count == 0)

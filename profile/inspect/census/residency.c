@@ -41,6 +41,17 @@ static size_t resident_within(const struct residency *residency, const struct ce
                                         : resident_at(residency, slab->start + from, to - from);
 }
 
+/* A guarded chunk has its pages to itself, and the rest of them is the cost of the guard. */
+static void add_guard_padding(struct residency *residency, const struct census_slab *slab,
+                              size_t live)
+{
+    uint64_t start = align_down(slab->start, pfa_os_page_size());
+    uint64_t end = align_up(slab->start + slab->bytes, pfa_os_page_size());
+    size_t resident =
+        live == slab->bytes ? end - start : resident_at(residency, start, end - start);
+    residency->in_metadata += GREATER(resident, live) - live;
+}
+
 struct slab_residency pfa_residency_add_slab(struct residency *residency,
                                              const struct census_slab *slab)
 {
@@ -57,7 +68,9 @@ struct slab_residency pfa_residency_add_slab(struct residency *residency,
     size_t unused = GREATER(resident, live) - live;
     residency->in_live_chunks += live;
     residency->in_free_chunks += unused;
-    residency->in_huge_chunks += slab->is_huge ? live : 0;
+    residency->in_huge_chunks += slab->is_huge || slab->is_guarded ? live : 0;
+    if (slab->is_guarded && live != 0)
+        add_guard_padding(residency, slab, live);
     residency->untouched += slab->live_count * slab->chunk_size - live;
     bool is_pinned =
         slab->live_count * SURVIVOR_RATIO <= slab->capacity && unused >= slab->bytes / 2;
@@ -197,6 +210,8 @@ bool pfa_residency_finish(struct residency *residency)
     if (!add_segments(residency))
         return false;
     add_metadata(residency);
+    if (census->guards.pool_size != 0)
+        pfa_census_add_own_range(census, census->guards.pool_start, census->guards.pool_size);
     uint64_t table = (uintptr_t)census->target->root.own_table;
     if (table != 0 && table < ADDRESS_LIMIT)
         pfa_census_add_own_range(census, table, described(census->target, FACT_BYTES_OF_OWN_TABLE));

@@ -39,6 +39,9 @@ bool pfa_census_read_threads(struct census *census);
 bool pfa_census_show_kept_pointers(struct census *census);
 bool pfa_census_read_stacks(struct census *census, struct map *wanted);
 
+/* Before the heap and the stacks. What cannot be read counts as damaged. */
+void pfa_census_read_faults(struct census *census);
+
 void pfa_census_free_history(struct census_history *history);
 void pfa_census_add_own_range(struct census *census, uint64_t start, uint64_t size);
 

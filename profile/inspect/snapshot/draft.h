@@ -91,6 +91,7 @@ struct draft {
 void pfa_draft_read_mappings(struct draft *draft);
 /* Makes the sites and the threads, without figures. */
 void pfa_draft_list_owners(struct draft *draft);
+void pfa_draft_add_faults(struct draft *draft);
 /* Adds the mapping sites, and splits the memory outside the heap. */
 void pfa_draft_add_outside(struct draft *draft);
 /* Fills the stack slots, and adds the frames and the modules. This and the parts each take much

@@ -117,9 +117,9 @@ static void release_estimates(struct draft *draft)
 static int make(struct draft *draft)
 {
     static void (*const steps[])(struct draft *) = {
-        describe_process,      pfa_draft_list_owners, want_stacks_of_rows, pfa_draft_add_outside,
-        pfa_draft_name_stacks, pfa_draft_gather,      pfa_draft_estimate,  release_estimates,
-        pfa_draft_add_moments, pfa_draft_publish,
+        describe_process,      pfa_draft_list_owners, want_stacks_of_rows, pfa_draft_add_faults,
+        pfa_draft_add_outside, pfa_draft_name_stacks, pfa_draft_gather,    pfa_draft_estimate,
+        release_estimates,     pfa_draft_add_moments, pfa_draft_publish,
     };
     const struct snapshot_wishes *wishes = &draft->wishes;
     if (wishes->stack)

@@ -41,6 +41,7 @@ EMBED(pfa_html_after_data,
       FILE_TEXT("scripts/flame/graph.js")
       FILE_TEXT("scripts/controls.js")
       FILE_TEXT("scripts/sections/summary.js")
+      FILE_TEXT("scripts/sections/faults.js")
       FILE_TEXT("scripts/sections/timeline.js")
       FILE_TEXT("scripts/sections/moment.js")
       FILE_TEXT("scripts/sections/sites.js")

@@ -7,7 +7,7 @@
 
 typedef void section_function(struct report *report);
 
-section_function pfa_write_summary, pfa_write_findings;
+section_function pfa_write_summary, pfa_write_faults, pfa_write_findings;
 section_function pfa_write_leaks_section, pfa_write_holders_section;
 section_function pfa_write_lines_section, pfa_write_live_section;
 section_function pfa_write_totals_section, pfa_write_histograms_section;

@@ -73,6 +73,7 @@ void pfa_write_summary(struct report *report)
     pfa_write_cut_name(out, without_folders(snapshot->command), COMMAND_WIDTH);
     SAY(out, " (process ", WHOLE((double)snapshot->process_id), ") after ",
         DURATION(snapshot->time), "\n\n");
+    pfa_write_faults(report);
     if (snapshot->host)
         pfa_command_parts.write_host_lines(report);
     pfa_write_findings(report);

@@ -73,6 +73,8 @@ function startPage() {
     byId('snapshot').remove();
     const snapshot = readSnapshot(data, additions);
     showSummary(snapshot);
+    if (snapshot.guards)
+        showFaults(snapshot.guards);
     if (snapshot.host)
         showProcesses(snapshot);
     byId('sizes').append(histogramTable(snapshot.buckets));

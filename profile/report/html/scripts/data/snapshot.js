@@ -233,6 +233,7 @@ function readSnapshot(data, additions) {
                 stack: readStack(row.stack, frames),
             })),
         scan: data.scan ? readScan(data.scan, data.holders, sites) : null,
+        guards: data.guards ? readGuards(data.guards, frames) : null,
         host: data.host ? readHost(data.host) : null,
     };
 }
