@@ -162,7 +162,7 @@ present_state(const char *source, const struct wishes *wishes, struct arena *are
 int report_action(int count, char **arguments)
 {
     static const struct syntax syntax = { help, "-:ho:", flags, take_flag };
-    struct wishes wishes = { 0 };
+    struct wishes wishes = { .naming.may_fetch = true };
     struct arena arena = { 0 };
     const char *source = read_source_and_flags(count, arguments, &syntax, &wishes);
     if (wishes.scans && source_kind_of(source) == SOURCE_PROCESS && strchr(source, ' '))

@@ -4,6 +4,7 @@
 #include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
+#include "profile/report/text/stack.h"
 
 enum { MOST_ROWS = 5, PURPOSE_WIDTH = 30 };
 
@@ -113,6 +114,7 @@ void pfa_write_short_report(struct writer *out, const struct profalloc_snapshot 
     report.is_brief = true;
     pfa_write_summary(&report);
     pfa_write_unnamed_modules(&report);
+    pfa_write_name_hints(out, snapshot, report.leading_stack);
     bool is_gone = source.kind == REPORT_OF_PROCESS && snapshot->host && snapshot->host->has_ended;
     if (!snapshot->other_malloc && !is_gone)
         write_next_steps(&report, source);
