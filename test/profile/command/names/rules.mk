@@ -22,3 +22,9 @@ test-rust: $(LIBRARY) $(COMMAND)
 	test/profile/command/names/rust.sh $(BUILD)
 
 $(BUILD)/test/profile/command/names/ignore_test: $(SNAPSHOT_OBJECTS) | $(COMMAND) $(LIBRARY)
+
+CI_PACKAGES += debuginfod python3
+CI_TARGETS += test-debuginfod
+.PHONY: test-debuginfod
+test-debuginfod: $(COMMAND) $(STORE).stripped $(STORE)_fixed.stripped
+	test/profile/command/names/debuginfod.sh $(BUILD)

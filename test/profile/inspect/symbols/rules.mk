@@ -27,3 +27,20 @@ $(FUZZ_SEEDS_function_names): test/profile/inspect/symbols/rust/rust_test.c
 	@mkdir -p $@
 	sed 's/" HASH/17h0123456789abcdefE"/' $< | grep -oE '"_[RZ][^"]+' | cut -c2- | tr '\n' '\0' | \
 	    split -t '\0' -l 1 - $@/
+
+# Debian's Python is older than perf maps.
+PYTHON_WITH_NUMPY := $(abspath $(BUILD))/python/bin/python3.12
+$(PYTHON_WITH_NUMPY):
+	@mkdir -p $(BUILD)
+	flock $(BUILD) micromamba create --quiet --yes --prefix $(@D:/bin=) --override-channels \
+	    -c conda-forge python=3.12 numpy nomkl
+
+CI_PACKAGES += nodejs default-jdk-headless golang-go
+CI_TARGETS += test-runtimes
+.PHONY: test-runtimes
+test-runtimes: $(LIBRARY) $(COMMAND) | $(PYTHON_WITH_NUMPY)
+	test/profile/inspect/symbols/runtimes/runtimes.sh $(BUILD) $(PYTHON_WITH_NUMPY)
+$(SYMBOLS)/programs/small_jit: $(BUILD)/test/profile/record/unwind/odd_frames.o
+$(BUILD)/test/profile/report/text/name_hints_test: $(BUILD)/test/profile/report/text/fixture.o \
+    $(SNAPSHOT_OBJECTS)
+$(SYMBOLS)/perf_map_test: | $(COMMAND) $(LIBRARY)

@@ -1,5 +1,4 @@
 /* Captures are right on unusual stacks, and short but safe on broken ones. */
-#include "alloc/base/os.h"
 #include "test/profile/record/unwind/chain.h"
 #include "test/profile/record/unwind/odd_frames.h"
 #include "test/profile/record/unwind/oracle.h"
@@ -187,16 +186,63 @@ static void memory_that_a_shortcut_once_read_may_be_gone(void **state)
     assert_cut_within(1);
 }
 
-static void generated_code_is_the_last_frame(void **state)
+static void generated_code_without_a_frame_pointer_is_the_last_frame(void **state)
 {
     size_t size = (uintptr_t)without_tables_end - (uintptr_t)without_tables;
-    char *code = pfa_os_map(size, 0);
-    memcpy(code, (void *)without_tables, size);
-    assert_int_equal(mprotect(code, size, PROT_READ | PROT_EXEC), 0);
-    __builtin___clear_cache(code, code + size);
-    ((odd_frame *)code)(capture, 1);
+    odd_frame *code = generate(without_tables, without_tables_end);
+    code(capture, 1);
     assert_int_equal(frame_module_id(frame_of(captured, 0)), 0);
     assert_in_range(frame_offset(frame_of(captured, 0)), (uintptr_t)code, (uintptr_t)code + size);
+    assert_cut_within(1);
+}
+
+static odd_frame *bridge;
+static unsigned bridges_left;
+static bool is_irregular;
+
+/* Its frames alternate with the bridge's. The innermost may need the full walk. */
+__attribute__((noinline)) static void cross_bridges(void)
+{
+    if (bridges_left-- != 0)
+        bridge(cross_bridges, 0);
+    else if (is_irregular)
+        with_frame_in_another_register(capture, 0);
+    else
+        with_frame_pointer(capture, 0);
+    __asm__ volatile("");
+}
+
+static void stacks_pass_through_code_without_tables(void **state)
+{
+    odd_frame *const bridges[] = { with_frame_pointer,
+                                   generate(with_frame_pointer, with_frame_pointer_end),
+                                   generate(trampoline, trampoline_end) };
+    for (size_t i = 0; i < 2 * COUNT_OF(bridges); i++) {
+        bridge = bridges[i / 2];
+        is_irregular = i % 2;
+        bridges_left = 0;
+        cross_bridges();
+        unsigned depth = captured->depth;
+        bridges_left = CHAIN_LENGTH;
+        cross_bridges();
+        assert_non_null(captured);
+        assert_int_equal(captured->depth, depth + 2 * CHAIN_LENGTH);
+        for (unsigned frame = 2; frame <= 2 * CHAIN_LENGTH; frame += 2)
+            assert_in_range(address_of_frame(frame_of(captured, frame)) - (uintptr_t)bridge, 1, 32);
+        assert_int_equal(captured->shortcut_count, !is_irregular);
+        assert_whole();
+    }
+}
+
+static void a_frame_pointer_into_other_memory_is_not_believed(void **state)
+{
+    static uintptr_t elsewhere[2];
+    elsewhere[1] = (uintptr_t)__builtin_return_address(0);
+    without_tables(capture, (uintptr_t)elsewhere);
+    assert_cut_within(1);
+
+    volatile uintptr_t returning_to_data[2] = { 0, (uintptr_t)elsewhere };
+    without_tables(capture, (uintptr_t)returning_to_data);
     assert_cut_within(1);
 }
 
@@ -258,7 +304,9 @@ int main(void)
         cmocka_unit_test(junk_frame_pointers_cut_the_stack_and_keep_errno),
         cmocka_unit_test(a_frame_that_is_its_own_caller_ends_the_walk),
         cmocka_unit_test(memory_that_a_shortcut_once_read_may_be_gone),
-        cmocka_unit_test(generated_code_is_the_last_frame),
+        cmocka_unit_test(generated_code_without_a_frame_pointer_is_the_last_frame),
+        cmocka_unit_test(stacks_pass_through_code_without_tables),
+        cmocka_unit_test(a_frame_pointer_into_other_memory_is_not_believed),
         cmocka_unit_test(malloc_within_libgcc_is_unwound_while_frames_are_registered),
         cmocka_unit_test(the_smallest_thread_can_capture_and_is_not_cancelled),
         cmocka_unit_test(a_capture_needs_little_stack),
