@@ -167,23 +167,6 @@ static bool has_unnamed_frame(struct places places)
     return false;
 }
 
-/* Gives the run the files themselves, or copies for the caller to close. A tool opens them anew,
- * and so needs the right to. addr2line looks for the common file only from the folder of the path
- * that it was given, so the copy's link is changed to lead there. */
-static void hand_over(struct tool_run *run, const struct elf_file *file, bool wants_common)
-{
-    uid_t user = geteuid();
-    bool may_open = !pfa_tools_lose_privileges || file->status.st_mode & S_IROTH ||
-                    (user != 0 && user == file->status.st_uid);
-    run->file = wants_common || !may_open ? pfa_copy_for_tool(file->descriptor) : -1;
-    if (run->file < 0)
-        run->file = file->descriptor;
-    else if (wants_common &&
-             pwrite(run->file, PROCESS_COMPANION_NAME, sizeof PROCESS_COMPANION_NAME,
-                    (off_t)file->common_link->sh_offset) > 0)
-        run->companion = pfa_copy_for_tool(file->common->descriptor);
-}
-
 static bool ask_tool(struct arena *scratch, const char **path, const struct elf_file *file,
                      struct places places, struct names *names)
 {
@@ -201,14 +184,11 @@ static bool ask_tool(struct arena *scratch, const char **path, const struct elf_
      * gives the name of the function around it. */
     struct questions questions = { places, .repeats = is_llvm ? 1 : 2 };
     struct tool_run run = { arguments, .write_input = write_questions, .context = &questions };
-    hand_over(&run, file, file->common && !is_llvm);
+    pfa_hand_over(&run, file, file->common && !is_llvm);
     char *answers;
     if (pfa_run_tool(scratch, &run, &answers) == PROCESS_TIMED_OUT)
         *path = NULL;
-    if (run.file != file->descriptor)
-        close(run.file);
-    if (run.companion > 0)
-        close(run.companion);
+    pfa_take_back(&run, file);
     return answers && parse_answers(scratch, answers, questions, names);
 }
 

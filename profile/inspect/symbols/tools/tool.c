@@ -120,6 +120,28 @@ int pfa_copy_for_tool(int descriptor)
     return sent > 0 ? copy : -1;
 }
 
+void pfa_hand_over(struct tool_run *run, const struct elf_file *file, bool wants_common)
+{
+    uid_t user = geteuid();
+    bool may_open = !pfa_tools_lose_privileges || file->status.st_mode & S_IROTH ||
+                    (user != 0 && user == file->status.st_uid);
+    run->file = wants_common || !may_open ? pfa_copy_for_tool(file->descriptor) : -1;
+    if (run->file < 0)
+        run->file = file->descriptor;
+    else if (wants_common &&
+             pwrite(run->file, PROCESS_COMPANION_NAME, sizeof PROCESS_COMPANION_NAME,
+                    (off_t)file->common_link->sh_offset) > 0)
+        run->companion = pfa_copy_for_tool(file->common->descriptor);
+}
+
+void pfa_take_back(const struct tool_run *run, const struct elf_file *file)
+{
+    if (run->file != file->descriptor)
+        close(run->file);
+    if (run->companion > 0)
+        close(run->companion);
+}
+
 static bool fill_input(struct arena *arena, int descriptor, const struct tool_run *run)
 {
     char *buffer = ARENA_NEW(arena, char, INPUT_BUFFER_SIZE);

@@ -1,6 +1,7 @@
 /* Finds an external tool, gives it lines of text and collects its answer. */
 #pragma once
 
+#include "profile/inspect/symbols/elf/file.h"
 #include "profile/inspect/symbols/tools/subprocess.h"
 #include "profile/support/arena.h"
 #include "profile/support/writer.h"
@@ -29,6 +30,12 @@ struct tool_run {
     const void *context;
     int companion; /* as in struct process */
 };
+
+/* Gives the run the files themselves, or copies to be taken back. A tool opens them anew,
+ * and so needs the right to. addr2line looks for the common file only from the folder of the path
+ * that it was given, so the copy's link is changed to lead there. */
+void pfa_hand_over(struct tool_run *run, const struct elf_file *file, bool wants_common);
+void pfa_take_back(const struct tool_run *run, const struct elf_file *file);
 
 /* Sets `output` to what the tool wrote, however it ended, or to NULL. */
 enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, char **output);
