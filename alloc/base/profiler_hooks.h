@@ -61,6 +61,13 @@ _Noreturn void pfa_profiler_report_misuse(const char *operation, const void *add
 /* The rest is for alloc/entry/guard. The numbers of the enums are stored in cores. */
 enum guard_mode { GUARD_OFF, GUARD_ON, GUARD_ALL };
 
+/* PROFALLOC_GUARD */
+struct guard_options {
+    enum guard_mode mode;
+    bool aborts, watches_starts;
+    uint32_t limit; /* 0 for the default */
+};
+
 /* Constant once the library has started, but for the counts. */
 struct guard_status {
     uint32_t mode;                  /* enum guard_mode */
@@ -89,3 +96,28 @@ enum fault_access {
     FAULT_FOUND_AT_FREE, /* an earlier write, which changed the block's padding */
     FAULT_FOUND_AT_EXIT, /* the same */
 };
+
+struct guard_event {
+    uint64_t time, thread_number;
+    uint32_t stack_id; /* 0 if there was no such event */
+};
+
+/* The calling thread's stack from `caller` on, which is kept until the event is forgotten. The
+ * second may be called under the guards' lock. */
+struct guard_event pfa_profiler_note_event(const void *caller);
+void pfa_profiler_forget_event(const struct guard_event *event);
+
+struct guard_fault {
+    enum fault_kind kind;
+    enum fault_access access;
+    const void *address, *block;
+    size_t block_size;
+    struct guard_event accessed, freed, allocated;
+};
+
+struct fault_record;
+
+/* Under the guards' lock. Returns NULL unless the fault is a new one, which is then announced once
+ * the lock is released. That may abort. */
+const struct fault_record *pfa_profiler_record_fault(const struct guard_fault *fault);
+void pfa_profiler_announce_fault(const struct fault_record *record);

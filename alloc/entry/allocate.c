@@ -112,8 +112,8 @@ void *pfa_obtain(size_t size, size_t alignment, bool is_zeroed)
 static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroed,
                                     const void *caller)
 {
-    void *chunk = pfa_obtain(size, alignment, is_zeroed);
-    if (chunk)
+    void *chunk = guards_are_on() ? pfa_guard_allocate(size, alignment, caller) : NULL;
+    if (chunk || (chunk = pfa_obtain(size, alignment, is_zeroed)))
         pfa_offer(chunk, size, caller);
     else
         errno = ENOMEM;
@@ -123,6 +123,8 @@ static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroe
 /* The tlab has run out of grants, or of chunks. */
 static SLOW_PATH void *allocate_after_renewal(struct heap *heap, size_t size, const void *caller)
 {
+    if (guards_are_on() && pfa_guard_begins_looking())
+        return allocate_any(size, 1, false, caller);
     struct tlab *tlab = tlab_at(heap, tlab_offset_for(size));
     upkeep_tick(heap);
     void *chunk = obtain_small(heap, tlab).chunk;

@@ -2,7 +2,7 @@
  * `caller` is always the return address of the entry point. Failures set errno to ENOMEM. */
 #pragma once
 
-#include "alloc/heap/heap.h"
+#include "alloc/entry/guard/guards.h"
 
 void *pfa_allocate(size_t size, const void *caller);
 /* `alignment` is a power of two. */
@@ -70,6 +70,8 @@ FAST_PATH size_t usable_size_of(const void *chunk)
     size_t size_class = PEEK(leaf->entries[unit_in_leaf(chunk)].tlab_offset) / TLAB_SIZE - 1U;
     if (LIKELY(size_class < SMALL_CLASSES))
         return pfa_size_classes[size_class].chunk_size;
+    if (is_guarded(chunk))
+        return pfa_guarded_size(chunk);
     const struct slab *slab = LOAD(leaf->slabs[unit_in_leaf(chunk)]);
     return slab ? slab_chunk_size(slab) : 0;
 }

@@ -77,6 +77,8 @@ static SLOW_PATH void free_any(void *chunk)
 void pfa_free(void *chunk)
 {
     const struct leaf *leaf = leaf_of(chunk);
-    if (leaf == likely_leaf(chunk) || !deallocate_by(leaf, chunk))
+    if (is_guarded(chunk))
+        pfa_guard_free(chunk, __builtin_return_address(0));
+    else if (leaf == likely_leaf(chunk) || !deallocate_by(leaf, chunk))
         free_any(chunk);
 }

@@ -39,9 +39,15 @@ struct births {
     uint64_t first, mean; /* 0 if they are not known */
 };
 
+/* A small chunk that is guarded has a slab to itself too, and none once it is freed. */
+static bool has_births(const struct slab *slab)
+{
+    return slab && slab_chunk_size(slab) > LARGEST_SMALL_SIZE;
+}
+
 static struct births births_of(const struct slab *slab)
 {
-    if (!slab_is_large(slab))
+    if (!has_births(slab))
         return (struct births){ 0 };
     if (LOAD(slab->grown.first_birth) != 0)
         return (struct births){ LOAD(slab->grown.first_birth), LOAD(slab->grown.mean_birth) };
@@ -55,7 +61,7 @@ static struct births births_of(const struct slab *slab)
 static void pass_on_births(struct slab *slab, struct births births, size_t old_usable)
 {
     size_t usable = slab_chunk_size(slab);
-    if (!slab_is_large(slab) || births.first == 0)
+    if (!has_births(slab) || births.first == 0)
         return;
     if (usable > old_usable) {
         double age = (double)(GREATER(pfa_os_time(), births.mean) - births.mean);
@@ -71,7 +77,9 @@ static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, cons
 {
     /* A large chunk that grows gets slack, or growth in small steps would take quadratic time. */
     bool wants_slack = size > usable && size > LARGEST_CLASS_SIZE && size < LARGEST_REQUEST;
-    void *moved = wants_slack ? pfa_obtain(SIZE_OF_CLASS(class_of(size)), 1, false) : NULL;
+    void *moved = guards_are_on() ? pfa_guard_allocate(size, 1, caller) : NULL;
+    if (!moved && wants_slack)
+        moved = pfa_obtain(SIZE_OF_CLASS(class_of(size)), 1, false);
     if (!moved && !(moved = pfa_obtain(size, 1, false))) {
         /* Programs count on a shrink never failing. */
         if (size <= usable)
@@ -81,7 +89,10 @@ static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, cons
     }
     copy_block(moved, chunk, LESSER(usable, size));
     pass_on_births(slab_of(moved), births_of(slab_of(chunk)), usable);
-    deallocate(chunk);
+    if (is_guarded(chunk))
+        pfa_guard_free(chunk, caller);
+    else
+        deallocate(chunk);
     pfa_offer(moved, size, caller);
     return moved;
 }
@@ -98,6 +109,8 @@ static SLOW_PATH void *move(void *chunk, size_t usable, size_t size, const void 
 
 static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *caller)
 {
+    if (is_guarded(chunk))
+        return move_slowly(chunk, pfa_guarded_size_to_copy(chunk), size, caller);
     struct slab *slab = slab_of(chunk);
     size_t index = index_or_abort(slab, chunk, "realloc");
     size_t usable = slab_chunk_size(slab);

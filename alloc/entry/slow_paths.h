@@ -52,6 +52,19 @@ static inline size_t padded(size_t size)
     return size + pfa_heap_is_prepared_for_scan;
 }
 
+/* The size of the chunk that serves a request. */
+static inline size_t chunk_size_for(size_t size, size_t alignment)
+{
+    size_t rounded = align_up(GREATER(size, 1), alignment);
+    if (rounded <= LARGEST_SMALL_SIZE && alignment <= UNIT_SIZE)
+        return chunk_size_of(small_class_of(rounded));
+    if (size <= LARGEST_CLASS_SIZE && alignment <= HUGE_PAGE_SIZE)
+        return chunk_size_of(large_class_of(size));
+    size_t grain =
+        size > LARGEST_SEGMENT_CHUNK ? GREATER(UNIT_SIZE, pfa_os_page_size()) : UNIT_SIZE;
+    return align_up(size + LARGE_LEAD, grain) - LARGE_LEAD;
+}
+
 static inline void unmark(struct slab *slab, size_t index)
 {
     struct rack *rack = lock_rack_of(slab);

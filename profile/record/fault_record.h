@@ -34,3 +34,8 @@ struct fault_table {
 };
 
 extern INTERNAL struct fault_table pfa_fault_table;
+
+/* False for want of memory. */
+bool pfa_faults_start(void);
+/* A child has only its own faults, so that a sum over processes counts each once. */
+void pfa_faults_after_fork_in_child(void);

@@ -3,6 +3,7 @@
 #include "profile/runtime/fork.h"
 
 #include "alloc/heap/registry.h"
+#include "profile/record/fault_record.h"
 #include "profile/record/history.h"
 #include "profile/record/peak.h"
 #include "profile/record/root.h"
@@ -73,6 +74,7 @@ static void after_fork_in_child(void)
     unlock_after_fork(reset_streams_lock);
     pfa_os_after_fork_in_child();
     pfa_root_after_fork_in_child();
+    pfa_faults_after_fork_in_child();
     pfa_sampler_after_fork(true);
     pfa_peak_enter_process();
     /* Under its parent's id this thread would be taken for gone, and its heap given away. */

@@ -9,6 +9,7 @@
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/fork.h"
+#include "profile/runtime/guard/fault_handler.h"
 #include "profile/runtime/interposition.h"
 #include "profile/runtime/options/load.h"
 #include "profile/runtime/triggers/triggers.h"
@@ -35,6 +36,7 @@ static void start(int argument_count, char **arguments, char **environment)
     pfa_fork_start();
     pfa_exit_scan_start();
     pfa_triggers_start(environment);
+    pfa_fault_handler_start();
     pfa_report_end(guard);
 }
 

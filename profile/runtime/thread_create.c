@@ -3,6 +3,7 @@
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/record/unwind/capture.h"
+#include "profile/runtime/guard/fault_signal.h"
 #include "profile/runtime/interposition.h"
 #include "profile/runtime/mapping_calls.h"
 #include "profile/runtime/thread_names.h"
@@ -45,12 +46,14 @@ void pfa_thread_create_start(void)
         inner_create ? inner_create : (create_function *)pfa_wrapped_function("pthread_create");
     pfa_thread_names_start(inner_create != NULL);
     pfa_mapping_calls_start(inner_create != NULL);
+    pfa_signal_calls_start(inner_create != NULL);
 }
 
 static void *run_thread(void *context)
 {
     struct thread_start start = *(struct thread_start *)context;
     give_back(context);
+    pfa_fault_signal_unblock();
     pfa_sampler_seed_thread(start.record->ledger.number);
     pfa_thread_begin(start.record);
     return start.routine(start.argument); /* A tail call, so stacks do not show this frame. */

@@ -5,13 +5,6 @@
 
 enum { DEFAULT_STACK_DEPTH = 64 };
 
-/* PROFALLOC_GUARD */
-struct guard_options {
-    enum guard_mode mode;
-    bool aborts, watches_starts;
-    uint32_t limit; /* 0 for the default */
-};
-
 struct options {
     bool has_sample_rate;
     uint64_t sample_rate; /* PROFALLOC_SAMPLE_RATE */

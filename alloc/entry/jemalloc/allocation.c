@@ -111,14 +111,6 @@ size_t nallocx(size_t size, int flags)
     size_t alignment = alignment_in(flags);
     if (size >= LARGEST_REQUEST || alignment >= LARGEST_REQUEST)
         return 0;
-    if (!malloc_is_ours())
-        return size;
-    size_t rounded = align_up(GREATER(size, 1), alignment);
-    if (rounded <= LARGEST_SMALL_SIZE && alignment <= UNIT_SIZE)
-        return chunk_size_of(small_class_of(rounded));
-    if (size <= LARGEST_CLASS_SIZE && alignment <= HUGE_PAGE_SIZE)
-        return chunk_size_of(large_class_of(size));
-    size_t grain =
-        size > LARGEST_SEGMENT_CHUNK ? GREATER(UNIT_SIZE, pfa_os_page_size()) : UNIT_SIZE;
-    return align_up(size + LARGE_LEAD, grain) - LARGE_LEAD;
+    /* A guarded chunk has no more than was asked for. */
+    return !malloc_is_ours() || guards_are_on() ? size : chunk_size_for(size, alignment);
 }

@@ -26,9 +26,14 @@ static bool has_spare(void)
     return is_open_on(spare, &original) && fcntl(spare, F_GETFD) == FD_CLOEXEC;
 }
 
+bool pfa_stderr_note(void)
+{
+    return fstat(STDERR_FILENO, &original) == 0;
+}
+
 void pfa_stderr_keep(void)
 {
-    if (fstat(STDERR_FILENO, &original) != 0)
+    if (!pfa_stderr_note())
         return;
     spare = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, PREFERRED_SPARE);
     if (spare < 0)

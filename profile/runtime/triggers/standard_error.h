@@ -2,6 +2,10 @@
  * its number for a file of its own. It keeps one spare descriptor, which exec closes. */
 #pragma once
 
+#include <stdbool.h>
+
+/* Both learn which file it is, and the second also makes the spare. */
+bool pfa_stderr_note(void);
 void pfa_stderr_keep(void);
 
 /* A daemon that kept the spare would hold its starter's pipe open for ever. */

@@ -1,0 +1,122 @@
+/* The system calls behind the guards. */
+#include "alloc/entry/guard/protection.h"
+
+#include "alloc/base/kernel.h"
+#include "alloc/base/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* MADV_GUARD_INSTALL and MADV_GUARD_REMOVE, which older headers lack. */
+enum { INSTALL_MARKERS = 102, REMOVE_MARKERS = 103 };
+enum { USUAL_MOST_MAPPINGS = 65530 };
+#define POOL_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
+static bool uses_markers;
+/* Markers take page tables, so they are put in as the pool is used: up to here so far. */
+static char *marked_end, *pool_end;
+
+size_t pfa_most_mappings(void)
+{
+    char text[16] = "";
+    long file = SYSTEM_CALL(openat, AT_FDCWD, (long)"/proc/sys/vm/max_map_count", O_CLOEXEC);
+    if (file >= 0) {
+        SYSTEM_CALL(read, file, (long)text, sizeof text - 1);
+        SYSTEM_CALL(close, file);
+    }
+    size_t count = 0;
+    for (const char *digit = text; *digit >= '0' && *digit <= '9'; digit++)
+        count = count * 10 + (size_t)(*digit - '0');
+    return count != 0 ? count : USUAL_MOST_MAPPINGS;
+}
+
+static bool advise(char *start, size_t size, int advice)
+{
+    return SYSTEM_CALL(madvise, (long)start, (long)size, advice) == 0;
+}
+
+static bool allow_access(char *start, size_t size)
+{
+    return SYSTEM_CALL(mprotect, (long)start, (long)size, PROT_READ | PROT_WRITE) == 0;
+}
+
+/* An emulator may accept the advice and do nothing. */
+bool pfa_pages_try_markers(void)
+{
+    size_t size = pfa_os_page_size();
+    char *page = pfa_os_map(size, 0);
+    if (page) {
+        uses_markers = advise(page, size, INSTALL_MARKERS) &&
+                       pfa_os_compare_word((uintptr_t)page, 0) == EFAULT;
+        pfa_os_unmap(page, size);
+    }
+    return uses_markers;
+}
+
+char *pfa_pages_reserve(size_t size, size_t open_bytes)
+{
+    long start = SYSTEM_CALL(mmap, 0, (long)size, PROT_NONE, POOL_FLAGS, -1);
+    if (start < 0)
+        return NULL;
+    if (!allow_access((char *)start, open_bytes)) {
+        pfa_os_unmap((char *)start, size);
+        return NULL;
+    }
+    marked_end = (char *)start + open_bytes;
+    pool_end = (char *)start + size;
+    return (char *)start;
+}
+
+/* The pages are inaccessible before, and throughout. */
+static bool mark(char *start, size_t size)
+{
+    return advise(start, size, INSTALL_MARKERS) && allow_access(start, size);
+}
+
+static bool mark_up_to(const char *end)
+{
+    if (!uses_markers || end <= marked_end)
+        return true;
+    size_t size = LESSER(align_up((size_t)(end - marked_end), HUGE_PAGE_SIZE),
+                         (size_t)(pool_end - marked_end));
+    if (!mark(marked_end, size))
+        return false;
+    marked_end += size;
+    return true;
+}
+
+bool pfa_pages_open(char *start, size_t size)
+{
+    return uses_markers ? mark_up_to(start + size) && advise(start, size, REMOVE_MARKERS)
+                        : allow_access(start, size);
+}
+
+bool pfa_pages_open_with(char *start, size_t size, const char *to, const char *bytes, size_t length)
+{
+    char *copy = mark_up_to(start + size) ? pfa_os_map(size, 0) : NULL;
+    if (!copy)
+        return false;
+    if (length != 0)
+        memcpy(copy + (to - start), bytes, length);
+    if (SYSTEM_CALL(mremap, (long)copy, (long)size, (long)size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                    (long)start) >= 0)
+        return true;
+    pfa_os_unmap(copy, size);
+    return false;
+}
+
+void pfa_pages_unprotect(char *start, size_t size)
+{
+    allow_access(start, size);
+}
+
+/* A fresh mapping also ends the program's locks and advice, and merges with its neighbours. */
+bool pfa_pages_close(char *start, size_t size, bool are_plain)
+{
+    if (uses_markers && are_plain && advise(start, size, INSTALL_MARKERS))
+        return true;
+    return SYSTEM_CALL(mmap, (long)start, (long)size, PROT_NONE, POOL_FLAGS | MAP_FIXED, -1) >= 0 &&
+           (!uses_markers || mark(start, size));
+}

@@ -1,0 +1,185 @@
+/* Three things are rationed under GUARD_ON.
+ *
+ * Looks. The fast path cannot choose, so a thread turns it off for a burst of allocations, as many
+ * as it has earned since its last burst. One that makes under 100,000 a second is always looking.
+ *
+ * Time. The process earns 1 ns of credit for each 75 that pass, and pays what each guard took. A
+ * site gets a guard only while the credit is above the worth of its own recent guards. Say three
+ * busy sites have had 20 each, worth 400 us. They then hold the credit down at 400 us, and take
+ * turns as it rises past that; but a rare site that has had 2 gets every guard that it asks for.
+ *
+ * Room. A live chunk costs up to a page and two mappings, and may live for ever. So a site may hold
+ * only a part of the room that is left, and a small one until it has shown that it frees. */
+#include "alloc/entry/guard/rationing.h"
+
+#include "alloc/entry/guard/guards.h"
+#include "alloc/heap/registry.h"
+
+enum {
+    /* A look takes about 30 ns, so these are 0.3% of the thread's time. */
+    LOOKS_PER_MILLISECOND = 100,
+    LONGEST_BURST = 1024,
+    RENEWALS_PER_CLOCK_READING = 8,
+
+    /* Times are in nanoseconds. The credit is 1.33% of one core's. */
+    TIME_PER_CREDIT = 75,
+    MOST_CREDIT = 4000000,
+    FIRST_CREDIT = 200000,
+    /* A longer wait was for the processor, and is not the guard's doing. */
+    LONGEST_CHARGE = 1000000,
+    PAGE_FAULT_COST = 2000,
+    GUARD_WORTH = 20000,
+    /* A site's count of recent guards halves in each epoch, of 134 ms. */
+    EPOCH_SHIFT = 27,
+    /* A site that allocates for less than a second is part of the program's start. */
+    STARTING_EPOCHS = 8,
+
+    /* With their records, 6 MiB. */
+    SHARED_PAGES = 1280,
+    DEFAULT_LIMIT_OF_ALL = 500000,
+    SITE_BITS = 12,
+};
+
+#define LARGEST_SAMPLED_SIZE MIB
+
+/* The sites that hash to one place share it. Threads may lose each other's changes of the first
+ * three; the others are written under the guards' lock. Counts are of weights. */
+struct site_record {
+    _Atomic uint32_t first_epoch, last_epoch, recent;
+    _Atomic uint32_t live, freed;
+};
+
+static SPARSE_TABLE struct site_record sites[1 << SITE_BITS];
+/* GUARD_ALL guards anything up to its limit. Beyond that, it too shares out some room by site. */
+static size_t unconditional_room, shared_room;
+static _Atomic size_t live_weight;
+/* The time at which the credit was 0, or will be. */
+static struct quiet_word paid_until;
+
+static THREAD_LOCAL struct {
+    uint32_t left, last_earned, renewals;
+} looks;
+
+static bool guards_all(void)
+{
+    return pfa_guard_status.mode == GUARD_ALL;
+}
+
+void pfa_rationing_start(const struct guard_options *options, size_t most_live)
+{
+    shared_room = LESSER(SHARED_PAGES * SMALLEST_PAGE / pfa_os_page_size(), most_live / 8);
+    if (options->mode == GUARD_ALL)
+        unconditional_room =
+            LESSER(options->limit ? options->limit : DEFAULT_LIMIT_OF_ALL, most_live - shared_room);
+    pfa_guard_status.limit = options->mode == GUARD_ALL ? unconditional_room : shared_room;
+    STORE(paid_until.value, pfa_os_coarse_time() - (uint64_t)FIRST_CREDIT * TIME_PER_CREDIT);
+}
+
+/* Returns whether the thread has any. Its fast path is off just while it has. */
+static bool earn_looks(void)
+{
+    uint32_t now = coarse_milliseconds();
+    looks.left = (uint32_t)LESSER((uint64_t)(now - looks.last_earned) * LOOKS_PER_MILLISECOND,
+                                  LONGEST_BURST);
+    looks.last_earned = now;
+    bool is_off = looks.left != 0 || pfa_heap_is_prepared_for_scan;
+    pfa_own.small_size_limit = is_off ? 0 : LARGEST_SMALL_SIZE + 1;
+    return looks.left != 0;
+}
+
+bool pfa_guard_begins_looking(void)
+{
+    if (guards_all() || looks.left != 0) {
+        pfa_own.small_size_limit = 0;
+        return true;
+    }
+    return looks.renewals++ % RENEWALS_PER_CLOCK_READING == 0 && earn_looks();
+}
+
+/* Large chunks count as several, for the time and the addresses that they take. */
+static uint32_t weight_of(size_t size)
+{
+    return guards_all() ? 1 : 1 + (uint32_t)(size / (128 * KIB));
+}
+
+static bool has_room(const struct site_record *site, size_t weight, bool is_starting)
+{
+    size_t taken = LOAD(live_weight) + weight, held = LOAD(site->live);
+    if (taken <= unconditional_room)
+        return true;
+    if (taken > unconditional_room + shared_room)
+        return false;
+    size_t left = unconditional_room + shared_room - taken, quarter = shared_room / 4;
+    if (LOAD(site->freed) > held / 2)
+        return held <= left / 4;
+    if (held == 0 && !is_starting)
+        return left >= quarter;
+    return left >= 3 * quarter && held <= (left - 3 * quarter) / 8;
+}
+
+static uint64_t credit_at(uint64_t now)
+{
+    int64_t earned = (int64_t)(now - LOAD(paid_until.value)) / TIME_PER_CREDIT;
+    return (uint64_t)LESSER(GREATER(earned, 0), MOST_CREDIT);
+}
+
+/* Behind a wrapper such as xmalloc, the size is all that tells sites apart. */
+static struct site_record *site_of(size_t size, const void *caller)
+{
+    uint64_t key = hash_word((uintptr_t)caller) + class_of(GREATER(size, 1));
+    return &sites[hash_word(key) >> (64 - SITE_BITS)];
+}
+
+static bool is_its_turn(struct site_record *site, size_t size)
+{
+    uint64_t now = pfa_os_coarse_time();
+    uint32_t epoch = (uint32_t)(now >> EPOCH_SHIFT), weight = weight_of(size);
+    if (LOAD(site->first_epoch) == 0)
+        STORE(site->first_epoch, epoch);
+    uint32_t recent = LOAD(site->recent) >> LESSER(epoch - LOAD(site->last_epoch), 31);
+    if ((uint64_t)recent * GUARD_WORTH >= credit_at(now) ||
+        !has_room(site, weight, epoch - LOAD(site->first_epoch) < STARTING_EPOCHS))
+        return false;
+    STORE(site->recent, recent + weight);
+    STORE(site->last_epoch, epoch);
+    return true;
+}
+
+struct site_record *pfa_ration_choose(size_t size, const void *caller)
+{
+    if (!pfa_guard_begins_looking())
+        return NULL;
+    struct site_record *site = site_of(size, caller);
+    if (guards_all())
+        return site;
+    if (--looks.left == 0)
+        earn_looks();
+    return size <= LARGEST_SAMPLED_SIZE && is_its_turn(site, size) ? site : NULL;
+}
+
+bool pfa_ration_take(struct site_record *site, size_t size)
+{
+    if (!has_room(site, weight_of(size), false))
+        return false;
+    live_weight += weight_of(size);
+    site->live += weight_of(size);
+    return true;
+}
+
+void pfa_ration_give_back(struct site_record *site, size_t size)
+{
+    live_weight -= weight_of(size);
+    site->live -= weight_of(size);
+    STORE(site->freed, LESSER(LOAD(site->freed) + weight_of(size), (uint32_t)shared_room));
+}
+
+void pfa_ration_charge(uint64_t began, size_t fresh_bytes)
+{
+    uint64_t now = pfa_os_time(), paid = LOAD(paid_until.value), later;
+    uint64_t cost =
+        LESSER(now - began, LONGEST_CHARGE) + fresh_bytes / SMALLEST_PAGE * PAGE_FAULT_COST;
+    uint64_t earliest = now - (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
+    do
+        later = ((int64_t)(paid - earliest) > 0 ? paid : earliest) + cost * TIME_PER_CREDIT;
+    while (!atomic_compare_exchange_weak(&paid_until.value, &paid, later));
+}
