@@ -1,0 +1,8 @@
+#include "mistakes.h"
+
+int main(void)
+{
+    char *text = new_text(48), *stale = unseen(text);
+    free(text);
+    printf("%c\n", stale[1]);
+}
