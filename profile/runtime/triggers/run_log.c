@@ -1,6 +1,7 @@
 /* Appends this process's entries to the command's log. */
 #include "profile/runtime/triggers/run_log.h"
 
+#include "profile/record/fault_record.h"
 #include "profile/record/peak.h"
 #include "profile/report/formats.h"
 #include "profile/runtime/dump/exit_scan.h"
@@ -72,7 +73,8 @@ static bool is_brief_report_wanted(void)
 {
     if (pfa_options.output || pfa_exit_scan_is_done() || access(pfa_options.run_log, W_OK) != 0)
         return false;
-    return getpid() == pfa_options.run_process_id || pfa_peak_bytes() > highest_reported_peak();
+    return getpid() == pfa_options.run_process_id || pfa_peak_bytes() > highest_reported_peak() ||
+           pfa_fault_table.count != 0;
 }
 
 void pfa_run_log_exit(void)

@@ -120,8 +120,7 @@ static void protected_block(void)
     touch_closed_page(block);
     CHECK(host_faults == 1 && mprotect(block, page_size, PROT_NONE) == 0);
     free(block);
-    static char *kept;
-    CHECK(mprotect(kept = valloc(100), page_size, PROT_NONE) == 0);
+    CHECK(mprotect(unseen(valloc(100)), page_size, PROT_NONE) == 0);
 }
 
 static void child_resets_handlers(void)
@@ -257,9 +256,8 @@ static void correct_use(void)
 
 static void many_live(void)
 {
-    static char *records[5000];
-    for (size_t i = 0; i < sizeof records / sizeof *records; i++)
-        records[i] = malloc(200);
+    for (int i = 0; i < 5000; i++)
+        unseen(malloc(200));
     use_after_free(NULL);
 }
 

@@ -3,7 +3,7 @@
 int main(void)
 {
     char *text = unseen(calloc(6, 1));
-    strcpy(text, unseen("intact")); /* NOLINT(clang-analyzer-security.*) */
+    strcpy(text, unseen("intact"));
     puts(text);
     free(text);
 }
