@@ -113,7 +113,8 @@ static struct slab *make_in_span(struct rack *rack, const struct span *span, siz
 }
 
 /* `span` gets the part that may not be zeros. */
-static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, struct span *span)
+static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, bool is_zeroed,
+                              struct span *span)
 {
     if (alignment > HUGE_PAGE_SIZE)
         return allocate_huge(rack, size, alignment);
@@ -125,14 +126,17 @@ static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, 
         return slab;
     }
     struct span_need need = { (usable + LARGE_LEAD) / UNIT_SIZE, GREATER(alignment / UNIT_SIZE, 1),
-                              false };
+                              0 };
     /* A huge one would take a long run for little gain, if few of its units are dirty. */
     bool may_reuse = !is_huge(size) || LOAD(pfa_segments.dirty_units) >= need.units / 2;
     if (may_reuse)
         *span = pfa_slab_cache_reuse_span(rack, need);
     if (!span->start && is_huge(size) && !follows_its_like(size))
         return allocate_huge(rack, size, alignment);
-    if (!span->start && !(*span = pfa_span_take(need)).start)
+    /* calloc is how a program asks for a table that it may never fill. */
+    if (!span->start)
+        *span = is_zeroed ? pfa_span_take(need) : pfa_density_take_span(need, size);
+    if (!span->start)
         return NULL;
     pfa_purge_holes(need.units - (span->dirty_to - span->dirty_from) / UNIT_SIZE);
     return make_in_span(rack, span, usable, alignment);
@@ -141,7 +145,7 @@ static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, 
 void *pfa_large_allocate(struct heap *heap, size_t size, size_t alignment, size_t zeroed_bytes)
 {
     struct span span = { 0 };
-    struct slab *slab = find_slab(heap->rack, size, alignment, &span);
+    struct slab *slab = find_slab(heap->rack, size, alignment, zeroed_bytes != 0, &span);
     if (!slab)
         return NULL;
     size_t usable = slab_chunk_size(slab);

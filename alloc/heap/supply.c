@@ -4,10 +4,6 @@
 #include "alloc/base/sparse.h"
 #include "alloc/heap/slab_cache.h"
 
-/* A rack gets huge pages once it has filled this much, so that small programs do not pay for
- * memory that they never touch. */
-#define HUGE_PAGE_THRESHOLD (1 * MIB)
-
 _Atomic uint64_t pfa_racks_with_surplus[SMALL_CLASSES];
 
 static struct slab *take_surplus(struct rack *from, const struct rack *to, unsigned size_class)
@@ -59,8 +55,8 @@ struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
     lock_release(&rack->lock);
 
     density = pfa_density_look(density, class);
-    struct span_need need = { class->units, alignment,
-                              wants_huge_pages && pfa_density_is_proven(density, class) };
+    bool is_dense = wants_huge_pages && pfa_density_is_proven(density, class);
+    struct span_need need = { class->units, alignment, is_dense ? class->units : 0 };
     struct span span = pfa_slab_cache_reuse_span(rack, need);
     bool is_new = !span.start && !(slab = take_from_other_racks(rack, size_class));
     if (is_new)

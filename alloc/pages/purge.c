@@ -4,10 +4,10 @@
  *
  * 1. The excess goes at once. A heap with 100 MiB in use may keep 4 + 100 / 4 = 29 MiB dirty. If it
  *    frees 40 MiB more than that, the 40 are purged. Should it soon take 10 MiB of clean units,
- * that much of the purge was a mistake, so it learns to keep twice as much more: 49 MiB. It never
- *    keeps more than the idle bound, here 56 + 100 / 5 = 76 MiB less the threads' reserves.
- * 2. The rest ages. A unit is marked young when it is freed. Twice a second a sweep purges the
- * dirty units that are not young, and clears the marks, so an unused unit goes at its second sweep.
+ *    that much of the purge was a mistake, so the allowance grows by twice that, to 49 MiB. It
+ *    never passes the idle bound, here 56 + 100 / 5 = 76 MiB less the threads' reserves.
+ * 2. The rest ages. A freed unit is marked young. Twice a second a sweep purges the dirty units
+ *    that are not young, and clears the marks, so an unused unit goes at its second sweep.
  * 3. Holes make way. A 50 MiB span that fits in none of the dirty holes takes clean units, and RSS
  *    would rise by 50 MiB while the holes sat unused. If that would pass the most that was ever in
  *    use, by more than a 32nd, up to 50 MiB of holes are purged. */

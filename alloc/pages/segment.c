@@ -68,7 +68,7 @@ static bool suits(const struct run *run, struct span_need need)
     const struct segment *segment = run->segment;
     size_t from = pfa_run_place(run, need), to = from + need.units;
     return from - (size_t)(run - segment->runs) <= run->units - need.units &&
-           (need.is_dense || segment->kind == RUN_SMALL_PAGES ||
+           (need.dense_units != 0 || segment->kind == RUN_SMALL_PAGES ||
             bitmap_find(segment->dirty, from, to, false) == to);
 }
 

@@ -19,7 +19,7 @@ enum {
 
 enum run_kind {
     RUN_SMALL_PAGES, /* clean, in a segment for memory that may be touched sparsely */
-    RUN_HUGE_PAGES,  /* clean, in a segment for slabs of which each page is touched */
+    RUN_HUGE_PAGES,  /* clean, in a segment for spans that will be filled */
     RUN_DIRTY,       /* some of it is still resident, so it is the cheapest to use */
     RUN_KINDS,
 };
@@ -48,7 +48,7 @@ struct segment {
 /* What is asked for. */
 struct span_need {
     size_t units, alignment; /* both in units */
-    bool is_dense;           /* every page will be touched, so huge pages waste nothing */
+    size_t dense_units;      /* so many at its start will be filled, and may be on huge pages */
 };
 
 struct segments {
@@ -74,7 +74,7 @@ void pfa_segment_remove(struct segment *segment);
 void pfa_segment_unmap(struct segment *segment);
 size_t pfa_segment_header_size(size_t units);
 
-/* A free run that fits, or NULL. Unless the need is dense, the span that is cut from it
+/* A free run that fits, or NULL. With no dense units, the span that is cut from it
  * takes no clean unit that could become a huge page. */
 struct run *pfa_run_find(enum run_kind kind, struct span_need need);
 

@@ -19,14 +19,12 @@ static void take_units(struct segment *segment, size_t from, size_t to)
     pfa_purge_note_taking(clean);
 }
 
-/* Where the units [from, to) reach into a huge page's worth that is all clean; or NULL. */
-static char *fresh_huge_page(const struct segment *segment, size_t from, size_t to)
+static bool is_fresh_huge_page(const struct segment *segment, size_t unit)
 {
-    size_t low = align_down(to - 1, UNITS_PER_HUGE_PAGE), high = low + UNITS_PER_HUGE_PAGE;
-    bool is_fresh = segment->kind == RUN_HUGE_PAGES && pfa_allows_huge_pages &&
-                    bitmap_find(segment->free, low, high, false) == high &&
-                    bitmap_find(segment->dirty, low, high, true) == high;
-    return is_fresh ? segment->start + GREATER(from, low) * UNIT_SIZE : NULL;
+    size_t low = align_down(unit, UNITS_PER_HUGE_PAGE), high = low + UNITS_PER_HUGE_PAGE;
+    return segment->kind == RUN_HUGE_PAGES && pfa_allows_huge_pages &&
+           bitmap_find(segment->free, low, high, false) == high &&
+           bitmap_find(segment->dirty, low, high, true) == high;
 }
 
 /* The advice lasts only for the fault. While it stands, the kernel fills any hole that purging has
@@ -39,6 +37,11 @@ static void fault_huge_page(char *own_byte)
     pfa_os_use_huge_pages(page, HUGE_PAGE_SIZE, false);
 }
 
+static size_t next_huge_page(size_t unit)
+{
+    return align_up(unit + 1, UNITS_PER_HUGE_PAGE);
+}
+
 /* Releases the lock. */
 static struct span cut(const struct run *run, struct span_need need)
 {
@@ -46,11 +49,18 @@ static struct span cut(const struct run *run, struct span_need need)
     size_t from = pfa_run_place(run, need), to = from + need.units;
     size_t dirty_from = bitmap_find(segment->dirty, from, to, true);
     size_t dirty_to = bitmap_find_end(segment->dirty, dirty_from, to, true);
-    char *fresh = fresh_huge_page(segment, from, to);
+    /* A huge page may reach past the span, where later spans use it, but not into a sparse part. */
+    size_t dense_to = need.dense_units == need.units
+                          ? to
+                          : align_down(from + need.dense_units, UNITS_PER_HUGE_PAGE);
+    size_t fresh_from = is_fresh_huge_page(segment, from) ? from : next_huge_page(from);
+    size_t fresh_to = fresh_from;
+    while (fresh_to < dense_to && is_fresh_huge_page(segment, fresh_to))
+        fresh_to = next_huge_page(fresh_to);
     take_units(segment, from, to);
     lock_release(&pfa_segments.lock);
-    if (fresh)
-        fault_huge_page(fresh);
+    for (size_t unit = fresh_from; unit < fresh_to; unit = next_huge_page(unit))
+        fault_huge_page(segment->start + unit * UNIT_SIZE);
     return (struct span){ .start = segment->start + from * UNIT_SIZE,
                           .segment = segment,
                           .dirty_from = (dirty_from - from) * UNIT_SIZE,
@@ -73,7 +83,7 @@ static size_t preferred_units(size_t units, enum run_kind kind, bool is_locked)
 static struct run *grow(struct span_need need, enum run_kind kind)
 {
     size_t units = need.units + need.alignment - 1;
-    need.is_dense = true; /* Short of memory, any run will do. */
+    need.dense_units = need.units; /* Short of memory, any run will do. */
     lock_release(&pfa_segments.lock);
     /* Locked memory is resident as soon as it is mapped, and leaves only as whole segments. */
     bool is_locked = !pfa_os_can_purge();
@@ -114,7 +124,7 @@ struct span pfa_span_reuse(struct span_need need)
 
 struct span pfa_span_take(struct span_need need)
 {
-    return take(need, need.is_dense ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
+    return take(need, need.dense_units != 0 ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
 }
 
 void pfa_span_give(struct segment *segment, const char *start, size_t units)

@@ -3,8 +3,8 @@
 #include "alloc/pages/purge.h"
 #include "test/support/support.h"
 
-#define SPARSE(units) ((struct span_need){ units, 1, false })
-#define DENSE(units) ((struct span_need){ units, 1, true })
+#define SPARSE(units) ((struct span_need){ units, 1, 0 })
+#define DENSE(units) ((struct span_need){ units, 1, units })
 
 static size_t dirty_bytes(void)
 {
