@@ -43,8 +43,8 @@ static void recount_heap(struct heap *heap, void *change)
     for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
         struct tlab *tlab = &heap->tlabs[size_class];
         if (has_room(tlab))
-            *(int64_t *)change +=
-                recount(tlab, held_in(tlab, size_class)) * (int64_t)chunk_size_of(size_class);
+            *(int64_t *)change += recount(heap, size_class, held_in(tlab, size_class)) *
+                                  (int64_t)chunk_size_of(size_class);
     }
 }
 
@@ -110,8 +110,9 @@ static int add_correction(void *record, void *sum)
     for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
         const struct tlab *tlab = &heap->tlabs[size_class];
         if (has_room(tlab))
-            *(int64_t *)sum += (LOAD(tlab->counted_free) - (int64_t)held_in(tlab, size_class)) *
-                               (int64_t)chunk_size_of(size_class);
+            *(int64_t *)sum +=
+                (LOAD(heap->counted_free[size_class]) - (int64_t)held_in(tlab, size_class)) *
+                (int64_t)chunk_size_of(size_class);
     }
     return 0;
 }

@@ -41,11 +41,11 @@ FAST_PATH size_t held_in(const struct tlab *tlab, size_t size_class)
 
 /* Looks at any thread's tlab, and returns the change in live chunks. With the exchange, the sum
  * holds whoever else is looking. */
-FAST_PATH int64_t recount(struct tlab *tlab, size_t held)
+FAST_PATH int64_t recount(struct heap *heap, size_t size_class, size_t held)
 {
-    if (LOAD(tlab->counted_free) == held)
+    if (LOAD(heap->counted_free[size_class]) == held)
         return 0;
-    return atomic_exchange(&tlab->counted_free, (uint16_t)held) - (int64_t)held;
+    return atomic_exchange(&heap->counted_free[size_class], (uint16_t)held) - (int64_t)held;
 }
 
 /* A change that makes no peak. The thread's heap may be NULL. */
@@ -60,15 +60,16 @@ static inline void count_change(struct heap *heap, int64_t bytes)
 /* After the tlab has drawn chunks from a rack, or returned some. */
 static inline void count_trade(struct heap *heap, struct tlab *tlab, int64_t drawn)
 {
-    count_change(heap, (drawn + recount(tlab, held_in(tlab, tlab->size_class))) * tlab->chunk_size);
+    int64_t change = drawn + recount(heap, tlab->size_class, held_in(tlab, tlab->size_class));
+    count_change(heap, change * tlab->chunk_size);
 }
 
 /* Only a rise is counted here, so a stack that goes up and down soon stops changing the count. */
 static inline void count_use_of_tlab(struct heap *heap, struct tlab *tlab)
 {
     size_t held = held_in(tlab, tlab->size_class);
-    if (held < LOAD(tlab->counted_free))
-        heap->unreported += recount(tlab, held) * tlab->chunk_size;
+    if (held < LOAD(heap->counted_free[tlab->size_class]))
+        heap->unreported += recount(heap, tlab->size_class, held) * tlab->chunk_size;
 }
 
 /* The last thing that an allocation does, so that the peak's sites include it. */

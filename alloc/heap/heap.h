@@ -25,6 +25,8 @@ struct heap {
     int64_t counted_at_look;
     bool is_shedding;
 
+    /* Other threads write the rest, so it has cache lines of its own. */
+    _Alignas(CACHE_LINE) _Atomic uint16_t counted_free[CLASSES]; /* see count.h */
     /* Under the registry's lock. */
     TAILQ_ENTRY(heap) queue;
     int thread_id;

@@ -19,9 +19,10 @@
 #define RESERVE_FOR_LEAST (36 * MIB)
 
 enum {
-    /* Room grows after this many misses in this many milliseconds. */
+    /* Room grows after this many misses in this many milliseconds. The window spans several
+     * requests of a pool's thread, which sleeps or waits for a processor between them. */
     MISSES_TO_GROW = 16,
-    MISS_WINDOW = 16,
+    MISS_WINDOW = 128,
     MISSES_TO_OUTGROW_SHARE = UINT8_MAX,
     FIRST_CAPACITY = 8,
     FEW_CHUNKS = 4,

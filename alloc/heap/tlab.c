@@ -27,7 +27,6 @@ void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
     }
     forget_gap(tlab);
     tlab->watch = (struct scratch_watch){ 0 };
-    STORE(tlab->counted_free, 0);
     tlab->is_recording = tlab->is_draining = tlab->was_used = false;
 }
 

@@ -26,7 +26,7 @@ enum {
 
 typedef void *_Atomic stack_slot;
 
-/* Written by its thread alone, but for `counted_free`. Other threads read the atomic fields. */
+/* Written by its thread alone. Other threads read the atomic fields. */
 struct tlab {
     /* The fast paths use only the first cache line. */
     _Alignas(CACHE_LINE) stack_slot *_Atomic top; /* just past the newest recent chunk */
@@ -42,8 +42,7 @@ struct tlab {
     struct scratch_watch watch;
     _Atomic uint32_t sequence; /* odd while the region is being replaced */
     /* A class earns room by how fast it misses, so a thread which seldom uses it holds none. */
-    uint32_t first_miss_time;      /* in milliseconds */
-    _Atomic uint16_t counted_free; /* see count.h */
+    uint32_t first_miss_time; /* in milliseconds */
     uint8_t misses;
     uint8_t size_class;
     bool ends_at_sample; /* the grants do */
