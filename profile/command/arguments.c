@@ -11,7 +11,7 @@
 #include <libgen.h>
 #include <stdio.h>
 
-#define SEE_HELP " (see profalloc --help)"
+#define SEE_HELP " (see profalloc run --help)"
 
 /* getopt returns this plus the setting, clear of every short flag. */
 enum { LEAKS_FLAG = 256, FIRST_SETTING_FLAG };
@@ -39,14 +39,26 @@ static const struct option flags[] = {
     { NULL, 0, NULL, 0 },
 };
 
-static const char help[] =
-    "Usage: profalloc run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "  or:  profalloc top [PID|NAME]... [--for TIME]\n"
-    "  or:  profalloc report PID...|NAME|CORE|FILE.json [-o FILE]... [--leaks]\n"
-    "  or:  profalloc check PID...|NAME|CORE|FILE.json [--max-live SIZE]...\n"
-    "  or:  profalloc serve PID...|--all [--listen [ADDRESS:]PORT] [--save DIR]\n"
-    "top, report, check and serve each have their own --help.\n"
+/* The shell completions read the commands and the flags from the help texts. */
+static const char overview[] =
+    "Usage: profalloc run|top|report|check|serve [ARGUMENT]...\n"
+    "Find the code that holds a program's memory.\n"
     "\n"
+    "  run     Where does this program's memory go? Starts it on profalloc's malloc\n"
+    "  top     Which process on this host is growing, and at which line?\n"
+    "  report  What does a process, a core or a saved profile hold? What has leaked?\n"
+    "  check   Is it within its memory budget? The exit status says\n"
+    "  serve   What happens over time, and before a kill? For Prometheus and pprof\n"
+    "\n"
+    "Examples:\n"
+    "  profalloc run -- ./app\n"
+    "  profalloc report 1234 --for 10m\n"
+    "\n"
+    "Each command has its own help, such as profalloc run --help.\n"
+    "profalloc --version prints the version. See profalloc(1).\n";
+
+static const char run_help[] =
+    "Usage: profalloc run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
     "Run COMMAND on profalloc's malloc, and report which call stacks hold its memory.\n"
     "Without -o, a short report goes to stderr at the end.\n"
     "\n"
@@ -127,7 +139,7 @@ static void take_value(struct request *request, enum setting_id id, const char *
 }
 
 /* Stops at the first word that is no flag, and returns the words from there on. */
-static char **read_flags(int count, char **arguments, struct request *request)
+static char **read_flags(int count, char **arguments, const char *help, struct request *request)
 {
     optind = 0;
     for (;;) {
@@ -156,17 +168,18 @@ struct request read_arguments(int count, char **arguments)
 {
     struct request request = { 0 };
     failure_status = EXIT_OWN_FAILURE;
-    char **action = read_flags(count, arguments, &request);
+    char **action = read_flags(count, arguments, overview, &request);
     if (!*action)
-        FAIL("nothing to do: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
+        FAIL("nothing to do: use profalloc run -- COMMAND, or see profalloc --help");
     if (strcmp(*action, "help") == 0)
-        print_and_exit(help);
+        print_and_exit(action[1] && strcasecmp(action[1], "run") == 0 ? run_help : overview);
     if (strcmp(*action, "report") == 0 || strcmp(*action, "check") == 0 ||
         strcmp(*action, "serve") == 0 || strcmp(*action, "top") == 0)
         FAIL("options go after the action: use profalloc ", *action, " [OPTION]...");
     if (strcmp(*action, "run") != 0)
-        FAIL("unknown action \"", *action, "\": to profile it, use profalloc run -- ", *action);
-    request.command = read_flags(count - (int)(action - arguments), action, &request);
+        FAIL("unknown action \"", *action, "\" (see profalloc --help): to profile it, use ",
+             "profalloc run -- ", *action);
+    request.command = read_flags(count - (int)(action - arguments), action, run_help, &request);
     if (!*request.command)
         FAIL("no command to run: use profalloc run [OPTION]... -- COMMAND" SEE_HELP);
     /* A leak that was not sampled has no stack to match. */
