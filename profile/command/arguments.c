@@ -69,6 +69,8 @@ static const char run_help[] =
     "      --leaks             stop each process as it exits, and scan it for what is\n"
     "                          unreachable and for who holds the rest\n" IGNORE_HELP
     "                          Both imply --leaks, and --rate 1 unless a rate is given\n"
+    "      --guard on|all      catch uses after free and overflows: on guards a sample,\n"
+    "                          for production, and all every allocation, for tests\n"
     "      --rate BYTES        mean bytes between samples, such as 512k; 1 records all\n"
     "      --signal SIGNAL     also write a report on this signal, such as RTMIN+1\n"
     "      --interval TIME     also write a report this often, such as 30s or 5m\n"
