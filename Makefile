@@ -109,9 +109,12 @@ demo: $(BUILD)/demo
 clean:
 	$(RM) -r $(BUILD)
 
-include include/package/install.mk test/test.mk
-include $(call find,alloc profile test bench docs,%/rules.mk)
+include include/package/install.mk $(call find,alloc profile,%/rules.mk)
+# A build for CMake or Cargo sees only the product's own folders.
+ifneq ($(wildcard test),)
+include include/package/debian/deb.mk test/test.mk $(call find,test bench docs,%/rules.mk)
 include .ci/other_glibcs.mk .ci/checks.mk
+endif
 -include $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
 
 # $(call record,FILE,VARIABLES) keeps their values in the file, as make would read them. The file

@@ -1,9 +1,10 @@
-# `make install` and `make uninstall`, with the files that pkg-config and CMake read.
+# `make install` and `make uninstall`, with the files that pkg-config, CMake and the shells read.
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
-MANDIR ?= $(PREFIX)/share/man
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
 LDCONFIG ?= /sbin/ldconfig
 
 # Not every shell expands the ~ in PREFIX=~/.local, and pkg-config needs absolute paths.
@@ -28,12 +29,19 @@ man_path = $(call installed,$(MANDIR))/man$(subst .,,$(suffix $1))/$(notdir $1)
 # Each function's name leads to the page that describes them all.
 API_NAMES = $(sort $(shell grep -oP '^(?!static)\w.*\b\Kprofalloc_\w+(?=\x28)' include/profalloc.h))
 
+SHELLS := bash zsh fish
+COMPLETION_bash := bash-completion/completions/profalloc
+COMPLETION_zsh := zsh/site-functions/_profalloc
+COMPLETION_fish := fish/vendor_completions.d/profalloc.fish
+completion_path = $(call installed,$(DATADIR))/$(COMPLETION_$1)
+
 empty :=
 substitution = -e $(call quoted,s|@$1@|$(subst |,\|,$(subst &,\&,$2))|g)
 # pkg-config splits at a space unless a backslash precedes it.
 pc_path = $(subst $(empty) ,\\ ,$(call absolute,$1))
 # $(call install_template,NAME,FOLDER) installs NAME.in with its @WORDS@ filled in.
 install_template = sed $(call substitution,VERSION,$(VERSION)) $(call substitution,MAJOR,$(MAJOR)) \
+    $(call substitution,SHARED_FILE,libprofalloc.so.$(VERSION)) \
     $(call substitution,PREFIX,$(call pc_path,$(PREFIX))) \
     $(call substitution,LIBDIR_FROM_PREFIX,$(call relative,$(LIBDIR),$(PREFIX))) \
     $(call substitution,INCLUDEDIR_FROM_PREFIX,$(call relative,$(INCLUDEDIR),$(PREFIX))) \
@@ -56,6 +64,8 @@ install: all
 	@$(foreach page,$(MAN_PAGES),install -Dm644 $(page) $(call man_path,$(page)) &&) true
 	@cd $(call installed,$(MANDIR))/man3 && for name in $(API_NAMES); do \
 	    ln -sf profalloc.3 $$name.3 || exit; done
+	@$(foreach name,$(SHELLS), \
+	    install -Dm644 include/package/completions/profalloc.$(name) $(call completion_path,$(name)) &&) true
 	@$(REFRESH_LOADER)
 
 uninstall:
@@ -64,4 +74,5 @@ uninstall:
 	    $(call installed,$(LIBDIR))/libprofalloc$(name))
 	$(RM) -r $(call installed,$(LIBDIR))/pkgconfig/profalloc.pc $(call installed,$(CMAKEDIR))
 	@$(RM) $(foreach page,$(MAN_PAGES) $(API_NAMES:=.3),$(call man_path,$(page)))
+	@$(RM) $(foreach name,$(SHELLS),$(call completion_path,$(name)))
 	@$(REFRESH_LOADER)

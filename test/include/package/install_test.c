@@ -15,8 +15,8 @@
 static int install(void **state)
 {
     /* The make that runs this test must not steer the ones that it starts. */
-    static const char *const settings[] = { "MAKEFLAGS", "MFLAGS", "DESTDIR",   "BINDIR",
-                                            "LIBDIR",    "MANDIR", "INCLUDEDIR" };
+    static const char *const settings[] = { "MAKEFLAGS", "MFLAGS", "DESTDIR",    "BINDIR",
+                                            "LIBDIR",    "MANDIR", "INCLUDEDIR", "DATADIR" };
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         unsetenv(settings[i]);
     setenv("PKG_CONFIG_PATH", scratch_path("prefix/lib/pkgconfig"), true);
@@ -152,6 +152,7 @@ static void uninstall_removes_what_a_staged_install_wrote(void **state)
     const char *files = RUN_OK(.shell = MAKE "install" STAGED "&& " LIST_STAGE).output;
     assert_contains(files, "./bin/profalloc\n");
     assert_contains(files, "./lib/libprofalloc.so.1\n");
+    assert_contains(files, "./share/bash-completion/completions/profalloc\n");
     assert_contains(files, "./share/man/man1/profalloc.1\n");
     assert_contains(files, "./share/man/man3/profalloc_dump.3\n");
     assert_contains(read_file(scratch_path("a stage/opt/a b/lib/pkgconfig/profalloc.pc"), NULL),
