@@ -2,6 +2,7 @@
  * stack, since one address may turn out to be several inlined functions. */
 #include "profile/command/command.h"
 #include "profile/command/names/files.h"
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/inspect/symbols/lookup.h"
 #include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/rust/rust.h"
@@ -27,6 +28,7 @@ struct renaming {
     struct lookup lookup;
     struct revision *revisions; /* by a frame's index, for the frames that the snapshot came with */
     struct list stacks;
+    struct map is_listed; /* by a stack's address */
 };
 
 /* The first release recorded no executable segment. In a file of debug information it is empty. */
@@ -150,8 +152,10 @@ static void revise_stack(struct renaming *work, struct profalloc_stack *stack)
     stack->frames = with_inlined(work, stack->frames, &stack->frame_count);
 }
 
-static void note_stack(struct renaming *work, struct map *seen, const struct profalloc_stack *stack)
+static void note_stack(const struct profalloc_stack *stack, void *context)
 {
+    struct renaming *work = context;
+    struct map *seen = &work->is_listed;
     if (stack && !pfa_map_get(seen, (uintptr_t)stack) &&
         pfa_map_put(&work->scratch, seen, (uintptr_t)stack, (void *)stack))
         pfa_list_append(&work->scratch, &work->stacks, (void *)stack);
@@ -160,13 +164,13 @@ static void note_stack(struct renaming *work, struct map *seen, const struct pro
 static void list_stacks(struct renaming *work)
 {
     const struct profalloc_snapshot *snapshot = work->snapshot;
-    struct map seen = { 0 };
+    visit_fault_stacks(snapshot->guards, note_stack, work);
     for (size_t i = 0; i < snapshot->site_count; i++)
-        note_stack(work, &seen, snapshot->sites[i]->stack);
+        note_stack(snapshot->sites[i]->stack, work);
     for (size_t i = 0; i < snapshot->thread_count; i++)
-        note_stack(work, &seen, snapshot->threads[i]->created_at);
+        note_stack(snapshot->threads[i]->created_at, work);
     for (size_t i = 0; i < snapshot->mapping_site_count; i++)
-        note_stack(work, &seen, snapshot->mapping_sites[i]->stack);
+        note_stack(snapshot->mapping_sites[i]->stack, work);
     checked(work->scratch.has_failed ? NULL : work);
 }
 
