@@ -170,6 +170,8 @@ void ignore_in_saved(const struct profalloc_snapshot *saved, const char *path)
     scan->ignored.bytes += scan->unreachable.bytes - left.bytes;
     scan->ignored.chunks += scan->unreachable.chunks - left.chunks;
     scan->unreachable = left;
+    /* A file does not tell which cycles a rule matches. */
+    scan->cycle_count = has_matched ? 0 : scan->cycle_count;
     scan->directly_unreachable =
         remainder_of(scan->directly_unreachable, before.directly_unreachable,
                      saved->total->directly_unreachable);
