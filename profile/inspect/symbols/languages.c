@@ -160,7 +160,8 @@ enum authorship pfa_authorship_of(const struct profalloc_frame *frame)
     if (!frame->module)
         return author_of_generated_code(frame);
     if (is_go_function(frame)) {
-        if (starts_with(frame->symbol, "runtime.") || contains_any(frame->symbol, go_glue))
+        if (starts_with(frame->symbol, "runtime.") || starts_with(frame->symbol, "internal/") ||
+            contains_any(frame->symbol, go_glue))
             return CODE_OF_RUNTIME;
         return is_installed(file) ? CODE_OF_PACKAGE : CODE_OF_USER;
     }

@@ -20,12 +20,12 @@ RANK_LOCK(pfa_rules_lock, RANK_RULES);
 
 enum code_match { CODE_IS_SAME, CODE_DIFFERS, CODE_IS_UNREADABLE };
 
-/* The address may be junk, so the kernel compares one word before anything is read. That needs a
- * pattern of at least seven bytes. */
+/* The address may be junk, so the kernel compares the last word before anything is read. That needs
+ * a pattern of at least seven bytes. */
 static enum code_match compare_code(uintptr_t address, const char *pattern, size_t size)
 {
     uint32_t word;
-    uintptr_t aligned = align_up(address, sizeof word);
+    uintptr_t aligned = align_down(address + size - sizeof word, sizeof word);
     memcpy(&word, pattern + (aligned - address), sizeof word);
     int error = pfa_os_compare_word(aligned, word);
     if (error != 0)

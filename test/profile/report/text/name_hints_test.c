@@ -6,10 +6,11 @@ static const char *hint_for(const char *path, const char *symbol, uint32_t line)
 {
     struct fake *fake = new_fake(1);
     struct fake_site *site = add_site(fake, "load", 1000, 1);
-    fake->module.path = path;
+    fake->module.path = path ? path : "/srv/jit";
     site->frame.module = path ? &fake->module : NULL;
     site->frame.function = site->frame.symbol = symbol;
     site->frame.line = line;
+    site->frame.file = site->frame.full_path = line != 0 ? "shop.c" : NULL;
     pfa_write_name_hints(capture(), &fake->snapshot, &site->stack);
     return captured();
 }
