@@ -57,6 +57,11 @@ static const struct holder *holder_at(const struct descent *descent, size_t dept
     return descent->levels[depth].holders[descent->levels[depth].next - 1];
 }
 
+static bool is_of_kind(const struct holder *holder, const char *kind)
+{
+    return strcmp(holder->kind, kind) == 0;
+}
+
 static void write_indent(struct writer *out, size_t depth)
 {
     while (depth-- != 0)
@@ -71,16 +76,27 @@ static void write_holder_name(struct writer *out, const struct holder *holder, s
         { "type", "chunks of type " }, { "vtable", "objects of class " },
     };
     for (size_t i = 0; i < COUNT_OF(introductions); i++) {
-        if (strcmp(holder->kind, introductions[i][0]) == 0)
+        if (is_of_kind(holder, introductions[i][0]))
             write_text(out, introductions[i][1]);
     }
+    write_text(out, holder->is_guess ? "probably " : "");
     pfa_write_cut_name(out, holder->name, width);
+    if (holder->type) {
+        write_text(out, " (");
+        pfa_write_cut_name(out, holder->type, width);
+        write_char(out, ')');
+    }
 }
 
 /* Ends the line. */
 static void write_chain(struct writer *out, const struct holder *root, const struct holder *holder)
 {
-    bool is_shared = strcmp(root->kind, "shared") == 0;
+    if (holder->path) {
+        pfa_write_name(out, holder->path);
+        write_char(out, '\n');
+        return;
+    }
+    bool is_shared = is_of_kind(root, "shared");
     pfa_write_cut_name(out, is_shared ? "its first root" : root->name, NAME_WIDTH);
     for (size_t i = 0; i < LESSER(holder->step_count, SHOWN_STEPS); i++) {
         const struct chain_step *step = holder->chain[i];
@@ -92,17 +108,27 @@ static void write_chain(struct writer *out, const struct holder *root, const str
     write_text(out, holder->step_count > SHOWN_STEPS ? " ...\n" : "\n");
 }
 
-/* A size that is most of the level above, or a last site that is most of its root, says no more
- * than the root's row does. */
+/* A site or a size that is most of the level above says no more than that level does. Nor does a
+ * type, if its fields follow. */
 static bool adds_nothing(const struct descent *descent)
 {
     const struct holder *holder = descent->holder;
-    bool is_size = strcmp(holder->kind, "size") == 0;
-    bool is_last_site = strcmp(holder->kind, "site") == 0 && holder->holder_count == 0;
-    if (descent->depth == 0 || !(is_size || is_last_site))
+    bool has_fields = holder->holder_count != 0 && is_of_kind(holder->holders[0], "field");
+    if (descent->depth == 0 || is_of_kind(holder, "field") ||
+        !(has_fields || is_of_kind(holder, "size") || is_of_kind(holder, "site")))
         return false;
-    const struct holder *whole = holder_at(descent, is_size ? descent->depth - 1 : 0);
+    const struct holder *whole = holder_at(descent, descent->depth - 1);
     return holder->retained >= whole->retained - whole->retained / NEGLIGIBLE_PART;
+}
+
+static void write_field_advice(struct report *report, const char *indent)
+{
+    const char *advice = report->snapshot->scan->field_advice;
+    if (advice) {
+        SAY(report->out, indent, "To name the fields, ");
+        pfa_write_name(report->out, advice);
+        write_text(report->out, ".\n");
+    }
 }
 
 /* The roots from `first` on, as one. */
@@ -157,18 +183,19 @@ const struct profalloc_stack *pfa_write_holder_table(struct report *report, size
         write_text(report->out, "  One way to the first: ");
         write_chain(report->out, first, first);
     }
+    write_field_advice(report, "  ");
     return first->share_count != 0 ? first->shares[0]->site->stack : NULL;
 }
 
-static void write_details(struct report *report, const struct descent *descent)
+static void write_details(struct report *report, const struct descent *descent, size_t indent)
 {
     const struct holder *holder = descent->holder;
     struct writer *out = report->out;
-    write_indent(out, descent->depth * 2);
+    write_indent(out, indent);
     write_holder_name(out, holder, SIZE_MAX);
     pfa_write_chunks(out, ": ", (struct chunk_count){ holder->retained, holder->chunks }, "\n");
     for (size_t i = 0; i < LESSER(holder->share_count, SHOWN_SHARES); i++) {
-        write_indent(out, descent->depth * 2 + 1);
+        write_indent(out, indent + 1);
         pfa_write_estimate(report, &holder->shares[i]->amount, false);
         write_text(out, " from ");
         pfa_write_site_name(report, out, holder->shares[i]->site);
@@ -178,12 +205,12 @@ static void write_details(struct report *report, const struct descent *descent)
         struct profalloc_amount others = { 0 };
         for (size_t i = SHOWN_SHARES; i < holder->share_count; i++)
             pfa_amount_add(&others, &holder->shares[i]->amount);
-        write_indent(out, descent->depth * 2 + 1);
+        write_indent(out, indent + 1);
         pfa_write_estimate(report, &others, false);
         SAY(out, " from ", UNSIGNED(holder->share_count - SHOWN_SHARES), " other site(s)\n");
     }
     if (holder->step_count != 0) {
-        write_indent(out, descent->depth * 2 + 1);
+        write_indent(out, indent + 1);
         write_text(out, "For example: ");
         write_chain(out, holder_at(descent, 0), holder);
     }
@@ -198,11 +225,17 @@ void pfa_write_holders_section(struct report *report)
     write_text(report->out,
                "What would be out of reach without each root; indented, the parts of that.\n"
                "In a chain, +N is the offset of the pointer that leads on.\n");
+    write_field_advice(report, "");
     struct descent descent = start_descent(scan, report->most_rows, SECTION_PART);
+    size_t indents[DEEPEST_LEVEL + 1] = { 0 };
     while (next_holder(&descent)) {
+        /* A size is told nowhere else. */
+        bool is_shown = !adds_nothing(&descent) || is_of_kind(descent.holder, "size");
+        indents[descent.depth + 1] = indents[descent.depth] + is_shown;
         if (descent.depth == 0)
             write_char(report->out, '\n');
-        write_details(report, &descent);
+        if (is_shown)
+            write_details(report, &descent, indents[descent.depth] * 2);
     }
     if (report->most_rows < scan->holder_count) {
         SAY(report->out, "\n", UNSIGNED(scan->holder_count - report->most_rows),

@@ -1,7 +1,9 @@
 /* What a scan found to be out of reach: the totals, and the sites in LeakSanitizer's shapes. */
+#include "profile/command/rendering/rendering.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/ranking.h"
 #include "profile/report/text/sections.h"
+#include "profile/report/text/table.h"
 
 void pfa_write_chunks(struct writer *out, const char *before, struct chunk_count count,
                       const char *after)
@@ -38,6 +40,30 @@ void pfa_write_scan_limits(struct writer *out, const struct profalloc_scan *scan
     if (unmatched_bytes(scan) != 0)
         SAY(out, HUMAN_SIZE((double)unmatched_bytes(scan)),
             " of these chunks have no stack for a rule to match; profile with --rate 1.\n");
+}
+
+void write_leak_cycles(struct report *report, size_t most_rows)
+{
+    const struct profalloc_scan *scan = report->snapshot->scan;
+    if (scan->cycle_count == 0)
+        return;
+    write_text(report->out,
+               "Leaked in cycles, whose chunks point to each other, with all that they hold:\n");
+    struct table table = { .report = report };
+    CELL(&table, "Leaked");
+    CELL(&table, "Share");
+    CELL(&table, "Cycles");
+    pfa_end_row(&table, "Links");
+    for (size_t i = 0; i < LESSER(scan->cycle_count, most_rows); i++) {
+        const struct leak_cycle *cycle = scan->cycles[i];
+        CELL(&table, HUMAN_SIZE((double)cycle->leaked.bytes));
+        pfa_add_share(&table, (double)cycle->leaked.bytes, (double)scan->unreachable.bytes);
+        CELL(&table, UNSIGNED(cycle->count));
+        write_text(&report->draft, cycle->is_guess ? "probably " : "");
+        pfa_write_name(&report->draft, cycle->path);
+        pfa_end_row(&table, "");
+    }
+    pfa_write_table(&table);
 }
 
 static void write_sites(struct report *report, const char *kind, size_t measure)
@@ -79,6 +105,8 @@ void pfa_write_leaks_section(struct report *report)
                         "profalloc run --leaks finds those too.\n");
     write_text(out, "Usable bytes are rounded up to size classes. "
                     "Sites count the bytes that were asked for.\n\n");
+    write_leak_cycles(report, report->most_rows);
+    write_text(out, scan->cycle_count != 0 ? "\n" : "");
     write_sites(report, "Direct", MEASURE(directly_unreachable));
     write_sites(report, "Indirect", INDIRECT_LEAK);
 }

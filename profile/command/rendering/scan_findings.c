@@ -31,6 +31,7 @@ static void write_leaks(struct findings *findings, const struct profalloc_scan *
     pfa_write_finding_lines(findings,
                             "Leaked indirectly, as only leaked memory points to it:", "Leaked",
                             INDIRECT_LEAK);
+    write_leak_cycles(report, LEADING_ROWS);
     pfa_end_finding(findings);
 }
 

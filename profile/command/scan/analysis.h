@@ -12,6 +12,14 @@ struct label {
     const char *name;
 };
 
+/* A root that is a variable with a symbol. */
+struct root_variable {
+    uint32_t node;
+    const struct loaded_module *module;
+    uint64_t address; /* in the module's file; 0 for a thread-local */
+    const char *name;
+};
+
 struct analysis {
     struct survey *survey;
     const struct profalloc_snapshot *snapshot;
@@ -23,6 +31,10 @@ struct analysis {
     /* By node, from the first after the chunks; NULL if it is no root. Nodes with the same label
      * count as one root, as do a thread-local's copies. */
     const struct label **roots;
+    struct list variables;
+    /* count_leaks makes these two. */
+    uint32_t *cycle_leaders; /* as find_direct_leaks gives them */
+    uint64_t *is_ignored;
 };
 
 /* Always a new one. Its text is the result's. */

@@ -20,17 +20,18 @@ void count_leaks(struct analysis *analysis)
 {
     const struct survey *survey = analysis->survey;
     const struct chunks *chunks = &survey->chunks;
-    uint64_t *is_direct = find_direct_leaks(&survey->graph);
-    /* The ignored ones, and then the samples too. */
-    uint64_t *is_done = set_ignored_leaks_aside(analysis);
+    uint64_t *is_direct = find_direct_leaks(&survey->graph, &analysis->cycle_leaders);
+    uint64_t *is_ignored = analysis->is_ignored = set_ignored_leaks_aside(analysis);
+    uint64_t *is_done = NEW_BITMAP(chunks->count);
     for (size_t i = 0; i < survey->sample_count; i++) {
         uint32_t chunk = survey->samples[i].chunk;
-        if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_done, chunk))
+        if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_ignored, chunk))
             add_leak(analysis, chunk, &survey->samples[i].sample, bitmap_get(is_direct, chunk));
         set_bit(is_done, chunk);
     }
     for (uint32_t chunk = 0; chunk < chunks->count; chunk++) {
-        if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_done, chunk))
+        if (survey->graph.ranks[chunk] == UNREACHED && !bitmap_get(is_done, chunk) &&
+            !bitmap_get(is_ignored, chunk))
             add_leak(analysis, chunk, NULL, bitmap_get(is_direct, chunk));
     }
     free_array(is_done);

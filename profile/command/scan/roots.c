@@ -145,6 +145,15 @@ static const struct label *label_variable(struct analysis *analysis, const struc
     return label;
 }
 
+static void note_variable(struct analysis *analysis, const struct area *area, uint32_t node,
+                          const struct data_symbol *symbol)
+{
+    struct root_variable *variable = NEW(&analysis->scratch, struct root_variable, 1);
+    uint64_t address = area->kind == AREA_GLOBALS ? symbol->start - area->module->bias : 0;
+    *variable = (struct root_variable){ node, area->module, address, symbol->name };
+    append(&analysis->scratch, &analysis->variables, variable);
+}
+
 static void cut_into_variables(struct analysis *analysis, const struct area *area,
                                struct variables variables)
 {
@@ -163,8 +172,10 @@ static void cut_into_variables(struct analysis *analysis, const struct area *are
         do
             add_edge(graph, base + edge.offset - start, edge.chunk, edge.is_doubtful);
         while (--left != 0 && next_edge(&edge));
-        make_root(analysis, end_node(graph), label_variable(analysis, area, symbol->name, start),
-                  LASTING);
+        uint32_t node = end_node(graph);
+        make_root(analysis, node, label_variable(analysis, area, symbol->name, start), LASTING);
+        if (symbol->name)
+            note_variable(analysis, area, node, symbol);
     }
 }
 

@@ -78,6 +78,8 @@ static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot
     allocated(analysis.scratch.has_failed ? NULL : analysis.result);
     ((struct profalloc_snapshot *)snapshot)->scan = analysis.result;
     free_array(analysis.roots);
+    free_array(analysis.cycle_leaders);
+    free_array(analysis.is_ignored);
     pfa_arena_free(&analysis.scratch);
 }
 

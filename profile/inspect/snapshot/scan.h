@@ -34,16 +34,16 @@ struct holder {
      * small to list. */
     const char *kind;
     const char *name; /* if shared, it lists the roots, first that of the chain */
-    const char *type; /* of a field, or NULL */
-    bool is_guess;    /* the field's struct was recognised only by its size and its pointers */
     uint64_t retained, chunks;
     const struct holder_share *const *shares; /* largest first */
     size_t share_count;
     const struct chain_step *const *chain; /* one example, from the root on */
     size_t step_count;
-    const char *path; /* the chain as "server->queue_ -> Job::text"; NULL if it has no field */
     const struct holder *const *holders; /* the next level, largest first; part of `retained` */
     size_t holder_count;
+    const char *type; /* of a field, or NULL */
+    bool is_guess;    /* the field's struct was recognised only by its size and its pointers */
+    const char *path; /* the chain as "server->queue_ -> Job::text"; NULL if it has no field */
 };
 
 /* Leaked chunks that point to each other in one way, and all that only leaks lead to from there. */

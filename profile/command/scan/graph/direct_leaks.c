@@ -22,15 +22,6 @@ struct cycles {
 
 #define CLOSED UINT32_MAX
 
-static bool next_leaked_edge(const struct graph *graph, struct edge *edge)
-{
-    while (next_edge(edge)) {
-        if (!edge->is_doubtful && graph->ranks[edge->chunk] == UNREACHED)
-            return true;
-    }
-    return false;
-}
-
 static void begin_visit(struct cycles *cycles, uint32_t chunk)
 {
     cycles->open[cycles->open_count++] = chunk;
@@ -76,7 +67,19 @@ static void continue_visit(struct cycles *cycles)
     end_visit(cycles);
 }
 
-uint64_t *find_direct_leaks(const struct graph *graph)
+static uint32_t *direct_cycles(struct cycles *cycles, const uint64_t *is_direct)
+{
+    uint32_t count = cycles->graph->chunk_count, *leaders = NULL;
+    for (uint32_t chunk = 0; chunk < count; chunk++) {
+        if (!bitmap_get(is_direct, chunk) || cycles->leader[chunk] == chunk)
+            continue;
+        leaders = leaders ? leaders : NEW_ARRAY(uint32_t, count);
+        leaders[chunk] = leaders[cycles->leader[chunk]] = cycles->leader[chunk] + 1;
+    }
+    return leaders;
+}
+
+uint64_t *find_direct_leaks(const struct graph *graph, uint32_t **cycle_leaders)
 {
     uint32_t count = graph->chunk_count;
     struct cycles cycles = { .graph = graph,
@@ -100,6 +103,7 @@ uint64_t *find_direct_leaks(const struct graph *graph)
     free_array(cycles.lowest);
     free_array(cycles.open);
     free_array(cycles.path);
+    *cycle_leaders = direct_cycles(&cycles, is_direct);
     free_array(cycles.is_pointed_to);
     free_array(cycles.leader);
     return is_direct;

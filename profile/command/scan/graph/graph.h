@@ -142,6 +142,16 @@ FAST_PATH bool next_holding_edge(const struct graph *graph, struct edge *edge)
     return false;
 }
 
+/* The next edge that surely leads to a leak. */
+static inline bool next_leaked_edge(const struct graph *graph, struct edge *edge)
+{
+    while (next_edge(edge)) {
+        if (!edge->is_doubtful && graph->ranks[edge->chunk] == UNREACHED)
+            return true;
+    }
+    return false;
+}
+
 /* For a traversal that will come to `queue[at]` and the entries after it. */
 FAST_PATH void prefetch_edges(const struct graph *graph, const uint32_t *queue, size_t at,
                               size_t end)

@@ -1,4 +1,5 @@
 /* One shortest chain of pointers for each holder. Chains that start alike share their steps. */
+#include "profile/command/command.h"
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
 
@@ -32,12 +33,8 @@ static const struct chain_step *step_to(struct chaining *chaining, uint32_t chun
     if (step)
         return step;
     const struct group *group = search->groups.items[search->group_of[chunk]];
-    const struct label *label = label_of_chunk(search, chunk);
-    label = label ? label : group->favourite;
     step = NEW(search->analysis->arena, struct chain_step, 1);
-    *step = (struct chain_step){ .address = address_of_chunk(search->chunks, chunk),
-                                 .size = size_of_chunk(search->chunks, chunk),
-                                 .name = label ? label->name : NULL };
+    *step = step_to_chunk(search, chunk, group->favourite);
     pfa_map_put(&search->analysis->scratch, &chaining->steps, chunk, step);
     set_bit(chaining->has_step, chunk);
     set_bit(chaining->is_on_chain, chaining->before[chunk]);
@@ -78,15 +75,63 @@ static void find_offsets(struct chaining *chaining)
             if (!bitmap_get(chaining->has_step, edge.chunk) || chaining->before[edge.chunk] != node)
                 continue;
             struct chain_step *step = allocated(pfa_map_get(&chaining->steps, edge.chunk));
+            const struct slot *slot =
+                slot_in_node(&chaining->search->typing, edge.node, edge.offset);
             step->offset = edge.offset;
+            step->field = slot && slot->field ? slot->field->label.name : NULL;
             bitmap_fill(chaining->has_step, edge.chunk, (size_t)edge.chunk + 1, false);
         }
     }
 }
 
+/* A global gives its name, and a stack that of the variable which got the chunk, if that is known.
+ */
+static struct path start_path(const struct holder_search *search, uint32_t root,
+                              const struct chain_step *step)
+{
+    const struct typing *typing = &search->typing;
+    const struct typed_root *typed = pfa_map_get(&typing->roots, root);
+    const struct slot *slot = slot_in_node(typing, root, step->offset);
+    const char *variable =
+        search->graph->ranks[root] == LASTING
+            ? search->analysis->roots[root - search->chunks->count]->name
+        : slot ? typed->finding.variable
+               : pfa_map_get(&typing->variables, chunk_at(search->chunks, step->address));
+    bool is_plain_pointer =
+        slot ? !(slot->flags & (TO_ARRAY | TO_NODE)) : search->graph->ranks[root] != LASTING;
+    struct path path = { 0 };
+    if (variable) {
+        extend_path(&path, "", variable);
+        path.joint = ".";
+    }
+    if (slot && slot->field)
+        add_to_path(&path, search, root, step->offset);
+    else if (variable)
+        path.joint = is_plain_pointer ? "->" : NULL;
+    return path;
+}
+
+static void write_path(const struct holder_search *search, struct holder *holder, uint32_t root)
+{
+    if (holder->step_count == 0)
+        return;
+    struct path path = start_path(search, root, holder->chain[0]);
+    for (size_t i = 1; i < holder->step_count; i++)
+        add_to_path(&path, search, chunk_at(search->chunks, holder->chain[i - 1]->address),
+                    holder->chain[i]->offset);
+    if (holder->step_count == MOST_STEPS)
+        extend_path(&path, " -> ", "...");
+    if (path.has_field)
+        holder->path =
+            new_label(search->analysis, "", "%s%s", path.is_guess ? "probably " : "", path.text)
+                ->name;
+    free(path.text);
+}
+
 void find_chains(struct holder_search *search)
 {
     size_t words = search->graph->node_count / WORD_BITS + 1;
+    uint32_t *roots = NEW_ARRAY(uint32_t, search->groups.count);
     uint64_t *is_example = NEW_ARRAY(uint64_t, words);
     for (size_t i = 1; i < search->groups.count; i++) {
         struct group *group = search->groups.items[i];
@@ -102,7 +147,7 @@ void find_chains(struct holder_search *search)
         struct group *group = search->groups.items[i];
         if (!group->holder)
             continue;
-        uint32_t root = make_chain(&chaining, group->holder, example_for(group));
+        uint32_t root = roots[i] = make_chain(&chaining, group->holder, example_for(group));
         /* Of the roots that share, the nearest is the likeliest owner. */
         if (group->depth == 1)
             group->holder->name = label_roots(search->analysis, group->sharers,
@@ -110,6 +155,12 @@ void find_chains(struct holder_search *search)
                                       ->name;
     }
     find_offsets(&chaining);
+    for (size_t i = 1; i < search->groups.count; i++) {
+        const struct group *group = search->groups.items[i];
+        if (group->holder)
+            write_path(search, group->holder, roots[i]);
+    }
+    free_array(roots);
     free_array(is_example);
     free_array(chaining.before);
     free_array(chaining.has_step);

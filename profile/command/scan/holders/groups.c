@@ -1,6 +1,7 @@
 /* Puts each reachable chunk in a group, in one pass down the dominators. */
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/support/parse.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ enum {
     MOST_GROUPS = 200000,
     /* A structure with this share of the heap is not merged with the alike ones beside it. */
     SHARE_TO_STAND_APART = 16,
+    MOST_PASSES = 4,
 };
 
 struct grouping {
@@ -21,6 +23,7 @@ struct grouping {
     uint32_t heavy_weight;
     unsigned unit_shift;
     bool *is_wholly_sampled; /* by slab: every chunk of its size has a sample */
+    uint64_t *has_group;     /* a bit for each chunk */
     struct map groups_by_key, tops_by_label, tops_by_roots;
 };
 
@@ -150,39 +153,122 @@ static struct group *group_below(struct grouping *grouping, struct group *parent
     return group;
 }
 
-/* Replaces each entry of `set_of` with the chunk's group. */
-static void fill_groups(struct grouping *grouping, const struct list *sets, uint32_t *set_of)
+static struct group *group_of_field(struct grouping *grouping, struct group *parent,
+                                    const struct field *field)
+{
+    if (parent->field == field)
+        return parent;
+    uint64_t key = hash_word(hash_word(parent->number)) + (uintptr_t)field;
+    struct group *group = pfa_map_get(&grouping->groups_by_key, key);
+    if (group)
+        return group;
+    if (parent->depth == MOST_DEPTH || grouping->search->groups.count >= MOST_GROUPS)
+        return parent;
+    group = same_kind_above(parent, &field->label, 0, true);
+    group = group ? group : new_group(grouping, parent, &field->label, 0);
+    group->field = field;
+    pfa_map_put(grouping->scratch, &grouping->groups_by_key, key, group);
+    return group;
+}
+
+/* All that a field holds is one group, whatever the sizes. Within it only classes are told apart,
+ * and the kinds of chunks below one whose type is not known. `above` is the dominator. */
+static struct group *choose_group(struct grouping *grouping, struct group *parent, uint32_t place,
+                                  uint32_t above)
+{
+    const struct holder_search *search = grouping->search;
+    const struct typing *typing = &search->typing;
+    uint32_t chunk = grouping->nodes[place];
+    const struct field *field = field_of_chunk(typing, chunk);
+    if (!field)
+        return group_below(grouping, parent, place);
+    const struct typed_chunk *typed = &typing->chunks[chunk];
+    bool is_within = above < search->chunks->count && above != typed->owner &&
+                     typing->chunks[above].field == typed->field;
+    if (!is_within) {
+        parent = group_of_field(grouping, parent, field);
+        parent->is_field_known |= !typed->is_field_a_guess;
+        return parent;
+    }
+    const struct label *label = label_of_chunk(search, chunk);
+    bool is_class =
+        label && strcmp(label->kind, "vtable") == 0 && !starts_with(label->name, "std::");
+    bool is_stranger = !shape_of_chunk(typing, above) &&
+                       size_of_chunk(search->chunks, above) != size_of_chunk(search->chunks, chunk);
+    return is_class || is_stranger ? group_below(grouping, parent, place) : parent;
+}
+
+/* A stack may point into a container, which makes the stack the dominator of that chunk. But it is
+ * only a cursor, so the chunk stays with the field that has it. Returns the chunk or root above. */
+static uint32_t node_above(const struct grouping *grouping, uint32_t place, bool heeds_fields)
+{
+    const struct holder_search *search = grouping->search;
+    uint32_t chunk = grouping->nodes[place], dominator = search->dominators.dominator[place];
+    uint32_t above = dominator != 0 ? grouping->nodes[dominator] : NO_NODE;
+    if (above < search->chunks->count || !heeds_fields || search->graph->ranks[chunk] != FLEETING ||
+        !field_of_chunk(&search->typing, chunk))
+        return above;
+    return search->typing.chunks[chunk].owner;
+}
+
+static void add_to_group(struct grouping *grouping, struct group *group, uint32_t chunk)
+{
+    uint64_t size = size_of_chunk(grouping->search->chunks, chunk);
+    if (group->example == NO_NODE) {
+        group->example = chunk;
+        group->example_size = size;
+    }
+    group->own.chunks++;
+    group->own.bytes += size;
+}
+
+/* Replaces entries of `set_of` with the chunks' groups. Returns false if it left some for later, as
+ * their owner had no group yet; it leaves none if it does not heed fields. */
+static bool fill_groups(struct grouping *grouping, const struct list *sets, uint32_t *set_of,
+                        bool heeds_fields)
 {
     enum { AHEAD = 16 };
     struct holder_search *search = grouping->search;
-    struct analysis *analysis = search->analysis;
     uint32_t chunk_count = search->chunks->count;
     const struct label *root = NULL; /* whose walk met the place */
-    new_group(grouping, NULL, NULL, 0);
+    bool is_done = true;
     for (uint32_t place = 1; place < grouping->place_count; place++) {
-        uint32_t chunk = grouping->nodes[place], dominator = search->dominators.dominator[place];
+        uint32_t chunk = grouping->nodes[place];
         if (place + AHEAD < grouping->place_count) {
             __builtin_prefetch(&set_of[grouping->nodes[place + AHEAD]], 1);
             __builtin_prefetch(&search->label_numbers[grouping->nodes[place + AHEAD]]);
         }
         if (chunk >= chunk_count) {
-            root = analysis->roots[chunk - chunk_count];
+            root = search->analysis->roots[chunk - chunk_count];
             continue;
         }
-        uint32_t above = grouping->nodes[dominator];
-        struct group *parent = dominator != 0 && above < chunk_count
+        if (bitmap_get(grouping->has_group, chunk))
+            continue;
+        uint32_t above = node_above(grouping, place, heeds_fields);
+        if (above < chunk_count && !bitmap_get(grouping->has_group, above)) {
+            is_done = false;
+            continue;
+        }
+        struct group *parent = above < chunk_count
                                    ? search->groups.items[set_of[above]]
                                    : group_of_roots(grouping, root, sets->items[set_of[chunk]]);
-        struct group *group = group_below(grouping, parent, place);
+        struct group *group = choose_group(grouping, parent, place, above);
         set_of[chunk] = group->number;
-        uint64_t size = size_of_chunk(search->chunks, chunk);
-        if (group->example == NO_NODE) {
-            group->example = chunk;
-            group->example_size = size;
-        }
-        group->own.chunks++;
-        group->own.bytes += size;
+        set_bit(grouping->has_group, chunk);
+        add_to_group(grouping, group, chunk);
     }
+    return is_done;
+}
+
+static void type_chunks(struct grouping *grouping)
+{
+    struct typing *typing = &grouping->search->typing;
+    typing->nodes = grouping->nodes;
+    typing->dominators = grouping->search->dominators.dominator;
+    typing->weights = grouping->weight;
+    typing->weight_shift = grouping->unit_shift;
+    ask_for_types(typing, grouping->search->classes);
+    find_types(typing);
 }
 
 void form_groups(struct holder_search *search)
@@ -197,12 +283,18 @@ void form_groups(struct holder_search *search)
     for (uint32_t node = 0; node < search->graph->node_count; node++)
         grouping.nodes[walk->place[node]] = node;
     search->group_of = find_later_roots(search, grouping.nodes, &sets);
-    free_walk(walk);
-    label_chunks(search); /* first, since its demangler may need the only task that can start */
-    search->ways = begin_ways(search->graph);
     weigh_structures(&grouping);
+    /* These come first, since their tools may need the only task that can start. */
+    label_chunks(search);
+    type_chunks(&grouping);
+    free_walk(walk);
+    search->ways = begin_ways(search->graph);
     find_wholly_sampled_sizes(&grouping);
-    fill_groups(&grouping, &sets, search->group_of);
+    new_group(&grouping, NULL, NULL, 0);
+    grouping.has_group = NEW_BITMAP(search->chunks->count);
+    for (int pass = 1; !fill_groups(&grouping, &sets, search->group_of, pass < MOST_PASSES);)
+        pass++;
+    free_array(grouping.has_group);
     free_array(grouping.nodes);
     free_array(grouping.structure);
     free_array(grouping.weight);

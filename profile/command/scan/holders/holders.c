@@ -81,6 +81,8 @@ static void list_children(struct analysis *analysis, struct group *parent)
         if (i < listed) {
             holders[i] = child->holder =
                 new_holder(analysis, label_of_group(analysis, child), child->total);
+            child->holder->type = child->field ? child->field->type : NULL;
+            child->holder->is_guess = child->field && !child->is_field_known;
         } else {
             others.bytes += child->total.bytes;
             others.chunks += child->total.chunks;
@@ -138,7 +140,8 @@ void find_holders(struct analysis *analysis)
     struct holder_search search = { .analysis = analysis,
                                     .graph = &analysis->survey->graph,
                                     .chunks = &analysis->survey->chunks,
-                                    .dominators = find_dominators(&analysis->walk) };
+                                    .dominators = find_dominators(&analysis->walk),
+                                    .typing.catalog.analysis = analysis };
     form_groups(&search);
     find_favourites(&search);
     list_groups(&search);
@@ -149,6 +152,8 @@ void find_holders(struct analysis *analysis)
         if (group->holder)
             tell_namesakes_apart(analysis, group);
     }
+    find_cycles(&search);
+    free_array(search.typing.chunks);
     free_array(search.label_numbers);
     free_array(search.group_of);
 }

@@ -2,7 +2,7 @@
  * the alike chunks that one group keeps alive are a group below it. */
 #pragma once
 
-#include "profile/command/scan/analysis.h"
+#include "profile/command/scan/fields/typing.h"
 #include "profile/command/scan/graph/dominators.h"
 #include "profile/command/scan/graph/ways.h"
 
@@ -27,6 +27,8 @@ struct group {
     struct sharers sharers; /* at the top */
     uint32_t example;       /* one of its chunks, or NO_NODE */
     uint64_t example_size;
+    const struct field *field;     /* if its label is that field's */
+    bool is_field_known;           /* for some chunk, and not only guessed */
     struct chunk_count own, total; /* without and with the groups below */
     /* The label that most of its own samples have. */
     const struct label *favourite;
@@ -45,6 +47,8 @@ struct holder_search {
     struct ways *ways;
     uint32_t *label_numbers; /* by chunk, into `labels`; 0 if it has none */
     struct list labels;
+    const char **classes; /* by the number of a first word; NULL if it is no vtable's */
+    struct typing typing;
     struct list groups; /* each after its parent */
     uint32_t *group_of; /* by chunk, if it is reached */
 };
@@ -79,3 +83,26 @@ void split_by_site(struct holder_search *search);
 
 /* Gives each listed group's holder a chain of pointers. */
 void find_chains(struct holder_search *search);
+
+/* Lists the cycles among the leaks. It uses up the analysis's `is_ignored`. */
+void find_cycles(struct holder_search *search);
+
+/* A chain of pointers as text. Starts zeroed. */
+struct path {
+    char *text;
+    const char
+        *joint; /* "->" or "." while the text ends with a variable that a member may follow */
+    const struct field *last_field;
+    bool has_field, is_guess;
+};
+
+void extend_path(struct path *path, const char *separator, const char *text);
+/* Adds a pointer: by its field, or else by its offset. A container's own pointers add nothing, nor
+ * does a field that comes again. */
+void add_to_path(struct path *path, const struct holder_search *search, uint32_t node,
+                 uint64_t offset);
+/* The chunk's type, or else its size and site. The caller frees it. */
+char *name_in_path(const struct holder_search *search, uint32_t chunk);
+/* Without the offset and the field. The label is for a chunk that has none, and may be NULL. */
+struct chain_step step_to_chunk(const struct holder_search *search, uint32_t chunk,
+                                const struct label *of_its_kind);

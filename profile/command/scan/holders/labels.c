@@ -3,6 +3,7 @@
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
 #include "profile/inspect/snapshot/snapshot.h"
+#include "profile/inspect/symbols/type_names.h"
 #include "profile/report/frame_names.h"
 #include "profile/support/parse.h"
 
@@ -24,6 +25,7 @@ static uint32_t *label_vtables(struct holder_search *search)
     uint32_t *numbers = NEW(&analysis->scratch, uint32_t, words->count + 1);
     uint32_t *asked = NEW(&analysis->scratch, uint32_t, words->count);
     struct data_symbol *symbols = NEW(&analysis->scratch, struct data_symbol, words->count);
+    search->classes = NEW(&analysis->scratch, const char *, words->count + 1);
     for (size_t i = 0; i < survey->modules.count; i++) {
         const struct loaded_module *module = survey->modules.items[i];
         size_t count = 0;
@@ -37,9 +39,11 @@ static uint32_t *label_vtables(struct holder_search *search)
         if (count != 0)
             name_data(module, false, symbols, count, &analysis->scratch);
         for (size_t j = 0; j < count; j++) {
-            if (symbols[j].name && starts_with(symbols[j].name, prefix))
-                numbers[asked[j]] = add_label(
-                    search, common_label(analysis, "vtable", symbols[j].name + strlen(prefix)));
+            if (!symbols[j].name || !starts_with(symbols[j].name, prefix))
+                continue;
+            const char *class = search->classes[asked[j]] = symbols[j].name + strlen(prefix);
+            const char *plain = allocated((void *)pfa_plain_type_name(&analysis->scratch, class));
+            numbers[asked[j]] = add_label(search, common_label(analysis, "vtable", plain));
         }
     }
     return numbers;

@@ -4,22 +4,25 @@
 
 #define AMOUNT(bytes) \
     "{\"bytes\":" #bytes ",\"count\":1,\"bytes_margin\":0,\"count_margin\":0,\"samples\":1}"
-#define SCAN                                                                                \
-    "\"scan\":{\"stopped_seconds\":0.25,\"live\":{\"bytes\":900,\"chunks\":9},"             \
-    "\"unreachable\":{\"bytes\":300,\"chunks\":3},\"directly_unreachable\":{\"bytes\":100," \
-    "\"chunks\":1},\"ignored\":{\"bytes\":64,\"chunks\":2},\"perhaps_ignored_bytes\":16,"   \
-    "\"perhaps_not_ignored_bytes\":32,\"has_cleared_chunks\":true,\"unseen\":\"a ring\"},"
+#define SCAN                                                                                      \
+    "\"scan\":{\"stopped_seconds\":0.25,\"live\":{\"bytes\":900,\"chunks\":9},"                   \
+    "\"unreachable\":{\"bytes\":300,\"chunks\":3},\"directly_unreachable\":{\"bytes\":100,"       \
+    "\"chunks\":1},\"ignored\":{\"bytes\":64,\"chunks\":2},\"perhaps_ignored_bytes\":16,"         \
+    "\"perhaps_not_ignored_bytes\":32,\"has_cleared_chunks\":true,\"unseen\":\"a ring\","         \
+    "\"cycles\":[{\"path\":\"A::b -> A\",\"is_guess\":true,\"count\":2,\"leaked\":{\"bytes\":96," \
+    "\"chunks\":2},\"chain\":[" STEP "]}],\"field_advice\":\"install gdb\"},"
 #define HOST                                                                                       \
     "\"host\":{\"cgroup_limit\":9,\"cgroup_used\":8,\"has_ended\":true,\"was_killed\":false,"      \
     "\"are_descendants\":true,\"processes\":[{\"process_id\":7,\"program\":\"cat\",\"resident\":"  \
     "6,"                                                                                           \
     "\"live\":5,\"resident_change\":-4,\"live_change\":3,\"has_ended\":false,\"was_killed\":true}" \
     "]},"
-#define HOLDER_START(name, shares, chain)                                                          \
-    "{\"name\":\"" name "\",\"kind\":\"global\",\"retained\":600,\"chunks\":6,\"shares\":[" shares \
-    "],\"chain\":[" chain "],\"holders\":["
+#define HOLDER_START(name, shares, chain)                                                      \
+    "{\"name\":\"" name "\",\"kind\":\"field\",\"type\":\"char*\",\"is_guess\":true,"          \
+    "\"path\":\"a.b\",\"retained\":600,\"chunks\":6,\"shares\":[" shares "],\"chain\":[" chain \
+    "],\"holders\":["
 #define SHARE(site, bytes) "{\"site\":" #site ",\"amount\":" AMOUNT(bytes) "}"
-#define STEP "{\"offset\":8,\"address\":\"0x7f10\",\"size\":32,\"name\":null}"
+#define STEP "{\"offset\":8,\"address\":\"0x7f10\",\"size\":32,\"name\":null,\"field\":\"A::b\"}"
 #define HOLDERS                                                \
     "\"holders\":[" HOLDER_START("cache", SHARE(0, 500), STEP) \
         HOLDER_START("entry", SHARE(0, 300) "," SHARE(1, 20) "," SHARE(2, 10), "") "]}]}],"

@@ -75,7 +75,8 @@ static void a_leak_is_direct_if_it_leads_to_all_that_leads_to_it(void **state)
 {
     for (uint64_t seed = 1; seed <= ROUNDS; seed++) {
         struct graph graph = random_graph(seed);
-        uint64_t *is_direct = find_direct_leaks(&graph), reaches[CHUNKS], expected = 0;
+        uint32_t *leaders;
+        uint64_t *is_direct = find_direct_leaks(&graph, &leaders), reaches[CHUNKS], expected = 0;
         for (uint32_t chunk = 0; chunk < CHUNKS; chunk++)
             reaches[chunk] = reached_from(BIT(chunk), 0);
         for (uint32_t chunk = 0; chunk < CHUNKS; chunk++) {
@@ -85,6 +86,13 @@ static void a_leak_is_direct_if_it_leads_to_all_that_leads_to_it(void **state)
             expected |= sources & ~reaches[chunk] ? 0 : BIT(chunk);
         }
         assert_int_equal(*is_direct, expected);
+        for (uint32_t pair = 0; pair < CHUNKS * CHUNKS; pair++) {
+            uint32_t a = pair / CHUNKS, b = pair % CHUNKS;
+            bool is_cycle = expected & BIT(a) && reaches[a] & BIT(b) && reaches[b] & BIT(a);
+            if (a != b)
+                assert_int_equal(leaders && leaders[a] != 0 && leaders[a] == leaders[b], is_cycle);
+        }
+        free_array(leaders);
         free_array(is_direct);
         free_graph(&graph);
     }

@@ -9,17 +9,16 @@ static struct profalloc_scan scan;
 
 static struct holder_share share;
 static const struct holder_share *const shares[] = { &share };
-static const struct chain_step table = { 8, 0x7000, 4096, NULL },
-                               entry = { 24, 0x9000, 64, "Item" };
+static const struct chain_step table = { 8, 0x7000, 4096, NULL, NULL },
+                               entry = { 24, 0x9000, 64, "Item", NULL };
 static const struct chain_step *const chain[] = { &table, &entry };
 static const struct holder items = {
     "vtable", "Item", 6 * MIB, 900, .chain = chain, .step_count = 2
 };
 static const struct holder crumbs = { "type", "crumb", 64 * KIB, .chunks = 2 };
 static const struct holder *const parts[] = { &items, &crumbs };
-static const struct holder cache = {
-    "global", "cache", 7 * MIB, 1000, shares, 1, chain, 1, parts, 2
-};
+static const struct holder cache = { "global", "cache", 7 * MIB, 1000,  shares,
+                                     1,        chain,   1,       parts, .holder_count = 2 };
 static const struct holder both = { "shared", "left, right",  MIB,
                                     10,       .chain = chain, .step_count = 1 };
 static const struct holder *const roots[] = { &cache, &both };
@@ -141,7 +140,7 @@ static void live_memory_is_never_called_a_leak(void **state)
 
 static void holders_of_any_depth_end(void **state)
 {
-    struct holder endless = { "site", "x\nforged", 8 * MIB, 1, .holder_count = 1 };
+    struct holder endless = { "type", "x\nforged", 8 * MIB, 1, .holder_count = 1 };
     scan.holders = endless.holders = (const struct holder *[]){ &endless };
     scan.holder_count = 1;
     assert_int_equal(count_occurrences(text(pfa_format_brief_text), "x\\x0aforged"), 16);
