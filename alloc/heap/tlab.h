@@ -44,6 +44,7 @@ struct tlab {
     /* A class earns room by how fast it misses, so a thread which seldom uses it holds none. */
     uint32_t first_miss_time; /* in milliseconds */
     uint8_t misses;
+    uint8_t diverted_frees;
     uint8_t size_class;
     bool ends_at_sample; /* the grants do */
     bool is_recording;   /* every chunk is sampled, so they stay marked while they are here */
@@ -140,6 +141,14 @@ static inline size_t tlab_capacity(const struct tlab *tlab)
 static inline bool tlab_is_full(const struct tlab *tlab)
 {
     return LOAD(tlab->top) == tlab->ceiling;
+}
+
+/* A chunk beside a long-lived sample leaves the fast path at every free. On top of the stack it
+ * could do that millions of times, so now and then such a chunk goes back to its slab. */
+static inline bool tlab_keeps_slow_free(struct tlab *tlab)
+{
+    enum { FREES_PER_EVICTION = 16 };
+    return tlab_is_full(tlab) || ++tlab->diverted_frees % FREES_PER_EVICTION != 0;
 }
 
 static inline void tlab_set_region(struct tlab *tlab, char *next, char *end)
