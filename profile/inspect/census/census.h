@@ -34,6 +34,8 @@ struct census_observer {
     void *context;
     /* A pointer of the program's that only the profiler's memory may hold. May be NULL. */
     void (*kept_pointer)(uint64_t value, void *context);
+    /* The block of a fault, if it has been freed. May be NULL. */
+    void (*freed_block)(struct address_range range, void *context);
 };
 
 /* Chunks are counted in strata of usable size: steps of 16 bytes up to 512, then sixteen to each

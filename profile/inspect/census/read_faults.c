@@ -26,6 +26,11 @@ static void read_fault(struct census *census, uint64_t address)
     want_stacks(census, &record->freed);
     want_stacks(census, &record->allocated);
     pfa_list_append(&census->arena, &census->faults, record);
+    const struct census_observer *observer = census->observer;
+    if (observer && observer->freed_block && record->freed.stack_id != 0 && record->block != 0)
+        observer->freed_block(
+            (struct address_range){ record->block, record->block + record->block_size },
+            observer->context);
 }
 
 void pfa_census_read_faults(struct census *census)
