@@ -1,6 +1,7 @@
 /* Reads a real process, and lets the input change words in what each read returns. That stands both
  * for damaged records and for ones that change between two reads. */
 #include "profile/inspect/target/layout.h"
+#include "profile/record/fault_record.h"
 #include "test/fuzz/any_target.h"
 
 #include <signal.h>
@@ -88,9 +89,28 @@ static void fill_heap(void)
     }
 }
 
+/* Made up, since real guards would take the sanitizer's signal. */
+static void add_fault(void)
+{
+    static const struct guard_status status = { GUARD_ALL, GIB, GIB, .limit = 9, .guarded = 5 };
+    static const struct fault_record record = { FAULT_USE_AFTER_FREE,
+                                                FAULT_READ,
+                                                GIB + 8,
+                                                GIB,
+                                                48,
+                                                .accessed = { .stack_id = 2 },
+                                                .freed = { .stack_id = 3, .creation_stack_id = 2 },
+                                                .allocated = { .stack_id = 4 },
+                                                .count = 1 };
+    static const struct fault_table table = { .records = &record, .count = 1 };
+    pfa_root.guards = &status;
+    pfa_root.faults = &table;
+}
+
 int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
     fill_heap();
+    add_fault();
     child = fork();
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);

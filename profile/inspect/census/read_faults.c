@@ -5,6 +5,13 @@
 /* A later release may keep more than this one does. */
 enum { MOST_FAULTS_READ = 16 * MOST_FAULTS };
 
+/* So that damage never reads as a process without faults. */
+static void note_lost_fault(struct census *census)
+{
+    note_damage(census);
+    census->unrecorded_faults++;
+}
+
 static void want_stacks(struct census *census, const struct fault_event *event)
 {
     pfa_map_put(&census->arena, &census->wanted_stacks, event->stack_id, census);
@@ -18,8 +25,7 @@ static void read_fault(struct census *census, uint64_t address)
         return;
     if (!READ_RECORD(census->target, FACT_FAULT, address, record) || record->kind == 0 ||
         record->block >= ADDRESS_LIMIT || record->block_size >= ADDRESS_LIMIT) {
-        note_damage(census);
-        census->unrecorded_faults++;
+        note_lost_fault(census);
         return;
     }
     want_stacks(census, &record->accessed);
@@ -50,7 +56,7 @@ void pfa_census_read_faults(struct census *census)
         return;
     if (!READ_RECORD(target, FACT_FAULT_TABLE, target->root.faults, &table) ||
         LOAD(table.count) > MOST_FAULTS_READ) {
-        note_damage(census);
+        note_lost_fault(census);
         return;
     }
     census->unrecorded_faults = LESSER(LOAD(table.unrecorded), INT64_MAX);

@@ -37,4 +37,5 @@ void pfa_write_fault_record(struct writer *out, struct arena *arena,
         *wanted.places[i] = symbols.stacks[i];
     fault->process_id = getpid();
     pfa_write_fault(out, fault);
+    write_char(out, '\n');
 }

@@ -1,6 +1,7 @@
 /* The short report: the findings, the totals, and the commands that tell more. */
 #include "profile/report/text/short_report.h"
 
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
@@ -66,6 +67,23 @@ static const char *likely_wrapper(const struct profalloc_stack *stack)
     return word && word < function + strcspn(function, "<(") ? function : NULL;
 }
 
+/* A scan takes one process, which in a sum need not be the largest. */
+static void offer_scan_for_fault(struct writer *out, struct report_source source,
+                                 const struct profalloc_guards *guards)
+{
+    for (size_t i = 0; i < count_faults(guards); i++) {
+        const struct fault *fault = guards->faults[i];
+        if (!fault->events[FREED])
+            continue;
+        struct figure process = pfa_figure_whole((double)fault->process_id);
+        bool is_run = source.kind == REPORT_OF_RUN;
+        source.name = source.kind == REPORT_OF_PROCESS ? process.text : source.name;
+        offer_with(out, source, "What points to the block?", is_run ? "--leaks --guard" : "--leaks",
+                   is_run ? guards->mode : NULL);
+        return;
+    }
+}
+
 static void write_next_steps(struct report *report, struct report_source source)
 {
     const struct profalloc_snapshot *snapshot = report->snapshot;
@@ -77,6 +95,8 @@ static void write_next_steps(struct report *report, struct report_source source)
     bool is_live_unsampled = !scan && report->is_sampled && !snapshot->is_counted &&
                              snapshot->total->live.samples == 0 && !pfa_has_peak_passed(snapshot);
     write_text(out, "Next:\n");
+    if (!scan && source.kind != REPORT_OF_FILE)
+        offer_scan_for_fault(out, source, snapshot->guards);
     if (snapshot->host && snapshot->host->are_descendants && source.kind == REPORT_OF_PROCESS)
         SAY(out, "  Which descendant?             profalloc top ",
             WHOLE((double)snapshot->process_id), "\n");

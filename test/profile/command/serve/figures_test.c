@@ -3,6 +3,7 @@
 #include "profile/command/serve/metrics.h"
 #include "profile/command/serve/scraped_profile.h"
 #include "profile/command/serve/sum.h"
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/runtime/options/outputs.h"
 #include "test/profile/command/serve/scraper.h"
 #include "test/support/support.h"
@@ -95,6 +96,19 @@ static const char *metrics(void)
     write_metrics(&out, &world.readings, world.counters, &world.arena);
     world.readings = (struct readings){ 0 };
     return out.buffer;
+}
+
+static void metrics_count_each_occurrence_of_a_fault(void **state)
+{
+    add_process(1, "aa", BASE);
+    add_process(2, "aa", BASE);
+    world.snapshot->guards = COPY(struct profalloc_guards, "on", .guarded = 900, .unrecorded = 1,
+                                  .faults = ONLY(COPY(struct fault, .count = 4)), .fault_count = 1);
+    const char *text = metrics();
+    assert_contains(text, "\nprofalloc_faults 5\n");
+    assert_contains(text, "\nprofalloc_guarded_objects 900\n");
+    assert_contains(strstr(text, "\nprofalloc_process_faults{pid=\"1\""),
+                    "} 0\nprofalloc_process_faults{pid=\"2\"");
 }
 
 static void deltas_stay_right_while_workers_come_and_go(void **state)
@@ -249,6 +263,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(deltas_stay_right_while_workers_come_and_go, forget_world),
+        cmocka_unit_test_setup(metrics_count_each_occurrence_of_a_fault, forget_world),
         cmocka_unit_test_setup(folded_history_is_not_allocated_again, forget_world),
         cmocka_unit_test_setup(a_reading_that_shows_too_little_has_nothing_counted_twice,
                                forget_world),

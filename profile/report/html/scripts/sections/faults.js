@@ -57,9 +57,9 @@ function danglingPointerItem({kind, name, offset, address, size, root}) {
     if (kind !== 'chunk')
         return element('li', {}, start, element('code', {}, name), muted(` (${kind})`));
     return element(
-        'li', {}, `${start}the ${formatCount(size)}-byte chunk at ${address} `,
-        element('code', {}, name),
-        ...root ? [' reached from ', element('code', {}, root)] : [muted(' (leaked)')]);
+        'li', {}, `${start}the ${formatCount(size)}-byte chunk at ${address}`,
+        ...name ? [' (', element('code', {}, name), ')'] : [],
+        ...root ? [', reached from ', element('code', {}, root)] : [', which has leaked']);
 }
 
 /** @param {Fault} fault */

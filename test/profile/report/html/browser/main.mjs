@@ -1,5 +1,6 @@
 // Runs the page's tests one after another, in the browser that the argument names.
 
+import {testFaults} from './faults_test.mjs';
 import {testFlameGraph} from './flame_test.mjs';
 import {browser} from './harness.mjs';
 import {testScan} from './scan_test.mjs';
@@ -10,4 +11,5 @@ testState()
     .then(testFlameGraph)
     .then(testSections)
     .then(testScan)
+    .then(testFaults)
     .finally(() => browser.driver.close());

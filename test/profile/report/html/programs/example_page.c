@@ -1,5 +1,6 @@
 /* Prints the page of a made-up snapshot whose figures the tests know. Its argument names one of
  * `examples`; any other gives an empty heap. */
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/inspect/snapshot/host.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/formats.h"
@@ -163,8 +164,8 @@ static void add_scanned(void)
     struct holder *cache = holder_of("global", "g_cache", 500, 0);
     struct holder *entries = holder_of("type", "struct entry", 480, 0);
     struct list chain = { 0 }, roots = { 0 };
-    append(&chain, NEW(struct chain_step, 8, 0x7f1000, KIB, "buckets"));
-    append(&chain, NEW(struct chain_step, 24, 0x7f2000, KIB, NULL));
+    append(&chain, NEW(struct chain_step, 8, 0x7f1000, KIB, .name = "buckets"));
+    append(&chain, NEW(struct chain_step, 24, 0x7f2000, KIB, .name = NULL));
     entries->chain = (const void *)chain.items;
     entries->step_count = chain.count;
     cache->holders = list_of(entries);
@@ -205,6 +206,30 @@ static void add_incident(void)
     example.snapshot->host =
         NEW(struct profalloc_host, .cgroup_limit = 512 * MIB, .cgroup_used = 480 * MIB,
             .has_ended = true, .was_killed = true, .processes = processes, .process_count = 1);
+}
+
+static const struct block_event *event_at(const char *path, uint64_t thread, double time)
+{
+    return NEW(struct block_event, time, thread, 0, thread == 0 ? "server" : HOSTILE,
+               parse_stack(path), thread == 0 ? NULL : parse_stack("main;start_workers"));
+}
+
+static void add_faulty(void)
+{
+    add_scanned();
+    struct list faults = { 0 }, pointers = { 0 };
+    append(&pointers, NEW(struct dangling_pointer, "global", "last_session", .offset = 0));
+    append(&pointers, NEW(struct dangling_pointer, "chunk", "route", 8, 0x7f3000, 16, "routes"));
+    append(&faults,
+           NEW(struct fault, "heap-use-after-free", "read", 4242, 3, 0x7f9008, 0x7f9000, 48,
+               { event_at("main;count_hit", 0, 3), event_at("reap;expire", 1, 2),
+                 event_at("main;open_session", 0, 1) },
+               true, 5, (const void *)pointers.items, pointers.count));
+    append(&faults,
+           NEW(struct fault, "heap-buffer-overflow", "write before exit", 4242, 1, 0x7fa015,
+               0x7fa000, 21, .events[ALLOCATED] = event_at("main;copy_name", 0, 4)));
+    example.snapshot->guards = NEW(struct profalloc_guards, "all", 100, 900, 7, 0,
+                                   (const void *)faults.items, faults.count);
 }
 
 static void add_foreign(void)
@@ -276,7 +301,7 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         { "bare", add_bare },         { "large", add_large },         { "paths", add_paths },
         { "freed", add_freed },       { "unsampled", add_unsampled }, { "scanned", add_scanned },
         { "core", add_core },         { "early", add_early },         { "unrolled", add_unrolled },
-        { "incident", add_incident }, { "foreign", add_foreign },
+        { "incident", add_incident }, { "foreign", add_foreign },     { "faulty", add_faulty },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
