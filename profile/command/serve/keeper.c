@@ -26,6 +26,9 @@ enum { LISTING_SHARE = 500 };
 /* What fails is tried again after twice as long each time, up to this. */
 #define RAREST_RETRIES MILLISECONDS(60 * 1000)
 enum { SMALL_PROCESS = 8 * MIB };
+/* The kernel kills the largest, so idle workers must not take all the places. Processes of this
+ * size have as many again. */
+enum { LARGE_PROCESS = 32 * MIB };
 
 struct kept_process {
     struct watch watch;
@@ -129,7 +132,8 @@ static void look_at_stranger(struct entry *entry, uint64_t now)
     if (has_changed || (age < START_UP && seen.size != before.size) ||
         seen.resident > entry->resident_when_tried + SMALL_PROCESS)
         entry->next_try = now;
-    if (!entry->is_member || now < entry->next_try || keeper.kept_count == MOST_READ_PROCESSES)
+    size_t places = seen.resident >= LARGE_PROCESS ? 2 * MOST_READ_PROCESSES : MOST_READ_PROCESSES;
+    if (!entry->is_member || now < entry->next_try || keeper.kept_count >= places)
         return;
     struct problem problem;
     struct target *target = open_process(entry->id, &problem);
