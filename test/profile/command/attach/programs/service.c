@@ -47,9 +47,12 @@ static NAMED void *keep_one(void *unused)
 static NAMED void *replace_at_random(void *seed)
 {
     static void *_Atomic slots[SLOTS];
+    /* A reading sums a row for each size class of each thread, ended ones too. So each thread
+     * keeps to a few small sizes and one large one, which differ from the next thread's. */
+    size_t small = (uintptr_t)seed * 40503 % 3000, large = (uintptr_t)seed * 2654435761 % 3000000;
     for (uint64_t state = (uintptr_t)seed, round = 0; round < 20000; round++) {
         state = state * 6364136223846793005 + 1442695040888963407;
-        size_t size = (state >> 40) % (round % 512 == 0 ? 3000000 : 3000);
+        size_t size = round % 512 == 0 ? large : small + (state >> 40) % (small / 8 + 1);
         free(atomic_exchange(&slots[state >> 56], malloc(size)));
     }
     return NULL;
