@@ -120,6 +120,8 @@ static void allocate_in_every_way(void)
         if (cleared)
             check_ends(cleared, size, 0);
         keep(cleared, size);
+        /* Growth would otherwise copy 40 MiB in each of the many runs. */
+        resize_last(LESSER(size, 2 * MIB));
         resize_last(size * 3);
         resize_last(size / 2);
     }

@@ -58,6 +58,8 @@ SCENARIO(threads_that_sleep_after_a_burst_keep_a_bounded_total)
         skip("the bound is profalloc's");
     if (is_rate_one())
         skip("its four million samples would be slow, and change no room");
+    /* Spares each thread 8,000 page faults. Free pages are not part of the total. */
+    CHECK(mallopt(M_TRIM_THRESHOLD, -1));
     for (int i = 0; i < THREADS; i++)
         run_in_thread_that_stays(use_many_sizes_in_a_burst);
     size_t racks = LESSER((size_t)sysconf(_SC_NPROCESSORS_ONLN) * 4, 64);
