@@ -159,12 +159,15 @@ static _Noreturn void become(const struct command *command, int output, int erro
 /* Leaves the child unreaped, so that its id still names its process group and no other. */
 static bool ends_in_time(pid_t child)
 {
-    for (int waited = 0; waited < WATCHDOG_MILLISECONDS; waited++) {
+    for (unsigned waited = 0; waited < WATCHDOG_MILLISECONDS;) {
         siginfo_t end = { 0 };
         waitid(P_PID, (id_t)child, &end, WEXITED | WNOHANG | WNOWAIT);
         if (end.si_pid == child)
             return true;
-        usleep(1000);
+        /* Waking costs processor time, so a slow child is looked at less often. */
+        unsigned milliseconds = 1 + waited / 32;
+        usleep(milliseconds * 1000);
+        waited += milliseconds;
     }
     return false;
 }
