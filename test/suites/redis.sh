@@ -24,8 +24,9 @@ ask() {
     redis-cli -e -h 127.0.0.1 -p "$port" "$@"
 }
 
+# Four clients would wake the I/O thread, which spins, and costs more than all the rest.
 benchmark() {
-    redis-benchmark -h 127.0.0.1 -p "$port" -q -c 20 -P 16 "$@" >&2
+    redis-benchmark -h 127.0.0.1 -p "$port" -q -c 3 -P 16 "$@" >&2
 }
 
 save() {
@@ -52,6 +53,8 @@ ask -n 1 flushdb async
 benchmark -n 50000 -t incr
 benchmark -n 5000 rpush list "$(seq -s , 1000)"
 benchmark -n 20000 append text "grows by realloc"
+# These replies outgrow a client's buffer, so the I/O thread frees what the main one allocated.
+benchmark -c 20 -n 1600 lrange list 0 9
 ask get counter:__rand_int__
 ask llen list
 ask strlen text
