@@ -91,7 +91,9 @@ FAST_PATH enum walk_outcome pass_unusual_frame(struct position *at, enum rule_ki
 FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trace,
                                  struct trail *trail)
 {
-    struct surroundings around = { .window = window_open(origin->sp) };
+    struct surroundings around; /* The rest is written before it is read. */
+    around.window = window_open(origin->sp);
+    around.plugin_count = 0;
     /* As if the origin were a return address. */
     struct position at = { .pc = origin->pc + 1, .sp = origin->sp, .fp = origin->fp };
     do {
