@@ -25,14 +25,13 @@ enum {
     TIME_PER_CREDIT = 75,
     MOST_CREDIT = 4000000,
     FIRST_CREDIT = 200000,
-    /* A longer wait was for the processor, and is not the guard's doing. */
-    LONGEST_CHARGE = 1000000,
+    /* A wait for the processor is charged too, so a process that gets a tenth of one guards a tenth
+     * as much. This keeps a stop in a debugger from ending the guards for hours. */
+    LONGEST_CHARGE = 30000000,
     PAGE_FAULT_COST = 2000,
     GUARD_WORTH = 20000,
     /* A site's count of recent guards halves in each epoch, of 134 ms. */
     EPOCH_SHIFT = 27,
-    /* A site that allocates for less than a second is part of the program's start. */
-    STARTING_EPOCHS = 8,
 
     /* With their records, 6 MiB. */
     SHARED_PAGES = 1280,
@@ -45,7 +44,7 @@ enum {
 /* The sites that hash to one place share it. Threads may lose each other's changes of the first
  * three; the others are written under the guards' lock. Counts are of weights. */
 struct site_record {
-    _Atomic uint32_t first_epoch, last_epoch, recent;
+    _Atomic uint32_t epochs_seen, last_epoch, recent;
     _Atomic uint32_t live, freed;
 };
 
@@ -102,19 +101,22 @@ static uint32_t weight_of(size_t size)
     return guards_all() ? 1 : 1 + (uint32_t)(size / (128 * KIB));
 }
 
-static bool has_room(const struct site_record *site, size_t weight, bool is_starting)
+/* Thousands of sites allocate only as a program starts, and keep it all. So the less room is left,
+ * the longer a site must have been at work for its first chunk: one epoch while 71% is left, 8 at
+ * 25%, and 50 at 10%. */
+static bool has_room(const struct site_record *site, size_t weight)
 {
     size_t taken = LOAD(live_weight) + weight, held = LOAD(site->live);
     if (taken <= unconditional_room)
         return true;
     if (taken > unconditional_room + shared_room)
         return false;
-    size_t left = unconditional_room + shared_room - taken, quarter = shared_room / 4;
+    size_t left = unconditional_room + shared_room - taken, reserved = shared_room * 3 / 4;
     if (LOAD(site->freed) > held / 2)
         return held <= left / 4;
-    if (held == 0 && !is_starting)
-        return left >= quarter;
-    return left >= 3 * quarter && held <= (left - 3 * quarter) / 8;
+    if (held == 0)
+        return 2 * left * left * LOAD(site->epochs_seen) >= shared_room * shared_room;
+    return left >= reserved && held <= (left - reserved) / 8;
 }
 
 static uint64_t credit_at(uint64_t now)
@@ -130,19 +132,14 @@ static struct site_record *site_of(size_t size, const void *caller)
     return &sites[hash_word(key) >> (64 - SITE_BITS)];
 }
 
-static bool is_its_turn(struct site_record *site, size_t size)
+static void note_epoch(struct site_record *site, uint32_t epoch)
 {
-    uint64_t now = pfa_os_coarse_time();
-    uint32_t epoch = (uint32_t)(now >> EPOCH_SHIFT), weight = weight_of(size);
-    if (LOAD(site->first_epoch) == 0)
-        STORE(site->first_epoch, epoch);
-    uint32_t recent = LOAD(site->recent) >> LESSER(epoch - LOAD(site->last_epoch), 31);
-    if ((uint64_t)recent * GUARD_WORTH >= credit_at(now) ||
-        !has_room(site, weight, epoch - LOAD(site->first_epoch) < STARTING_EPOCHS))
-        return false;
-    STORE(site->recent, recent + weight);
+    uint32_t passed = epoch - LOAD(site->last_epoch);
+    if (passed == 0)
+        return;
     STORE(site->last_epoch, epoch);
-    return true;
+    STORE(site->recent, LOAD(site->recent) >> LESSER(passed, 31));
+    STORE(site->epochs_seen, LOAD(site->epochs_seen) + 1);
 }
 
 struct site_record *pfa_ration_choose(size_t size, const void *caller)
@@ -150,16 +147,23 @@ struct site_record *pfa_ration_choose(size_t size, const void *caller)
     if (!pfa_guard_begins_looking())
         return NULL;
     struct site_record *site = site_of(size, caller);
+    uint64_t now = pfa_os_coarse_time();
+    note_epoch(site, (uint32_t)(now >> EPOCH_SHIFT));
     if (guards_all())
         return site;
     if (--looks.left == 0)
         earn_looks();
-    return size <= LARGEST_SAMPLED_SIZE && is_its_turn(site, size) ? site : NULL;
+    if (size > LARGEST_SAMPLED_SIZE ||
+        (uint64_t)LOAD(site->recent) * GUARD_WORTH >= credit_at(now) ||
+        !has_room(site, weight_of(size)))
+        return NULL;
+    STORE(site->recent, LOAD(site->recent) + weight_of(size));
+    return site;
 }
 
 bool pfa_ration_take(struct site_record *site, size_t size)
 {
-    if (!has_room(site, weight_of(size), false))
+    if (!has_room(site, weight_of(size)))
         return false;
     live_weight += weight_of(size);
     site->live += weight_of(size);

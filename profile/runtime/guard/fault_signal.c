@@ -8,11 +8,29 @@
 #include <errno.h>
 #include <pthread.h>
 
-/* glibc's second names, for a static program and for calls that come before the start. */
+/* As glibc does, these never block the two signals that it keeps for itself. */
+static int own_pthread_sigmask(int how, const sigset_t *set, sigset_t *old_set)
+{
+    uint64_t mask = set ? set->__val[0] & ~((uint64_t)3 << (__SIGRTMIN - 1)) : 0;
+    return (int)-SYSTEM_CALL(rt_sigprocmask, how, set ? (long)&mask : 0, (long)old_set,
+                             sizeof mask);
+}
+
+static int own_sigprocmask(int how, const sigset_t *set, sigset_t *old_set)
+{
+    int error = own_pthread_sigmask(how, set, old_set);
+    if (error != 0)
+        errno = error;
+    return error != 0 ? -1 : 0;
+}
+
 int inner_sigaction(int, const struct sigaction *, struct sigaction *) __asm__("__sigaction");
+
+/* The first values serve a static program, and the calls that come before the start. */
 static __typeof__(sigaction) *next_sigaction = inner_sigaction;
 static __typeof__(signal) *next_signal = ssignal;
-static __typeof__(pthread_sigmask) *next_sigmask;
+static __typeof__(pthread_sigmask) *next_pthread_sigmask = own_pthread_sigmask;
+static __typeof__(sigprocmask) *next_sigprocmask = own_sigprocmask;
 
 /* NULL until the signal is taken. */
 static bool (*claim_fault)(const siginfo_t *info, void *context);
@@ -23,19 +41,22 @@ static struct sigaction host_actions[16];
 static _Atomic unsigned changes;
 static const struct sigaction *_Atomic host_action;
 
+static void *next_or(const char *name, void *own)
+{
+    void *next = dlsym(RTLD_NEXT, name);
+    if (!next)
+        dlerror(); /* The program's next call must not find our failure. */
+    return next ? next : own;
+}
+
 void pfa_signal_calls_start(bool is_static)
 {
     if (is_static)
         return;
-    void *found[] = { dlsym(RTLD_NEXT, "sigaction"), dlsym(RTLD_NEXT, "signal"),
-                      dlsym(RTLD_NEXT, "pthread_sigmask") };
-    if (!found[0] || !found[1] || !found[2]) {
-        dlerror(); /* The program's next call must not find our failure. */
-        return;
-    }
-    next_sigaction = (__typeof__(next_sigaction))found[0];
-    next_signal = (__typeof__(next_signal))found[1];
-    next_sigmask = (__typeof__(next_sigmask))found[2];
+    next_sigaction = next_or("sigaction", next_sigaction);
+    next_signal = next_or("signal", next_signal);
+    next_pthread_sigmask = next_or("pthread_sigmask", next_pthread_sigmask);
+    next_sigprocmask = next_or("sigprocmask", next_sigprocmask);
 }
 
 static bool has_handler(const struct sigaction *action)
@@ -151,33 +172,25 @@ EXPORTED __attribute__((weak)) sighandler_t __sysv_signal(int number, sighandler
     return set_handler(number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
-static int set_mask(int how, const sigset_t *set, sigset_t *old_set)
+static const sigset_t *allowing_faults(int how, const sigset_t *set, sigset_t *copy)
 {
-    sigset_t allowing;
-    if (claim_fault && set && how != SIG_UNBLOCK) {
-        allowing = *set;
-        sigdelset(&allowing, SIGSEGV);
-        set = &allowing;
-    }
-    if (next_sigmask)
-        return next_sigmask(how, set, old_set);
-    /* As glibc does, this never blocks the two signals that it keeps for itself. */
-    uint64_t mask = set ? set->__val[0] & ~((uint64_t)3 << (__SIGRTMIN - 1)) : 0;
-    return (int)-SYSTEM_CALL(rt_sigprocmask, how, set ? (long)&mask : 0, (long)old_set,
-                             sizeof mask);
+    if (!claim_fault || !set || how == SIG_UNBLOCK)
+        return set;
+    *copy = *set;
+    sigdelset(copy, SIGSEGV);
+    return copy;
 }
 
 EXPORTED __attribute__((weak)) int pthread_sigmask(int how, const sigset_t *restrict set,
                                                    sigset_t *restrict old_set)
 {
-    return set_mask(how, set, old_set);
+    sigset_t copy;
+    return next_pthread_sigmask(how, allowing_faults(how, set, &copy), old_set);
 }
 
 EXPORTED __attribute__((weak)) int sigprocmask(int how, const sigset_t *restrict set,
                                                sigset_t *restrict old_set)
 {
-    int error = set_mask(how, set, old_set);
-    if (error != 0)
-        errno = error;
-    return error != 0 ? -1 : 0;
+    sigset_t copy;
+    return next_sigprocmask(how, allowing_faults(how, set, &copy), old_set);
 }
