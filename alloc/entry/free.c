@@ -59,8 +59,9 @@ static size_t free_in(struct heap *heap, struct slab *slab, size_t index, void *
     if (slab_is_large(slab))
         return free_large(heap, slab, chunk);
     may_be_free(slab, chunk, "free");
-    return heap ? put_in_tlab(heap, &heap->tlabs[LOAD(slab->size_class)], chunk)
-                : return_to_slab(heap, slab, chunk);
+    struct tlab *tlab = heap ? &heap->tlabs[LOAD(slab->size_class)] : NULL;
+    return tlab && tlab_keeps_slow_free(tlab) ? put_in_tlab(heap, tlab, chunk)
+                                              : return_to_slab(heap, slab, chunk);
 }
 
 static SLOW_PATH void free_any(void *chunk)

@@ -89,6 +89,39 @@ static void a_new_thread_starts_with_the_room_of_one_that_has_just_ended(void **
     assert_true(capacity != 0);
 }
 
+static bool is_diverted(uintptr_t chunk)
+{
+    return LOAD(entry_of((void *)chunk)->diverted) & granule_bit((void *)chunk);
+}
+
+static void a_loop_does_not_keep_reusing_the_neighbour_of_a_sample(void **state)
+{
+    enum { SMALL = 48, TRIES = 64 };
+    void *samples[TRIES], *others[TRIES], *neighbour = NULL;
+    for (size_t i = 0; i < TRIES; i++) {
+        profalloc_set_sample_rate(1);
+        samples[i] = malloc(SMALL);
+        profalloc_set_sample_rate(0);
+        others[i] = malloc(SMALL);
+    }
+    warm_up(SMALL);
+    for (size_t i = 0; i < TRIES && !neighbour; i++)
+        neighbour = is_diverted((uintptr_t)others[i]) ? others[i] : NULL;
+    assert_non_null(neighbour);
+    free(neighbour);
+    size_t detours = 0;
+    for (int i = 0; i < WARM_UP; i++) {
+        void *chunk = malloc(SMALL);
+        detours += is_diverted((uintptr_t)chunk);
+        free(chunk);
+    }
+    assert_in_range(detours, 0, WARM_UP / 10);
+    for (size_t i = 0; i < TRIES; i++) {
+        free(samples[i]);
+        free(others[i] == neighbour ? NULL : others[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +129,7 @@ int main(void)
         cmocka_unit_test(marked_chunks_leave_the_tlab_when_recording_ends),
         cmocka_unit_test(a_class_that_a_thread_seldom_uses_holds_nothing),
         cmocka_unit_test(a_new_thread_starts_with_the_room_of_one_that_has_just_ended),
+        cmocka_unit_test(a_loop_does_not_keep_reusing_the_neighbour_of_a_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
