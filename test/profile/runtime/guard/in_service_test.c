@@ -6,10 +6,10 @@
 
 #define SERVICE BUILT("test/profile/runtime/guard/programs/record_service")
 
-/* The service goes on until it is found. How soon is for test/alloc/entry/guard to say. */
-static void on_finds_a_fault_in_one_allocation_of_40000(void **state)
+/* The service goes on until it is found. test/alloc/entry/guard tests how soon. */
+static void on_finds_a_fault_of_a_rare_site(void **state)
 {
-    struct outcome outcome = RUN(.program = SERVICE, .arguments = { "rare", "48" }, .preload = true,
+    struct outcome outcome = RUN(.program = SERVICE, .arguments = { "48", "5" }, .preload = true,
                                  .environment = { "PROFALLOC_GUARD=on,abort" });
     assert_int_equal(outcome.status, 128 + SIGABRT);
     assert_contains(outcome.errors, "8 bytes inside of 48-byte region");
@@ -47,7 +47,7 @@ static void the_profile_and_the_scan_are_as_without_guards(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(on_finds_a_fault_in_one_allocation_of_40000),
+        cmocka_unit_test(on_finds_a_fault_of_a_rare_site),
         cmocka_unit_test(the_profile_and_the_scan_are_as_without_guards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
-/* record_service rare SIZE   One allocation in 200 is a record of that size, and one record in 200
- *                            is read after its free. Runs until it is ended.
- * record_service heap        Builds a known heap with a leak, for its profile to be compared. */
+/* record_service SIZE N   One allocation in 200 is a record of that size, and one record in N is
+ *                         read after its free. Runs until it is ended.
+ * record_service heap     Builds a known heap with a leak, for its profile to be compared. */
 #include "test/profile/runtime/guard/kinds/programs/mistakes.h"
 
 #define APART __attribute__((noinline))
@@ -38,10 +38,11 @@ static struct node *volatile lists[3];
 int main(int count, char **arguments)
 {
     if (count == 3) {
-        size_t size = strtoul(arguments[2], NULL, 10);
+        size_t size = strtoul(arguments[1], NULL, 10);
+        unsigned long period = 200 * strtoul(arguments[2], NULL, 10);
         for (unsigned long i = 1;; i++) {
             if (i % 200 == 0)
-                handle_record(size, i % 40000 == 0);
+                handle_record(size, i % period == 0);
             else
                 handle_request();
         }
