@@ -9,7 +9,7 @@
     "\"unreachable\":{\"bytes\":300,\"chunks\":3},\"directly_unreachable\":{\"bytes\":100,"       \
     "\"chunks\":1},\"ignored\":{\"bytes\":64,\"chunks\":2},\"perhaps_ignored_bytes\":16,"         \
     "\"perhaps_not_ignored_bytes\":32,\"has_cleared_chunks\":true,\"unseen\":\"a ring\","         \
-    "\"cycles\":[{\"path\":\"A::b -> A\",\"is_guess\":true,\"count\":2,\"leaked\":{\"bytes\":96," \
+    "\"cycles\":[{\"path\":\"A::b to A\",\"is_guess\":true,\"count\":2,\"leaked\":{\"bytes\":96," \
     "\"chunks\":2},\"chain\":[" STEP "]}],\"field_advice\":\"install gdb\"},"
 #define HOST                                                                                       \
     "\"host\":{\"cgroup_limit\":9,\"cgroup_used\":8,\"has_ended\":true,\"was_killed\":false,"      \
