@@ -33,11 +33,17 @@ static void note_kept_pointer(uint64_t value, void *context)
     *APPEND(survey->kept_pointers, survey->kept_pointer_count) = value;
 }
 
+static void note_freed_block(struct address_range range, void *context)
+{
+    add_freed_block(&((struct survey *)context)->freed, range);
+}
+
 struct census_observer survey_observer(struct survey *survey)
 {
     return (struct census_observer){ .slab = note_slab,
                                      .own_range = note_own_range,
                                      .kept_pointer = note_kept_pointer,
+                                     .freed_block = note_freed_block,
                                      .context = survey };
 }
 
@@ -175,6 +181,7 @@ void complete_survey(struct survey *survey)
                                      .reader = open_page_reader(target),
                                      .graph = &survey->graph,
                                      .first_words = &survey->first_words,
+                                     .freed = &survey->freed,
                                      .has_spare_bytes = survey->is_heap_prepared };
     if (target->root.threads_lost_in_forks != 0)
         add_area(areas, AREA_INHERITED, survey->inherited.start, survey->inherited.end);
@@ -208,6 +215,7 @@ void free_survey(struct survey *survey)
     free_array(survey->samples);
     free_areas(&survey->areas);
     free_array(survey->kept_pointers);
+    free_array(survey->freed.items);
     free_graph(&survey->graph);
     free_array(survey->first_words.number_of_chunk);
     free_first_words(&survey->first_words);

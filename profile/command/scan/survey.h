@@ -30,6 +30,7 @@ struct survey {
     struct areas areas;
     uint64_t *kept_pointers; /* that the library holds for the program */
     size_t kept_pointer_count;
+    struct freed_blocks freed;
     struct graph graph; /* the chunks, and then the areas */
     struct first_words first_words;
     struct heap_part *heap_parts; /* the rest of those two, until they are joined */

@@ -152,6 +152,7 @@ void find_holders(struct analysis *analysis)
         if (group->holder)
             tell_namesakes_apart(analysis, group);
     }
+    name_dangling_pointers(&search);
     find_cycles(&search);
     free_array(search.typing.chunks);
     free_array(search.label_numbers);

@@ -33,6 +33,10 @@ void begin_search(struct pointer_search *search)
         lowest = LESSER(lowest, search->unused_stacks[i].range.start);
         highest = GREATER(highest, search->unused_stacks[i].top);
     }
+    if (search->freed->count != 0) {
+        lowest = LESSER(lowest, search->freed->lowest);
+        highest = GREATER(highest, search->freed->highest + 1);
+    }
     search->lowest = lowest;
     search->span = highest - lowest;
     search->last_chunk = NO_NODE;
@@ -59,6 +63,10 @@ FAST_PATH void note_pointer(struct pointer_search *search, uint64_t offset, uint
  * another chunk it is doubtful, being more often a stale pointer to the next, which was freed. */
 static void note_end(struct pointer_search *search, uint64_t offset, uint64_t address)
 {
+    uint32_t node = search->graph->node_count;
+    if (search->freed->count != 0)
+        note_if_dangling(search->freed, address, (struct sighting){ node, offset },
+                         node < search->chunks->count);
     uint32_t chunk = search->has_spare_bytes ? NO_NODE : chunk_at(search->chunks, address - 1);
     if (chunk == NO_NODE || chunk == search->graph->node_count)
         return;

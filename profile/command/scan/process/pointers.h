@@ -3,6 +3,7 @@
 
 #include "profile/command/scan/graph/graph.h"
 #include "profile/command/scan/process/areas.h"
+#include "profile/command/scan/process/dangling.h"
 #include "profile/command/scan/process/first_words.h"
 
 /* The part of a thread's own stack that is below its stack pointer. */
@@ -20,6 +21,7 @@ struct pointer_search {
     struct page_reader *reader;
     struct graph *graph;
     struct first_words *first_words;
+    struct freed_blocks *freed;
     struct unused_stack *unused_stacks; /* by address */
     size_t unused_stack_count;
     /* Whether a pointer just past a small chunk counts. On a stack it is as likely to be what
