@@ -1,5 +1,5 @@
-/* Frees all but one in SPACING of a heap's pages, keeps allocating, and prints the MiB a second at
- * which the middle four fifths of them leave RSS. Usage: return_rate HEAP_MIB SPACING. */
+/* Frees every other page of a heap, keeps allocating, and prints the MiB a second at
+ * which the middle four fifths of them leave RSS. Usage: return_rate HEAP_MIB. */
 #include "bench/workload.h"
 
 #include <err.h>
@@ -23,18 +23,15 @@ static double work_until_resident(size_t bytes)
 
 int main(int count, char **arguments)
 {
-    if (count != 3)
-        errx(EXIT_FAILURE, "usage: return_rate HEAP_MIB SPACING");
+    if (count != 2)
+        errx(EXIT_FAILURE, "usage: return_rate HEAP_MIB");
     size_t pages = parse_count(arguments[1]) * MIB / PAGE_BYTES;
-    size_t spacing = parse_count(arguments[2]);
     void **blocks = checked(calloc(pages, sizeof *blocks));
     for (size_t i = 0; i < pages; i++)
         blocks[i] = new_filled(PAGE_BYTES);
-    size_t full = resident_bytes(), tenth = (pages - pages / spacing) * PAGE_BYTES / 10;
-    for (size_t i = 0; i < pages; i++) {
-        if (i % spacing != 0)
-            free(blocks[i]);
-    }
+    size_t full = resident_bytes(), tenth = pages / 2 * PAGE_BYTES / 10;
+    for (size_t i = 1; i < pages; i += 2)
+        free(blocks[i]);
     double start = work_until_resident(full - tenth);
     double seconds = work_until_resident(full - 9 * tenth) - start;
     printf("%f\n", (double)(8 * tenth) / MIB / seconds);

@@ -4,7 +4,7 @@ from statistics import median
 from typing import Callable
 
 from bench_setup import Setup
-from contenders import UNSAMPLED, Contender
+from contenders import GUARDED, UNSAMPLED, Contender
 from results import Comparison
 
 MEMORY_CASES = ["many-threads", "thread-pool", "sparse-buffers", "survivors", "burst-beside-heap"]
@@ -12,7 +12,7 @@ PAUSE_CASES = ["freed-alternately", "freed-in-one-piece", "sleeping-threads"]
 
 
 def compared(setup: Setup) -> list[Contender]:
-    return [each for each in setup.contenders if each.name != UNSAMPLED]
+    return [each for each in setup.contenders if each.name not in (UNSAMPLED, GUARDED)]
 
 
 def memory(setup: Setup) -> Comparison:

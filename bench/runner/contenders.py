@@ -8,6 +8,7 @@ from pathlib import Path
 
 OURS = "profalloc"
 UNSAMPLED = "rate-0"
+GUARDED = "guard-on"
 GLIBC = "glibc"
 DEBIAN_LIBRARIES = {
     "jemalloc": "libjemalloc.so.2",
@@ -101,7 +102,8 @@ def parse_contender(text: str, is_peer: bool) -> Contender:
 def all_contenders(library: Path, peers: list[str], shown: list[str]) -> dict[str, Contender]:
     ours = Contender(OURS, library.resolve(), is_peer=False)
     directory = Path("/usr/lib", output_of(["gcc", "-print-multiarch"]))
-    known = [ours, ours.at_rate(0), Contender(GLIBC)]
+    guarded = replace(ours, name=GUARDED, variables={"PROFALLOC_GUARD": "on"})
+    known = [ours, ours.at_rate(0), guarded, Contender(GLIBC)]
     known += [Contender(name, directory / file) for name, file in DEBIAN_LIBRARIES.items()]
     contenders = {contender.name: contender for contender in known}
     given = [parse_contender(text, is_peer=True) for text in peers]

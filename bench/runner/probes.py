@@ -27,21 +27,19 @@ def sample(setup: Setup) -> list[Row]:
 def heaptrack(setup: Setup) -> list[Row]:
     traced = Contender("heaptrack", wrapper=["heaptrack", "-o", str(setup.scratch / "trace")])
     exact = setup.ours.at_rate(1)
-    rows, added, added_by_heaptrack, slowdowns = [], 0.0, 0.0, []
+    added, added_by_heaptrack, slowdowns = 0.0, 0.0, []
     for workload in (each for each in setup.workloads if each.kind == PROGRAMS):
         race = setup.race(workload, [exact, setup.ours.at_rate(0), traced, Contender(GLIBC)])
         ours, theirs = (
             median(on - off for on, off in zip(race.seconds[name], race.seconds[base]))
             for name, base in ((exact.name, UNSAMPLED), (traced.name, GLIBC))
         )
-        subject = f"Time that rate 1 / heaptrack adds to {workload.name}"
-        rows.append(Row(subject, f"{ours:.2f} s / {theirs:.2f} s"))
         added, added_by_heaptrack = added + ours, added_by_heaptrack + theirs
         slowdowns.append(ratio(race.seconds, exact.name, GLIBC))
-    if not rows:
+    if not slowdowns:
         return []
-    subject = "Time that rate 1 adds to those, as a share of heaptrack's"
-    return rows + [
+    subject = f"Time that rate 1 adds to {len(slowdowns)} programs, as a share of heaptrack's"
+    return [
         Row(subject, f"{added / added_by_heaptrack:.2f}"),
         Row("Their time at rate 1 against glibc, geomean", f"{geometric_mean(slowdowns):.2f}"),
     ]
@@ -128,18 +126,14 @@ def reading(setup: Setup) -> list[Row]:
 
 
 def return_rate(setup: Setup) -> list[Row]:
-    rows = []
-    for spacing in (2, 16):
-        rate = setup.probe(setup.ours, "return_rate", setup.scaled(2048), spacing)[0][0]
-        subject = f"Memory returned where one page in {spacing} survives"
-        rows.append(Row(subject, f"{rate:,.0f} MiB/s"))
-    return rows
+    rate = setup.probe(setup.ours, "return_rate", setup.scaled(2048))[0][0]
+    return [Row("Memory returned where every other page survives", f"{rate:,.0f} MiB/s")]
 
 
 def scan(setup: Setup) -> list[Row]:
     rows, command = [], setup.built.parent / "profalloc"
-    for shape, millions in (("list", 10), ("tree", 10), ("graph", 10), ("graph", 5)):
-        chunks = setup.scaled(millions * 1_000_000)
+    chunks = setup.scaled(10_000_000)
+    for shape in ("list", "tree", "graph"):
         figures = setup.probe(setup.ours, "scan", command, shape, chunks)
         stopped, answered, _, mib = (column[0] for column in figures)
         subject = f"A scan of a {shape} of {chunks:,} chunks: stopped / answered / memory"

@@ -1,8 +1,8 @@
 """Sums the races up in a few figures."""
 
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
-from contenders import OURS, UNSAMPLED
+from contenders import GUARDED, OURS, UNSAMPLED
 from results import Race, Results, Row, ratio
 from workloads import PATTERNS, PROGRAMS
 
@@ -37,6 +37,11 @@ def rows_of_kind(results: Results, kind: str) -> list[Row]:
     if UNSAMPLED in results.contenders:
         subject = f"Default sampling against rate 0 on {label}, geomean"
         rows.append(Row(subject, f"{time_against(races, UNSAMPLED) - 1:+.1%}"))
+    if GUARDED in results.contenders:
+        peaks_of = [race.peak_mib for race in races.values()]
+        added = max(median(peak[GUARDED]) - median(peak[OURS]) for peak in peaks_of)
+        subject = f"PROFALLOC_GUARD=on on {label}: time, geomean / the most RSS added"
+        rows.append(Row(subject, f"{1 / time_against(races, GUARDED) - 1:+.1%} / {added:.0f} MiB"))
     return rows
 
 
@@ -45,7 +50,7 @@ def summary_rows(results: Results) -> list[Row]:
     rows = rows_of_kind(results, PROGRAMS) + rows_of_kind(results, PATTERNS)
     kinds = [kind for kind in (PROGRAMS, PATTERNS) if results.races_of(kind)]
     for name in results.contenders:
-        if name not in (OURS, UNSAMPLED):
+        if name not in (OURS, UNSAMPLED, GUARDED):
             means = (f"{time_against(results.races_of(kind), name):.3f}" for kind in kinds)
             subject = f"Time against {name} on {' / '.join(kinds)}, geomean"
             rows.append(Row(subject, " / ".join(means)))

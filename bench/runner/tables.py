@@ -26,7 +26,7 @@ def ratio_table(results: Results, unit: str, figures: dict[str, list[float]]) ->
     """Each workload's figures are its base, in `unit`, and then a ratio for each contender."""
     lines = [["Workload", f"1.00 is ({unit})", *results.contenders]]
     for kind in (PROGRAMS, PATTERNS):
-        names = list(results.races_of(kind))
+        names = [name for name in results.races_of(kind) if name in figures]
         lines += [[name, *(f"{figure:.2f}" for figure in figures[name])] for name in names]
         if len(names) > 1:
             columns = zip(*(figures[name][1:] for name in names))
@@ -46,12 +46,14 @@ def race_tables(results: Results) -> str:
         return [median(race.peak_mib[base]), *(ratio(race.peak_mib, name, base) for name in names)]
 
     races = results.races.items()
+    # Most patterns hold so little that their RSS says nothing.
+    sized = (results.races_of(PROGRAMS) or results.races).items()
     return "\n\n".join(
         [
             TIME_CAPTION,
             ratio_table(results, "s", {name: times(race) for name, race in races}),
             f"Peak RSS, relative to {base}.",
-            ratio_table(results, "MiB", {name: peaks(race) for name, race in races}),
+            ratio_table(results, "MiB", {name: peaks(race) for name, race in sized}),
         ]
     )
 
