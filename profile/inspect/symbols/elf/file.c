@@ -115,6 +115,7 @@ static void survey_sections(struct arena *arena, struct elf_file *file, const El
             file->common_link = section;
         else if (strcmp(name, ".gnu_debuglink") == 0)
             link = section;
+        file->is_of_go |= strcmp(name, ".note.go.buildid") == 0;
     }
     file->has_lines = lines;
     file->has_packed_lines = lines && lines->sh_flags & SHF_COMPRESSED;

@@ -15,7 +15,7 @@ struct elf_file {
     size_t section_count;
     size_t build_id_size;
     uint8_t build_id[BUILD_ID_CAPACITY];
-    bool has_lines;
+    bool has_lines, is_of_go;
     const char *debug_link; /* the name of its separate debug file, or NULL */
     uint32_t debug_link_crc;
     bool has_packed_lines;
