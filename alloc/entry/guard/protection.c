@@ -1,4 +1,5 @@
-/* The system calls behind the guards. */
+/* The system calls behind the guards. They are those that malloc makes anyway, so that a sandbox
+ * needs no wider filter: a page gets its protection by being mapped afresh. */
 #include "alloc/entry/guard/protection.h"
 
 #include "alloc/base/kernel.h"
@@ -11,7 +12,7 @@
 
 /* MADV_GUARD_INSTALL and MADV_GUARD_REMOVE, which older headers lack. */
 enum { INSTALL_MARKERS = 102, REMOVE_MARKERS = 103 };
-enum { USUAL_MOST_MAPPINGS = 65530 };
+enum { USUAL_MOST_MAPPINGS = 65530, OPEN = PROT_READ | PROT_WRITE };
 #define POOL_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 static bool uses_markers;
@@ -37,9 +38,9 @@ static bool advise(char *start, size_t size, int advice)
     return SYSTEM_CALL(madvise, (long)start, (long)size, advice) == 0;
 }
 
-static bool allow_access(char *start, size_t size)
+static bool map_afresh(char *start, size_t size, int protection)
 {
-    return SYSTEM_CALL(mprotect, (long)start, (long)size, PROT_READ | PROT_WRITE) == 0;
+    return SYSTEM_CALL(mmap, (long)start, (long)size, protection, POOL_FLAGS | MAP_FIXED, -1) >= 0;
 }
 
 /* An emulator may accept the advice and do nothing. */
@@ -60,7 +61,7 @@ char *pfa_pages_reserve(size_t size, size_t open_bytes)
     long start = SYSTEM_CALL(mmap, 0, (long)size, PROT_NONE, POOL_FLAGS, -1);
     if (start < 0)
         return NULL;
-    if (!allow_access((char *)start, open_bytes)) {
+    if (!map_afresh((char *)start, open_bytes, OPEN)) {
         pfa_os_unmap((char *)start, size);
         return NULL;
     }
@@ -69,10 +70,9 @@ char *pfa_pages_reserve(size_t size, size_t open_bytes)
     return (char *)start;
 }
 
-/* The pages are inaccessible before, and throughout. */
 static bool mark(char *start, size_t size)
 {
-    return advise(start, size, INSTALL_MARKERS) && allow_access(start, size);
+    return map_afresh(start, size, OPEN) && advise(start, size, INSTALL_MARKERS);
 }
 
 static bool mark_up_to(const char *end)
@@ -90,7 +90,7 @@ static bool mark_up_to(const char *end)
 bool pfa_pages_open(char *start, size_t size)
 {
     return uses_markers ? mark_up_to(start + size) && advise(start, size, REMOVE_MARKERS)
-                        : allow_access(start, size);
+                        : map_afresh(start, size, OPEN);
 }
 
 bool pfa_pages_open_with(char *start, size_t size, const char *to, const char *bytes, size_t length)
@@ -107,16 +107,18 @@ bool pfa_pages_open_with(char *start, size_t size, const char *to, const char *b
     return false;
 }
 
+/* A program that has protected them has been allowed this call. */
 void pfa_pages_unprotect(char *start, size_t size)
 {
-    allow_access(start, size);
+    if (pfa_os_compare_word((uintptr_t)start, 0) == EFAULT ||
+        (size > pfa_os_page_size() && pfa_os_is_split(start, size)))
+        SYSTEM_CALL(mprotect, (long)start, (long)size, OPEN);
 }
 
 /* A fresh mapping also ends the program's locks and advice, and merges with its neighbours. */
 bool pfa_pages_close(char *start, size_t size, bool are_plain)
 {
-    if (uses_markers && are_plain && advise(start, size, INSTALL_MARKERS))
-        return true;
-    return SYSTEM_CALL(mmap, (long)start, (long)size, PROT_NONE, POOL_FLAGS | MAP_FIXED, -1) >= 0 &&
-           (!uses_markers || mark(start, size));
+    if (!uses_markers)
+        return map_afresh(start, size, PROT_NONE);
+    return (are_plain && advise(start, size, INSTALL_MARKERS)) || mark(start, size);
 }

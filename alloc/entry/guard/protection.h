@@ -7,9 +7,9 @@
 /* How many mappings the kernel lets a process have. */
 size_t pfa_most_mappings(void);
 
-/* Pages that are closed by mprotect cost two mappings for each open range. Linux 6.13 can instead
- * put markers in the page tables, which cost none, but which stop gcore from copying the rest of
- * the mapping. Returns whether they will be used. */
+/* Pages that are closed by their protection cost two mappings for each open range. Linux 6.13 can
+ * instead put markers in the page tables, which cost none, but which stop gcore from copying the
+ * rest of the mapping. Returns whether they will be used. */
 bool pfa_pages_try_markers(void);
 
 /* Closed pages, or NULL. The first `open_bytes` are open for good. */
@@ -21,7 +21,7 @@ bool pfa_pages_open(char *start, size_t size);
 bool pfa_pages_open_with(char *start, size_t size, const char *to, const char *bytes,
                          size_t length);
 
-/* Ends any protection that the program has given to open pages. */
+/* Makes open pages readable, if the program has protected them. */
 void pfa_pages_unprotect(char *start, size_t size);
 
 /* `are_plain` says that nothing has been done to them but pfa_pages_open. */

@@ -33,7 +33,7 @@ static struct pool slot_pool = { .record_size = sizeof(struct slot) };
 RANK_LOCK(slot_pool.lock, RANK_POOL);
 
 static struct slot_limits limits;
-static size_t unit_size, unit_count, next_unit;
+static size_t unit_size, unit_count, next_unit, units_ever_used;
 static char *first_unit;
 static struct slot *_Atomic *owners; /* of each unit */
 static struct ring small_copies, large_copies;
@@ -75,7 +75,7 @@ struct slot *pfa_slot_at(const void *address)
 
 struct slot *pfa_slot_from(const char *address)
 {
-    for (size_t unit = address ? unit_of(address) : 0; unit < unit_count; unit++) {
+    for (size_t unit = address ? unit_of(address) : 0; unit < units_ever_used; unit++) {
         if (LOAD(owners[unit]))
             return LOAD(owners[unit]);
     }
@@ -108,6 +108,7 @@ static struct slot *new_slot(char *start, size_t bytes, char *chunk, size_t size
     if (slot) {
         *slot = (struct slot){ .start = start, .bytes = bytes, .chunk = chunk, .size = size };
         set_owner(slot, slot);
+        units_ever_used = GREATER(units_ever_used, unit_of(start + bytes));
     }
     return slot;
 }
@@ -215,6 +216,14 @@ static bool reopen(struct slot *slot)
     return true;
 }
 
+static bool open_beside_chunk(const struct slot *slot)
+{
+    struct page_range pages = pages_of_chunk(slot);
+    char *end = pages.start + pages.size;
+    return pfa_pages_open(slot->start, (size_t)(pages.start - slot->start)) &&
+           pfa_pages_open(end, (size_t)(slot->start + slot->bytes - end));
+}
+
 bool pfa_slot_open_around(const void *address)
 {
     struct slot *slot = pfa_slot_at(address);
@@ -222,8 +231,7 @@ bool pfa_slot_open_around(const void *address)
         (slot = new_slot(first_unit + unit_of(address) * unit_size, unit_size, NULL, 0)))
         join_freed(slot);
     if (slot && !slot->is_all_open)
-        slot->is_all_open = LOAD(slot->state) == SLOT_FREED
-                                ? reopen(slot)
-                                : pfa_pages_open(slot->start, slot->bytes);
+        slot->is_all_open =
+            LOAD(slot->state) == SLOT_FREED ? reopen(slot) : open_beside_chunk(slot);
     return slot && slot->is_all_open;
 }

@@ -45,6 +45,14 @@ static void start(void)
     REQUIRE(pfa_guards_start(&(struct guard_options){ .mode = GUARD_ON }));
 }
 
+/* The figures are for small pages, and an emulator has mappings and memory of its own. */
+static void run_apart(void (*scenario)(void))
+{
+    if (is_emulated() || pfa_os_page_size() != SMALLEST_PAGE)
+        skip();
+    RUN_OK(.function = scenario);
+}
+
 /* malloc, from any site. */
 static void *allocate_at(unsigned site, size_t size, uint64_t time_taken)
 {
@@ -89,8 +97,8 @@ static void cover_large(void)
 
 static void a_rare_site_is_covered_like_a_busy_one_within_the_share_of_time(void **state)
 {
-    RUN_OK(.function = cover_small);
-    RUN_OK(.function = cover_large);
+    run_apart(cover_small);
+    run_apart(cover_large);
 }
 
 static size_t count_mappings(void)
@@ -117,7 +125,7 @@ static void outlast_keepers(void)
 
 static void chunks_that_live_for_ever_do_not_use_up_the_room(void **state)
 {
-    RUN_OK(.function = outlast_keepers);
+    run_apart(outlast_keepers);
 }
 
 static void keep_freed_closed(void)
@@ -133,7 +141,7 @@ static void keep_freed_closed(void)
 
 static void thousands_of_freed_chunks_stay_inaccessible(void **state)
 {
-    RUN_OK(.function = keep_freed_closed);
+    run_apart(keep_freed_closed);
 }
 
 /* Every site frees some and keeps some, so the room for the living fills, and both rings do. */
@@ -154,9 +162,7 @@ static void fill_everything(void)
 
 static void the_memory_is_bounded(void **state)
 {
-    if (is_emulated() || pfa_os_page_size() != SMALLEST_PAGE)
-        skip();
-    RUN_OK(.function = fill_everything);
+    run_apart(fill_everything);
 }
 
 int main(void)

@@ -3,12 +3,16 @@
 #include "test/profile/runtime/guard/kinds/programs/mistakes.h"
 
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,6 +123,9 @@ static void protected_block(void)
     char *block = valloc(100);
     touch_closed_page(block);
     CHECK(host_faults == 1 && mprotect(block, page_size, PROT_NONE) == 0);
+    free(block);
+    block = valloc(3 * page_size);
+    CHECK(mprotect(block + page_size, page_size, PROT_NONE) == 0);
     free(block);
     CHECK(mprotect(unseen(valloc(100)), page_size, PROT_NONE) == 0);
 }
@@ -243,8 +250,9 @@ static void correct_use(void)
         for (size_t alignment = 16; alignment <= 262144; alignment *= 4) {
             char *block = unseen(memalign(alignment, size));
             CHECK((uintptr_t)block % alignment == 0 && malloc_usable_size(block) >= size);
-            block[size ? malloc_usable_size(block) - 1 : 0] = size ? 1 : block[0];
-            free(block);
+            if (size != 0)
+                block[malloc_usable_size(block) - 1] = 1;
+            free(unseen(block));
         }
         char *block = unseen(calloc(size + 1, 1));
         CHECK((uintptr_t)block % 16 == 0 && block[0] == 0 && block[size] == 0);
@@ -252,6 +260,31 @@ static void correct_use(void)
         CHECK((block = realloc(block, 2 * size + 1)) && unseen(block)[size] == 7);
         free(block);
     }
+}
+
+/* Any call but those that docs/sandboxes.md lists for malloc ends the process. */
+static void confined(void)
+{
+#define ALLOW(name)                                        \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), \
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        ALLOW(mmap),
+        ALLOW(munmap),
+        ALLOW(mremap),
+        ALLOW(madvise),
+        ALLOW(futex),
+        ALLOW(clock_gettime),
+        ALLOW(write),
+        ALLOW(exit_group),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+    };
+    struct sock_fprog filter = { sizeof rules / sizeof *rules, rules };
+    setvbuf(stdout, NULL, _IONBF, 0);
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    correct_use();
 }
 
 static void many_live(void)
@@ -295,6 +328,7 @@ int main(int count, char **arguments)
         SCENARIO(forks),
         SCENARIO(system_call),
         SCENARIO(correct_use),
+        SCENARIO(confined),
         SCENARIO(many_live),
         SCENARIO(reused_descriptor),
     };
