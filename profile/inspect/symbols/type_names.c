@@ -3,12 +3,12 @@
 #include "profile/inspect/symbols/type_names.h"
 
 #include "profile/inspect/symbols/paths.h"
+#include "profile/inspect/symbols/rust/rust.h"
 #include "profile/support/parse.h"
 
 enum { LONGEST_NAME = 4 * KIB };
 
-/* Where the template argument that starts here ends: at a comma, a bracket or the text's end. */
-static const char *end_of_argument(const char *text)
+const char *pfa_end_of_type_argument(const char *text)
 {
     for (int depth = 0; *text; text++) {
         bool closes = strchr(")]>", *text) && !(*text == '>' && text[-1] == '-');
@@ -50,7 +50,7 @@ static const char *skip_noise(const char *text, bool starts_word)
     static const char *const rust_crates[] = { "alloc::",     "core::",    "std::collections::",
                                                "std::sync::", "std::io::", NULL };
     if (starts_with_any(text, defaults))
-        return end_of_argument(text + 1);
+        return pfa_end_of_type_argument(text + 1);
     if (starts_with(text, " >") || starts_with(text, " *"))
         return text + 1;
     if (!starts_word || !starts_with_any(text, rust_crates))
@@ -85,7 +85,7 @@ const char *pfa_plain_type_name(struct arena *arena, const char *name)
     const char *end = name + strlen(name);
     size_t wrapper = length_of_wrapper(name);
     if (wrapper != 0)
-        end = end_of_argument(name += wrapper);
+        end = pfa_end_of_type_argument(name += wrapper);
     char *plain = ARENA_NEW(arena, char, (size_t)(end - name) + 1), *out = plain;
     while (plain && name < end) {
         const char *next = skip_noise(name, out == plain || !is_in_name(out[-1]));
@@ -134,13 +134,18 @@ static const char *argument_in(const struct profalloc_stack *stack, size_t index
     const char *first = stack->frames[0]->function;
     if (!start || !strstr(start, known->after))
         return NULL;
+    /* Rust's older mangling has only the letter of the parameter. */
+    const char *argument = start + strlen(known->before);
+    if (frame->symbol && pfa_is_legacy_rust(frame->symbol) &&
+        pfa_end_of_type_argument(argument) == argument + 1)
+        return NULL;
     /* Without lines, what a constructor allocates also seems to come from make_unique. */
     bool fits = known->place == FIRST_FRAME ? index == 0 && frame->line != 0
                 : known->place == ANY_FRAME
                     ? start == frame->function + (*frame->function == '<')
                     : first && strcmp(first, "allocate") == 0 &&
                           (start == frame->function || starts_with(frame->function, "void std::v"));
-    return fits ? start + strlen(known->before) : NULL;
+    return fits ? argument : NULL;
 }
 
 static bool is_of_string(const struct profalloc_stack *stack, const char *class_name)
@@ -156,9 +161,9 @@ static bool is_of_string(const struct profalloc_stack *stack, const char *class_
 static const char *name_argument(struct arena *arena, const struct profalloc_stack *stack,
                                  const char *start, const char *suffix)
 {
-    const char *whole = pfa_arena_copy_text(arena, start, (size_t)(end_of_argument(start) - start));
-    /* Rust's older mangling keeps the parameter's letter. */
-    const char *plain = whole && strlen(whole) > 1 ? pfa_plain_type_name(arena, whole) : NULL;
+    const char *whole =
+        pfa_arena_copy_text(arena, start, (size_t)(pfa_end_of_type_argument(start) - start));
+    const char *plain = whole && *whole ? pfa_plain_type_name(arena, whole) : NULL;
     if (!plain)
         return NULL;
     if (strcmp(plain, "char") == 0 && is_of_string(stack, "std::__cxx11::basic_string<"))

@@ -12,3 +12,6 @@ const char *pfa_type_of_stack(struct arena *arena, const struct profalloc_stack 
  * container's node, or the block of a shared pointer, is called after what is in it. NULL for want
  * of memory. */
 const char *pfa_plain_type_name(struct arena *arena, const char *name);
+
+/* Where the template argument that starts here ends: at a comma, a bracket or the text's end. */
+const char *pfa_end_of_type_argument(const char *text);

@@ -3,7 +3,7 @@
  *
  *     variable ADDRESS NAME
  *     class NAME
- *     site SIZE IS_STEADY PLACES
+ *     site SIZE PLACES
  *     main
  *
  * and after a line "ready" come

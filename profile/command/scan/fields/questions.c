@@ -120,12 +120,12 @@ static void ask_about_classes(struct asking *asking, const char *const *classes)
 static char *question_of_part(const struct profalloc_part *part)
 {
     const struct profalloc_stack *stack = part->site->stack;
-    const struct profalloc_usage *usage = part->usage;
+    const struct profalloc_usage *usage = part->site->usage;
     char *text = NULL;
     size_t length, calls = 0;
     FILE *out = checked(open_memstream(&text, &length));
-    (void)fprintf(out, "site\t%" PRIu64 "\t%d\t", usage->largest_live,
-                  part->site->usage->smallest_allocated == part->site->usage->largest_allocated);
+    bool is_steady = usage->smallest_allocated == usage->largest_allocated;
+    (void)fprintf(out, "site\t%" PRIu64 "\t", is_steady ? usage->largest_allocated : 0);
     bool is_past_origin = false;
     for (size_t i = 0; i < stack->frame_count && calls < MOST_CALLS; i++) {
         const struct profalloc_frame *frame = stack->frames[i];
@@ -135,8 +135,7 @@ static char *question_of_part(const struct profalloc_part *part)
             continue;
         if (i == 0 || !stack->frames[i - 1]->is_inlined)
             (void)fprintf(out, " %" PRIu64, frame->offset);
-        if (!pfa_is_standard_frame(frame))
-            (void)fprintf(out, ",%" PRIu32, frame->line);
+        (void)fprintf(out, ",%" PRIu32, pfa_is_standard_frame(frame) ? 0 : GREATER(frame->line, 1));
     }
     return checked(fclose(out) == 0 ? text : NULL);
 }

@@ -3,11 +3,14 @@
 # names only go to gdb's functions for looking up.
 import collections
 import functools
+import itertools
 import re
 import time
 
 import gdb
 
+# gdb's own sys.stdout would take the encoding from the locale.
+OUTPUT = open(1, 'wb', buffering=0, closefd=False)
 MOST_SHAPES = 20000
 MOST_SLOTS = 1024
 DEEPEST_NESTING = 40
@@ -23,6 +26,8 @@ WEAK_OWNER = re.compile(r'std::(__1::)?weak_ptr<|alloc::(rc|sync)::Weak<')
 # These keep their first argument as plain bytes: in themselves, or in an array that they point to.
 BUFFERS = ('__gnu_cxx::__aligned_buffer', '__gnu_cxx::__aligned_membuf')
 UNTYPED_ARRAYS = ('alloc::raw_vec::RawVec', 'hashbrown::raw::RawTable')
+RUST_CONTAINERS = UNTYPED_ARRAYS + ('alloc::vec::Vec', 'alloc::collections::vec_deque::VecDeque',
+                                    'std::collections::hash::map::HashMap')
 # These hide pointers in bytes.
 OPAQUE_TYPES = ('std::function', 'std::variant', 'std::any', 'std::__1::function')
 # libstdc++ links its nodes by a base class, and the value follows that. Its type is this argument.
@@ -255,8 +260,8 @@ class Shape:
 
 
 def say(*words):
-    print('\t'.join(re.sub(r'[^ -~]', '?', str(word)) if re.search(r'[\0-\37]', str(word))
-                    else str(word) for word in words))
+    line = '\t'.join(re.sub(r'[\0-\37]', '?', str(word)) for word in words)
+    OUTPUT.write(line.encode(errors='replace') + b'\n')
 
 
 def describe(shape):
@@ -274,7 +279,7 @@ def targets_of(of):
             if slot.pointee]
 
 
-Frame = collections.namedtuple('Frame', 'function variables lines')
+Frame = collections.namedtuple('Frame', 'function variables line')
 statics_by_address = {}
 known_locals = set()
 
@@ -294,71 +299,101 @@ def note_local(symbol):
             say('local', shape.publish(), is_on_stack, '' if symbol.is_argument else symbol.name)
 
 
-def is_library_function(function):
-    return re.search(r'/include/c\+\+/|^/rust(c)?/|/rustlib/|/library/(alloc|core|std)/|hashbrown',
-                     function.symtab.filename) is not None
+def scopes_at(address):
+    """Each function there with the variables that are in scope, from the innermost inlined one."""
+    variables, block = [], gdb.block_for_pc(address)
+    while block and not block.is_static and not block.is_global:
+        variables += [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
+        if block.function:
+            yield block.function, variables
+            variables = []
+        block = block.superblock
 
 
 @functools.lru_cache(maxsize=None)
 def frames_at(place):
-    """A place is an address and its lines, as in 4711,20,35. Inlined functions come first."""
+    """A place is an address and the line of each function there, as in 4711,0,0,35. The standard
+    library's functions have the line 0."""
     address, *lines = map(int, place.split(','))
-    frames, variables, block = [], [], gdb.block_for_pc(address)
-    while block and not block.is_static and not block.is_global:
-        variables += [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
-        if block.function:
-            frames.append(Frame(block.function, variables, lines))
-            for symbol in [] if is_library_function(block.function) else variables:
-                note_local(symbol)
-            variables = []
-        block = block.superblock
+    scopes = list(scopes_at(address))
+    lines = ([0] * len(scopes) + lines)[-len(scopes):]
+    frames = [Frame(*scope, line) for scope, line in zip(scopes, lines)]
+    for frame in frames:
+        for symbol in frame.variables if frame.line else []:
+            note_local(symbol)
     return frames
 
 
 def result_of(function):
-    return [function.type.target()] if function.type.code in (gdb.TYPE_CODE_FUNC,
-                                                              gdb.TYPE_CODE_METHOD) else []
+    has_result = function.type.code in (gdb.TYPE_CODE_FUNC, gdb.TYPE_CODE_METHOD)
+    return [function.type.target()] if has_result else []
 
 
-def made_by_library(frame, size, is_steady):
-    """An allocator or a smart pointer returns what it allocates, and Rust's containers get `self`.
-    Returns a shape and whether it is an array's."""
-    name = frame.function.name
+def containers_of(frame):
+    """What a function works on, and what it returns."""
+    own = [symbol.type for symbol in frame.variables if symbol.name in ('this', 'self')]
+    return [bare(of).target() if bare(of).code in POINTERS else of
+            for of in own] + result_of(frame.function)
+
+
+def first_made(frame, size):
+    """An allocator or a smart pointer returns what it allocates. Rust's allocator has no types, but
+    the containers above it do. Returns a shape, and whether it is an array's."""
     for result in result_of(frame.function):
+        if re.search(r'(^|::)allocate(\(|$)', frame.function.name) and bare(result).code in POINTERS:
+            return [(shape, not shape.value_offset) for shape, _ in targets_of(result)]
         for shape, slot in targets_of(result):
-            is_allocator = re.search(r'(^|::)allocate(\(|$)', name) and bare(result).code in POINTERS
-            if is_allocator and shape.size or is_steady and shape.size == size and not slot.member:
-                return shape, bool(is_allocator) and not shape.value_offset
-    for symbol in frame.variables:
-        if symbol.name == 'self' and re.match(r'&mut (alloc::vec::Vec|hashbrown::map::HashMap)<',
-                                              name_of(symbol.type)):
-            return targets_of(bare(symbol.type).target())[0][0], True
-    return None
+            if shape.size == size and not slot.member and not slot.flags & TO_ARRAY:
+                return [(shape, False)]
+    return [(shape, True) for of in containers_of(frame) if template_of(of) in RUST_CONTAINERS
+            for shape, _ in targets_of(of)]
 
 
-def answer_site(size, is_steady, places):
-    """In `struct broker *broker = malloc(sizeof *broker)`, the variable that is declared on the line
-    of the call points to a type of just the size that was asked for. If there is no such variable,
-    the one type of that size that the function can reach is a guess."""
-    size, is_steady = int(size), int(is_steady)
-    frames = [frame for place in places.split() for frame in frames_at(place)]
-    found, is_array, is_guess, variable = None, False, False, ''
-    while frames and is_library_function(frames[0].function):
+def made_by_library(frames, size):
+    """Compilers merge the functions for types of one size, and keep the frames of just one type. The
+    container that the user called is nearer to the truth."""
+    found, is_array = None, False
+    for frame in frames:
         if not found:
-            found, is_array = made_by_library(frames[0], size, is_steady) or (None, False)
-        frames.pop(0)
-    for frame in frames if is_steady and not is_array else []:
-        near = []
-        for symbol in frame.variables:
-            for shape, slot in targets_of(symbol.type):
-                if shape.size == size and not slot.member and not slot.flags & TO_ARRAY and \
-                        found in (None, shape) and symbol.line in frame.lines and not symbol.is_argument:
-                    found, is_guess, variable = shape, False, symbol.name
-                near += [shape] + [Shape.of(inner.pointee) for inner in shape.slots() if inner.pointee]
-        near += [shape for result in result_of(frame.function) for shape, _ in targets_of(result)]
-        near = {shape for shape in near if shape.size == size and shape.has_fields()}
-        if not found and len(near) == 1:
-            found, is_guess = near.pop(), True
+            found, is_array = (first_made(frame, size) + [(None, False)])[0]
+            continue
+        alike = {shape for of in containers_of(frame) for shape, slot in targets_of(of)
+                 if shape.size == found.size and not slot.member and
+                 slot.flags & (TO_NODE if found.value_offset else TO_ARRAY if is_array else 0)}
+        if len(alike) == 1:
+            found = alike.pop()
+    return found, is_array
+
+
+def declared_in(frame, size):
+    """The variables that are declared on the line of the call, and point to that many bytes."""
+    return [(shape, symbol.name) for symbol in frame.variables
+            if symbol.line == frame.line and not symbol.is_argument
+            for shape, slot in targets_of(symbol.type)
+            if shape.size == size and not slot.member and not slot.flags & TO_ARRAY]
+
+
+def within_reach(frame, size):
+    near = [shape for of in [symbol.type for symbol in frame.variables] + result_of(frame.function)
+            for shape, _ in targets_of(of)]
+    near += [Shape.of(slot.pointee) for shape in near for slot in shape.slots() if slot.pointee]
+    return {shape for shape in near if shape.size == size and shape.has_fields()}
+
+
+def answer_site(size, places):
+    """The size is 0 if it varies. In `struct broker *broker = malloc(sizeof *broker)`, the variable
+    points to a type of just the size that was asked for. Without such a variable, the one type of
+    that size that the function can reach is a guess."""
+    size = int(size)
+    frames = [frame for place in places.split() for frame in frames_at(place)]
+    found, is_array = made_by_library(itertools.takewhile(lambda at: not at.line, frames), size)
+    is_guess, variable = False, ''
+    for frame in [at for at in frames if at.line] if size and not is_array else []:
+        for shape, name in declared_in(frame, size):
+            if found in (None, shape):
+                found, is_guess, variable = shape, False, name
+        if not found and len(within_reach(frame, size)) == 1:
+            found, is_guess = within_reach(frame, size).pop(), True
     return found, is_array, is_guess, variable
 
 
@@ -392,13 +427,11 @@ def answer_class(name):
 
 
 def answer_main():
-    """Rust's own main is called after its crate."""
-    for symbol in filter(None, [gdb.lookup_global_symbol('main')]):
-        for line in symbol.symtab.linetable():
-            block = gdb.block_for_pc(int(symbol.value().address))
-            if block.start <= line.pc < block.end:
-                frames_at(str(line.pc))
-    return None
+    """No sample need have main in its stack. gdb lists no inner blocks, so they are probed for."""
+    block = gdb.block_for_pc(int(gdb.lookup_global_symbol('main').value().address))
+    for address in range(block.start, block.end, max((block.end - block.start) // 256, 8)):
+        for symbol in list(scopes_at(address))[-1][1]:
+            note_local(symbol)
 
 
 def answer_all(questions, seconds):

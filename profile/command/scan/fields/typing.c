@@ -40,7 +40,8 @@ bool is_node_a_guess(const struct typing *typing, uint32_t node)
 }
 
 /* Takes the shape if it fits the chunk. Of two that do, the larger is the whole object, and the
- * other a base class, a first member, or what a counted block has in it. */
+ * other a base class, a first member, or what a counted block has in it. Of two
+ * of one size, a site's loses, since compilers merge such types' functions. */
 static void offer_shape(struct typing *typing, uint32_t chunk, struct finding offer)
 {
     const struct shape *held = shape_of_chunk(typing, chunk), *shape = offer.shape;
@@ -53,7 +54,8 @@ static void offer_shape(struct typing *typing, uint32_t chunk, struct finding of
         return;
     }
     bool is_better = !held || (typed->is_guess && !offer.is_guess) ||
-                     (!offer.is_guess && shape->size > held->size && !typed->is_array);
+                     (!offer.is_guess && shape->size > held->size && !typed->is_array) ||
+                     (!offer.is_guess && shape->size == held->size && typed->is_from_site);
     if (!is_better || shape->size > size_of_chunk(&typing->catalog.analysis->survey->chunks, chunk))
         return;
     if (!offer.is_array && !fits_size(typing, shape, chunk) &&
@@ -62,6 +64,7 @@ static void offer_shape(struct typing *typing, uint32_t chunk, struct finding of
     typed->shape = shape->number;
     typed->is_array = offer.is_array;
     typed->is_guess = offer.is_guess;
+    typed->is_from_site = false;
 }
 
 static void offer_guess(struct typing *typing, uint32_t chunk, const struct finding *guess)
@@ -75,15 +78,18 @@ static void offer_guess(struct typing *typing, uint32_t chunk, const struct find
 static void take_own_types(struct typing *typing)
 {
     const struct survey *survey = typing->catalog.analysis->survey;
-    for (size_t i = 0; i < survey->sample_count; i++) {
-        const struct finding *finding = finding_of_sample(typing, &survey->samples[i].sample);
-        if (finding)
-            offer_shape(typing, survey->samples[i].chunk, *finding);
-    }
     for (uint32_t chunk = 0; chunk < survey->chunks.count; chunk++) {
         uint16_t number = survey->first_words.number_of_chunk[chunk];
         if (number != 0)
             offer_shape(typing, chunk, typing->by_first_word[number]);
+    }
+    for (size_t i = 0; i < survey->sample_count; i++) {
+        const struct finding *finding = finding_of_sample(typing, &survey->samples[i].sample);
+        struct typed_chunk *typed = &typing->chunks[survey->samples[i].chunk];
+        uint16_t class = typed->shape;
+        if (finding)
+            offer_shape(typing, survey->samples[i].chunk, *finding);
+        typed->is_from_site = typed->shape != class;
     }
 }
 

@@ -9,7 +9,7 @@ struct typed_chunk {
     uint32_t owner; /* the node that has the field */
     uint32_t field; /* a number in the catalog, or 0 */
     uint16_t shape; /* the same */
-    bool is_array : 1;
+    bool is_array : 1, is_from_site : 1;
     bool is_guess : 1, is_field_a_guess : 1;
     bool is_visited : 1, is_waiting : 1;
     uint8_t changes;
