@@ -10,10 +10,10 @@
 enum {
     /* Larger chunks are saved apart, so that a few of them do not push out thousands of these. */
     LARGEST_SMALL_COPY = 1024,
-    /* Freed slots that faults have opened cost memory and mappings, so the oldest are closed again.
-     * One instruction may need a few at once. */
+    /* Of the freed slots that faults have opened. One instruction may need a few at once. */
     FEWEST_REOPENED = 4,
-    MOST_REOPENED = 64,
+    USUAL_REOPENED = 64,
+    MOST_REOPENED = 4096,
 };
 
 /* Copies of freed chunks, each written after the last. A place counts all the bytes ever written,
@@ -198,11 +198,22 @@ void pfa_slot_retire(struct slot *slot)
     join_freed(slot);
 }
 
+/* Open slots cost memory and mappings, so each new one closes the oldest. But one that faults again
+ * closes none: a program that keeps using 200 freed blocks would otherwise fault on every access.
+ */
+static bool are_too_many_open(const struct slot *next)
+{
+    if (next->was_reopened)
+        return reopened.count >= MOST_REOPENED;
+    return reopened.count >= USUAL_REOPENED ||
+           (reopened.count >= FEWEST_REOPENED && reopened.bytes > limits.saved_bytes / 4);
+}
+
 static bool reopen(struct slot *slot)
 {
-    while (reopened.count >= MOST_REOPENED ||
-           (reopened.count >= FEWEST_REOPENED && reopened.bytes > limits.saved_bytes / 4))
+    for (int closed = 0; closed < 2 && are_too_many_open(slot); closed++)
         close_again(TAILQ_FIRST(&reopened.slots));
+    slot->was_reopened = true;
     const struct ring *ring = ring_for(slot);
     bool is_saved =
         LOAD(slot->size) <= ring->capacity && ring->end - slot->saved_at <= ring->capacity;

@@ -31,8 +31,9 @@ struct slot {
     struct guard_event allocated, freed;
     struct site_record *site;
     _Atomic enum slot_state state;
-    bool is_all_open; /* after a fault */
-    bool is_kept;     /* its addresses are never used again */
+    bool is_all_open;  /* after a fault */
+    bool was_reopened; /* since its free */
+    bool is_kept;      /* its addresses are never used again */
 };
 
 struct slot_limits {

@@ -80,6 +80,11 @@ static void a_fault_is_reported_once_however_often_it_happens(void **state)
     expect("racing_readers", 1);
 }
 
+static void freed_blocks_that_stay_in_use_stop_faulting(void **state)
+{
+    expect("lasting_use", 1);
+}
+
 static void each_child_of_a_busy_parent_has_its_own_faults(void **state)
 {
     if (is_emulated())
@@ -127,6 +132,7 @@ int main(void)
         cmocka_unit_test(a_thread_that_blocks_every_signal_survives_and_is_named),
         cmocka_unit_test(a_small_alternate_stack_is_enough_for_the_whole_stack),
         cmocka_unit_test(a_fault_is_reported_once_however_often_it_happens),
+        cmocka_unit_test(freed_blocks_that_stay_in_use_stop_faulting),
         cmocka_unit_test(each_child_of_a_busy_parent_has_its_own_faults),
         cmocka_unit_test(a_system_call_fails_on_a_freed_block),
         cmocka_unit_test(a_correct_program_has_no_fault),

@@ -18,9 +18,10 @@ static void on_finds_a_fault_of_a_rare_site(void **state)
 
 static struct outcome run_heap(const char *mode)
 {
+    const char *service = SERVICE;
     return RUN_OK(.program = BUILT("profalloc"),
                   .arguments = { "run", "--guard", mode, "--rate", "1", "--leaks", "-o", "stderr",
-                                 "--", SERVICE, "heap" });
+                                 "--", service, "heap" });
 }
 
 static const char *line_from(const char *text, const char *start, const char *end)

@@ -12,6 +12,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -200,6 +201,26 @@ static void *read_all(void *records)
     return NULL;
 }
 
+static long page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt;
+}
+
+static void lasting_use(void)
+{
+    char *records[200];
+    for (volatile int i = 0; i < 200; i++)
+        records[i] = drop_record(make_record());
+    long before = 0;
+    for (volatile int round = 0; round < 6; round++) {
+        before = page_faults();
+        read_all(records);
+    }
+    CHECK(page_faults() - before < 100);
+}
+
 static void racing_readers(void)
 {
     char *records[200];
@@ -324,6 +345,7 @@ int main(int count, char **arguments)
         SCENARIO(blocking_thread),
         SCENARIO(small_signal_stack),
         SCENARIO(repeated),
+        SCENARIO(lasting_use),
         SCENARIO(racing_readers),
         SCENARIO(forks),
         SCENARIO(system_call),
