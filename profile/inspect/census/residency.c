@@ -41,17 +41,6 @@ static size_t resident_within(const struct residency *residency, const struct ce
                                         : resident_at(residency, slab->start + from, to - from);
 }
 
-/* A guarded chunk has its pages to itself, and the rest of them is the cost of the guard. */
-static void add_guard_padding(struct residency *residency, const struct census_slab *slab,
-                              size_t live)
-{
-    uint64_t start = align_down(slab->start, pfa_os_page_size());
-    uint64_t end = align_up(slab->start + slab->bytes, pfa_os_page_size());
-    size_t resident =
-        live == slab->bytes ? end - start : resident_at(residency, start, end - start);
-    residency->in_metadata += GREATER(resident, live) - live;
-}
-
 struct slab_residency pfa_residency_add_slab(struct residency *residency,
                                              const struct census_slab *slab)
 {
@@ -68,9 +57,8 @@ struct slab_residency pfa_residency_add_slab(struct residency *residency,
     size_t unused = GREATER(resident, live) - live;
     residency->in_live_chunks += live;
     residency->in_free_chunks += unused;
-    residency->in_huge_chunks += slab->is_huge || slab->is_guarded ? live : 0;
-    if (slab->is_guarded && live != 0)
-        add_guard_padding(residency, slab, live);
+    residency->in_huge_chunks += slab->is_huge ? live : 0;
+    residency->in_guarded_chunks += slab->is_guarded ? live : 0;
     residency->untouched += slab->live_count * slab->chunk_size - live;
     bool is_pinned =
         slab->live_count * SURVIVOR_RATIO <= slab->capacity && unused >= slab->bytes / 2;
@@ -184,13 +172,27 @@ static void add_metadata(struct residency *residency)
     }
 }
 
+/* What the pool has beside its live chunks is the cost of the guards: the rest of those chunks'
+ * pages, and the copies of freed ones. */
+static void add_guard_pool(struct residency *residency)
+{
+    const struct guard_status *guards = &residency->census->guards;
+    uint64_t resident = resident_at(residency, guards->pool_start, guards->pool_size);
+    /* Most of it is closed, so that answer means that a sandbox hides which pages are resident. */
+    if (resident != guards->pool_size)
+        residency->in_metadata += resident - LESSER(residency->in_guarded_chunks, resident);
+    pfa_census_add_own_range(residency->census, guards->pool_start, guards->pool_size);
+}
+
 static struct profalloc_memory share_out(const struct residency *residency)
 {
     uint64_t in_slabs = residency->in_live_chunks + residency->in_free_chunks;
+    uint64_t in_heap =
+        residency->in_segments + residency->in_huge_chunks + residency->in_guarded_chunks;
     struct profalloc_memory memory = {
         .rounding = (uint64_t)LESSER(residency->in_rounding, (double)residency->in_live_chunks),
         .slab_free = residency->in_free_chunks,
-        .cached = GREATER(residency->in_segments + residency->in_huge_chunks, in_slabs) - in_slabs,
+        .cached = GREATER(in_heap, in_slabs) - in_slabs,
         .metadata = residency->in_metadata,
         .untouched = residency->untouched,
     };
@@ -211,7 +213,7 @@ bool pfa_residency_finish(struct residency *residency)
         return false;
     add_metadata(residency);
     if (census->guards.pool_size != 0)
-        pfa_census_add_own_range(census, census->guards.pool_start, census->guards.pool_size);
+        add_guard_pool(residency);
     uint64_t table = (uintptr_t)census->target->root.own_table;
     if (table != 0 && table < ADDRESS_LIMIT)
         pfa_census_add_own_range(census, table, described(census->target, FACT_BYTES_OF_OWN_TABLE));

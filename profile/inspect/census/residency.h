@@ -7,7 +7,7 @@ struct residency {
     struct census *census;
     bool is_wanted; /* otherwise nothing is asked, and every figure stays 0 */
     uint64_t resident;
-    uint64_t in_live_chunks, in_free_chunks, in_huge_chunks, untouched;
+    uint64_t in_live_chunks, in_free_chunks, in_huge_chunks, in_guarded_chunks, untouched;
     uint64_t in_segments, in_metadata;
     double in_rounding;
 };
