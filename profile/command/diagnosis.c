@@ -59,6 +59,11 @@ static char *find_executable(char *path)
     return path;
 }
 
+char *executable_of(const char *program)
+{
+    return find_executable(find_program(program));
+}
+
 static bool names_a_loader(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -118,7 +123,7 @@ static char *find_reason(const char *program, const struct ending *ending, const
                         "without that allocator",
                         aside->text);
     if (!started) {
-        char *path = find_executable(find_program(program)), *reason = blame_file(path);
+        char *path = executable_of(program), *reason = blame_file(path);
         free(path);
         if (reason)
             return reason;

@@ -4,6 +4,7 @@
 #include "profile/command/arguments.h"
 #include "profile/command/child.h"
 #include "profile/command/diagnosis.h"
+#include "profile/command/go_peak.h"
 #include "profile/command/promised.h"
 #include "profile/command/run_summary.h"
 #include "profile/command/scan/at_exit.h"
@@ -17,12 +18,15 @@ void run_action(int count, char **arguments)
     bool has_output =
         request.values[SETTING_OUTPUT] || getenv(pfa_settings[SETTING_OUTPUT].variable);
     int scanner = request.scans_at_exit ? start_scanner(&workspace, !has_output) : 0;
+    char *go_folder = keep_peak_of_go(&request, &workspace);
     struct ending ending;
     bool has_run = run_child(&request, &workspace, &ending);
     if (scanner != 0)
         end_scanner(scanner);
     struct log log = read_log(workspace.log);
     struct log scans = scanner != 0 ? read_log(workspace.scan_log) : (struct log){ 0 };
+    bool has_go_report =
+        go_folder && report_peak_of_go(go_folder, &request, &log, ending.process_id);
     remove_workspace(&workspace);
     if (has_run) {
         tell_of_unseen_children(&log, ending.process_id);
@@ -31,7 +35,8 @@ void run_action(int count, char **arguments)
             print_scans(&scans, &log, ending.process_id);
         bool has_faults = print_faults(&log, scanner != 0 ? &scans : &log);
         print_written_files(&log);
-        explain_missing_profile(request.command[0], &ending, &log);
+        if (!has_go_report)
+            explain_missing_profile(request.command[0], &ending, &log);
         /* The command's own failure says more. */
         if (has_faults && ending.status == 0)
             ending.status = W_EXITCODE(EXIT_FAULT, 0);

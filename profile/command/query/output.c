@@ -43,8 +43,8 @@ static void check_written(int error, const char *what)
         GIVE_UP("cannot write ", what, ": ", strerror(error));
 }
 
-static void print_format(const struct profalloc_snapshot *snapshot, format_function *format,
-                         int descriptor)
+void print_format(const struct profalloc_snapshot *snapshot, format_function *format,
+                  int descriptor)
 {
     check_written(write_format(snapshot, format, descriptor), "the report");
 }

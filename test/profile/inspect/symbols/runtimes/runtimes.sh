@@ -89,9 +89,8 @@ run java Leaks buffers
 says -XX:+PreserveFramePointer
 
 go build -o leaks "$sources/leaks.go"
-report ./leaks
-leads_with 'main.leakMore leaks.go:17' 'main.leakLess leaks.go:23'
-run --peak-output peak.json ./leaks
+both 'main.leakMore leaks.go:17' 'main.leakLess leaks.go:23' ./leaks
+run -o peak.json ./leaks
 "$build/profalloc" report peak.json >report.txt
 leads_with main.leakMore main.leakLess
 echo "The first rows are the functions of Python, JavaScript, Java and Go."
