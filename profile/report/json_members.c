@@ -256,9 +256,10 @@ static const struct member event_members[] = {
 };
 
 static const struct member pointer_members[] = {
-    FIELD(dangling_pointer, kind, TEXT),       FIELD(dangling_pointer, name, TEXT, OR_NULL),
-    FIELD(dangling_pointer, offset, UNSIGNED), FIELD(dangling_pointer, address, ADDRESS),
-    FIELD(dangling_pointer, size, SIZE),       FIELD(dangling_pointer, root, TEXT, OR_NULL),
+    FIELD(dangling_pointer, kind, TEXT),          FIELD(dangling_pointer, name, TEXT, OR_NULL),
+    FIELD(dangling_pointer, offset, UNSIGNED),    FIELD(dangling_pointer, address, ADDRESS),
+    FIELD(dangling_pointer, size, SIZE),          FIELD(dangling_pointer, field, TEXT, OR_NULL),
+    FIELD(dangling_pointer, root, TEXT, OR_NULL),
 };
 
 #define EVENT(its_name, place)                                                                     \

@@ -4,6 +4,10 @@
 
 static void write_chunk(struct writer *out, const struct dangling_pointer *pointer)
 {
+    if (pointer->field) {
+        pfa_write_name(out, pointer->field);
+        write_text(out, ", at ");
+    }
     SAY(out, "offset ", UNSIGNED(pointer->offset), " of the ", UNSIGNED(pointer->size),
         "-byte chunk at ", HEX(pointer->address));
     if (pointer->name) {

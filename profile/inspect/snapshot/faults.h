@@ -22,6 +22,7 @@ struct dangling_pointer {
     const char *name;       /* the root's; or the chunk's type or site, and NULL if none is known */
     uint64_t offset;        /* in the variable or the chunk */
     uint64_t address, size; /* of a chunk */
+    const char *field;      /* of a chunk, such as "Route::session"; NULL if it is not known */
     const char *root;       /* one that reaches the chunk; NULL if it has leaked */
 };
 

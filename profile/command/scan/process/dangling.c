@@ -49,6 +49,9 @@ static void name_chunk(const struct holder_search *search, uint32_t chunk,
     pointer->name = label ? label->name : NULL;
     pointer->address = address_of_chunk(search->chunks, chunk);
     pointer->size = size_of_chunk(search->chunks, chunk);
+    const struct slot *slot = slot_in_node(&search->typing, chunk, pointer->offset);
+    if (slot && slot->field && !is_node_a_guess(&search->typing, chunk))
+        pointer->field = slot->field->label.name;
     if (group)
         pointer->root = group->holder ? group->holder->name : group->label->name;
 }

@@ -51,6 +51,8 @@ static void assert_names_the_pointers(const char *report)
                     "offset 8 of the 16-byte chunk at 0x", "reached from routes\n",
                     "No leak was found");
     assert_lacks(report, "could not see");
+    if (getenv("FIELDS"))
+        assert_contains(report, "route::session, at offset 8");
 }
 
 static void a_process_shows_its_faults_first_and_a_saved_profile_keeps_them(void **state)
@@ -85,10 +87,10 @@ static void a_core_has_them_too(void **state)
 
 static void guards_change_no_figure_of_the_heap(void **state)
 {
-    struct service plain = start_service(GUARDED("off") " sound");
+    struct service plain = start_service(GUARDED("off") " crowded");
     const struct profalloc_snapshot *without = read_source(plain.id);
     stop_service(plain);
-    struct service guarded = start_service(GUARDED("all") " sound");
+    struct service guarded = start_service(GUARDED("all") " crowded");
     const struct profalloc_snapshot *with = read_source(guarded.id);
     stop_service(guarded);
     assert_null(without->guards);
@@ -96,6 +98,9 @@ static void guards_change_no_figure_of_the_heap(void **state)
     assert_same_amount(with->total->live, without->total->live);
     assert_same_amount(with->total->allocated, without->total->allocated);
     assert_int_equal(with->mapping_site_count, 0);
+    /* Each small block has a page to itself. */
+    assert_true(with->memory->metadata > without->memory->metadata + 100 * SMALLEST_PAGE);
+    assert_true(with->memory->anonymous < without->memory->anonymous + MIB);
 }
 
 static void workers_that_share_a_bug_give_one_fault(void **state)

@@ -16,7 +16,8 @@ function readBlockEvent(data, frames) {
 function readFault(data, frames) {
     const figures = zeros('process_id', 'count', 'block_size', 'pointers_found');
     const texts = {kind: '', access: '', address: '0x0', block: '0x0'};
-    const pointer = {...zeros('offset', 'size'), kind: '', name: '', address: '', root: ''};
+    const pointer =
+        {...zeros('offset', 'size'), kind: '', name: '', address: '', field: '', root: ''};
     const [accessed, freed, allocated] = [data.accessed, data.freed, data.allocated].map(
         (event) => event ? readBlockEvent(event, frames) : null);
     return {
@@ -52,12 +53,13 @@ function placeInBlock({access, address, block, block_size}) {
 }
 
 /** @param {Fault['pointers'][number]} pointer */
-function danglingPointerItem({kind, name, offset, address, size, root}) {
-    const start = kind === 'chunk' || offset > 0 ? `Offset ${offset} of ` : '';
+function danglingPointerItem({kind, name, offset, address, size, field, root}) {
+    const start = kind === 'chunk' || offset > 0 ? `offset ${offset} of ` : '';
     if (kind !== 'chunk')
         return element('li', {}, start, element('code', {}, name), muted(` (${kind})`));
     return element(
-        'li', {}, `${start}the ${formatCount(size)}-byte chunk at ${address}`,
+        'li', {}, ...field ? [element('code', {}, field), ': '] : [],
+        `${start}the ${formatCount(size)}-byte chunk at ${address}`,
         ...name ? [' (', element('code', {}, name), ')'] : [],
         ...root ? [', reached from ', element('code', {}, root)] : [', which has leaked']);
 }

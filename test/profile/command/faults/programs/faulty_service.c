@@ -16,7 +16,7 @@
 /* Keeps a call from becoming a jump, which would take its caller out of the stack. */
 #define STAY() __asm__ volatile("" ::: "memory")
 
-enum { CROWD = 1000 };
+enum { CROWD = 900 };
 
 struct session {
     long id, hits, spare[4];
@@ -93,7 +93,7 @@ int main(int count, char **arguments)
         return wait(NULL) < 0;
     }
     for (int i = 0; strcmp(mode, "crowded") == 0 && i < CROWD; i++)
-        buffers[0] = malloc(1);
+        buffers[0] = strdup(mode);
     serve(*mode != '\0');
     close(creat("ready", S_IRUSR | S_IWUSR));
     while (getchar() != EOF)

@@ -17,7 +17,8 @@ export async function testFaults() {
             '#faults details',
             /Read by T0.*count_hit.*Freed by T1 \(<\/script>.*expire.*Allocated by T0.*open_session/i);
         await expectText(
-            '#faults details ul', /^last_session .*Offset 8 of .* routes … and 3 more$/);
+            '#faults details ul',
+            /^last_session .*route::session: offset 8 of .* routes … and 3 more$/);
         await browser.click('#faults details:last-child summary');
         await expectText('#faults details:last-child', /0 bytes after the 21-byte block.*padding/);
         await expectNoBrokenFigure();

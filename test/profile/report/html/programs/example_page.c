@@ -219,7 +219,8 @@ static void add_faulty(void)
     add_scanned();
     struct list faults = { 0 }, pointers = { 0 };
     append(&pointers, NEW(struct dangling_pointer, "global", "last_session", .offset = 0));
-    append(&pointers, NEW(struct dangling_pointer, "chunk", "route", 8, 0x7f3000, 16, "routes"));
+    append(&pointers, NEW(struct dangling_pointer, "chunk", "route", 8, 0x7f3000, 16,
+                          "route::session", "routes"));
     append(&faults,
            NEW(struct fault, "heap-use-after-free", "read", 4242, 3, 0x7f9008, 0x7f9000, 48,
                { event_at("main;count_hit", 0, 3), event_at("reap;expire", 1, 2),
