@@ -1,7 +1,7 @@
 #!/bin/bash
-# Usage: compare.sh LIBRARY SUITE...
-# Runs each suite on glibc, then on the library with default sampling and at rate 1, and fails
-# unless all three succeed and print the same. A suite is a script here that runs in an empty folder.
+# Usage: compare.sh LIBRARY SUITE
+# Runs the suite on glibc, then on the library by default, with guards and at rate 1, and fails
+# unless all succeed and print the same. A suite is a script here that runs in an empty folder.
 set -euo pipefail
 
 suites=$(dirname "$(realpath "$0")")
@@ -11,20 +11,21 @@ trap 'rm -rf "$scratch"' EXIT
 chmod 755 "$scratch"
 library=$scratch/libprofalloc.so
 install -m 644 "$1" "$library"
-shift
+suite=$2
 unset "${!PROFALLOC_@}" LD_PRELOAD
 export LC_ALL=C.UTF-8 SOURCE_TREE=$suites/../..
 
 # The loader only warns of a library that it cannot preload, and glibc would then equal itself.
 LD_PRELOAD=$library grep -qF "$library" /proc/self/maps
 
-# run SUITE MODE [NAME=VALUE...]
+# run MODE [NAME=VALUE...]
 run() {
-    local suite=$1 mode=$2 start=$SECONDS
-    shift 2
+    local mode=$1 start=$SECONDS
+    shift
     mkdir "$scratch/work"
     if ! timeout 1200 env -C "$scratch/work" "$@" "$suites/$suite.sh" \
         </dev/null >"$scratch/$mode" 2>"$scratch/log" ||
+        grep -a -A 40 'profalloc: ' "$scratch/log" ||
         ! diff -U0 "$scratch/glibc" "$scratch/$mode" | head -n 100; then
         tail -n 100 "$scratch/log"
         echo "$suite, $mode: FAILED"
@@ -34,9 +35,9 @@ run() {
     echo "$suite, $mode: $(wc -l <"$scratch/$mode") results in $((SECONDS - start)) s"
 }
 
-for suite; do
-    run "$suite" glibc
-    run "$suite" default LD_PRELOAD="$library"
-    run "$suite" "rate 1" LD_PRELOAD="$library" PROFALLOC_SAMPLE_RATE=1
-done
-echo "Every result equals glibc's."
+run glibc
+# The guards leave all but a few blocks as they are by default, so one run serves the longest suite.
+[ "$suite" = cpython ] || run default LD_PRELOAD="$library"
+# Servers and tests keep their children's errors to themselves, but they do notice an abort.
+run guards LD_PRELOAD="$library" PROFALLOC_GUARD=on,abort
+run "rate 1" LD_PRELOAD="$library" PROFALLOC_SAMPLE_RATE=1

@@ -1,6 +1,6 @@
 # `make test-suites` runs other people's programs on the library; SUITES="redis git" picks some.
 # `make soak` runs a mixed load for SOAK_SECONDS, with default sampling or at SOAK_RATE.
-SUITES ?= sqlite git gcc redis php nginx postgresql stress_ng cpython
+SUITES ?= cpython sqlite git gcc redis php nginx postgresql stress_ng
 SOAK_SECONDS ?= 600
 CI_PACKAGES += python3 libpython3.11-testsuite stress-ng redis-server redis-tools sqlite3 git
 CI_PACKAGES += php-cli nginx postgresql curl systemd libseccomp-dev
@@ -10,9 +10,13 @@ CONFINE := $(BUILD)/test/suites/confine
 $(CONFINE): $(CONFINE).o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lseccomp -o $@
 
-.PHONY: test-suites test-service-filter soak
-test-suites: $(LIBRARY) $(CONFINE)
-	CONFINE=$(abspath $(CONFINE)) test/suites/compare.sh $(LIBRARY) $(SUITES)
+.PHONY: test-suites test-service-filter soak $(SUITES:%=test-suite/%)
+test-suites: $(SUITES:%=test-suite/%)
+	@echo "Every result equals glibc's."
+
+test-suite/nginx: $(CONFINE)
+$(SUITES:%=test-suite/%): test-suite/%: $(LIBRARY)
+	CONFINE=$(abspath $(CONFINE)) test/suites/compare.sh $(LIBRARY) $*
 
 test-service-filter: all $(CONFINE)
 	CONFINE=$(abspath $(CONFINE)) test/suites/service_filter.sh $(COMMAND)
