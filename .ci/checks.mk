@@ -4,15 +4,21 @@ CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
     g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
 
 # The longest come first, so that the processors end together.
-LONGEST := test-suites test-aarch64 test-html test-clang
-CI_TARGETS := $(LONGEST) $(filter-out $(LONGEST),$(CI_TARGETS)) test-tsan fuzz
+LONGEST := test-aarch64 test-clang test-suites test-html test-tsan fuzz
+CI_TARGETS := $(LONGEST) $(filter-out $(LONGEST),$(CI_TARGETS))
 
 .PHONY: ci-deps ci format lint lint-format lint-layers lint-shell test-clang test-tsan test-aarch64 fuzz
 
 ci-deps:
 	@test/support/install_packages.sh $(sort $(TEST_PACKAGES) $(CI_PACKAGES))
 
-ci: $(CI_TARGETS)
+# make comes back to a target whose prerequisites were not ready only once it has started every
+# other job. These two would then run alone at the end, so each has a make of its own.
+STAGED := test-aarch64 test-html
+.PHONY: $(STAGED:%=ci/%)
+ci: $(foreach target,$(CI_TARGETS),$(if $(filter $(STAGED),$(target)),ci/)$(target))
+$(STAGED:%=ci/%): ci/%:
+	$(MAKE) $*
 
 # Every command for one of these adds its time to the target's file.
 $(foreach target,lint test-other-glibcs $(CI_TARGETS), \
@@ -48,6 +54,7 @@ $(TIDY_TARGETS): tidy/%: %
 	    $(if $(call is_cxx,$<),$(TEST_CXX_FLAGS),$(if $(filter test/%,$<),$(TEST_FLAGS),$(PROJECT_FLAGS)))
 
 # ---- The tests in other configurations ----
+# -g1 gives the same code and the same stack traces as -g, and builds a fifth faster.
 RENAME_ALLOCATOR := -include test/support/rename_allocator.h
 
 # One run for four things: the other compiler, UBSan, the heap's invariants and aarch64's kind of
@@ -55,17 +62,17 @@ RENAME_ALLOCATOR := -include test/support/rename_allocator.h
 # static runs count.
 test-clang:
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang CXX=clang++ CPPFLAGS=-DPFA_DEBUG all test \
-	    CFLAGS='-O2 -g -funsigned-char -fsanitize=undefined -fsanitize-trap=undefined'
+	    CFLAGS='-O2 -g1 -funsigned-char -fsanitize=undefined -fsanitize-trap=undefined'
 
 # gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
 # Our names are hidden from it, or it would add its fork handlers through code that it instruments.
 test-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan CC=gcc CXX=g++ test \
-	    CFLAGS='-O2 -g -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
+	    CFLAGS='-O2 -g1 -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
 	    LDFLAGS=-Wl,--exclude-libs,$(notdir $(PARTS)) ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
 PAGE_SIZES ?= 65536 4096 16384
-FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 \
+FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 CFLAGS='-O2 -g1' \
     CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar
 .PHONY: build-aarch64 $(PAGE_SIZES:%=test-aarch64/%)
 test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
@@ -94,7 +101,7 @@ $(PAGE_SIZES:%=test-aarch64/%): test-aarch64/%: build-aarch64
 FUZZ_SECONDS ?= 10
 FUZZ_RANDOM_SEED ?= 1
 FUZZERS ?= $(patsubst test/fuzz/%_fuzz.c,%,$(wildcard test/fuzz/*_fuzz.c))
-FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_FLAGS := -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CXX=clang++ CFLAGS='$(FUZZ_FLAGS)' \

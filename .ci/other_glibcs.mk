@@ -12,7 +12,7 @@ $(GLIBCS:%=$(GLIBC_BUILDS)/%/toolchain/bin): $(GLIBC_BUILDS)/%/toolchain/bin:
 	    sysroot_linux-64=$* gxx_impl_linux-64=12
 
 $(GLIBCS:%=build-glibc/%): build-glibc/%: | $(SAFETY_DRIVER) $(GLIBC_BUILDS)/%/toolchain/bin
-	$(MAKE) BUILD=$(GLIBC_BUILDS)/$* all safety-programs \
+	$(MAKE) BUILD=$(GLIBC_BUILDS)/$* all safety-programs CFLAGS='-O2 -g1' \
 	    CC=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-gcc \
 	    CXX=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-g++ \
 	    LOADER_FOLDER=$(GLIBC_BUILDS)/$*/toolchain/$(CONDA_TARGET)/sysroot/lib64

@@ -37,7 +37,8 @@ SNAPSHOT_OBJECTS := $(call objects,profile/command/command.c \
 # The compiler for a target, by the language of its source.
 is_cxx = $(filter %.cc,$1)
 test_compiler = $(if $(call is_cxx,$<),$(CXX) $(TEST_CXX_FLAGS),$(CC) $(TEST_FLAGS)) -MMD -MP
-test_options = $(CPPFLAGS) $(if $(call is_cxx,$<),$(CXXFLAGS),$(CFLAGS)) $(EXTRA_FLAGS)
+# Some tests read their own debug information.
+test_options = $(CPPFLAGS) $(if $(call is_cxx,$<),$(CXXFLAGS),$(CFLAGS)) -g2 $(EXTRA_FLAGS)
 
 define test_rules
 $$(BUILD)/test/%.o: test/%.$1 $$(SETTINGS)
@@ -80,6 +81,8 @@ MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target
 endif
 
 CHOSEN := $(filter $(addsuffix %,$(call built,$(ONLY))),$(TESTS))
+# The longest starts first.
+CHOSEN := $(filter %/safety_test,$(CHOSEN)) $(filter-out %/safety_test,$(CHOSEN))
 .PHONY: deps test test-programs $(TESTS:=.run)
 deps:
 	@test/support/install_packages.sh $(sort $(TEST_PACKAGES))
@@ -89,7 +92,7 @@ $(SETTINGS): | $(filter deps,$(MAKECMDGOALS))
 
 test-programs: $(CHOSEN)
 test: $(CHOSEN:=.run)
-	$(if $(CHOSEN),@echo "All $(words $(CHOSEN)) test programs passed.",$(error No test's path starts with $(ONLY)))
+	$(if $(strip $(CHOSEN)),@echo "All $(words $(CHOSEN)) test programs passed.",$(error No test's path starts with $(ONLY)))
 
 # The watchdog's limit is far above what any test needs, even under emulation.
 $(TESTS:=.run): %.run: %
