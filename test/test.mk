@@ -30,9 +30,9 @@ TESTS := $(call built,$(TEST_SOURCES))
 PROGRAMS := $(call built,$(PROGRAM_SOURCES))
 PLUGINS := $(addsuffix .so,$(call built,$(PLUGIN_SOURCES)))
 SUPPORT := $(addsuffix .o,$(call built,$(filter-out %_test.c,$(wildcard test/support/*.c))))
-# The parts of the command that load and join snapshots, which tests in several folders link.
+# The parts of the command that load, join and show snapshots, which tests in several folders link.
 SNAPSHOT_OBJECTS := $(call objects,profile/command/command.c \
-    $(wildcard profile/command/saved/*.c profile/command/growth/*.c))
+    $(wildcard $(patsubst %,profile/command/%/*.c,saved growth rendering)))
 
 # The compiler for a target, by the language of its source.
 is_cxx = $(filter %.cc,$1)

@@ -13,6 +13,3 @@ $(PAGE_FILES): $(PAGE_FOLDER)/%: profile/report/html/% profile/report/html/compa
 $(EMBEDDING_OBJECTS): $(PAGE_FILES)
 $(EMBEDDING_OBJECTS): private LIBRARY_FLAGS += $(PAGE_FLAGS)
 TIDY_FLAGS += $(PAGE_FLAGS)
-
-# A test whose snapshots have a scan or a host needs these to show them.
-SNAPSHOT_OBJECTS += $(call objects,$(wildcard profile/command/rendering/*.c))
