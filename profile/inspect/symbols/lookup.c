@@ -5,6 +5,7 @@
 #include "profile/inspect/symbols/elf/symbols.h"
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/paths.h"
+#include "profile/inspect/symbols/rust/type_arguments.h"
 
 #include <limits.h>
 #include <unistd.h>
@@ -31,8 +32,10 @@ void pfa_look_up_places(struct lookup *lookup, const char *module_path, const st
     if (with_names)
         pfa_elf_name_places(&scratch, with_names, STT_FUNC, places, &lookup->names);
     /* Every stack ends in libc, whose lines would double the time of a small report. */
-    if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module_path))
+    if (with_lines && with_lines->has_lines && !pfa_is_standard_module(module_path)) {
         pfa_find_lines(&scratch, &lookup->tools, module_path, with_lines, places, &lookup->names);
+        pfa_add_rust_types(&scratch, lookup->tools.paths[0], with_lines, places, &lookup->names);
+    }
     pfa_arena_free(&scratch);
 }
 
