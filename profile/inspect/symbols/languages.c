@@ -45,7 +45,7 @@ static uint32_t cut_number(char *text)
     char *colon = strrchr(text, ':');
     const char *end = colon ? colon + 1 : "";
     uint64_t number = scan_number(&end, 10);
-    if (*end || number == 0)
+    if (!colon || *end || number == 0)
         return 0;
     *colon = '\0';
     return (uint32_t)number;

@@ -24,8 +24,8 @@ char *pfa_path_of_descriptor(struct arena *arena, int descriptor)
     char link[sizeof "/proc/thread-self/fd/2147483647"] = "/proc/thread-self/fd/";
     struct writer out = { .buffer = link, .capacity = sizeof link - 1, .used = strlen(link) };
     pfa_write_unsigned(&out, (uint64_t)descriptor);
-    char *path = ARENA_NEW(arena, char, PATH_MAX);
-    return path && readlink(link, path, PATH_MAX - 1) > 0 ? path : NULL;
+    char *target = ARENA_NEW(arena, char, PATH_MAX);
+    return target && readlink(link, target, PATH_MAX - 1) > 0 ? target : NULL;
 }
 
 static void drop_dot_steps(char *path)

@@ -18,7 +18,7 @@ $(SYMBOLS)/symbolize_test $(SYMBOLS)/elf_test: | $(TABLE_BUILDS) $(TABLE_SPLITS)
 FUZZ_SEEDS_elf_symbols := $(TABLE_BUILDS) $(TABLE_SPLITS)
 CI_PACKAGES += llvm
 
-# addr2line 2.40 misses inlined frames in clang's DWARF 5; see docs/symbols.md.
+# addr2line 2.40 misses inlined frames in clang's DWARF 5.
 $(SYMBOLS)/plugins/containers.so: EXTRA_FLAGS += $(if $(findstring clang,$(CXX)),-gdwarf-4)
 
 # One seed for each symbol in the test of Rust's names.

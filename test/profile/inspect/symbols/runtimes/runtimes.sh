@@ -11,7 +11,10 @@ pid=
 cd "$work"
 
 end_program() {
-    [ -z "$pid" ] || { kill -KILL "$pid" && wait "$pid" 2>/dev/null || rm -f "/tmp/perf-$pid.map"; }
+    [ -n "$pid" ] || return 0
+    kill -KILL "$pid" || true
+    wait "$pid" 2>/dev/null || true
+    rm -f "/tmp/perf-$pid.map"
     pid=
 }
 trap 'end_program; rm -r "$work"' EXIT
