@@ -42,12 +42,16 @@ add_custom_target(profalloc_libraries
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/${SHARED_FILE}"
         "${built}/libprofalloc.a" "${libdir}"
     BYPRODUCTS "${libdir}/${SHARED_FILE}" "${libdir}/libprofalloc.a"
+    COMMENT "Making profalloc"
     VERBATIM)
 
 # On request only. The command finds the library beside itself.
+set(bindir "${CMAKE_BINARY_DIR}/bin")
 add_custom_target(profalloc_command
     COMMAND ${run_make} build/profalloc
-    COMMAND "${CMAKE_COMMAND}" -E create_symlink "${built}/profalloc" "${CMAKE_BINARY_DIR}/profalloc"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${bindir}"
+    COMMAND "${CMAKE_COMMAND}" -E create_symlink "${built}/profalloc" "${bindir}/profalloc"
+    COMMENT "Making the profalloc command"
     VERBATIM)
 add_dependencies(profalloc_command profalloc_libraries)
 

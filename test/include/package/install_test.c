@@ -73,6 +73,17 @@ static void lld_collects_no_section_that_the_archive_needs(void **state)
     RUN_OK(.shell = "readelf -S $SCRATCH/c | grep -F .note.profalloc");
 }
 
+static void the_archive_is_refused_in_a_shared_library(void **state)
+{
+    if (is_emulated())
+        skip();
+    struct outcome outcome =
+        RUN(.shell = "$CC -shared -fPIC -fuse-ld=lld -Wl,--gc-sections " CONSUMER
+                     "/threaded.c " ARCHIVE " -o $SCRATCH/plugin.so");
+    assert_int_not_equal(outcome.status, 0);
+    assert_contains(outcome.errors, "only_into_executables");
+}
+
 static void expect_report_at_exit(const char *program)
 {
     struct outcome outcome =
@@ -224,6 +235,7 @@ int main(void)
         cmocka_unit_test(c_and_cxx_link_with_the_archive),
         cmocka_unit_test(c_and_cxx_link_fully_static),
         cmocka_unit_test(lld_collects_no_section_that_the_archive_needs),
+        cmocka_unit_test(the_archive_is_refused_in_a_shared_library),
         cmocka_unit_test(a_program_that_never_names_malloc_still_gets_ours),
         cmocka_unit_test(behind_libc_the_library_is_harmless_and_says_so),
         cmocka_unit_test(shared_libraries_register_fork_handlers_through_the_archive),

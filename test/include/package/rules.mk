@@ -23,4 +23,4 @@ test-deb: deb
 LINT_TARGETS += lint-package-scripts
 .PHONY: lint-package-scripts
 lint-package-scripts:
-	shellcheck include/package/completions/profalloc.bash include/package/debian/profalloc.postrm
+	shellcheck include/package/completions/profalloc.bash include/package/debian/profalloc.p*rm

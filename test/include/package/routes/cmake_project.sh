@@ -24,6 +24,9 @@ for kind in shared static; do
         "$(PROFALLOC_OUTPUT=stderr out/indirect_$kind 2>&1)" '123456 byte'
 done
 
+cmake --build out --parallel 2 --target profalloc_command >log
+expect "the command" "$(out/bin/profalloc run -- out/indirect_shared 2>&1)" '^ +121 KiB '
+
 cmake --build out >log
 ! grep -E 'Building|Linking' log || fail "a second build is not idle"
 cmake --install out --prefix installed >log

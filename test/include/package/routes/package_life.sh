@@ -41,7 +41,7 @@ start_shop() {
 
 served_names() {
     await curl --silent --fail http://127.0.0.1:6060/metrics
-    curl --silent http://127.0.0.1:6060/debug/pprof/heap | zcat | strings
+    curl --silent http://127.0.0.1:6060/debug/pprof/heap | zcat -f | strings
 }
 
 # expect_needed CAPABILITY FUNCTION
@@ -56,10 +56,11 @@ expect_needed() {
     [[ $names != *"$2"* ]] || fail "the service names $2 without $1, and so should not have it"
     echo "ok: the service needs $1"
     rm -r $OVERRIDES
+    systemctl daemon-reload
 }
 
 dpkg --purge profalloc libprofalloc-dev libprofalloc1 &>/dev/null
-before=$(traces)
+traces >before
 dpkg --install first/*.deb >log
 expect "the service is not enabled" "$(systemctl is-enabled profalloc || true)" '^disabled$'
 expect "nor started" "$(main_id profalloc)" '^0$'
@@ -78,10 +79,10 @@ cc -g -shared -fPIC -DIS_LIBRARY service.c -o libsessions.so
 build_shop=(cc -g service.c -L. -lsessions '-Wl,-rpath,$ORIGIN')
 "${build_shop[@]}" -o shop
 expect "profalloc run" "$(profalloc run -- ./shop 2>&1)" '^ +48(\.0)? MiB .* load_catalog .*service.c:'
+cc -g -DIS_LIBRARY -c service.c -o sessions.o
 for kind in '' --static; do
     # shellcheck disable=SC2046
-    cc -g service.c $kind -DIS_LIBRARY -c -o sessions.o &&
-        cc -g service.c sessions.o $kind $(pkg-config $kind --cflags --libs profalloc) -o linked
+    cc -g service.c sessions.o $kind $(pkg-config $kind --cflags --libs profalloc) -o linked
     expect "pkg-config $kind" "$(PROFALLOC_OUTPUT=stderr ./linked 2>&1)" ' in load_catalog'
 done
 
@@ -113,5 +114,5 @@ dpkg --remove profalloc >log
 expect "removal stops the service" "$(main_id profalloc)" '^0$'
 expect "and keeps the profiles" "$(ls /var/lib/profalloc/)" "^shop.$shop"
 dpkg --purge profalloc libprofalloc-dev libprofalloc1 >log
-diff <(echo "$before") <(traces) || fail "a purge leaves files"
+traces | diff before - || fail "a purge leaves files"
 echo "ok: a purge leaves nothing"
