@@ -91,9 +91,9 @@ static const char run_help[] =
     "  profalloc run -o heap.html -o heap.pb.gz -- g++ -c big.cc\n"
     "  profalloc run -o heap.%n.pb.gz --signal RTMIN+1 -- redis-server\n"
     "\n"
-    "Signals are passed on. The exit status is COMMAND's, or 125 if profalloc itself\n"
-    "fails or cannot write a report, 126 if COMMAND cannot be run, and 127 if it is\n"
-    "not found. See profalloc(1).\n";
+    "Signals are passed on. The exit status is COMMAND's, or 1 if that is 0 and a guard\n"
+    "found a fault. It is 125 if profalloc itself fails or cannot write a report, 126\n"
+    "if COMMAND cannot be run, and 127 if it is not found. See profalloc(1).\n";
 
 void print_and_exit(const char *text)
 {
