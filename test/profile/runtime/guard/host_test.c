@@ -112,6 +112,13 @@ static void a_sandbox_needs_to_allow_no_more(void **state)
     check(run_host("confined", "on"), 0);
 }
 
+static void addresses_are_used_again_once_the_pool_has_gone_round(void **state)
+{
+    if (is_emulated())
+        skip(); /* It takes time for each page of addresses. */
+    expect("round_the_pool", 1);
+}
+
 static void past_its_limit_all_says_so_and_still_covers_other_sites(void **state)
 {
     assert_lacks(expect("many_live", 1), "unguarded");
@@ -137,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_system_call_fails_on_a_freed_block),
         cmocka_unit_test(a_correct_program_has_no_fault),
         cmocka_unit_test(a_sandbox_needs_to_allow_no_more),
+        cmocka_unit_test(addresses_are_used_again_once_the_pool_has_gone_round),
         cmocka_unit_test(past_its_limit_all_says_so_and_still_covers_other_sites),
         cmocka_unit_test(no_report_goes_into_a_file_that_got_the_number_of_stderr),
     };

@@ -8,6 +8,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -308,6 +309,29 @@ static void confined(void)
     correct_use();
 }
 
+/* Each thread frees the others' blocks. The aligned ones take 24 GiB of addresses in all. */
+static void *trade_blocks(void *first)
+{
+    static char *_Atomic shelf[61];
+    for (size_t i = (size_t)first; i < 6000; i += 4) {
+        size_t size = 1 + i * 37 % 9000;
+        char *block = unseen(i % 2 ? calloc(size, 1) : memalign(8 << 20, size));
+        CHECK(malloc_usable_size(block) == size && block[0] == 0 && block[size - 1] == 0);
+        free(atomic_exchange(&shelf[i % 61], memset(block, 1, size)));
+    }
+    return NULL;
+}
+
+static void round_the_pool(void)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < 4; i++)
+        CHECK(pthread_create(&threads[i], NULL, trade_blocks, (void *)i) == 0);
+    for (size_t i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    use_after_free(NULL);
+}
+
 static void many_live(void)
 {
     for (int i = 0; i < 5000; i++)
@@ -351,6 +375,7 @@ int main(int count, char **arguments)
         SCENARIO(system_call),
         SCENARIO(correct_use),
         SCENARIO(confined),
+        SCENARIO(round_the_pool),
         SCENARIO(many_live),
         SCENARIO(reused_descriptor),
     };
