@@ -123,7 +123,7 @@ static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroe
 /* The tlab has run out of grants, or of chunks. */
 static SLOW_PATH void *allocate_after_renewal(struct heap *heap, size_t size, const void *caller)
 {
-    if (guards_are_on() && pfa_guard_begins_looking())
+    if (guards_are_on() && guard_begins_looking())
         return allocate_any(size, 1, false, caller);
     struct tlab *tlab = tlab_at(heap, tlab_offset_for(size));
     upkeep_tick(heap);

@@ -43,7 +43,7 @@ bool pfa_guards_start(const struct guard_options *options)
         return false;
     pfa_guard_status.mode = options->mode;
     if (pfa_heap)
-        pfa_guard_begins_looking();
+        pfa_guard_try_looking();
     return true;
 }
 

@@ -27,8 +27,18 @@ static inline bool is_guarded(const void *address)
 /* Runs once, before any other thread. Returns false if it could not reserve the pool. */
 bool pfa_guards_start(const struct guard_options *options);
 
-/* For a thread that has a heap. True if it now sends each malloc to pfa_guard_allocate. */
-bool pfa_guard_begins_looking(void);
+/* For a thread that has a heap. Both return true if it now sends each malloc to pfa_guard_allocate.
+ * The second is for each renewal of grants, and seldom reads the clock. */
+bool pfa_guard_try_looking(void);
+extern INTERNAL THREAD_LOCAL int pfa_renewals_until_look;
+
+static inline bool guard_begins_looking(void)
+{
+    if (pfa_renewals_until_look == 0)
+        return pfa_guard_try_looking();
+    pfa_renewals_until_look--;
+    return false;
+}
 
 /* A zeroed chunk that is yet to be offered for sampling; or NULL, for one that is not guarded. */
 void *pfa_guard_allocate(size_t size, size_t alignment, const void *caller);

@@ -19,7 +19,7 @@ enum {
     /* A look takes about 30 ns, so these are 0.3% of the thread's time. */
     LOOKS_PER_MILLISECOND = 100,
     LONGEST_BURST = 1024,
-    RENEWALS_PER_CLOCK_READING = 8,
+    RENEWALS_PER_CLOCK_READING = 32,
 
     /* Times are in nanoseconds. The credit is 1.33% of one core's. */
     TIME_PER_CREDIT = 75,
@@ -56,8 +56,9 @@ static _Atomic size_t live_weight;
 static struct quiet_word paid_until;
 
 static THREAD_LOCAL struct {
-    uint32_t left, last_earned, renewals;
+    uint32_t left, last_earned;
 } looks;
+THREAD_LOCAL int pfa_renewals_until_look;
 
 static bool guards_all(void)
 {
@@ -82,17 +83,18 @@ static bool earn_looks(void)
                                   LONGEST_BURST);
     looks.last_earned = now;
     bool is_off = looks.left != 0 || pfa_heap_is_prepared_for_scan;
+    pfa_renewals_until_look = looks.left != 0 ? 0 : RENEWALS_PER_CLOCK_READING;
     pfa_own.small_size_limit = is_off ? 0 : LARGEST_SMALL_SIZE + 1;
     return looks.left != 0;
 }
 
-bool pfa_guard_begins_looking(void)
+bool pfa_guard_try_looking(void)
 {
     if (guards_all() || looks.left != 0) {
         pfa_own.small_size_limit = 0;
         return true;
     }
-    return looks.renewals++ % RENEWALS_PER_CLOCK_READING == 0 && earn_looks();
+    return earn_looks();
 }
 
 /* Large chunks count as several, for the time and the addresses that they take. */
@@ -144,7 +146,7 @@ static void note_epoch(struct site_record *site, uint32_t epoch)
 
 struct site_record *pfa_ration_choose(size_t size, const void *caller)
 {
-    if (!pfa_guard_begins_looking())
+    if (!guard_begins_looking())
         return NULL;
     struct site_record *site = site_of(size, caller);
     uint64_t now = pfa_os_coarse_time();
