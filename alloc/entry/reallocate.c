@@ -72,12 +72,21 @@ static void pass_on_births(struct slab *slab, struct births births, size_t old_u
     pfa_slab_redivert(slab, 0);
 }
 
+/* A guarded chunk moves at every realloc, so one that grows in such steps would take quadratic
+ * time. */
+static bool is_small_step(size_t usable, size_t size)
+{
+    return usable > LARGEST_SMALL_SIZE / 2 && size > usable && size - usable < usable / 4;
+}
+
 /* Sampling comes after the free, so that the peak never counts both chunks. */
 static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, const void *caller)
 {
     /* A large chunk that grows gets slack, or growth in small steps would take quadratic time. */
     bool wants_slack = size > usable && size > LARGEST_CLASS_SIZE && size < LARGEST_REQUEST;
-    void *moved = guards_are_on() ? pfa_guard_allocate(size, 1, caller) : NULL;
+    void *moved = guards_are_on() && !is_small_step(usable, size)
+                      ? pfa_guard_allocate(size, 1, caller)
+                      : NULL;
     if (!moved && wants_slack)
         moved = pfa_obtain(SIZE_OF_CLASS(class_of(size)), 1, false);
     if (!moved && !(moved = pfa_obtain(size, 1, false))) {

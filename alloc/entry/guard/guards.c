@@ -269,18 +269,36 @@ static bool is_worth_retrying(const void *address)
     return is_first;
 }
 
-bool pfa_guard_handle_access(const void *address, enum fault_access access, const void *instruction)
+/* For an access by a signal handler that has interrupted malloc. The code below it may hold any
+ * lock, so the fault is not recorded. */
+static bool open_without_waiting(const void *address)
 {
-    /* The access is a signal handler's, which has interrupted malloc. The code below it may hold
-     * any lock, so the fault is not recorded. */
-    if (pfa_locks_held != 0 && !pfa_holds_every_lock) {
-        size_t page = pfa_os_page_size();
-        return pfa_pages_open_with((char *)align_down((uintptr_t)address, page), page, NULL, NULL,
-                                   0);
+    bool is_open = false;
+    if (lock_try(&lock)) {
+        const struct slot *slot = pfa_slot_at(address);
+        is_open = slot &&
+                  (slot->is_all_open ? is_worth_retrying(address) : pfa_slot_open_around(address));
+        lock_release(&lock);
     }
+    return is_open || pfa_slot_open_stray_page(address);
+}
+
+bool pfa_guard_handle_access(const void *address, enum fault_access access, const void *instruction,
+                             bool may_wait)
+{
+    if (pfa_locks_held != 0 && !pfa_holds_every_lock)
+        return open_without_waiting(address);
+    may_wait |= pfa_holds_every_lock;
+    if (!may_wait && !pfa_locks_look_free(RANK_SHORTCUTS, RANK_STACK_DEPOT))
+        return true;
     uint64_t began = pfa_os_time();
     struct guard_event event = pfa_profiler_note_event(instruction);
-    lock_acquire(&lock);
+    if (may_wait) {
+        lock_acquire(&lock);
+    } else if (!lock_try(&lock)) {
+        pfa_profiler_forget_event(&event);
+        return true;
+    }
     struct slot *slot = pfa_slot_at(address);
     const struct fault_record *new_record = NULL;
     bool can_go_on;

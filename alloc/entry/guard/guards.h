@@ -56,9 +56,11 @@ size_t pfa_guarded_size_to_copy(const void *address);
 bool pfa_guard_is_programs_page(const void *address);
 
 /* For the signal handler: reports the access, and makes the address accessible. Returns false if
- * running the instruction again would be of no use. */
-bool pfa_guard_handle_access(const void *address, enum fault_access access,
-                             const void *instruction);
+ * running the instruction again would be of no use. A caller that has signals blocked may not wait
+ * for a lock, whose holder a collector may have stopped; nothing is then done until the next try.
+ */
+bool pfa_guard_handle_access(const void *address, enum fault_access access, const void *instruction,
+                             bool may_wait);
 
 /* Reports the live chunks whose padding has been written to. */
 void pfa_guard_check_at_exit(void);

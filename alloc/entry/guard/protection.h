@@ -15,9 +15,16 @@ bool pfa_pages_try_markers(void);
 /* Closed pages, or NULL. The first `open_bytes` are open for good. */
 char *pfa_pages_reserve(size_t size, size_t open_bytes);
 
+/* Whether the program has asked for its memory to be locked, which the pool's is not. */
+bool pfa_pages_would_be_locked(void);
+
+/* Comes before any page below `end` is opened. */
+bool pfa_pages_prepare(const char *end);
+
 bool pfa_pages_open(char *start, size_t size);
 
-/* Opens them with `length` bytes already at `to`, so that no thread sees them without. */
+/* Opens them with `length` bytes already at `to`, so that no thread sees them without. It
+ * alone needs no lock. */
 bool pfa_pages_open_with(char *start, size_t size, const char *to, const char *bytes,
                          size_t length);
 

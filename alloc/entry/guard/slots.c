@@ -36,6 +36,7 @@ static struct slot_limits limits;
 static size_t unit_size, unit_count, next_unit, units_ever_used;
 static char *first_unit;
 static struct slot *_Atomic *owners; /* of each unit */
+static _Atomic bool has_stray_pages; /* that are open, and that no slot knows of */
 static struct ring small_copies, large_copies;
 static struct slot_queue freed = { .slots = TAILQ_HEAD_INITIALIZER(freed.slots) };
 static struct slot_queue reopened = { .slots = TAILQ_HEAD_INITIALIZER(reopened.slots) };
@@ -104,7 +105,7 @@ static char *find_free_units(size_t wanted)
 
 static struct slot *new_slot(char *start, size_t bytes, char *chunk, size_t size)
 {
-    struct slot *slot = pfa_pool_take(&slot_pool);
+    struct slot *slot = pfa_pages_prepare(start + bytes) ? pfa_pool_take(&slot_pool) : NULL;
     if (slot) {
         *slot = (struct slot){ .start = start, .bytes = bytes, .chunk = chunk, .size = size };
         set_owner(slot, slot);
@@ -125,8 +126,10 @@ struct slot *pfa_slot_take(size_t size, size_t usable, size_t alignment, bool is
 {
     size_t page = pfa_os_page_size(), step = GREATER(alignment, page);
     size_t bytes = align_up(step + align_up(usable, page) + page, unit_size);
-    char *start = bytes <= limits.pool_bytes / 4 ? find_free_units(bytes / unit_size) : NULL;
-    if (!start)
+    if (bytes > limits.pool_bytes / 4 || pfa_pages_would_be_locked())
+        return NULL;
+    char *start = find_free_units(bytes / unit_size);
+    if (!start || (has_stray_pages && !pfa_pages_close(start, bytes, false)))
         return NULL;
     uintptr_t chunk = align_up((uintptr_t)start + page, step);
     if (!is_at_start)
@@ -157,11 +160,9 @@ static void save_bytes(struct slot *slot)
 
 static void close_slot(struct slot *slot)
 {
-    struct page_range pages =
-        slot->is_all_open ? (struct page_range){ slot->start, slot->bytes } : pages_of_chunk(slot);
     save_bytes(slot);
     /* Pages that would not close are not zeros, and so fit for no other chunk. */
-    if (!pfa_pages_close(pages.start, pages.size, !slot->is_all_open && !may_have_advice(slot)))
+    if (!pfa_pages_close(slot->start, slot->bytes, !slot->is_all_open && !may_have_advice(slot)))
         slot->is_kept = true;
     slot->is_all_open = false;
 }
@@ -245,4 +246,11 @@ bool pfa_slot_open_around(const void *address)
         slot->is_all_open =
             LOAD(slot->state) == SLOT_FREED ? reopen(slot) : open_beside_chunk(slot);
     return slot && slot->is_all_open;
+}
+
+bool pfa_slot_open_stray_page(const void *address)
+{
+    size_t page = pfa_os_page_size();
+    has_stray_pages = true;
+    return pfa_pages_open_with((char *)align_down((uintptr_t)address, page), page, NULL, NULL, 0);
 }

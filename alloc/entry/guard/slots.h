@@ -61,6 +61,9 @@ void pfa_slot_retire(struct slot *slot);
 /* Opens the whole of the address's slot, a freed chunk with its bytes if they are still kept. */
 bool pfa_slot_open_around(const void *address);
 
+/* For a caller that cannot take the lock. The page reads as zeros. */
+bool pfa_slot_open_stray_page(const void *address);
+
 struct page_range {
     char *start;
     size_t size;

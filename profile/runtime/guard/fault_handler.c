@@ -41,12 +41,18 @@ __asm__(".pushsection .text\n"
         ".size pfa_call_on_stack, . - pfa_call_on_stack\n"
         ".popsection");
 
-/* The thread's stack may be a small alternate one. Signals wait meanwhile: the kernel would take
- * that stack for unused, and put the next handler's frame over this one's. */
+/* Returns the mask before. */
+static uint64_t set_signal_mask(uint64_t mask)
+{
+    uint64_t before = 0;
+    SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&mask, (long)&before, sizeof mask);
+    return before;
+}
+
+/* The thread's stack may be a small alternate one. The caller has blocked every signal: the kernel
+ * would take that stack for unused, and put the next handler's frame over this one's. */
 static void call_on_own_stack(void (*function)(void *), void *argument)
 {
-    uint64_t all = UINT64_MAX, mask_before = 0;
-    SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&all, (long)&mask_before, sizeof all);
     char *stack = pfa_os_map(OWN_STACK_SIZE, 0);
     if (stack) {
         pfa_call_on_stack(argument, function, stack + OWN_STACK_SIZE);
@@ -54,7 +60,6 @@ static void call_on_own_stack(void (*function)(void *), void *argument)
     } else {
         function(argument);
     }
-    SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&mask_before, 0, sizeof all);
 }
 
 static void write_report(void *record)
@@ -76,7 +81,9 @@ static void write_report(void *record)
 
 void pfa_profiler_announce_fault(const struct fault_record *record)
 {
+    uint64_t mask = set_signal_mask(UINT64_MAX);
     call_on_own_stack(write_report, (void *)record);
+    set_signal_mask(mask);
     if (pfa_options.guard.aborts)
         abort();
 }
@@ -84,7 +91,7 @@ void pfa_profiler_announce_fault(const struct fault_record *record)
 struct bad_access {
     const void *address;
     const ucontext_t *context;
-    bool can_go_on;
+    bool may_wait, can_go_on;
 };
 
 static void handle_access(void *argument)
@@ -92,17 +99,29 @@ static void handle_access(void *argument)
     struct bad_access *bad = argument;
     int errno_before = errno;
     bad->can_go_on = pfa_guard_handle_access(bad->address, access_of(bad->context),
-                                             faulting_instruction(bad->context));
+                                             faulting_instruction(bad->context), bad->may_wait);
     errno = errno_before;
 }
 
-/* The pool's pages are never executable, so a jump into one is not the guards' doing. */
+/* On the thread's own stack a fault is handled like a call of malloc, under the program's mask. In
+ * either case the return from the handler restores the mask. */
 static bool claim(const siginfo_t *info, void *context)
 {
-    struct bad_access bad = { info->si_addr, context, false };
-    if (is_guarded(bad.address) && bad.address != faulting_instruction(context) &&
-        !pfa_guard_is_programs_page(bad.address))
+    struct bad_access bad = { .address = info->si_addr, .context = context };
+    /* The pool's pages are never executable, so a jump into one is not the guards' doing. */
+    if (!is_guarded(bad.address) || bad.address == faulting_instruction(context) ||
+        pfa_guard_is_programs_page(bad.address))
+        return false;
+    const stack_t *alternate = &bad.context->uc_stack;
+    bad.may_wait = (uintptr_t)&bad - (uintptr_t)alternate->ss_sp >= alternate->ss_size;
+    uint64_t handlers_mask =
+        set_signal_mask(bad.may_wait ? bad.context->uc_sigmask.__val[0] : UINT64_MAX);
+    if (bad.may_wait)
+        handle_access(&bad);
+    else
         call_on_own_stack(handle_access, &bad);
+    if (!bad.can_go_on)
+        set_signal_mask(handlers_mask);
     return bad.can_go_on;
 }
 

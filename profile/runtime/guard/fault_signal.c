@@ -70,6 +70,9 @@ static void on_signal(int number, siginfo_t *info, void *context);
  */
 static int change_host_action(const struct sigaction *action, struct sigaction *old_action)
 {
+    /* A function that is not wrapped, such as sigset, has shown the host our handler. */
+    if (action->sa_sigaction == on_signal)
+        action = host_action;
     struct sigaction *copy = &host_actions[changes++ % COUNT_OF(host_actions)], ours = *action;
     *copy = *action;
     const struct sigaction *before = atomic_exchange(&host_action, copy);
@@ -78,6 +81,8 @@ static int change_host_action(const struct sigaction *action, struct sigaction *
     ours.sa_flags =
         has_handler(copy) ? ours.sa_flags & (SA_ONSTACK | SA_RESTART | SA_NODEFER) : SA_RESTART;
     ours.sa_flags |= SA_SIGINFO;
+    if (!has_handler(copy))
+        sigfillset(&ours.sa_mask);
     ours.sa_sigaction = on_signal;
     return next_sigaction(SIGSEGV, &ours, NULL);
 }

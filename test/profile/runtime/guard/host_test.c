@@ -32,6 +32,7 @@ static const char *expect(const char *scenario, size_t reports)
 static void the_hosts_handler_gets_its_own_faults_and_no_others(void **state)
 {
     expect("handler_after", 1);
+    expect("our_handler_restored", 1);
     expect("protected_block", 0);
     expect("child_resets_handlers", 1);
 }
@@ -119,6 +120,23 @@ static void addresses_are_used_again_once_the_pool_has_gone_round(void **state)
     expect("round_the_pool", 1);
 }
 
+static void a_correct_program_keeps_its_mappings_its_limits_and_its_pace(void **state)
+{
+    expect("growing_buffer", 0);
+    if (is_emulated())
+        return;
+    expect("child_frees", 0);
+    expect("locked_memory", 0);
+    check(RUN(.shell = "ulimit -d 400000; exec env PROFALLOC_GUARD=all $PRELOAD " HOST
+                       " round_the_pool"),
+          1);
+}
+
+static void a_signal_handler_may_fault_while_a_fault_is_handled(void **state)
+{
+    assert_string_equal(run_host("faults_under_a_timer", "all").output, "done\n");
+}
+
 static void past_its_limit_all_says_so_and_still_covers_other_sites(void **state)
 {
     assert_lacks(expect("many_live", 1), "unguarded");
@@ -145,6 +163,8 @@ int main(void)
         cmocka_unit_test(a_correct_program_has_no_fault),
         cmocka_unit_test(a_sandbox_needs_to_allow_no_more),
         cmocka_unit_test(addresses_are_used_again_once_the_pool_has_gone_round),
+        cmocka_unit_test(a_correct_program_keeps_its_mappings_its_limits_and_its_pace),
+        cmocka_unit_test(a_signal_handler_may_fault_while_a_fault_is_handled),
         cmocka_unit_test(past_its_limit_all_says_so_and_still_covers_other_sites),
         cmocka_unit_test(no_report_goes_into_a_file_that_got_the_number_of_stderr),
     };

@@ -235,6 +235,7 @@ static void racing_readers(void)
 }
 
 static _Atomic int is_over;
+static char *stale_records[200];
 
 static void *churn(void *unused)
 {
@@ -332,6 +333,80 @@ static void round_the_pool(void)
     use_after_free(NULL);
 }
 
+static size_t count_mappings(void)
+{
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (int next; (next = getc(maps)) != EOF;)
+        count += next == '\n';
+    fclose(maps);
+    return count;
+}
+
+static void child_frees(void)
+{
+    static void *blocks[1000];
+    for (int i = 0; i < 1000; i++)
+        blocks[i] = malloc(page_size);
+    int status;
+    if (fork() == 0) {
+        size_t before = count_mappings();
+        for (int i = 0; i < 1000; i++)
+            free(blocks[i]);
+        _exit(count_mappings() > before + 100);
+    }
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+/* Guarding soon stops. A guarded block has only the size that was asked for. */
+static void locked_memory(void)
+{
+    CHECK(mlockall(MCL_FUTURE) == 0);
+    for (int i = 0; i < 300; i++)
+        free(unseen(malloc(40)));
+    CHECK(malloc_usable_size(unseen(malloc(40))) == 48);
+}
+
+static void growing_buffer(void)
+{
+    char *buffer = NULL;
+    int moves = 0;
+    for (size_t size = 1024; size <= 1 << 20; size += 1024) {
+        uintptr_t before = (uintptr_t)buffer;
+        buffer = unseen(realloc(buffer, size));
+        moves += (uintptr_t)buffer != before;
+    }
+    CHECK(moves < 100);
+}
+
+static void our_handler_restored(void)
+{
+    handle_with_flags(0);
+    signal(SIGSEGV, ssignal(SIGSEGV, SIG_IGN));
+    expect_both_to_work();
+}
+
+/* Signals keep coming while faults are handled, and their handler has faults too. */
+static void on_timer(int number)
+{
+    static _Atomic int next;
+    if (next < 200)
+        (void)*(volatile char *)stale_records[next++];
+    else
+        is_over = 1;
+}
+
+static void faults_under_a_timer(void)
+{
+    for (int i = 0; i < 200; i++)
+        stale_records[i] = drop_record(make_record());
+    signal(SIGALRM, on_timer);
+    ualarm(200, 200);
+    for (int i = 0; i < 2000 && !is_over; i++)
+        (void)*(volatile char *)drop_record(make_record());
+    ualarm(0, 0);
+}
+
 static void many_live(void)
 {
     for (int i = 0; i < 5000; i++)
@@ -376,6 +451,11 @@ int main(int count, char **arguments)
         SCENARIO(correct_use),
         SCENARIO(confined),
         SCENARIO(round_the_pool),
+        SCENARIO(child_frees),
+        SCENARIO(locked_memory),
+        SCENARIO(growing_buffer),
+        SCENARIO(our_handler_restored),
+        SCENARIO(faults_under_a_timer),
         SCENARIO(many_live),
         SCENARIO(reused_descriptor),
     };
