@@ -92,11 +92,12 @@ static void fill_heap(void)
 /* Made up, since real guards would take the sanitizer's signal. */
 static void add_fault(void)
 {
-    static const struct guard_status status = { GUARD_ALL, GIB, GIB, .limit = 9, .guarded = 5 };
+    enum { POOL = 1024 * MIB };
+    static const struct guard_status status = { GUARD_ALL, POOL, POOL, .limit = 9, .guarded = 5 };
     static const struct fault_record record = { FAULT_USE_AFTER_FREE,
                                                 FAULT_READ,
-                                                GIB + 8,
-                                                GIB,
+                                                POOL + 8,
+                                                POOL,
                                                 48,
                                                 .accessed = { .stack_id = 2 },
                                                 .freed = { .stack_id = 3, .creation_stack_id = 2 },

@@ -42,6 +42,10 @@ static void name_chunk(const struct holder_search *search, uint32_t chunk,
 {
     const struct group *group = group_of_chunk(search, chunk);
     const struct label *label = label_of_chunk(search, chunk);
+    const struct field *owner = field_of_chunk(&search->typing, chunk);
+    /* A container's array has no type of its own to go by. */
+    if (!label && owner && !search->typing.chunks[chunk].is_field_a_guess)
+        label = &owner->label;
     label = label || !group ? label : group->favourite;
     while (group && group->depth > 1)
         group = group->parent;

@@ -4,10 +4,11 @@
 #include "profile/record/fault_record.h"
 #include "test/profile/command/attach/service.h"
 
-#define FAULTY BUILT("test/profile/command/faults/programs/faulty_service")
+#define FAULTY_PATH BUILT("test/profile/command/faults/programs/faulty_service")
+#define FAULTY (FAULTY_PATH)
 #define GUARDED(mode)                                      \
     "exec env -u PROFALLOC_SYMBOLIZER LD_PRELOAD='" BUILT( \
-        "libprofalloc.so") "' PROFALLOC_GUARD=" mode " '" FAULTY "' 2>errors"
+        "libprofalloc.so") "' PROFALLOC_GUARD=" mode " '" FAULTY_PATH "' 2>errors"
 #define RUN_GUARDED(...) (skip_if_emulated(), PROFALLOC("run", "--guard", __VA_ARGS__))
 
 static const char *source;
