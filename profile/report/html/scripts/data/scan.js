@@ -2,22 +2,51 @@
 
 /**
  * @typedef {{bytes: number, chunks: number}} ChunkCount In usable bytes, and exact.
- * @typedef {{offset: number, address: string, size: number, name: string}} ChainStep
+ * @typedef {{offset: number, address: string, size: number, name: string, field: string}} ChainStep
  * @typedef {ChunkCount & {kind: string, name: string, shares: Map<Site, Amount>,
- *     chain: ChainStep[], holders: Holder[], root: Holder?}} Holder `root` is null at the top.
+ *     chain: ChainStep[], holders: Holder[], root: Holder?, type: string, path: string}} Holder
+ *     `root` is null at the top.
+ * @typedef {ChunkCount & {name: string, count: number}} Cycle
  */
+
+/** @param {string} name @param {boolean} isGuess */
+function withDoubt(name, isGuess) {
+    return isGuess ? `probably ${name}` : name;
+}
+
+/**
+ * As in the text report, a level that is nine tenths of the one above gives way to those below it,
+ * if it is a site or a size, or a type whose fields follow.
+ * @param {Holder} holder
+ * @param {number} bytesAbove
+ */
+function withoutIdleLevel(holder, bytesAbove) {
+    const {kind, bytes, holders} = holder;
+    const isIdle = holders.length > 0 && kind !== 'field' && bytes >= 0.9 * bytesAbove &&
+        (kind === 'site' || kind === 'size' || holders[0].kind === 'field');
+    return isIdle ? holders : [holder];
+}
+
+/** @param {any} data @returns {Cycle} */
+function readCycle(data) {
+    const {path, is_guess, count, leaked} =
+        readMembers({path: '', is_guess: false, count: 0, leaked: zeros('bytes', 'chunks')}, data);
+    return {name: withDoubt(path, is_guess), count, ...leaked};
+}
 
 /** @param {any} data @param {Site[]} sites @param {Holder?} root @returns {Holder} */
 function readHolder(data, sites, root) {
-    const {kind, name, retained, chunks} =
-        readMembers({kind: '', name: '', retained: 0, chunks: 0}, data);
+    const {kind, name, type, path, is_guess, retained, chunks} = readMembers(
+        {kind: '', name: '', type: '', path: '', is_guess: false, retained: 0, chunks: 0}, data);
     /** @type {(share: any) => [Site, Amount]} */
     const readShare = ({site = 0, amount}) => [sites[site], readMembers(NOTHING, amount)];
-    const step = {offset: 0, address: '', size: 0, name: ''};
+    const step = {offset: 0, address: '', size: 0, name: '', field: ''};
     /** @type {Holder} */
     const holder = {
         kind,
-        name: name || kind,
+        name: withDoubt(name || kind, is_guess),
+        type,
+        path,
         bytes: retained,
         chunks,
         root,
@@ -25,7 +54,8 @@ function readHolder(data, sites, root) {
         shares: new Map(readList(data.shares, readShare)),
         chain: readList(data.chain, (row) => readMembers(step, row)),
     };
-    holder.holders = readList(data.holders, (inner) => readHolder(inner, sites, root || holder));
+    holder.holders = readList(data.holders, (inner) => readHolder(inner, sites, root || holder))
+                         .flatMap((inner) => withoutIdleLevel(inner, retained));
     return holder;
 }
 
@@ -67,9 +97,15 @@ function readScan(data, roots, sites) {
         ignored: none,
         has_cleared_chunks: false,
         unseen: '',
+        field_advice: '',
     };
     const holdersAsSites = holders.flatMap((holder) => holderAsSites(holder, []));
-    return {...readMembers(defaults, data), holders, holdersAsSites};
+    return {
+        ...readMembers(defaults, data),
+        holders,
+        holdersAsSites,
+        cycles: readList(data.cycles, readCycle)
+    };
 }
 
 /**

@@ -9,6 +9,7 @@ const HOLDER_KINDS = new Map([
     ['stack', 'thread’s stack'],
     ['thread_local', 'thread-local'],
     ['shared', 'shared by several roots'],
+    ['field', 'field'],
     ['site', 'chunks of one site'],
     ['type', 'chunks of one type'],
     ['vtable', 'objects of one class'],
@@ -33,9 +34,9 @@ function holderColour(holder) {
 /** @param {Holder} holder */
 function chainList(holder) {
     const steps = holder.chain.map(
-        ({offset, address, size, name}) => element(
-            'li', {}, muted(`+${offset} → `), element('code', {}, name || 'a chunk'), ' ',
-            muted(`${formatBytes(size)} at ${address}`)));
+        ({offset, address, size, name, field}) => element(
+            'li', {}, muted(`${field || `+${offset}`} → `), element('code', {}, name || 'a chunk'),
+            ' ', muted(`${formatBytes(size)} at ${address}`)));
     const root =
         element('li', {class: 'origin'}, element('code', {}, (holder.root || holder).name));
     return element('ol', {class: 'stack chain', tabindex: 0}, root, ...steps);
@@ -68,8 +69,10 @@ function holderDetails(holder, scope) {
         detailPanel(wideBlock('Sites that allocated it', holderSitesTable(holder, scope.snapshot)));
     if (holder.holders.length > 0)
         panel.append(wideBlock('Holders within it', holdersTable(holder.holders, scope)));
+    const path =
+        holder.path ? [element('p', {class: 'path'}, element('code', {}, holder.path))] : [];
     if (holder.chain.length > 0)
-        panel.append(wideBlock('One chain of pointers', chainList(holder)));
+        panel.append(wideBlock('One chain of pointers', ...path, chainList(holder)));
     return panel;
 }
 
@@ -77,7 +80,7 @@ function holderDetails(holder, scope) {
 function holderLabel(holder) {
     const label = nameLabel(holder);
     const place = holder.root ? `, under ${holder.root.name}` : '';
-    label.append(element('small', {}, holderKind(holder) + place));
+    label.append(element('small', {}, (holder.type || holderKind(holder)) + place));
     return label;
 }
 
@@ -120,6 +123,25 @@ function holdersTable(holders, scope) {
         whenEmpty: describeEmptyScope(scope),
     });
     return table.element;
+}
+
+/**
+ * What goes above the sites in the view of leaks.
+ * @param {ReturnType<typeof readScan>} scan
+ * @param {View} view
+ */
+function cycleTables(scan, view) {
+    if (scan.cycles.length === 0 || view.measure !== 'unreachable')
+        return [];
+    /** @type {Column<Cycle>[]} */
+    const columns = [
+        {title: 'Cycle of pointers', isText: true, key: nameKey, cell: nameLabel},
+        exactColumn('Leaked', ({bytes}) => bytes),
+        minor(exactColumn('Cycles', ({count}) => count, formatCount)),
+    ];
+    return [
+        new Table({label: 'Cycles', rows: scan.cycles, columns, sortBy: 1, whenEmpty: ''}).element
+    ];
 }
 
 /**
