@@ -25,6 +25,7 @@ struct analysis {
     const struct profalloc_snapshot *snapshot;
     struct arena *arena; /* the snapshot's, for the result */
     struct profalloc_scan *result;
+    bool wants_fields; /* false if no report follows */
     struct walk walk;
     struct arena scratch;
     struct text_set label_texts;

@@ -63,11 +63,12 @@ static void take_threads(struct scan *scan, const struct scan_wishes *wishes)
 }
 
 static void analyse(struct scan *scan, const struct profalloc_snapshot *snapshot,
-                    struct arena *arena)
+                    struct arena *arena, bool wants_fields)
 {
     struct analysis analysis = { .survey = &scan->survey,
                                  .snapshot = snapshot,
                                  .arena = arena,
+                                 .wants_fields = wants_fields,
                                  .result = NEW(arena, struct profalloc_scan, 1) };
     analysis.result->stopped_seconds = scan->stopped_seconds;
     analysis.result->has_cleared_chunks = scan->survey.is_heap_prepared;
@@ -115,7 +116,7 @@ const struct profalloc_snapshot *take_scanned_source(const char *argument, struc
         name_later(snapshot, wishes->naming, arena);
     for (size_t i = 0; i < scan.survey.modules.count; i++)
         ((struct loaded_module *)scan.survey.modules.items[i])->naming = wishes->naming;
-    analyse(&scan, snapshot, arena);
+    analyse(&scan, snapshot, arena, wishes->naming || wishes->at_exit);
     free_survey(&scan.survey);
     close_target(scan.survey.target);
     return snapshot;

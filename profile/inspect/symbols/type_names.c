@@ -47,13 +47,24 @@ static const char *skip_noise(const char *text, bool starts_word)
                                             NULL };
     static const char *const inner_scopes[] = { "__cxx11::", "__1::", "(anonymous namespace)::",
                                                 NULL };
-    static const char *const rust_crates[] = { "alloc::",     "core::",    "std::collections::",
-                                               "std::sync::", "std::io::", NULL };
+    static const char *const rust_modules[] = { "alloc::vec::",
+                                                "alloc::string::",
+                                                "alloc::boxed::",
+                                                "alloc::rc::",
+                                                "alloc::sync::",
+                                                "alloc::collections::",
+                                                "core::option::",
+                                                "core::result::",
+                                                "core::cell::",
+                                                "core::pin::",
+                                                "std::collections::",
+                                                "std::sync::",
+                                                NULL };
     if (starts_with_any(text, defaults))
         return pfa_end_of_type_argument(text + 1);
     if (starts_with(text, " >") || starts_with(text, " *"))
         return text + 1;
-    if (!starts_word || !starts_with_any(text, rust_crates))
+    if (!starts_word || !starts_with_any(text, rust_modules))
         return text + length_of_prefix(text, inner_scopes);
     const char *last_word = text;
     for (; is_in_name(*text); text++)

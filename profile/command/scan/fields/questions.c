@@ -5,6 +5,7 @@
 #include "profile/command/scan/fields/typing.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/inspect/symbols/heading.h"
+#include "profile/support/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -202,6 +203,8 @@ static const char *advice_for(struct analysis *analysis, enum gdb_outcome outcom
         return new_label(analysis, "", "build %s with -g, or give --debug-dir",
                          basename(module->path))
             ->name;
+    if (outcome == GDB_IS_MISSING && pfa_options.symbolizer && !*pfa_options.symbolizer)
+        return "choose a symbolizer other than none, which keeps gdb off too";
     return outcome == GDB_IS_MISSING ? "install gdb"
            : outcome == GDB_FAILED   ? "install a gdb that has Python, and that any user can run"
                                      : NULL;
@@ -213,7 +216,8 @@ void ask_for_types(struct typing *typing, const char *const *classes)
     const struct survey *survey = analysis->survey;
     struct asking asking = { .typing = typing, .analysis = analysis };
     typing->by_first_word = NEW(&analysis->scratch, struct finding, survey->first_words.count + 1);
-    if (survey->chunks.bytes < SMALLEST_HEAP && !analysis->cycle_leaders)
+    if (!analysis->wants_fields ||
+        (survey->chunks.bytes < SMALLEST_HEAP && !analysis->cycle_leaders))
         return;
     ask_about_variables(&asking);
     ask_about_classes(&asking, classes);

@@ -20,7 +20,8 @@ WORD = 8
 TO_ARRAY, TO_NODE, RAW, WEAK, OPAQUE = 1, 2, 4, 8, 16
 
 # The members of these types are not the user's, and go by the name of the user's member around them.
-LIBRARY = re.compile(r'(std|__gnu_cxx|boost|absl|core|alloc|hashbrown|lock_api|once_cell)::|\((?!anon)|&')
+LIBRARY = re.compile(r'(std|__gnu_cxx|boost|absl|hashbrown|lock_api|once_cell)::|\((?!anon)|&|'
+                     r'(core|alloc)::[a-z_]+::')
 ARRAY_OWNER = re.compile(r'std::(__1::)?(vector|deque)<|std::unique_ptr<[^,]*\[\]|&(mut )?\[|alloc::boxed::Box<\[')
 WEAK_OWNER = re.compile(r'std::(__1::)?weak_ptr<|alloc::(rc|sync)::Weak<')
 # These keep their first argument as plain bytes: in themselves, or in an array that they point to.
