@@ -10,6 +10,7 @@
  *
  *     answer QUESTION SHAPE IS_ARRAY IS_GUESS VARIABLE
  *     local SHAPE IS_ON_STACK VARIABLE
+ *     untyped                                                      the file has only lines
  *     shape SHAPE SIZE LARGEST_SIZE IS_NODE NAME
  *     slot OFFSET COUNT STRIDE TARGET FLAGS OWNER MEMBER TYPE      of the last shape
  *
@@ -146,6 +147,8 @@ static enum gdb_outcome read_output(struct session *session, char *output)
         const char *kind = take_word(&line);
         if (!is_ready)
             is_ready = strcmp(kind, "ready") == 0;
+        else if (strcmp(kind, "untyped") == 0)
+            return GDB_LACKS_TYPES;
         else if (strcmp(kind, "answer") == 0)
             read_answer(session, line);
         else if (strcmp(kind, "local") == 0)

@@ -199,8 +199,9 @@ static enum gdb_outcome ask_module(struct asking *asking, struct module_question
 static const char *advice_for(struct analysis *analysis, enum gdb_outcome outcome,
                               const struct loaded_module *module)
 {
-    if (outcome == GDB_LACKS_DEBUG_INFORMATION)
-        return new_label(analysis, "", "build %s with -g, or give --debug-dir",
+    if (outcome == GDB_LACKS_DEBUG_INFORMATION || outcome == GDB_LACKS_TYPES)
+        return new_label(analysis, "",
+                         "build %s with -g (Cargo: debug = true), or give --debug-dir",
                          basename(module->path))
             ->name;
     if (outcome == GDB_IS_MISSING && pfa_options.symbolizer && !*pfa_options.symbolizer)

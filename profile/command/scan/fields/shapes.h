@@ -61,7 +61,13 @@ struct question {
     struct finding *finding;
 };
 
-enum gdb_outcome { GDB_ANSWERED, GDB_LACKS_DEBUG_INFORMATION, GDB_IS_MISSING, GDB_FAILED };
+enum gdb_outcome {
+    GDB_ANSWERED,
+    GDB_LACKS_DEBUG_INFORMATION,
+    GDB_LACKS_TYPES,
+    GDB_IS_MISSING,
+    GDB_FAILED
+};
 
 /* Fills in the findings of a list of questions, and adds all the shapes that those lead to. */
 enum gdb_outcome ask_gdb(struct shape_catalog *catalog, const struct loaded_module *module,

@@ -283,6 +283,7 @@ def targets_of(of):
 Frame = collections.namedtuple('Frame', 'function variables line')
 statics_by_address = {}
 known_locals = set()
+has_variables = set()  # of each place
 
 
 def note_local(symbol):
@@ -319,6 +320,8 @@ def frames_at(place):
     scopes = list(scopes_at(address))
     lines = ([0] * len(scopes) + lines)[-len(scopes):]
     frames = [Frame(*scope, line) for scope, line in zip(scopes, lines)]
+    if frames:
+        has_variables.add(any(frame.variables for frame in frames))
     for frame in frames:
         for symbol in frame.variables if frame.line else []:
             note_local(symbol)
@@ -451,6 +454,8 @@ def answer_all(questions, seconds):
                 say('answer', number, shape.publish(), int(is_array), int(is_guess), variable)
         except Exception:  # Debug information can be odd in any way. That costs one answer.
             continue
+    if has_variables == {False} and not Shape.numbered:
+        say('untyped')
     # The list grows meanwhile, so the nearest types are described first.
     for shape in Shape.numbered:
         if time.monotonic() > start + seconds:

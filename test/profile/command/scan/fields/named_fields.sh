@@ -97,10 +97,9 @@ tools=$work/tools scan "$services/jobs"
 has ' 19900  Session\+[0-9]+ -> Conn\+[0-9]+ -> Session$' 'first: .* \(208 B, Server\) \+96 -> ' \
     '^  To name the fields, install gdb\.$'
 
-objcopy --only-keep-debug "$services/broker" tools/broker.debug
 objcopy --strip-debug "$services/broker" stripped
 scan ./stripped
-has '^  To name the fields, build stripped with -g, or give --debug-dir\.$' '\(256 B.*\)\+16 -> '
+has '^  To name the fields, build stripped with -g .*--debug-dir\.$' '\(224 B.*\)\+16 -> '
 
 # Neither the user's scripts run, nor one that the program brings, nor the text of a symbol.
 mkdir -m 777 open
