@@ -28,7 +28,7 @@ enum hint {
 static const char *const hint_texts[HINT_COUNT][2] = {
     [FOR_PYTHON] = { "To see Python's functions, run Python 3.12 or later with -X perf." },
     [FOR_NODE] = { "To see JavaScript's functions, run node with --perf-basic-prof\n"
-                   "--interpreted-frames-native-stack." },
+                   "--interpreted-frames-native-stack --no-turbo-inlining." },
     [FOR_JVM] = { "To see Java's methods, run java with -XX:+PreserveFramePointer, and then\n"
                   "jcmd PID Compiler.perfmap before each report. For a report at exit, add\n"
                   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit instead." },

@@ -2,14 +2,14 @@
 const kept = [];
 
 function leakMore() {
-    kept.push(Buffer.alloc(16000));
+    kept.push(Buffer.alloc(1600));
 }
 
 function leakLess() {
-    kept.push(Buffer.alloc(8000));
+    kept.push(Buffer.alloc(800));
 }
 
-for (let i = 0; i < 10000; i++) {
+for (let i = 0; i < 100000; i++) {
     leakMore();
     leakLess();
 }

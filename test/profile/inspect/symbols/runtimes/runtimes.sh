@@ -76,7 +76,7 @@ report "$python" -c 'kept = [str(n) for n in range(500_000)]; print(flush=True);
 says PYTHONMALLOC=malloc
 
 both 'leakMore leaks.js:4' 'leakLess leaks.js:8' \
-    node --perf-basic-prof --interpreted-frames-native-stack "$sources/leaks.js"
+    node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining "$sources/leaks.js"
 report node "$sources/leaks.js"
 says --perf-basic-prof
 
