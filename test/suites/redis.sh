@@ -26,7 +26,7 @@ ask() {
 
 # Four clients would wake the I/O thread, which spins, and costs more than all the rest.
 benchmark() {
-    redis-benchmark -h 127.0.0.1 -p "$port" -q -c 3 -P 16 "$@" >&2
+    redis-benchmark -h 127.0.0.1 -p "$port" -q -c 3 -P 100 "$@" >&2
 }
 
 save() {
@@ -54,7 +54,7 @@ benchmark -n 50000 -t incr
 benchmark -n 5000 rpush list "$(seq -s , 1000)"
 benchmark -n 20000 append text "grows by realloc"
 # These replies outgrow a client's buffer, so the I/O thread frees what the main one allocated.
-benchmark -c 20 -n 1600 lrange list 0 9
+benchmark -c 20 -P 16 -n 1600 lrange list 0 9
 ask get counter:__rand_int__
 ask llen list
 ask strlen text
