@@ -30,7 +30,7 @@ expect 1 'read 105, caught 2' java -cp "$work" Host "$work/libmistake.so"
 
 expect 1 'memory access out of bounds' node $sources/host.js "$work/mistake.node"
 
-CGO_LDFLAGS="-L$work -lmistake" go build -o "$work/go_host" $sources/host.go
+go build -o "$work/go_host" $sources/host.go
 expect 2 'read 105 and 7, .*nil pointer' "$work/go_host"
 
 rustc -L "$work" -l mistake $sources/host.rs -o "$work/rust_host"

@@ -1,8 +1,8 @@
 // Go turns SIGSEGV into a panic. Its own code reads freed memory here too, on a goroutine's stack.
 package main
 
-// #include <stdlib.h>
-// int read_after_free(void);
+// #cgo CFLAGS: -I${SRCDIR}/../../../../..
+// #include "native_mistake.c"
 import "C"
 
 import "fmt"
