@@ -27,6 +27,7 @@ typedef void held_visitor(struct held_chunks held, void *context);
 struct held_report {
     held_visitor *visit;
     void *context;
+    unsigned first_class, end_class;
 };
 
 /* If the slab has since been replaced, the new one's chunks were not live for the whole walk. */
@@ -64,10 +65,11 @@ static void report_region(const struct held_report *report, const struct tlab *t
         report_held(report, next + offset);
 }
 
-static int read_tlabs(void *record, void *report)
+static int read_tlabs(void *record, void *context)
 {
     const struct heap *heap = record;
-    for (unsigned size_class = 0; size_class < CLASSES; size_class++) {
+    const struct held_report *report = context;
+    for (unsigned size_class = report->first_class; size_class < report->end_class; size_class++) {
         report_recent(report, &heap->tlabs[size_class]);
         report_region(report, &heap->tlabs[size_class], chunk_size_of(size_class));
     }
@@ -76,7 +78,7 @@ static int read_tlabs(void *record, void *report)
 
 static void for_each_held(held_visitor *visit, void *context)
 {
-    pfa_pool_visit(&pfa_heap_pool, read_tlabs, &(struct held_report){ visit, context });
+    pfa_pool_visit(&pfa_heap_pool, read_tlabs, &(struct held_report){ visit, context, 0, CLASSES });
 }
 
 static void leave_out(struct held_chunks held, void *context)
@@ -84,6 +86,14 @@ static void leave_out(struct held_chunks held, void *context)
     struct slab_view *view = context;
     if (held.slab == view->slab)
         view->live[held.word] &= ~held.mask;
+}
+
+/* Only the tlabs of the slab's own class can hold its chunks. */
+static void leave_out_all_held(struct slab_view *view)
+{
+    struct held_report report = { leave_out, view, view->size_class, view->size_class + 1 };
+    if (view->size_class < CLASSES)
+        pfa_pool_visit(&pfa_heap_pool, read_tlabs, &report);
 }
 
 /* The word's entry, or else an empty one. */
@@ -150,7 +160,7 @@ static int visit_slab(void *slab, void *context)
         for (size_t word = 0; word * CHUNKS_PER_WORD < view.capacity; word++)
             leave_out(*find_held(walk, slab, word), &view);
     } else if (walk->scope == WALK_ALL_CHUNKS) {
-        for_each_held(leave_out, &view);
+        leave_out_all_held(&view);
     }
     view.live_count = bitmap_count(view.live, 0, view.capacity);
     return walk->visit(&view, walk->context);
@@ -198,7 +208,7 @@ bool pfa_view_address(const void *address, struct slab_view *view, size_t *index
     if (!(slab ? holds_address(slab, &search)
                : pfa_pool_visit(&pfa_slab_pool, holds_address, &search)))
         return false;
-    for_each_held(leave_out, view);
+    leave_out_all_held(view);
     *index = (search.address - (uintptr_t)view->start) / view->chunk_size;
     return true;
 }
