@@ -97,7 +97,7 @@ $(PARTS): $(ARCHIVE_OBJECTS)
 $(COMMAND): $(COMMAND_OBJECTS) $(PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_OBJECTS) $(LIBC_PARTS) -lc $(PARTS) $(LIBC_PARTS) -o $@
 
-USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(abspath $(BUILD)) \
+USE_LIBRARY := -L$(BUILD) -Wl,-rpath,$(call quoted,$(abspath $(BUILD))) \
     -Wl,--push-state,--no-as-needed -lprofalloc -Wl,--pop-state
 
 $(BUILD)/demo: docs/examples/demo.c $(LIBRARY)
@@ -112,8 +112,14 @@ clean:
 include include/package/install.mk $(call find,alloc profile,%/rules.mk)
 # A build for CMake or Cargo sees only the product's own folders.
 ifneq ($(wildcard test),)
-include include/package/debian/deb.mk test/test.mk $(call find,test bench docs,%/rules.mk)
-include .ci/other_glibcs.mk .ci/checks.mk
+include include/package/debian/deb.mk
+ifeq ($(words $(CURDIR)),1)
+include test/test.mk $(call find,test bench docs,%/rules.mk) .ci/other_glibcs.mk .ci/checks.mk
+else
+.PHONY: deps test
+deps test:
+	$(error The tests name files by their full paths: move the checkout to a path without spaces)
+endif
 endif
 -include $(call find,$(BUILD)/objects $(BUILD)/test,%.d)
 

@@ -217,6 +217,14 @@ static void only_a_changed_setting_makes_the_build_stale(void **state)
                     "-Os -MMD -MP -c alloc/base/os.c");
 }
 
+static void a_checkout_whose_path_has_a_space_builds(void **state)
+{
+    RUN_OK(.shell = "mkdir \"$SCRATCH/a b\" && ln -sr * .ci \"$SCRATCH/a b\"");
+    const char *plan = RUN_OK(.shell = "make -n -C \"$SCRATCH/a b\" BUILD=new demo deb").output;
+    assert_contains(plan, "/a b/new'");
+    assert_contains(plan, "dpkg-buildpackage");
+}
+
 static void a_bad_rate_is_refused_by_name(void **state)
 {
     static const char *const values[] = { "fast", "-1", "18446744073709551616", "16E", "1'2" };
@@ -246,6 +254,7 @@ int main(void)
         cmocka_unit_test(the_variable_beats_the_programs_macro_which_beats_the_librarys),
         cmocka_unit_test(a_changed_rate_rebuilds_and_a_plain_install_keeps_it),
         cmocka_unit_test(only_a_changed_setting_makes_the_build_stale),
+        cmocka_unit_test(a_checkout_whose_path_has_a_space_builds),
         cmocka_unit_test(a_bad_rate_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, install, NULL);

@@ -16,7 +16,7 @@ rustc-link-search = ["native=$build"]
 rustc-link-lib = ["static=profalloc"]
 EOF
 cargo fmt --check
-rustfmt --check --edition 2021 "$routes/shop.rs"
+rustfmt --check --edition 2021 "$routes/storefront.rs"
 cargo clippy --quiet --all-targets -- -Dwarnings
 clippy-driver --edition 2021 --emit metadata --out-dir "$scratch" -Dwarnings build.rs
 RUSTDOCFLAGS=-Dwarnings cargo doc --quiet
@@ -26,7 +26,7 @@ expect "the crate's version" "$(cargo pkgid)" "[@:]$("$build/profalloc" --versio
 
 mkdir -p "$scratch/workspace/shop/src"
 cd "$scratch/workspace"
-cp "$routes/shop.rs" shop/src/main.rs
+cp "$routes/storefront.rs" shop/src/main.rs
 printf '[workspace]\nmembers = ["shop"]\n' >Cargo.toml
 cat >shop/Cargo.toml <<EOF
 [package]

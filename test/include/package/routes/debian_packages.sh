@@ -18,5 +18,5 @@ for package in first/*.deb; do
     rm -r unpacked
 done
 
-cp "$routes"/{newcomer.sh,package_life.sh,complete.zsh,service.c} .
+cp "$routes"/{newcomer.sh,package_life.sh,complete.zsh,storefront.c} .
 "$routes/in_scratch_system.sh" "$scratch" ./package_life.sh .

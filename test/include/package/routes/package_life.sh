@@ -72,17 +72,17 @@ expect_completion 'profalloc rep' 'report'
 expect_completion 'profalloc serve --save-l' '--save-limit'
 expect_completion 'profalloc run --huge-pages of' 'off'
 expect_completion 'profalloc run --rate 1 -- dpkg-rec' 'dpkg-reconfigure'
-expect_completion 'profalloc report --since servi' 'service\.c'
+expect_completion 'profalloc report --since package_li' 'package_life'
 
-cc -g -shared -fPIC -DIS_LIBRARY service.c -o libsessions.so
+cc -g -shared -fPIC -DIS_LIBRARY storefront.c -o libsessions.so
 # shellcheck disable=SC2016
-build_shop=(cc -g service.c -L. -lsessions '-Wl,-rpath,$ORIGIN')
+build_shop=(cc -g storefront.c -L. -lsessions '-Wl,-rpath,$ORIGIN')
 "${build_shop[@]}" -o shop
-expect "profalloc run" "$(profalloc run -- ./shop 2>&1)" '^ +48(\.0)? MiB .* load_catalog .*service.c:'
-cc -g -DIS_LIBRARY -c service.c -o sessions.o
+expect "profalloc run" "$(profalloc run -- ./shop 2>&1)" '^ +48(\.0)? MiB .* load_catalog .*storefront.c:'
+cc -g -DIS_LIBRARY -c storefront.c -o sessions.o
 for kind in '' --static; do
     # shellcheck disable=SC2046
-    cc -g service.c sessions.o $kind $(pkg-config $kind --cflags --libs profalloc) -o linked
+    cc -g storefront.c sessions.o $kind $(pkg-config $kind --cflags --libs profalloc) -o linked
     expect "pkg-config $kind" "$(PROFALLOC_OUTPUT=stderr ./linked 2>&1)" ' in load_catalog'
 done
 
@@ -101,9 +101,9 @@ expect "it reads a process on the former library" "$(served_names)" load_catalog
 saved="/var/lib/profalloc/shop.$shop.*.latest.json"
 await sh -c "ls $saved"
 kill -KILL "$shop"
-await sh -c "grep -l service.c $saved"
+await sh -c "grep -l storefront.c $saved"
 expect "what it saved outlives a kill" "$(sh -c "profalloc report $saved")" \
-    '^ +48(\.0)? MiB .* load_catalog .*service.c:'
+    '^ +48(\.0)? MiB .* load_catalog .*storefront.c:'
 
 start_shop
 expect_needed CAP_SYS_PTRACE load_catalog
