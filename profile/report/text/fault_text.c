@@ -141,13 +141,14 @@ void pfa_write_guard_status(struct writer *out, const struct profalloc_guards *g
         write_text(out, "The guards found no fault");
     else
         SAY(out, "The guards found ", UNSIGNED(guards->fault_count), " distinct fault(s)");
-    SAY(out, " in the ", UNSIGNED(guards->guarded), " allocation(s) that they covered");
-    bool is_all = strcmp(guards->mode, "all") == 0;
-    write_text(out, is_all && guards->unguarded == 0 ? ", which were all.\n" : ".\n");
+    SAY(out, " in the ", UNSIGNED(guards->guarded), " allocation(s) that they covered.\n");
     if (guards->unrecorded != 0)
         SAY(out, "Warning: ", UNSIGNED(guards->unrecorded),
             " more occurrence(s) of other faults have no record; fix these and run again.\n");
-    if (guards->unguarded != 0)
+    if (guards->unguarded == 0 && strcmp(guards->mode, "all") == 0)
+        SAY(out, "The limit of ", UNSIGNED(guards->limit),
+            " live guarded blocks was not reached.\n");
+    else if (guards->unguarded != 0)
         SAY(out, "Warning: the limit of ", UNSIGNED(guards->limit),
             " live guarded blocks was reached, and ", UNSIGNED(guards->unguarded),
             " allocation(s) went\nunguarded; PROFALLOC_GUARD=all,limit=N raises it.\n");

@@ -64,7 +64,7 @@ static void a_process_shows_its_faults_first_and_a_saved_profile_keeps_them(void
         PROFALLOC("report", service.id, "--leaks", "-o", "heap.json", "-o", "heap.txt");
     stop_service(service);
     assert_tells_of_both_faults(report);
-    ASSERT_IN_ORDER(report, "which were all.\n", "SUMMARY", "is in use",
+    ASSERT_IN_ORDER(report, "was not reached.\n", "SUMMARY", "is in use",
                     "What points to the block?");
     assert_lacks(report, "freed block remain");
     assert_int_equal(scanned.status, 0);
@@ -152,7 +152,7 @@ static void the_report_says_when_the_limit_was_reached(void **state)
     struct outcome outcome = RUN_GUARDED("all,limit=2", "--", FAULTY, "crowded");
     assert_int_equal(outcome.status, 0);
     assert_contains(outcome.errors, "Warning: the limit of 2 live guarded blocks was reached");
-    assert_lacks(outcome.errors, "which were all");
+    assert_lacks(outcome.errors, "was not reached");
 }
 
 static bool (*read_truly)(struct target *, const struct piece *, size_t);

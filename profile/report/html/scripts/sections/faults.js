@@ -114,9 +114,9 @@ function faultDetails(fault, index) {
 /** @param {NonNullable<Snapshot['guards']>} guards */
 function showFaults({mode, limit, guarded, unguarded, unrecorded, faults}) {
     const count = faults.length > 0 ? countOf(faults.length, 'distinct fault') : 'no fault';
-    const all = mode === 'all' && unguarded === 0 ? ', which were all' : '';
+    const all = mode === 'all' && unguarded === 0 ? ' Their limit was not reached.' : '';
     const status = `The guards found ${count} in the ${
-        countOf(guarded, 'allocation')} that they covered${all}.`;
+        countOf(guarded, 'allocation')} that they covered.${all}`;
     const warnings = [
         unrecorded > 0 &&
             `${countOf(unrecorded, 'more occurrence')} of other faults had no record.`,
