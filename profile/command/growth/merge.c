@@ -18,6 +18,7 @@ struct joining {
     const struct profalloc_snapshot *snapshot;
     enum side side;
     struct merged_row **types, **threads;
+    bool has_retyped_parts;
 };
 
 /* Adds the usage to the key's row, and says whether that is new, and so has no record yet. */
@@ -110,16 +111,46 @@ void find_rows_of_part(struct merge *merge, struct merged_row *part,
     rows[4] = &merge->total;
 }
 
-static void join_part(const struct joining *joining, struct merged_row *site,
+/* Untagged memory takes its type from its frames' names, which one reading may have and another
+ * lack. So an earlier part without a match is that of a later one that differs only in its type. */
+static uint64_t key_of_part(struct joining *joining, uint64_t place, const struct merged_row *type)
+{
+    struct merge *merge = joining->merge;
+    uint64_t key = mix_key(place, (uintptr_t)type);
+    const struct merged_row *other = pfa_map_get(&merge->types_by_place, place);
+    if (joining->side == LATER && !other && merge->is_one_process)
+        put_item(joining->arena, &merge->types_by_place, place, type);
+    if (joining->side == LATER || !other || pfa_map_get(&merge->parts.by_key, key))
+        return key;
+    /* A tag that the later reading still has is no name from the frames. */
+    if (other->type.name && type->type.name && type->sides[LATER].allocated.count > 0)
+        return key;
+    joining->has_retyped_parts = true;
+    return mix_key(place, (uintptr_t)other);
+}
+
+static void sum_earlier_types_again(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->types.rows.count; i++) {
+        struct merged_row *type = merge->types.rows.items[i];
+        type->sides[EARLIER] = (struct profalloc_usage){ 0 };
+        for (size_t j = 0; j < type->parts.count; j++)
+            pfa_usage_add(&type->sides[EARLIER],
+                          &((const struct merged_row *)type->parts.items[j])->sides[EARLIER]);
+    }
+}
+
+static void join_part(struct joining *joining, struct merged_row *site,
                       const struct profalloc_part *part)
 {
     struct merged_row *thread = joining->threads[part->thread->index];
     struct merged_row *type = joining->types[part->type->index], *row, *rows[ROWS_OF_PART];
     uint64_t size = part->usage->largest_allocated, key = 0;
-    const uint64_t fields[] = { (uintptr_t)site, (uintptr_t)thread, (uintptr_t)type,
-                                class_of_request(size), bucket_of(size) };
+    const uint64_t fields[] = { (uintptr_t)site, (uintptr_t)thread, class_of_request(size),
+                                bucket_of(size) };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         key = mix_key(key, fields[i]);
+    key = key_of_part(joining, key, type);
     if (join(joining, &joining->merge->parts, key, part->usage, &row)) {
         row->part = (struct profalloc_part){ &site->site, &thread->thread, &type->type,
                                              &row->sides[LATER], 0 };
@@ -145,7 +176,7 @@ static void join_buckets(const struct joining *joining, struct merged_row *row,
     }
 }
 
-static void join_sites(const struct joining *joining, const size_t *keys)
+static void join_sites(struct joining *joining, const size_t *keys)
 {
     const struct profalloc_snapshot *snapshot = joining->snapshot;
     struct merge *merge = joining->merge;
@@ -209,6 +240,8 @@ void merge_snapshot(struct merge *merge, const struct profalloc_snapshot *snapsh
     join_types(&joining);
     join_threads(&joining);
     join_sites(&joining, site_keys);
+    if (joining.has_retyped_parts)
+        sum_earlier_types_again(merge);
     if (side == LATER || !merge->ignores_earlier_rows)
         join_mapping_sites(&joining);
     if (side == LATER && catalog->places && snapshot->guards)

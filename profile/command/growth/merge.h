@@ -39,6 +39,7 @@ struct merge {
     struct merged_table sites, types, threads, parts, mapping_sites, faults;
     struct profalloc_guards guards; /* its mode is NULL until a snapshot has some */
     struct map buckets_by_key;
+    struct map types_by_place; /* of the later parts, by their site, thread and size */
     struct merged_row total;
     struct merged_row **sites_of_later; /* by their indexes in the last later snapshot */
 };

@@ -67,6 +67,20 @@ static void samples_that_both_readings_hold_add_nothing_to_the_margin(void **sta
     assert_true(fabs(found->bytes / (1000 * 1000) - 1) < 0.01);
 }
 
+/* As when only the later reading has the inlined frames that spell a type. */
+static void a_type_that_only_one_reading_knows_is_no_growth(void **state)
+{
+    RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=192k", "PROFALLOC_SEED=1");
+    const struct profalloc_snapshot *alike = growth_since("early.json", "");
+    const struct profalloc_usage *plain = site_of_size(alike, 1000), *row = alike->types[0]->usage;
+    shell("sed -i 's/\"name\":\"caf[^,]*,/\"name\":null,/' early.json && ! grep -q caf early.json");
+    const struct profalloc_snapshot *typed = growth_since("early.json", "");
+    assert_memory_equal(&site_of_size(typed, 1000)->change, &plain->change, sizeof plain->change);
+    assert_true(typed->types[0]->usage->change.bytes == row->change.bytes);
+    assert_true(typed->types[0]->usage->allocated_since_mark.bytes ==
+                row->allocated_since_mark.bytes);
+}
+
 static void the_totals_of_two_runs_differ_by_their_counts(void **state)
 {
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=4k", "PROFALLOC_SEED=1");
@@ -119,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_PROFILE(two_readings_agree_with_a_mark_in_the_process),
         WITH_PROFILE(samples_that_both_readings_hold_add_nothing_to_the_margin),
+        WITH_PROFILE(a_type_that_only_one_reading_knows_is_no_growth),
         WITH_PROFILE(the_totals_of_two_runs_differ_by_their_counts),
         WITH_PROFILE(sites_of_two_builds_match_by_name_and_vanished_ones_stay),
         WITH_PROFILE(a_reused_process_id_is_another_run),
