@@ -61,14 +61,18 @@ static enum hint hint_for_runtime(const struct profalloc_stack *stack)
             !frame->module && frame->symbol && strcmp(frame->symbol, "Interpreter") == 0;
     }
     bool has_map = pfa_passes_through_runtime(stack);
+    /* Java's frames end at the stub through which the JVM called them. */
+    const char *last =
+        stack->frame_count != 0 ? stack->frames[stack->frame_count - 1]->symbol : NULL;
+    bool is_cut =
+        stack->is_truncated && !stack->is_too_deep && !(last && starts_with(last, "StubRoutines"));
     if (is_interpreted)
         return FOR_INTERPRETED_JAVA;
     if (runtime == RUNTIME_PYTHON && !has_map)
         return FOR_PYTHON;
     if (runtime == RUNTIME_NODE && has_unnamed_code)
         return FOR_NODE;
-    if (runtime == RUNTIME_JVM &&
-        (has_unnamed_code || (has_map && stack->is_truncated && !stack->is_too_deep)))
+    if (runtime == RUNTIME_JVM && (has_unnamed_code || (has_map && is_cut)))
         return FOR_JVM;
     const struct profalloc_frame *origin = pfa_origin_of(stack);
     return !origin->module && !origin->function ? FOR_JIT : NO_HINT;

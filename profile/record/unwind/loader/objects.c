@@ -165,7 +165,15 @@ bool pfa_object_is_at(uintptr_t start, uintptr_t end)
            (uintptr_t)found.dlfo_map_start == start && (uintptr_t)found.dlfo_map_end == end;
 }
 
-bool pfa_object_find(uintptr_t address, struct loaded_object *object)
+bool pfa_is_in_some_object(uintptr_t address)
+{
+    struct loaded_object object;
+    struct dl_find_object found;
+    return HAS_DL_FIND_OBJECT ? _dl_find_object((void *)address, &found) == 0
+                              : search_under_loader_lock(address, &object);
+}
+
+FAST_PATH bool find_permanent(uintptr_t address, struct loaded_object *object)
 {
     *object = describe_main_program();
     if (holds(object, address))
@@ -176,5 +184,16 @@ bool pfa_object_find(uintptr_t address, struct loaded_object *object)
             return true;
         }
     }
-    return pfa_object_find_plugin(address, object);
+    return false;
+}
+
+bool pfa_object_is_permanent(uintptr_t address)
+{
+    struct loaded_object object;
+    return find_permanent(address, &object);
+}
+
+bool pfa_object_find(uintptr_t address, struct loaded_object *object)
+{
+    return find_permanent(address, object) || pfa_object_find_plugin(address, object);
 }

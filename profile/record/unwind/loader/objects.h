@@ -20,6 +20,10 @@ void pfa_objects_start(bool may_be_late);
 /* Whether an object has just these bounds. Reads nothing that dlclose frees. */
 bool pfa_object_is_at(uintptr_t start, uintptr_t end);
 
+/* Nor do these two, so any address will do. */
+bool pfa_object_is_permanent(uintptr_t address);
+bool pfa_is_in_some_object(uintptr_t address);
+
 /* The object must not be unloaded meanwhile, as is true of one that the stack runs through. */
 bool pfa_object_find(uintptr_t address, struct loaded_object *object);
 /* The same, but faster, for an address that is known not to be in a permanent object. */

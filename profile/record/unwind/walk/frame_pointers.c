@@ -3,9 +3,10 @@
  * Such code is expected to point its frame pointer at two words: the caller's frame pointer, and
  * then the return address. But it may use the register for anything, and memory that junk points to
  * could be unmapped by another thread between the check and the read. So a frame pointer is
- * believed only if it leads up the same stack, and a return address only if there is code at it.
+ * believed only if it leads up the same stack, and a return address only if it looks like code.
  * Go is the exception: it always keeps frame pointers, calls C on another stack than the
  * goroutine's, and never unmaps either. */
+#include "alloc/pages/slab_map.h"
 #include "profile/record/unwind/walk/stepping.h"
 
 /* For a stack whose end is not known, as a coroutine's. */
@@ -72,10 +73,22 @@ static enum walk_outcome find_stack_pointer(struct position *at, const struct ru
     return WALK_GOES_ON;
 }
 
+/* Nothing that malloc may ask tells generated code from other readable memory. But code is not on
+ * the stack or in a slab, and a JIT that keeps a frame pointer in one frame does so in the next. */
+static bool looks_generated(struct position *at, struct window *window, struct trail *trail)
+{
+    if (window_holds(&pfa_own_stack, at->pc) || slab_of((const void *)at->pc) ||
+        !read_stack_address(window, at->fp_slot, &at->fp, trail))
+        return false;
+    at->fp_slot = 0;
+    return leads_up_the_stack(at);
+}
+
 enum walk_outcome pfa_follow_frame_pointers(struct position *at, enum rule_kind kind,
                                             struct trace *trace, struct surroundings *around,
                                             struct trail *trail)
 {
+    around->is_guessing = true;
     for (;;) {
         enum walk_outcome outcome = leave(at, kind, &around->window, trail);
         if (outcome != WALK_GOES_ON)
@@ -84,12 +97,14 @@ enum walk_outcome pfa_follow_frame_pointers(struct position *at, enum rule_kind 
             return WALK_CUT;
         const struct rule *rule = permanent_rule_at(at->pc);
         if (!rule && !(rule = pfa_find_rule_slowly(around, at->pc, at->pc_slot, trail)))
-            return WALK_BROKEN;
+            return WALK_CUT;
         /* Go's frames do not say where the stack pointer of the C that called them was. */
         if (rule->kind == RULE_NO_CODE || (kind != RULE_NO_TABLES && rule->kind != RULE_GO))
             return WALK_CUT;
         if (!has_frame_pointer_only(rule->kind))
             return find_stack_pointer(at, rule, &around->window, trail);
+        if (frame_module_id(rule->frame) == 0 && !looks_generated(at, &around->window, trail))
+            return WALK_CUT;
         if (!trace_add(trace, at->pc, rule->frame))
             return WALK_TOO_DEEP;
         kind = rule->kind;

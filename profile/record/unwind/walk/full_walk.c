@@ -6,20 +6,20 @@ struct cursor {
     uintptr_t pc;
     bool is_interrupted; /* pc is the next instruction to run, and not a return address */
     struct registers registers;
-    struct window window;
+    struct surroundings around;
 };
 
 static bool leave_signal_frame(struct cursor *at)
 {
     uintptr_t context = at->registers.values[REGISTER_SP];
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-        if (!window_read(&at->window, context + signal_register_offset(number),
+        if (!window_read(&at->around.window, context + signal_register_offset(number),
                          &at->registers.values[number]))
             return false;
     }
     at->registers.known = UINT64_MAX;
     at->is_interrupted = true;
-    return window_read(&at->window, context + SIGNAL_PC_OFFSET, &at->pc);
+    return window_read(&at->around.window, context + SIGNAL_PC_OFFSET, &at->pc);
 }
 
 static bool get_register(const struct cursor *at, uint64_t number, uintptr_t *value)
@@ -32,7 +32,7 @@ static bool evaluate(struct cursor *at, const struct frame_layout *layout, struc
                      const uintptr_t *cfa, uintptr_t *value)
 {
     return pfa_expression_evaluate(pfa_cfi_expression(&layout->description, location), cfa,
-                                   &at->registers, &at->window, value);
+                                   &at->registers, &at->around.window, value);
 }
 
 static bool find_cfa(struct cursor *at, const struct frame_layout *layout, uintptr_t *cfa)
@@ -60,12 +60,12 @@ static bool recover(struct cursor *at, const struct frame_layout *layout, unsign
     case LOCATION_IS_OFFSET:
         return true;
     case LOCATION_AT_OFFSET:
-        return window_read(&at->window, *value, value);
+        return window_read(&at->around.window, *value, value);
     case LOCATION_IS_EXPRESSION:
         return evaluate(at, layout, location, &cfa, value);
     case LOCATION_AT_EXPRESSION:
         return evaluate(at, layout, location, &cfa, value) &&
-               window_read(&at->window, *value, value);
+               window_read(&at->around.window, *value, value);
     default:
         return false;
     }
@@ -98,10 +98,9 @@ static enum walk_outcome pass_frames_without_tables(struct cursor *at, enum rule
     if (trace->beyond || kind == RULE_NO_CODE || !register_is_known(&at->registers, REGISTER_FP))
         return WALK_CUT;
     struct position place = { .sp = values[REGISTER_SP], .fp = values[REGISTER_FP] };
-    struct surroundings around = { .window = at->window };
-    enum walk_outcome outcome = pfa_follow_frame_pointers(&place, kind, trace, &around, NULL);
+    enum walk_outcome outcome = pfa_follow_frame_pointers(&place, kind, trace, &at->around, NULL);
     if (outcome == WALK_GOES_ON && place.fp_slot &&
-        !window_read(&around.window, place.fp_slot, &place.fp))
+        !window_read(&at->around.window, place.fp_slot, &place.fp))
         return WALK_BROKEN;
     at->pc = place.pc;
     at->is_interrupted = false;
@@ -126,12 +125,11 @@ SLOW_PATH enum walk_outcome pfa_walk_fully(struct trace *trace)
 {
     struct cursor at = { .is_interrupted = true, .registers.known = PRESERVED_REGISTERS };
     at.pc = read_registers(&at.registers.values);
-    at.window = window_open(at.registers.values[REGISTER_SP]);
+    at.around.window = window_open(at.registers.values[REGISTER_SP]);
     trace->depth = trace->inner_count = 0;
     do {
-        bool has_failed = false;
-        const struct module_record *record = pfa_module_at(at.pc - !at.is_interrupted, &has_failed);
-        if (has_failed)
+        const struct module_record *record;
+        if (!find_module(&at.around, at.pc + at.is_interrupted, 0, NULL, &record))
             return WALK_BROKEN;
         struct frame_layout layout;
         struct rule rule = pfa_rule_derive(record, at.pc, at.is_interrupted, &layout);

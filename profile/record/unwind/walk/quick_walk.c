@@ -4,20 +4,10 @@
 SLOW_PATH const struct rule *pfa_find_rule_slowly(struct surroundings *around, uintptr_t pc,
                                                   uintptr_t pc_slot, struct trail *trail)
 {
-    for (unsigned i = 0; i < LESSER(around->plugin_count, REMEMBERED_PLUGINS); i++) {
-        const struct module_record *plugin = around->plugins[i];
-        if (plugin->module.start < pc && pc <= plugin->module.end)
-            return pfa_rule_find(plugin, pc, &around->spare_rule);
-    }
-    bool has_failed = false;
-    const struct module_record *record = pfa_module_at(pc - 1, &has_failed);
-    if (has_failed)
-        return NULL;
-    if (record && record->is_plugin)
-        around->plugins[around->plugin_count++ % REMEMBERED_PLUGINS] = record;
-    if (trail && (!record || record->is_plugin))
-        trail_add(trail, pc_slot, CHECK_PLUGIN, record ? record->module.id : 0);
-    return pfa_rule_find(record, pc, &around->spare_rule);
+    const struct module_record *record;
+    return find_module(around, pc, pc_slot, trail, &record)
+               ? pfa_rule_find(record, pc, &around->spare_rule)
+               : NULL;
 }
 
 /* Moves to the caller's frame. */
@@ -94,6 +84,7 @@ FAST_PATH enum walk_outcome walk(const struct origin *origin, struct trace *trac
     struct surroundings around; /* The rest is written before it is read. */
     around.window = window_open(origin->sp);
     around.plugin_count = 0;
+    around.is_guessing = false;
     /* As if the origin were a return address. */
     struct position at = { .pc = origin->pc + 1, .sp = origin->sp, .fp = origin->fp };
     do {

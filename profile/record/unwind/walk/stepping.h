@@ -11,7 +11,8 @@ enum { REMEMBERED_PLUGINS = 4 };
 struct surroundings {
     struct window window;
     const struct module_record *plugins[REMEMBERED_PLUGINS];
-    unsigned plugin_count;
+    uint16_t plugin_count;
+    uint16_t is_guessing; /* a frame pointer was followed; as wide, so that one store clears both */
     struct rule spare_rule;
 };
 
@@ -21,7 +22,37 @@ struct position {
     uintptr_t fp_slot; /* unless 0, fp is there: most code uses that register for other things */
 };
 
-/* For where permanent_rule_at has none. NULL if the module cannot be recorded. */
+/* Sets the record of a return address's module, or NULL for generated code. False if the module
+ * cannot be recorded, or must not be read.
+ *
+ * A true return address keeps its plugin loaded. One that was guessed may be a callback, or left
+ * from a call that has returned, in a plugin that another thread is unloading. So a guess is
+ * followed only into a plugin that this walk has passed through for certain, and leaves no check
+ * that would make a shortcut look at a plugin. */
+FAST_PATH bool find_module(struct surroundings *around, uintptr_t pc, uintptr_t pc_slot,
+                           struct trail *trail, const struct module_record **found)
+{
+    for (unsigned i = 0; i < LESSER((unsigned)around->plugin_count, REMEMBERED_PLUGINS); i++) {
+        *found = around->plugins[i];
+        if ((*found)->module.start < pc && pc <= (*found)->module.end)
+            return true;
+    }
+    if (UNLIKELY(around->is_guessing) && !pfa_object_is_permanent(pc - 1)) {
+        *found = NULL;
+        return !pfa_is_in_some_object(pc - 1);
+    }
+    bool has_failed = false;
+    const struct module_record *record = *found = pfa_module_at(pc - 1, &has_failed);
+    if (has_failed)
+        return false;
+    if (record && record->is_plugin)
+        around->plugins[around->plugin_count++ % REMEMBERED_PLUGINS] = record;
+    if (trail && (!record || record->is_plugin))
+        trail_add(trail, pc_slot, CHECK_PLUGIN, record ? record->module.id : 0);
+    return true;
+}
+
+/* For where permanent_rule_at has none. NULL if find_module fails. */
 const struct rule *pfa_find_rule_slowly(struct surroundings *around, uintptr_t pc,
                                         uintptr_t pc_slot, struct trail *trail);
 

@@ -4,6 +4,7 @@
 #include "test/profile/record/unwind/oracle.h"
 #include "test/support/support.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -246,6 +247,33 @@ static void a_frame_pointer_into_other_memory_is_not_believed(void **state)
     assert_cut_within(1);
 }
 
+static void data_is_not_taken_for_generated_code(void **state)
+{
+    volatile uintptr_t pair[2] = { 0, (uintptr_t)map_stack() + 64 };
+    without_tables(capture, (uintptr_t)pair);
+    assert_cut_within(1);
+    pair[0] = (uintptr_t)pair + sizeof pair;
+    pair[1] = (uintptr_t)pair;
+    without_tables(capture, (uintptr_t)pair);
+    assert_cut_within(1);
+}
+
+/* Another thread could be unloading it, for which the unreadable pages stand. */
+static void a_guess_reads_nothing_of_a_plugin(void **state)
+{
+    void *plugin = dlopen(BUILT("test/profile/record/unwind/plugins/relay.so"), RTLD_NOW);
+    char *callback = dlsym(plugin, "relay");
+    Dl_info found;
+    assert_true(dladdr(callback, &found));
+    ((void (*)(void (*)(void)))callback)(capture);
+    /* Before 2.35 glibc reads the headers itself, under the lock that unloading takes. */
+    assert_int_equal(mprotect(found.dli_fbase, 1, HAS_DL_FIND_OBJECT ? PROT_NONE : PROT_READ), 0);
+    volatile uintptr_t pair[2] = { 0, (uintptr_t)callback + 4 };
+    without_tables(capture, (uintptr_t)pair);
+    mprotect(found.dli_fbase, 1, PROT_READ | PROT_EXEC);
+    assert_cut_within(1);
+}
+
 static void malloc_within_libgcc_is_unwound_while_frames_are_registered(void **state)
 {
     struct outcome outcome =
@@ -307,6 +335,8 @@ int main(void)
         cmocka_unit_test(generated_code_without_a_frame_pointer_is_the_last_frame),
         cmocka_unit_test(stacks_pass_through_code_without_tables),
         cmocka_unit_test(a_frame_pointer_into_other_memory_is_not_believed),
+        cmocka_unit_test(data_is_not_taken_for_generated_code),
+        cmocka_unit_test(a_guess_reads_nothing_of_a_plugin),
         cmocka_unit_test(malloc_within_libgcc_is_unwound_while_frames_are_registered),
         cmocka_unit_test(the_smallest_thread_can_capture_and_is_not_cancelled),
         cmocka_unit_test(a_capture_needs_little_stack),
