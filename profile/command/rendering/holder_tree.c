@@ -113,7 +113,11 @@ static void write_chain(struct writer *out, const struct holder *root, const str
 static bool adds_nothing(const struct descent *descent)
 {
     const struct holder *holder = descent->holder;
-    bool has_fields = holder->holder_count != 0 && is_of_kind(holder->holders[0], "field");
+    const struct holder *below = holder;
+    for (size_t i = 0; i < DEEPEST_LEVEL && below->holder_count != 0 && !is_of_kind(below, "field");
+         i++)
+        below = below->holders[0];
+    bool has_fields = is_of_kind(below, "field");
     if (descent->depth == 0 || is_of_kind(holder, "field") ||
         !(has_fields || is_of_kind(holder, "size") || is_of_kind(holder, "site")))
         return false;

@@ -64,6 +64,11 @@ static size_t score_of(const struct typing *typing, const struct shape *shape, u
     return tally.misses * MISS_ONE_IN <= tally.hits + tally.misses ? tally.hits : 0;
 }
 
+bool explains_pointers(const struct typing *typing, const struct shape *shape, uint32_t chunk)
+{
+    return score_of(typing, shape, chunk, false) != 0;
+}
+
 /* A pointer to a list's links leads into the middle of a larger struct, which is no array of them.
  */
 bool looks_like_array(const struct typing *typing, const struct shape *shape, uint32_t chunk)

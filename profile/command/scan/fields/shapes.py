@@ -2,6 +2,7 @@
 # gdb_session.c has the lines that come in and go out. No text of the target's is ever evaluated:
 # names only go to gdb's functions for looking up.
 import collections
+import contextlib
 import functools
 import itertools
 import re
@@ -425,7 +426,11 @@ def answer_variable(address, name):
 def answer_class(name):
     gdb.execute('set language c++', to_string=True)
     try:
-        return Shape.of(pointee_of(gdb.lookup_type(name))), False, False, ''
+        # Clang's debug information has an enumerator where a symbol has its number.
+        for spelling in name, name.replace('(__gnu_cxx::_Lock_policy)2', '__gnu_cxx::_S_atomic'):
+            with contextlib.suppress(gdb.error):
+                return Shape.of(pointee_of(gdb.lookup_type(spelling))), False, False, ''
+        return None
     finally:
         gdb.execute('set language auto', to_string=True)
 

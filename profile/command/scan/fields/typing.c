@@ -14,8 +14,10 @@ struct spreading {
     const struct graph *graph;
     const uint32_t *places; /* by node */
     const struct guesser *guesser;
+    /* Two stacks, one from each end. Arrays wait until nothing else does, since their spare room
+     * has stale pointers, which should not be the first to reach a chunk. */
     uint32_t *waiting;
-    size_t waiting_count;
+    size_t waiting_count, array_count;
 };
 
 const struct slot *slot_in_node(const struct typing *typing, uint32_t node, uint64_t offset)
@@ -87,7 +89,8 @@ static void take_own_types(struct typing *typing)
         const struct finding *finding = finding_of_sample(typing, &survey->samples[i].sample);
         struct typed_chunk *typed = &typing->chunks[survey->samples[i].chunk];
         uint16_t class = typed->shape;
-        if (finding)
+        if (finding && (!finding->is_guess ||
+                        explains_pointers(typing, finding->shape, survey->samples[i].chunk)))
             offer_shape(typing, survey->samples[i].chunk, *finding);
         typed->is_from_site = typed->shape != class;
     }
@@ -125,9 +128,22 @@ static struct typed_chunk better_field(struct spreading *spreading, uint32_t chu
 static void wait_in_line(struct spreading *spreading, uint32_t chunk)
 {
     struct typed_chunk *typed = &spreading->typing->chunks[chunk];
-    if (!typed->is_waiting)
+    if (!typed->is_waiting && typed->is_array)
+        spreading->waiting[spreading->graph->chunk_count - ++spreading->array_count] = chunk;
+    else if (!typed->is_waiting)
         spreading->waiting[spreading->waiting_count++] = chunk;
     typed->is_visited = typed->is_waiting = true;
+}
+
+/* For a pointer in an array: the chunk has been reached as something else. One with a vtable may
+ * be of a derived class, or be the counted block around the slot's type. */
+static bool is_left_over(const struct typing *typing, const struct slot *slot, uint32_t chunk)
+{
+    const struct shape *shape = shape_of_chunk(typing, chunk);
+    uint16_t first_word = typing->catalog.analysis->survey->first_words.number_of_chunk[chunk];
+    if (!typing->chunks[chunk].is_visited || slot->target == shape)
+        return false;
+    return slot->flags & TO_ARRAY || !slot->target || !typing->by_first_word[first_word].shape;
 }
 
 static void follow_pointer(struct spreading *spreading, const struct edge *edge)
@@ -139,6 +155,8 @@ static void follow_pointer(struct spreading *spreading, const struct edge *edge)
     struct typed_chunk *typed = &typing->chunks[chunk], before = *typed;
     if ((!slot && (!is_from_chunk || typing->chunks[from].shape != 0)) ||
         typed->changes == MOST_CHANGES)
+        return;
+    if (is_from_chunk && typing->chunks[from].is_array && slot && is_left_over(typing, slot, chunk))
         return;
     /* A container's last node leads back to the container. */
     bool may_lead_back = slot && slot->flags & TO_NODE && !(slot->flags & TO_ARRAY);
@@ -181,8 +199,11 @@ static void follow_pointers(struct spreading *spreading, uint32_t node)
 
 static void drain(struct spreading *spreading)
 {
-    while (spreading->waiting_count != 0) {
-        uint32_t chunk = spreading->waiting[--spreading->waiting_count];
+    while (spreading->waiting_count + spreading->array_count != 0) {
+        uint32_t chunk =
+            spreading->waiting[spreading->waiting_count != 0
+                                   ? --spreading->waiting_count
+                                   : spreading->graph->chunk_count - spreading->array_count--];
         spreading->typing->chunks[chunk].is_waiting = false;
         follow_pointers(spreading, chunk);
     }

@@ -45,6 +45,7 @@ void find_types(struct typing *typing);
 /* Guesses, by where a chunk has pointers. */
 struct guesser *start_guessing(struct typing *typing);
 bool fits_size(const struct typing *typing, const struct shape *shape, uint32_t chunk);
+bool explains_pointers(const struct typing *typing, const struct shape *shape, uint32_t chunk);
 bool looks_like_array(const struct typing *typing, const struct shape *shape, uint32_t chunk);
 /* By the samples of its size, or by the variables that could point to it. NULL if none fits best.
  */

@@ -23,9 +23,9 @@ struct way_round {
 /* Cycles with the same fields; or where types are not known, the same sizes and offsets. */
 struct cycle_kind {
     struct way_round example;
-    uint64_t layout;      /* a hash of the sizes and offsets */
-    size_t sample_count;  /* among the example's chunks */
-    bool has_every_field; /* each link is in a chunk whose type is known */
+    uint64_t layout;     /* a hash of the sizes and offsets */
+    size_t sample_count; /* among the example's chunks */
+    size_t typed_count;  /* of the links, those in a chunk whose type is known */
     struct leak_cycle cycle;
 };
 
@@ -134,7 +134,7 @@ static void add_cycle(struct cycle_search *cycles, const struct way_round *way,
                       struct chunk_count leaked)
 {
     struct arena *scratch = &cycles->search->analysis->scratch;
-    struct cycle_kind found = { .example = *way, .has_every_field = true };
+    struct cycle_kind found = { .example = *way };
     uint64_t key = 0;
     for (size_t i = 0; i < known_links(way); i++) {
         struct link link = way->links[i];
@@ -150,7 +150,7 @@ static void add_cycle(struct cycle_search *cycles, const struct way_round *way,
         key += name ? hash_word((uintptr_t)name) >> 8 : 0;
         key += shape_of_chunk(cycles->typing, link.from) ? 0 : place;
         found.sample_count += bitmap_get(cycles->is_sampled, link.from);
-        found.has_every_field &= shape_of_chunk(cycles->typing, link.from) != NULL;
+        found.typed_count += shape_of_chunk(cycles->typing, link.from) != NULL;
         found.cycle.is_guess |= is_node_a_guess(cycles->typing, link.from);
     }
     if (cycles->kinds.count == MOST_KINDS && !pfa_map_get(&cycles->by_key, key))
@@ -197,7 +197,7 @@ static void move_counts(struct leak_cycle *to, struct leak_cycle *from)
 static void merge_untyped_kinds(struct cycle_search *cycles)
 {
     struct typed_kinds {
-        struct cycle_kind *last;
+        struct cycle_kind *best;
         size_t count;
     };
     struct map by_layout = { 0 };
@@ -206,11 +206,13 @@ static void merge_untyped_kinds(struct cycle_search *cycles)
             struct cycle_kind *kind = cycles->kinds.items[i];
             struct typed_kinds *typed = item_for(&cycles->search->analysis->scratch, &by_layout,
                                                  kind->layout, sizeof *typed);
-            if (pass == 0 && kind->has_every_field) {
-                *typed = (struct typed_kinds){ kind, typed->count + 1 };
-            } else if (pass == 1 && !kind->has_every_field && typed->count == 1) {
+            size_t most = typed->best ? typed->best->typed_count : 0;
+            if (pass == 0 && kind->typed_count >= most) {
+                *typed =
+                    (struct typed_kinds){ kind, kind->typed_count > most ? 1 : typed->count + 1 };
+            } else if (pass == 1 && kind->typed_count < most && typed->count == 1) {
                 kind->cycle.is_guess = true;
-                move_counts(&typed->last->cycle, &kind->cycle);
+                move_counts(&typed->best->cycle, &kind->cycle);
             }
         }
     }

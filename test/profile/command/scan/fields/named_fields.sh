@@ -76,6 +76,11 @@ for place in shared global singleton local; do
     [ "$(jq '.scan.cycles | length' scan.json)" = 1 ] || fail "it has more than one kind of cycle"
 done
 
+scan "$services/chat"
+has ' 100001 +App::users ' '[0-9] +App::waiting ' '[0-9] +Recorder::seen ' \
+    ' Timer::callback -> \(16 B.*\)\+0 -> Timer$' ' Node::next -> Node::prev -> Node$'
+lacks ' and App::' 'objects of class std::'
+
 for place in shared global local; do
     scan "$services/ledger" $place
     has 'ledger::Ledger::books.accounts \(HashMap<u64, Box<ledger::Account>>\)' \
