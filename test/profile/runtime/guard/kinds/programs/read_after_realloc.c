@@ -3,7 +3,7 @@
 int main(void)
 {
     char *text = new_text(48), *stale = unseen(text);
-    text = realloc(text, 49);
+    text = unseen(realloc(text, 49));
     puts(stale);
     free(text);
 }
