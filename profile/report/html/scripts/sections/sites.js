@@ -68,7 +68,8 @@ class SiteList {
             isByLine ? linesOf(this.snapshot.lines, measure, scope.isChosen()) :
                        sites.map(siteAsLine));
         table.note.textContent = describeEmptyScope(scope);
-        byId('sites-table').replaceChildren(table.element);
+        const cycles = this.snapshot.scan ? cycleTables(this.snapshot.scan, view) : [];
+        byId('sites-table').replaceChildren(...cycles, table.element);
 
         const sum = scope.sumOf(sites);
         const size = formatEstimate(sum, measure === 'change' ? formatChange : formatBytes);

@@ -96,7 +96,8 @@ function describeEmptyView({process, scan}, {measure}) {
  */
 function explainView({scan, process}, {measure}) {
     if (measure === 'retained')
-        return 'Each box retains what would be unreachable without it, in exact usable bytes.';
+        return 'Each box retains what would be unreachable without it, in exact usable bytes.' +
+            (scan?.field_advice ? ` To name the fields, ${scan.field_advice}.` : '');
     if (!scan || measure !== 'unreachable' || scan.unreachable.chunks === 0)
         return '';
     const {unreachable, directly_unreachable} = scan;

@@ -46,6 +46,18 @@ export async function testScan() {
             await expectBox('serve');
         });
 
+    await pageTest('cycles and fields have their names', 'cyclic', async () => {
+        await expectText('#sites tbody', /^Row::next -> Row 50 KiB 25/);
+        await choose('holders');
+        await expectText('#flame-note', /To name the fields, install gdb\.$/);
+        await browser.click('#sites .opener');
+        await expectRows('g_cache', 'cache_insert', 'probably Cache::<b>rows', 'T0');
+        await expectText('#sites .panel', /std::deque<Row>, under g_cache/);
+        await browser.click('#sites .panel .block:nth-child(2) .opener');
+        await expectText('#sites .path', 'g_cache->rows');
+        await expectText('#sites .chain', /^g_cache Cache::rows → a chunk/);
+    });
+
     await pageTest('a source line leads to its holders', 'scanned#view=holders', async () => {
         await browser.press('/', ...'cache.c:77');
         await expectRows('g_cache');

@@ -193,6 +193,24 @@ static void add_core(void)
     example.snapshot->scan = NEW(struct profalloc_scan, .stopped_seconds = 0);
 }
 
+static void add_cyclic(void)
+{
+    add_scanned();
+    struct profalloc_scan *scan = (struct profalloc_scan *)example.snapshot->scan;
+    struct holder *object = (struct holder *)scan->holders[0]->holders[0];
+    struct holder *field = holder_of("field", "Cache::<b>rows", 470, 0);
+    field->type = "std::deque<Row>";
+    field->is_guess = true;
+    field->path = "g_cache->rows";
+    field->chain =
+        list_of(NEW(struct chain_step, .address = 0x7000, .size = 64, .field = "Cache::rows"));
+    field->step_count = object->holder_count = scan->cycle_count = 1;
+    object->holders = list_of(field);
+    scan->cycles = list_of(NEW(struct leak_cycle, .path = "Row::next -> Row", .count = 25,
+                               .leaked = { 50 * KIB, 50 }));
+    scan->field_advice = "install gdb";
+}
+
 static void add_incident(void)
 {
     add_scanned();
@@ -301,8 +319,9 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         { "server", add_server },     { "sampled", add_sampled },     { "hostile", add_hostile },
         { "bare", add_bare },         { "large", add_large },         { "paths", add_paths },
         { "freed", add_freed },       { "unsampled", add_unsampled }, { "scanned", add_scanned },
-        { "core", add_core },         { "early", add_early },         { "unrolled", add_unrolled },
-        { "incident", add_incident }, { "foreign", add_foreign },     { "faulty", add_faulty },
+        { "cyclic", add_cyclic },     { "core", add_core },           { "early", add_early },
+        { "unrolled", add_unrolled }, { "incident", add_incident },   { "foreign", add_foreign },
+        { "faulty", add_faulty },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
