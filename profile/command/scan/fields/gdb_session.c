@@ -28,10 +28,10 @@ __asm__(".pushsection .rodata\n.globl shapes_script\n.hidden shapes_script\nshap
         ".incbin \"profile/command/scan/fields/shapes.py\"\n.byte 0\n.popsection");
 
 /* The script, a zero and the questions come on standard input. It has 10 s, once gdb has loaded. */
-#define START_SCRIPT                                                                 \
-    "python import sys; "                                                            \
-    "script, text = sys.stdin.buffer.read().decode(errors='replace').split('\\0'); " \
-    "exec(script); answer_all(text.split('\\n')[:-1], 10)"
+static const char start_script[] =
+    "python import sys; "
+    "script, text = sys.stdin.buffer.read().decode(errors='replace').split('\\0'); "
+    "exec(script); answer_all(text.split('\\n')[:-1], 10)";
 
 struct session {
     struct shape_catalog *catalog;
@@ -175,7 +175,7 @@ static enum gdb_outcome run_gdb(struct session *session, const struct elf_file *
                                 "-iex",
                                 "set debuginfod enabled off",
                                 "-ex",
-                                START_SCRIPT,
+                                start_script,
                                 PROCESS_FILE_PATH,
                                 NULL };
     struct tool_run run = { arguments, .write_input = write_input, .context = session->questions };

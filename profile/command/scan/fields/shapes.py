@@ -20,10 +20,11 @@ WORD = 8
 # A slot's flags, as shapes.h has them.
 TO_ARRAY, TO_NODE, RAW, WEAK, OPAQUE = 1, 2, 4, 8, 16
 
-# The members of these types are not the user's, and go by the name of the user's member around them.
+# The members of these types go by the name of the user's member around them.
 LIBRARY = re.compile(r'(std|__gnu_cxx|boost|absl|hashbrown|lock_api|once_cell)::|\((?!anon)|&|'
                      r'(core|alloc)::[a-z_]+::')
-ARRAY_OWNER = re.compile(r'std::(__1::)?(vector|deque)<|std::unique_ptr<[^,]*\[\]|&(mut )?\[|alloc::boxed::Box<\[')
+ARRAY_OWNER = re.compile(r'std::(__1::)?(vector|deque)<|std::unique_ptr<[^,]*\[\]|'
+                         r'&(mut )?\[|alloc::boxed::Box<\[')
 WEAK_OWNER = re.compile(r'std::(__1::)?weak_ptr<|alloc::(rc|sync)::Weak<')
 # These keep their first argument as plain bytes: in themselves, or in an array that they point to.
 BUFFERS = ('__gnu_cxx::__aligned_buffer', '__gnu_cxx::__aligned_membuf')
@@ -35,7 +36,8 @@ OPAQUE_TYPES = ('std::function', 'std::variant', 'std::any', 'std::__1::function
 # libstdc++ links its nodes by a base class, and the value follows that. Its type is this argument.
 NODE_OWNERS = {'std::_Rb_tree': 1, 'std::_Hashtable': 1, 'std::__cxx11::_List_base': 0,
                'std::_Fwd_list_base': 0}
-NODES = ('std::_Rb_tree_node', 'std::_List_node', 'std::_Fwd_list_node', 'std::__detail::_Hash_node')
+NODES = ('std::_Rb_tree_node', 'std::_List_node', 'std::_Fwd_list_node',
+         'std::__detail::_Hash_node')
 
 STRUCTS = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
 POINTERS = (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
@@ -345,7 +347,8 @@ def first_made(frame, size):
     """An allocator or a smart pointer returns what it allocates. Rust's allocator has no types, but
     the containers above it do. Returns a shape, and whether it is an array's."""
     for result in result_of(frame.function):
-        if re.search(r'(^|::)allocate(\(|$)', frame.function.name) and bare(result).code in POINTERS:
+        if re.search(r'(^|::)allocate(\(|$)', frame.function.name) and \
+                bare(result).code in POINTERS:
             return [(shape, not shape.value_offset) for shape, _ in targets_of(result)]
         for shape, slot in targets_of(result):
             if shape.size == size and not slot.member and not slot.flags & TO_ARRAY:
@@ -375,7 +378,8 @@ def declared_in(frame, size):
     return [(shape, symbol.name) for symbol in frame.variables
             if symbol.line == frame.line and not symbol.is_argument
             for shape, slot in targets_of(symbol.type)
-            if shape.size == size and not slot.member and not slot.flags & TO_ARRAY]
+            if shape.size == size and shape.slots() and not slot.member
+            and not slot.flags & TO_ARRAY]
 
 
 def within_reach(frame, size):

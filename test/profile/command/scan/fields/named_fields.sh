@@ -79,6 +79,8 @@ done
 scan "$services/chat"
 has ' 100001 +App::users ' '[0-9] +App::waiting ' '[0-9] +Recorder::seen ' \
     ' Timer::callback -> \(16 B.*\)\+0 -> Timer$' ' Node::next -> Node::prev -> Node$'
+[ "$(jq '.scan | ([.cycles[].leaked.chunks] | add) == .unreachable.chunks' scan.json)" = true ] ||
+    fail "some leaks are in no cycle"
 lacks ' and App::' 'objects of class std::'
 
 for place in shared global local; do
