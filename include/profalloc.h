@@ -266,7 +266,8 @@ struct profalloc_site {
     const char *program; /* in the command's sum of different programs; otherwise NULL */
 };
 
-/* A type or a tag, or else the untagged memory of one size class. */
+/* A type or a tag; or else the type that the frames of C++ or Rust spell, such as "Job[]"; or else
+ * the untagged memory of one size class. */
 struct profalloc_type {
     size_t index;        /* in the snapshot's types */
     const char *name;    /* NULL if untagged */
