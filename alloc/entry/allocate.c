@@ -109,10 +109,23 @@ void *pfa_obtain(size_t size, size_t alignment, bool is_zeroed)
     return try_to_obtain(size, alignment, is_zeroed);
 }
 
+/* The fast path, for a thread that has turned it off to look for a chunk to guard. */
+static void *allocate_after_look(size_t size, size_t alignment, bool is_zeroed)
+{
+    if (!pfa_heap || pfa_heap_is_prepared_for_scan || size > LARGEST_SMALL_SIZE ||
+        alignment > MINIMUM_ALIGNMENT)
+        return NULL;
+    void *chunk = tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size)));
+    return chunk && is_zeroed ? clear_block(chunk, size) : chunk;
+}
+
 static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroed,
                                     const void *caller)
 {
-    void *chunk = guards_are_on() ? pfa_guard_allocate(size, alignment, caller) : NULL;
+    void *chunk = NULL;
+    if (guards_are_on() && !(chunk = pfa_guard_allocate(size, alignment, caller)) &&
+        (chunk = allocate_after_look(size, alignment, is_zeroed)))
+        return chunk;
     if (chunk || (chunk = pfa_obtain(size, alignment, is_zeroed)))
         pfa_offer(chunk, size, caller);
     else

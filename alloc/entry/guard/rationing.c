@@ -1,7 +1,7 @@
 /* Three things are rationed under GUARD_ON.
  *
  * Looks. The fast path cannot choose, so a thread turns it off for a burst of allocations, as many
- * as it has earned since its last burst. One that makes under 100,000 a second is always looking.
+ * as it has earned since its last burst. One that makes under 60,000 a second is always looking.
  *
  * Time. The process earns 1 ns of credit for each 75 that pass, and pays what each guard took. A
  * site gets a guard only while the credit is above the worth of its own recent guards. Say three
@@ -16,8 +16,8 @@
 #include "alloc/heap/registry.h"
 
 enum {
-    /* A look takes about 30 ns, so these are 0.3% of the thread's time. */
-    LOOKS_PER_MILLISECOND = 100,
+    /* A look takes about 50 ns in a real program, so these are 0.3% of the thread's time. */
+    LOOKS_PER_MILLISECOND = 60,
     LONGEST_BURST = 1024,
     RENEWALS_PER_CLOCK_READING = 32,
 
