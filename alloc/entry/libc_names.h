@@ -24,3 +24,11 @@ EXPORTED __attribute__((weak)) void cfree(void *chunk);
 /* glibc has no second name for these. */
 void *pfa_reallocarray(void *chunk, size_t count, size_t size);
 int pfa_posix_memalign(void **result, size_t alignment, size_t size);
+
+/* ---- libc_symbols.c ----
+ * Serves those who look malloc up in libc itself: plugins opened with RTLD_DEEPBIND, and callers of
+ * dlsym with a handle. Otherwise they would mix glibc's heap with ours. */
+
+/* Points the allocator's entries in libc's symbol table, in memory, at our functions. Does nothing
+ * unless we stand in for libc's allocator, or if the table cannot be made writable. */
+void pfa_redirect_libc_symbols(void);

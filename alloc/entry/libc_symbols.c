@@ -1,6 +1,5 @@
 /* Rewrites libc's dynamic symbols. The loader adds a symbol's value to its module's base, and the
  * sum may wrap around, so a value can lead to any address. */
-#include "alloc/entry/libc_symbols.h"
 
 #include "alloc/base/elf_segments.h"
 #include "alloc/base/os.h"

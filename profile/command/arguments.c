@@ -1,5 +1,5 @@
 /* The flags, their checks and the help text. */
-#include "profile/command/arguments.h"
+#include "profile/command/command.h"
 
 #include "profalloc.h"
 #include "profile/command/names/ignore.h"

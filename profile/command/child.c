@@ -1,5 +1,5 @@
 /* The child's environment, and the loop that waits for it and passes signals on. */
-#include "profile/command/child.h"
+#include "profile/command/run.h"
 
 #include "profile/command/promised.h"
 

@@ -41,3 +41,11 @@ static inline bool is_output_setting(enum setting_id id)
 {
     return id == SETTING_OUTPUT || id == SETTING_PEAK_OUTPUT;
 }
+
+/* ---- arguments.c ----
+ * Reads the command line. */
+
+/* Does not return after --help, --version or a mistake. */
+struct request read_arguments(int count, char **arguments);
+
+_Noreturn void print_and_exit(const char *text);

@@ -1,5 +1,5 @@
 /* The reasons for a missing profile, from the log, the exit status and the program's file. */
-#include "profile/command/diagnosis.h"
+#include "profile/command/run.h"
 
 #include "profile/inspect/symbols/elf/file.h"
 

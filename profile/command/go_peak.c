@@ -1,10 +1,9 @@
 /* The file is in a folder of its own, since the program's descendants write theirs beside it. */
-#include "profile/command/go_peak.h"
 
-#include "profile/command/diagnosis.h"
 #include "profile/command/names/names.h"
 #include "profile/command/query/inspect.h"
 #include "profile/command/query/output.h"
+#include "profile/command/run.h"
 #include "profile/inspect/symbols/elf/file.h"
 #include "profile/report/formats.h"
 

@@ -1,13 +1,9 @@
 /* The steps of a run, in order. */
-#include "profile/command/run.h"
 
-#include "profile/command/arguments.h"
-#include "profile/command/child.h"
-#include "profile/command/diagnosis.h"
-#include "profile/command/go_peak.h"
+#include "profile/command/run.h"
+#include "profile/command/command.h"
 #include "profile/command/promised.h"
-#include "profile/command/run_summary.h"
-#include "profile/command/scan/at_exit.h"
+#include "profile/command/scan/scanned_source.h"
 
 #include <sys/wait.h>
 

@@ -1,5 +1,5 @@
 /* Keeps the end of a run short, however many processes it had. */
-#include "profile/command/run_summary.h"
+#include "profile/command/run.h"
 
 #include "profile/command/command.h"
 #include "profile/report/text/figures.h"

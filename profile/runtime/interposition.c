@@ -3,7 +3,6 @@
 
 #include "alloc/entry/exports.h"
 #include "alloc/entry/libc_names.h"
-#include "alloc/entry/libc_symbols.h"
 #include "alloc/pages/slab_map.h"
 #include "profile/inspect/target/other_malloc.h"
 #include "profile/record/root.h"

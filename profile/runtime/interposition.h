@@ -3,6 +3,8 @@
 
 #include "alloc/base/base.h"
 
+#include <stdbool.h>
+
 /* The path of the module whose malloc wins over ours, or NULL. Set once, at the start. */
 extern INTERNAL const char *pfa_other_malloc;
 
@@ -14,3 +16,17 @@ void *pfa_wrapped_function(const char *name);
 /* pfa_other_malloc if the program's blocks really come from there, which it also says once on
  * stderr; or NULL. Uses the heap. */
 const char *pfa_explain_if_bypassed(void);
+
+/* ---- mapping_calls.c ----
+ * The wrappers of mmap, munmap and mremap. */
+
+/* Finds the functions that they call. Until then, and in a static program, they call the kernel. */
+void pfa_mapping_calls_start(bool is_static);
+
+/* ---- thread_names.c ----
+ * Follows the names of threads as they are given, because asking the kernel for one could kill a
+ * thread that has sandboxed itself. */
+
+/* Reads the calling thread's name, and finds the functions that the wrappers call. A fully static
+ * program has none to find. */
+void pfa_thread_names_start(bool is_static);

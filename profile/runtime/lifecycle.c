@@ -9,9 +9,9 @@
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/fork.h"
-#include "profile/runtime/guard/fault_handler.h"
+#include "profile/runtime/guard/fault_signal.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/options/load.h"
+#include "profile/runtime/options/settings.h"
 #include "profile/runtime/triggers/triggers.h"
 
 void pfa_profiler_thread_ends(void)

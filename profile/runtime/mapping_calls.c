@@ -1,7 +1,6 @@
 /* Wraps mmap, munmap and mremap, to learn which stack made each anonymous mapping. The library's
  * own mappings and libc's do not come through here. Each wrapper is weak, so that a program that is
  * linked with the archive may define its own. */
-#include "profile/runtime/mapping_calls.h"
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/metadata.h"

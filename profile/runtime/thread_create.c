@@ -5,8 +5,6 @@
 #include "profile/record/unwind/capture.h"
 #include "profile/runtime/guard/fault_signal.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/mapping_calls.h"
-#include "profile/runtime/thread_names.h"
 #include "profile/support/options.h"
 
 #include <errno.h>

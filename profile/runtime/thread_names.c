@@ -1,5 +1,5 @@
 /* Wraps the two functions that name a thread. */
-#include "profile/runtime/thread_names.h"
+#include "profile/runtime/interposition.h"
 
 #include "profile/record/own_work.h"
 #include "profile/record/threads.h"

@@ -1,7 +1,6 @@
 /* Feeds any text to the options, as an environment with one entry a line. An output that is
  * accepted must survive being anchored, as it is on its way to a descendant. */
 #include "profile/record/unwind/stack_depot.h"
-#include "profile/runtime/options/load.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/settings.h"
 #include "profile/support/options.h"

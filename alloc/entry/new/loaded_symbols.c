@@ -1,5 +1,5 @@
 /* Searches the loaded modules for an exported symbol. */
-#include "alloc/entry/new/loaded_symbols.h"
+#include "alloc/entry/new/runtime.h"
 
 #include "alloc/base/elf_segments.h"
 #include "alloc/entry/exports.h"

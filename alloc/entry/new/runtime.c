@@ -7,8 +7,6 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "alloc/entry/new/loaded_symbols.h"
-
 typedef void (*new_handler)(void);
 
 /* Weak, so that a C program needs no C++ runtime. */

@@ -2,7 +2,6 @@
 #include "profile/command/attach/core.h"
 
 #include "profile/command/attach/notes.h"
-#include "profile/command/attach/packed.h"
 
 #include <errno.h>
 #include <fcntl.h>

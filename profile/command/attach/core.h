@@ -1,6 +1,7 @@
 /* A core while it is open. */
 #pragma once
 
+#include "profile/command/attach/open.h"
 #include "profile/command/attach/outside_target.h"
 
 struct core {
@@ -21,3 +22,13 @@ void list_core_mappings(struct core *core);
 /* The kernel leaves the list of files out once it passes 4 MiB. This gives the modules' mappings
  * their paths all the same. It needs the root. */
 void name_unlisted_files(struct core *core);
+
+/* ---- packed.c ----
+ * Cores as systemd and apport store them. */
+
+/* `start` is the file's first bytes, and then zeros. */
+enum { PACKING_MARK_SIZE = 16 };
+bool may_be_packed_core(const char *path, const char start[PACKING_MARK_SIZE]);
+
+/* The file itself, or if it is packed a temporary file that has no name. -1 on a failure. */
+int open_unpacked(const char *path, struct problem *problem);

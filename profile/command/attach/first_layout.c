@@ -1,5 +1,5 @@
 /* The description that release 1.0.0 would have had, on x86-64 and on aarch64. It never changes. */
-#include "profile/command/attach/first_layout.h"
+#include "profile/command/attach/outside_target.h"
 
 #define SIZE(name, size) [FACT_##name] = { 0, size }
 #define AT(name, offset, size) [FACT_##name] = { offset, size }

@@ -1,6 +1,6 @@
 /* Tells the kinds of source apart, and reads and closes targets. */
+#include "profile/command/attach/core.h"
 #include "profile/command/attach/outside_target.h"
-#include "profile/command/attach/packed.h"
 
 #include <elf.h>
 #include <errno.h>

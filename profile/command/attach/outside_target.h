@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/command/attach/open.h"
+#include "profile/record/description.h"
 
 struct outside_target {
     struct target target;
@@ -23,3 +24,11 @@ void note_other_malloc(struct target *target, const struct profalloc_snapshot *s
 /* Opens a descriptor's file for reading if it is a regular one, and closes the descriptor. Merely
  * opening a device can have effects, so paths from a target are first opened with O_PATH. */
 int reopen_if_regular(int descriptor);
+
+/* ---- first_layout.c ----
+ * The records of version 1, which release 1.0.0 wrote, do not describe themselves. */
+
+/* What that release has in its root's `layout`. Builds before it have other sums. */
+#define FIRST_LAYOUT 0x8b300285
+
+extern const struct description first_description;

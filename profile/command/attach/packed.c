@@ -1,5 +1,5 @@
 /* Runs the unpacker as symbolizers are run. A core is read at random, so a pipe would not do. */
-#include "profile/command/attach/packed.h"
+#include "profile/command/attach/core.h"
 
 #include "profile/command/attach/outside_target.h"
 #include "profile/inspect/symbols/paths.h"

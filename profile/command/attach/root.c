@@ -1,6 +1,5 @@
 /* Finds the root through the notes of the modules in a target's memory. It opens no file, since
  * they may have been replaced or be on another machine. */
-#include "profile/command/attach/first_layout.h"
 #include "profile/command/attach/loaded_modules.h"
 #include "profile/command/attach/outside_target.h"
 #include "profile/inspect/target/layout.h"

@@ -6,7 +6,7 @@
  * in common, and their change is the difference of their live figures. */
 #include "profile/command/growth/growth.h"
 
-#include "profile/command/growth/matching.h"
+#include "profile/command/growth/merge.h"
 #include "profile/inspect/snapshot/estimator.h"
 #include "profile/record/amount.h"
 #include "profile/support/math.h"

@@ -1,5 +1,5 @@
 /* Matches processes by their id and start, and sites by their stacks. */
-#include "profile/command/growth/matching.h"
+#include "profile/command/growth/merge.h"
 
 #include "profile/command/command.h"
 #include "profile/support/parse.h"

@@ -60,3 +60,13 @@ void find_rows_of_part(struct merge *merge, struct merged_row *part,
  * later snapshot come along. */
 struct profalloc_snapshot *finish_merge(struct merge *merge,
                                         const struct profalloc_snapshot *header);
+
+/* ---- matching.c ----
+ * Decides what in one snapshot is the same as in another. */
+
+/* Whether both are readings of one process, and not of two runs. */
+bool is_one_process(const struct profalloc_snapshot *const snapshots[SIDES], struct arena *arena);
+
+/* Gives each site a number, by its index. Sites with equal numbers are the same. */
+void match_sites(const struct profalloc_snapshot *const snapshots[SIDES], bool has_same_code,
+                 struct arena *arena, size_t *numbers[SIDES]);

@@ -2,7 +2,6 @@
 #include "profile/command/names/ignore.h"
 #include "profile/command/query/budget.h"
 #include "profile/command/query/inspect.h"
-#include "profile/command/query/selection.h"
 #include "profile/command/scan/scanned_source.h"
 #include "profile/inspect/snapshot/scan.h"
 #include "profile/report/text/escaping.h"

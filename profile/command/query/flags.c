@@ -1,5 +1,5 @@
 /* The command line of an action that reads: its flags, and the words that name its source. */
-#include "profile/command/arguments.h"
+#include "profile/command/command.h"
 #include "profile/command/host/choice.h"
 #include "profile/command/query/inspect.h"
 

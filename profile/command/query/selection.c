@@ -1,5 +1,5 @@
 /* Compares a name as it was typed with the names of frames. */
-#include "profile/command/query/selection.h"
+#include "profile/command/query/budget.h"
 
 #include "profile/command/command.h"
 #include "profile/support/parse.h"

@@ -1,6 +1,6 @@
 /* Completes what was read, and checks its stacks and its date, and that a small file cannot ask for
  * an endless report. */
-#include "profile/command/saved/consistency.h"
+#include "profile/command/saved/profile_file.h"
 
 #include "profile/inspect/snapshot/faults.h"
 

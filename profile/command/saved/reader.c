@@ -1,8 +1,7 @@
 /* Reads in two passes, since members may come in any order. The first checks the grammar and the
  * version and sizes the tables, so that the second can turn each index into a pointer at once. */
-#include "profile/command/saved/reader.h"
 
-#include "profile/command/saved/consistency.h"
+#include "profile/command/saved/profile_file.h"
 #include "profile/report/json_members.h"
 #include "profile/support/collections.h"
 #include "profile/support/parse.h"

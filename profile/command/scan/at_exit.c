@@ -1,6 +1,5 @@
 /* Each scan has a process of its own, so that one which fails or is slow costs only its own report.
  */
-#include "profile/command/scan/at_exit.h"
 
 #include "profile/command/command.h"
 #include "profile/command/log.h"

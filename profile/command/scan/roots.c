@@ -2,7 +2,7 @@
 #include "profile/command/command.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/stale.h"
+#include "profile/command/scan/graph/graph.h"
 #include "profile/report/text/figures.h"
 
 #include <inttypes.h>

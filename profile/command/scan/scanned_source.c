@@ -6,7 +6,7 @@
 #include "profile/command/query/inspect.h"
 #include "profile/command/scan/analysis.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/process/epoll.h"
+#include "profile/command/scan/process/pointers.h"
 #include "profile/command/scan/process/stop.h"
 #include "profile/runtime/dump/exit_scan.h"
 

@@ -3,8 +3,8 @@
 
 #include "profile/command/query/inspect.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/process/epoll.h"
-#include "profile/command/scan/process/shared_files.h"
+#include "profile/command/scan/process/areas.h"
+#include "profile/command/scan/process/pointers.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "profile/command/scan/process/heap_parts.h"
+#include "profile/command/scan/process/pointers.h"
 #include "profile/inspect/census/census.h"
 
 struct located_sample {

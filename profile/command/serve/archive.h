@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profalloc.h"
+#include "profile/command/serve/served.h"
 #include "profile/support/collections.h"
 
 #include <stdatomic.h>
@@ -41,3 +42,13 @@ const struct profalloc_snapshot *load_profile(const char *stem, enum saved_kind 
 
 /* Gives the files of a process that was running their final kind, and so their final names. */
 void close_saved(const char *stem, enum saved_kind kind);
+
+/* ---- keeper.c ----
+ * For --save: a thread that finds the processes, watches them and saves their profiles. It shares
+ * nothing with the answers, so no scrape delays it. */
+
+/* The archive is open. It follows the named processes and their descendants, or all. */
+void start_keeper(const struct processes *processes);
+
+/* Returns when the thread has handed over every process that has ended by now. */
+void stop_keeper(void);

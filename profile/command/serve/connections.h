@@ -4,6 +4,8 @@
 #include "profile/command/serve/http.h"
 #include "profile/support/writer.h"
 
+#include <stdbool.h>
+
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 /* Starts as an empty 200 in plain text. */
@@ -27,3 +29,13 @@ struct service {
 enum { MOST_CONNECTIONS = 64 };
 
 void serve_connections(int listener, const struct service *service);
+
+/* ---- listener.c ----
+ * The socket that `profalloc serve` listens on. */
+
+/* Takes PORT, :PORT, ADDRESS:PORT or [ADDRESS]:PORT; without an address it is 127.0.0.1. Returns
+ * a socket that does not block, and its URL. Gives up if it cannot. */
+int open_listener(const char *argument, char **url);
+
+/* Whether only this machine can reach it. */
+bool is_on_loopback(int listener);

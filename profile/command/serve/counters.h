@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/command/serve/readings.h"
+#include "profile/support/writer.h"
 
 enum measure { OBJECTS, BYTES, MEASURES };
 
@@ -46,3 +47,12 @@ uint64_t counter_key(const struct profalloc_snapshot *snapshot, uint64_t stack,
                      const struct profalloc_part *part);
 /* The most that a sample with this stack takes in a pprof profile, beside the catalog. */
 size_t sample_size(const struct profalloc_stack *stack);
+
+/* ---- metrics.c ----
+ * Prometheus's text format. docs/production.md lists the metrics. */
+
+enum { TOP_SITES = 20 };
+
+/* `counters` have counted the readings. Without a snapshot among them there are no figures. */
+void write_metrics(struct writer *out, const struct readings *readings,
+                   const struct counters *counters, struct arena *scratch);

@@ -3,7 +3,7 @@
 
 #include "profile/command/command.h"
 #include "profile/command/host/facts.h"
-#include "profile/command/serve/privacy.h"
+#include "profile/command/serve/answers.h"
 #include "profile/report/text/figures.h"
 
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* Names are compared without their case, their port and a final dot. */
-#include "profile/command/serve/host_names.h"
+#include "profile/command/serve/answers.h"
 
 #include "profile/command/query/inspect.h"
 

@@ -1,6 +1,5 @@
 /* Every process on the host has an entry. One that runs on profalloc is watched. Any other is a
  * stranger, which is looked at less and less often, in case it calls exec. */
-#include "profile/command/serve/keeper.h"
 
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"

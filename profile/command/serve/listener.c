@@ -1,5 +1,5 @@
 /* Reads --listen, and opens the socket. */
-#include "profile/command/serve/listener.h"
+#include "profile/command/serve/connections.h"
 
 #include "profile/command/query/inspect.h"
 #include "profile/runtime/options/values.h"

@@ -1,6 +1,6 @@
 /* Each figure comes twice: summed, and for each process. The two have different names, so that a
  * query's sum() counts nothing twice. */
-#include "profile/command/serve/metrics.h"
+#include "profile/command/serve/counters.h"
 
 #include "profile/inspect/snapshot/faults.h"
 #include "profile/report/frame_names.h"

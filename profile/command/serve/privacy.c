@@ -1,5 +1,5 @@
 /* Arguments may hold passwords, and load addresses undo the randomising of the address space. */
-#include "profile/command/serve/privacy.h"
+#include "profile/command/serve/answers.h"
 
 #include "profile/command/command.h"
 #include "profile/support/crc32.h"

@@ -5,10 +5,8 @@
 #include "profile/command/query/inspect.h"
 #include "profile/command/serve/answers.h"
 #include "profile/command/serve/archive.h"
+#include "profile/command/serve/connections.h"
 #include "profile/command/serve/endings.h"
-#include "profile/command/serve/host_names.h"
-#include "profile/command/serve/keeper.h"
-#include "profile/command/serve/listener.h"
 #include "profile/runtime/options/values.h"
 
 #include <signal.h>

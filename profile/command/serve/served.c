@@ -2,7 +2,7 @@
 #include "profile/command/serve/served.h"
 
 #include "profile/command/host/facts.h"
-#include "profile/command/serve/privacy.h"
+#include "profile/command/serve/answers.h"
 #include "profile/command/serve/sum.h"
 #include "profile/inspect/symbols/symbolize.h"
 

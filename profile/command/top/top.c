@@ -5,7 +5,6 @@
 #include "profile/command/host/watch.h"
 #include "profile/command/query/inspect.h"
 #include "profile/command/query/period.h"
-#include "profile/command/top/top_table.h"
 
 #include <errno.h>
 #include <poll.h>

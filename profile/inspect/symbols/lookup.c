@@ -5,7 +5,7 @@
 #include "profile/inspect/symbols/elf/symbols.h"
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/paths.h"
-#include "profile/inspect/symbols/rust/type_arguments.h"
+#include "profile/inspect/symbols/rust/rust.h"
 
 #include <limits.h>
 #include <unistd.h>

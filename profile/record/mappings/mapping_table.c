@@ -2,7 +2,6 @@
 #include "profile/record/mappings/mapping_table.h"
 
 #include "profile/record/mappings/mapping_stacks.h"
-#include "profile/record/mappings/tree.h"
 #include "profile/record/sampler.h"
 #include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"

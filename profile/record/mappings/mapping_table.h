@@ -26,3 +26,16 @@ struct mapping_move {
 
 /* The pieces keep their stacks, and the last one gets what the range has grown by. */
 void pfa_mappings_move(struct mapping_record *pieces, struct mapping_move move);
+
+/* ---- tree.c ----
+ * Keeps records in the order of their addresses, in a treap: any range of them comes out as a tree
+ * of its own in logarithmic time. Nothing recurses, since a signal's stack may be small. */
+
+/* Leaves the records that start below `address`, and returns the rest. */
+struct mapping_record *pfa_tree_split(struct mapping_record **tree, uintptr_t address);
+/* Every record of `low` must lie below those of `high`. */
+struct mapping_record *pfa_tree_join(struct mapping_record *low, struct mapping_record *high);
+
+/* Both give NULL for an empty tree. */
+struct mapping_record *pfa_tree_highest(struct mapping_record *tree);
+struct mapping_record *pfa_tree_take_lowest(struct mapping_record **tree);

@@ -1,5 +1,5 @@
 /* The treap's operations. */
-#include "profile/record/mappings/tree.h"
+#include "profile/record/mappings/mapping_table.h"
 
 /* As good as random, and takes no room in the record. */
 static uint64_t priority_of(const struct mapping_record *record)

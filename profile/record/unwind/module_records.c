@@ -3,7 +3,7 @@
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/metadata.h"
-#include "profile/record/unwind/loader/object_files.h"
+#include "profile/record/unwind/loader/objects.h"
 #include "profile/record/unwind/readable.h"
 #include "profile/support/options.h"
 

@@ -1,5 +1,5 @@
 /* Lists the usual wrappers, since pprof may name frames itself, and those that the origins show. */
-#include "profile/report/pprof/dropped.h"
+#include "profile/report/pprof/encoder.h"
 
 #include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/languages.h"

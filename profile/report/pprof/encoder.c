@@ -4,7 +4,6 @@
 
 #include "profile/inspect/symbols/heading.h"
 #include "profile/report/frame_names.h"
-#include "profile/report/pprof/dropped.h"
 #include "profile/report/pprof/gzip.h"
 #include "profile/report/pprof/message.h"
 #include "profile/report/rounding.h"

@@ -37,3 +37,9 @@ void pfa_pprof_set_duration(struct pprof *encoder, double seconds);
 void pfa_pprof_set_default(struct pprof *encoder, enum pprof_value value);
 
 void pfa_pprof_end(struct pprof *encoder);
+
+/* ---- dropped.c ----
+ * The profile's drop_frames: the functions that pprof is to hide, with all that they call. */
+
+/* A regular expression, or NULL for want of memory. */
+const char *pfa_dropped_frames(const struct profalloc_snapshot *snapshot, struct arena *arena);

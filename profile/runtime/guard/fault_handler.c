@@ -1,5 +1,4 @@
 /* Takes a fault from the signal to the guards, and from its record to stderr. */
-#include "profile/runtime/guard/fault_handler.h"
 
 #include "alloc/base/kernel.h"
 #include "alloc/entry/guard/guards.h"

@@ -15,3 +15,10 @@ bool pfa_fault_signal_take(bool (*claim)(const siginfo_t *info, void *context));
 
 /* For a new thread, whose attributes may have given it any mask. */
 void pfa_fault_signal_unblock(void);
+
+/* ---- fault_handler.c ----
+ * Turns the guards on, and tells the user of each new fault. */
+
+/* Does nothing unless PROFALLOC_GUARD asks. Runs after the triggers have started, so that its check
+ * at exit comes before their report. */
+void pfa_fault_handler_start(void);

@@ -1,5 +1,4 @@
 /* Fills in pfa_options from the environment. */
-#include "profile/runtime/options/load.h"
 
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/settings.h"

@@ -34,3 +34,9 @@ struct setting {
 };
 
 extern INTERNAL const struct setting pfa_settings[SETTING_COUNT];
+
+/* ---- load.c ----
+ * Reads the PROFALLOC_* variables into pfa_options. */
+
+/* Runs once, in the library's constructor. That is before libc's own, so getenv is of no use. */
+void pfa_options_load(char **environment);

@@ -1,5 +1,4 @@
 /* Wraps the calls that the watcher would break just by being another thread. */
-#include "profile/runtime/triggers/process_calls.h"
 
 #include "alloc/base/os.h"
 #include "profile/runtime/interposition.h"

@@ -1,6 +1,6 @@
 /* Finds a series by reading its folder, so that it is whole after a restart too. A file belongs to
  * it only if the pattern can give exactly its name. */
-#include "profile/runtime/triggers/series.h"
+#include "profile/runtime/triggers/reports.h"
 
 #include "alloc/base/os.h"
 #include "profile/runtime/options/values.h"

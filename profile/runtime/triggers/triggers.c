@@ -6,7 +6,6 @@
 #include "profile/inspect/symbols/tools/tool.h"
 #include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/triggers/process_calls.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"

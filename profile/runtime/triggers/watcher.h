@@ -19,3 +19,9 @@ bool pfa_watcher_pause(void);
 
 /* The new thread has the caller's capabilities and namespaces, and the old one's schedule. */
 void pfa_watcher_resume(void);
+
+/* ---- process_calls.c ----
+ * Changes of ids and namespaces work as if the watcher were not there. */
+
+/* Finds libc's functions. Not left to the first call, which may be in a vfork child. */
+void pfa_process_calls_start(void);

@@ -1,7 +1,6 @@
 /* What a caller of dlsym with libc's handle gets. */
 #include "alloc/entry/exports.h"
 #include "alloc/entry/libc_names.h"
-#include "alloc/entry/libc_symbols.h"
 #include "test/support/support.h"
 
 #include <dlfcn.h>

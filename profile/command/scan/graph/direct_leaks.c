@@ -1,5 +1,5 @@
 /* Finds the cycles among the chunks that no root reaches. */
-#include "profile/command/scan/graph/direct_leaks.h"
+#include "profile/command/scan/graph/reach.h"
 
 #include "profile/command/scan/array.h"
 

@@ -1,7 +1,7 @@
 /* The sign of one is a pointer to spare. If A is an empty header and B follows it, then B has two
  * pointers and A has none. If B is empty too, each has its neighbour's pointer, and the spare one
  * is at the end of their run. */
-#include "profile/command/scan/graph/empty_payloads.h"
+#include "profile/command/scan/graph/graph.h"
 
 #include "profile/command/scan/array.h"
 

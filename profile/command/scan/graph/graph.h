@@ -165,3 +165,23 @@ FAST_PATH void prefetch_edges(const struct graph *graph, const uint32_t *queue, 
         __builtin_prefetch(start + LONGEST_EDGE);
     }
 }
+
+/* ---- stale.c ----
+ * Tells the pointers that a reused chunk still has from its last use, where it can. */
+
+/* Makes an edge doubtful if few chunks of its size have a pointer at its offset, and the lasting
+ * roots reach its chunk without such edges. So it changes who holds a chunk, but never whether it
+ * is held. The roots have their ranks. */
+void doubt_stale_edges(struct graph *graph, const struct chunks *chunks);
+
+/* ---- empty_payloads.c ----
+ * A program may hold a chunk only by a pointer past its header: to a flexible array, or to what new
+ * T[n] returns. If the payload is empty, that is the chunk's end, and the next chunk's start.  */
+
+/* No header is larger. Each pointer to the start of such a chunk is an edge, even a repeated one.
+ */
+enum { LARGEST_HEADER = 64 };
+
+/* Sets the bit in `is_doubted` of each unreached chunk that may be held in that way. */
+void doubt_empty_payloads(const struct graph *graph, const struct chunks *chunks,
+                          const uint64_t *is_reached, uint64_t *is_doubted);

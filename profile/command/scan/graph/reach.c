@@ -2,7 +2,7 @@
 #include "profile/command/scan/graph/reach.h"
 
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/empty_payloads.h"
+#include "profile/command/scan/graph/graph.h"
 
 enum {
     NODES_PER_LANDMARK = 1024,

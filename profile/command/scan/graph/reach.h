@@ -65,3 +65,24 @@ FAST_PATH bool next_back_edges(struct back_edge *edge, uint32_t low, uint32_t hi
     batch->count = count;
     return count != 0;
 }
+
+/* ---- direct_leaks.c ----
+ * Tells direct leaks from what only they reach. */
+
+/* A bit for each chunk: it is unreachable, and no chunk points to it but those in a cycle with it.
+ * `cycle_leaders` gets an array by chunk, or NULL if none of those is in a cycle. The chunks of one
+ * cycle all have 1 more than the number of one of them there, and any other has 0. The caller frees
+ * both. */
+uint64_t *find_direct_leaks(const struct graph *graph, uint32_t **cycle_leaders);
+
+/* ---- ways.c ----
+ * Shortest ways from the roots, along holding edges. */
+
+struct ways;
+
+/* Searches in another thread until the chunks that matter are known. The graph must not change. */
+struct ways *begin_ways(const struct graph *graph);
+
+/* For each chunk that is marked in `is_wanted`, and those on a shortest way to it: the node before
+ * it. The caller frees that, and this frees `ways`. */
+uint32_t *finish_ways(struct ways *ways, const uint64_t *is_wanted);

@@ -1,6 +1,6 @@
 /* A type has its pointers at the same offsets in every chunk. What is left over in padding and in
  * unused tails lies anywhere, and one such word into a list would make all the rest look shared. */
-#include "profile/command/scan/graph/stale.h"
+#include "profile/command/scan/graph/graph.h"
 
 #include "profile/command/scan/array.h"
 

@@ -1,5 +1,5 @@
 /* A breadth-first walk that a helper begins and its caller finishes. */
-#include "profile/command/scan/graph/ways.h"
+#include "profile/command/scan/graph/reach.h"
 
 #include "profile/command/scan/array.h"
 #include "profile/command/scan/helper.h"

@@ -4,7 +4,7 @@
 
 #include "profile/command/scan/fields/typing.h"
 #include "profile/command/scan/graph/dominators.h"
-#include "profile/command/scan/graph/ways.h"
+#include "profile/command/scan/graph/reach.h"
 
 /* Some roots. The sets form a tree, in which each has one root more than its parent. */
 struct root_set {

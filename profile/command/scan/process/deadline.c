@@ -1,6 +1,6 @@
 /* A signal checks the deadline many times a second, and interrupts any wait that can be. Should it
  * not get through, as when the command is stopped or waits for a page, SIGKILL follows. */
-#include "profile/command/scan/process/deadline.h"
+#include "profile/command/scan/process/stop.h"
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/os.h"

@@ -1,5 +1,5 @@
 /* Reads the values of epoll sets from /proc. Unlike fd/, fdinfo/ is open to whoever may trace. */
-#include "profile/command/scan/process/epoll.h"
+#include "profile/command/scan/process/pointers.h"
 
 #include "profile/command/command.h"
 

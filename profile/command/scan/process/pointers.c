@@ -1,7 +1,7 @@
 /* The loop that reads every word of the heap while the process waits. */
 #include "profile/command/scan/process/pointers.h"
 
-#include "profile/command/scan/graph/empty_payloads.h"
+#include "profile/command/scan/graph/graph.h"
 
 #define EVERY_BYTE UINT64_C(0x0101010101010101)
 /* Programs and processors keep tags in the bits above. */

@@ -49,3 +49,34 @@ void search_range(struct pointer_search *search, struct address_range range, uin
                   enum page_choice choice);
 void search_value(struct pointer_search *search, uint64_t value);
 uint32_t end_searched_node(struct pointer_search *search);
+
+/* ---- heap_parts.c ----
+ * Searches the heap in several threads, which shortens the time for which the process waits. */
+
+struct heap_part;
+
+/* Makes a node of each chunk, and leaves `search` ready to add the nodes after them. Its graph and
+ * first words must be empty, and are incomplete until the parts are joined. Its reader counts all
+ * that could not be read. */
+struct heap_part *search_heap(struct pointer_search *search);
+
+/* Frees the parts. The process need not stand still for this. */
+void join_heap_parts(struct heap_part *parts, struct graph *graph, struct first_words *words);
+
+/* ---- shared_files.c ----
+ * A page of a shared mapping keeps its pointers when it leaves the page map, as it does in a forked
+ * child and when it is written back. To read every page would fill the holes, at the cost of the
+ * process, so the file is asked where its data is. */
+
+/* Searches that data, and takes its size from the budget. Does nothing and returns false if the
+ * file cannot be opened, or has more. */
+bool search_shared_file(struct pointer_search *search, const struct area_part *part, uint64_t base,
+                        uint64_t *budget);
+
+/* ---- epoll.c ----
+ * A server may give epoll the only pointer to a connection, and get it back with each event. */
+
+/* Adds an area for each epoll set. It is slow with many sockets, but only a process that stands
+ * still cannot make another meanwhile. Both ask a thread that runs, as the main one may not. */
+void add_epoll_areas(struct areas *areas, int thread_id);
+void search_epoll(struct pointer_search *search, int thread_id, int descriptor);

@@ -1,5 +1,5 @@
 /* Only root may open a mapping's file by its addresses. Others need its path. */
-#include "profile/command/scan/process/shared_files.h"
+#include "profile/command/scan/process/pointers.h"
 
 #include "profile/command/command.h"
 

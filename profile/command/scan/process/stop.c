@@ -4,7 +4,6 @@
 #include "alloc/base/os.h"
 #include "profile/command/query/inspect.h"
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/process/deadline.h"
 #include "profile/report/text/figures.h"
 
 #include <dirent.h>

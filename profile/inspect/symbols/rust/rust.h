@@ -2,6 +2,8 @@
 #pragma once
 
 #include "alloc/base/base.h"
+#include "profile/inspect/symbols/place.h"
+#include "profile/inspect/symbols/tools/tool.h"
 
 /* Whether it is _ZN...17h<hash>E, with any suffix. */
 bool pfa_is_legacy_rust(const char *symbol);
@@ -13,3 +15,10 @@ bool pfa_demangle_rust_v0(const char *symbol, char *name, size_t capacity);
 
 /* Whether the function is of Rust's standard library or hashbrown. Any argument may be NULL. */
 bool pfa_is_standard_rust(const char *symbol, const char *function, const char *file);
+
+/* ---- type_arguments.c ----
+ * Finds the types that Rust's legacy mangling leaves out. */
+
+/* For places that have their lines, and before demangling. `tool` is the symbolizer, or NULL. */
+void pfa_add_rust_types(struct arena *scratch, const char *tool, const struct elf_file *file,
+                        struct places places, struct names *names);

@@ -1,7 +1,6 @@
 /* Rust's legacy mangling, which is the default, says Box<T>::new whatever T is. The debug
  * information calls that function new<shop::Cart>, and llvm-symbolizer can be asked for that name.
  * Each instance has a symbol of its own, so the type goes into the symbol's readable name. */
-#include "profile/inspect/symbols/rust/type_arguments.h"
 
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/rust/rust.h"

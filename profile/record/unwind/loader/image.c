@@ -2,7 +2,7 @@
 #include "profile/record/unwind/loader/image.h"
 
 #include "alloc/base/elf_segments.h"
-#include "profile/record/unwind/loader/object_files.h"
+#include "profile/record/unwind/loader/objects.h"
 #include "profile/record/unwind/readable.h"
 
 void pfa_image_find_headers(struct loaded_object *object)

@@ -1,5 +1,5 @@
 /* Reads /proc and ELF files with bare system calls, which nobody wraps and nothing cancels. */
-#include "profile/record/unwind/loader/object_files.h"
+#include "profile/record/unwind/loader/objects.h"
 
 #include "alloc/base/elf_segments.h"
 #include "alloc/base/kernel.h"

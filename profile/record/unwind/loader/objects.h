@@ -28,3 +28,19 @@ bool pfa_is_in_some_object(uintptr_t address);
 bool pfa_object_find(uintptr_t address, struct loaded_object *object);
 /* The same, but faster, for an address that is known not to be in a permanent object. */
 bool pfa_object_find_plugin(uintptr_t address, struct loaded_object *object);
+
+/* ---- object_files.c ----
+ * What only the file system can tell about loaded objects. No function is a cancellation point,
+ * takes a loader lock or leaves a descriptor open. */
+
+/* Remembers the working folder at start. Needs pfa_modules_lock. */
+void pfa_note_first_folder(void);
+
+bool pfa_has_relative_name(const struct loaded_object *object);
+
+/* Absolute where the object is a file. Needs pfa_modules_lock, and lasts until the next call. For a
+ * library it makes no system call, so a relative name is taken to be from the first folder. */
+const char *pfa_object_path(const struct loaded_object *object);
+
+/* The address of .eh_frame in the file, from its section headers, or 0. */
+uintptr_t pfa_file_eh_frame_address(const char *path);

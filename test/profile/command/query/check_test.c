@@ -1,6 +1,5 @@
 /* profalloc check passes only what is surely within its budget. */
 #include "profile/command/query/budget.h"
-#include "profile/command/query/selection.h"
 #include "test/profile/command/query/profiles.h"
 
 enum { PASSES, FAILS, CANNOT_TELL };

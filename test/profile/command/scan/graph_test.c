@@ -1,8 +1,7 @@
 /* On random graphs, the quick algorithms agree with the definitions. */
 #include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/direct_leaks.h"
 #include "profile/command/scan/graph/dominators.h"
-#include "profile/command/scan/graph/ways.h"
+#include "profile/command/scan/graph/reach.h"
 #include "test/support/support.h"
 
 #include <string.h>

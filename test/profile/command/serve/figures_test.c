@@ -1,6 +1,6 @@
 /* What scrapers make of the answers, over made-up processes that come, go and fold their history.
  */
-#include "profile/command/serve/metrics.h"
+#include "profile/command/serve/counters.h"
 #include "profile/command/serve/scraped_profile.h"
 #include "profile/command/serve/sum.h"
 #include "profile/inspect/snapshot/faults.h"

@@ -1,6 +1,5 @@
 /* Requests are read within their limits, and no client holds up another. */
 #include "profile/command/serve/connections.h"
-#include "profile/command/serve/listener.h"
 #include "test/support/support.h"
 
 #include <arpa/inet.h>

@@ -1,5 +1,4 @@
 /* A reader goes by the target's description, whatever that holds. */
-#include "profile/command/attach/first_layout.h"
 #include "profile/command/attach/open.h"
 #include "profile/command/attach/outside_target.h"
 #include "profile/inspect/target/layout.h"

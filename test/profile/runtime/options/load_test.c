@@ -1,5 +1,4 @@
 /* The environment becomes options, and each mistake in it gets one line. */
-#include "profile/runtime/options/load.h"
 #include "profile/runtime/options/settings.h"
 #include "test/profile/runtime/triggers/folder.h"
 

@@ -1,7 +1,7 @@
 /* PROFALLOC_OUTPUT gets a report at exit from each process, whatever it did before. The library is
  * preloaded. */
 #include "alloc/base/metadata.h"
-#include "profile/runtime/options/load.h"
+#include "profile/runtime/options/settings.h"
 #include "profile/runtime/triggers/triggers.h"
 #include "test/profile/runtime/triggers/folder.h"
 
