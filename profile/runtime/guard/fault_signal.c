@@ -26,9 +26,25 @@ static int own_sigprocmask(int how, const sigset_t *set, sigset_t *old_set)
 
 int inner_sigaction(int, const struct sigaction *, struct sigaction *) __asm__("__sigaction");
 
+static sighandler_t set_handler(__typeof__(sigaction) *change, int number, sighandler_t handler,
+                                unsigned flags)
+{
+    struct sigaction action = { .sa_handler = handler, .sa_flags = (int)flags }, before;
+    if (handler == SIG_ERR)
+        errno = EINVAL;
+    return handler == SIG_ERR || change(number, &action, &before) != 0 ? SIG_ERR
+                                                                       : before.sa_handler;
+}
+
+static sighandler_t own_sysv_signal(int number, sighandler_t handler)
+{
+    return set_handler(inner_sigaction, number, handler, SA_RESETHAND | SA_NODEFER);
+}
+
 /* The first values serve a static program, and the calls that come before the start. */
 static __typeof__(sigaction) *next_sigaction = inner_sigaction;
 static __typeof__(signal) *next_signal = ssignal;
+static __typeof__(signal) *next_sysv_signal = own_sysv_signal;
 static __typeof__(pthread_sigmask) *next_pthread_sigmask = own_pthread_sigmask;
 static __typeof__(sigprocmask) *next_sigprocmask = own_sigprocmask;
 
@@ -55,6 +71,7 @@ void pfa_signal_calls_start(bool is_static)
         return;
     next_sigaction = next_or("sigaction", next_sigaction);
     next_signal = next_or("signal", next_signal);
+    next_sysv_signal = next_or("__sysv_signal", next_sysv_signal);
     next_pthread_sigmask = next_or("pthread_sigmask", next_pthread_sigmask);
     next_sigprocmask = next_or("sigprocmask", next_sigprocmask);
 }
@@ -156,25 +173,17 @@ EXPORTED __attribute__((weak)) int sigaction(int number, const struct sigaction 
     return next_sigaction(number, &allowing, old_action);
 }
 
-static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags)
-{
-    struct sigaction action = { .sa_handler = handler, .sa_flags = (int)flags }, before;
-    if (handler == SIG_ERR)
-        errno = EINVAL;
-    return handler == SIG_ERR || sigaction(number, &action, &before) != 0 ? SIG_ERR
-                                                                          : before.sa_handler;
-}
-
 EXPORTED __attribute__((weak)) sighandler_t signal(int number, sighandler_t handler)
 {
-    return is_kept_here(number) ? set_handler(number, handler, SA_RESTART)
+    return is_kept_here(number) ? set_handler(sigaction, number, handler, SA_RESTART)
                                 : next_signal(number, handler);
 }
 
 /* What a program that is compiled as strict ISO C gets for signal. */
 EXPORTED __attribute__((weak)) sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return set_handler(number, handler, SA_RESETHAND | SA_NODEFER);
+    return is_kept_here(number) ? set_handler(sigaction, number, handler, SA_RESETHAND | SA_NODEFER)
+                                : next_sysv_signal(number, handler);
 }
 
 static const sigset_t *allowing_faults(int how, const sigset_t *set, sigset_t *copy)

@@ -46,6 +46,16 @@ static void a_static_host_may_have_its_handler_first(void **state)
               1);
 }
 
+static void without_guards_each_call_reaches_the_next_interposer_unchanged(void **state)
+{
+    struct outcome outcome =
+        RUN(.shell = "exec env \"$PRELOAD:$1\" $RUNNER " HOST " each_signal_call",
+            .arguments = { BUILT("test/profile/runtime/guard/plugins/signal_logger.so") });
+    assert_contains(check(outcome, 0),
+                    "sigaction signal __sysv_signal sigprocmask pthread_sigmask");
+    check(RUN(.program = HOST ".static", .arguments = { "each_signal_call" }), 0);
+}
+
 static void a_crash_is_still_a_crash(void **state)
 {
     assert_int_equal(run_host("crash", "all").status, 128 + SIGSEGV);
@@ -153,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_hosts_handler_gets_its_own_faults_and_no_others),
         cmocka_unit_test(a_static_host_may_have_its_handler_first),
+        cmocka_unit_test(without_guards_each_call_reaches_the_next_interposer_unchanged),
         cmocka_unit_test(a_crash_is_still_a_crash),
         cmocka_unit_test(a_thread_that_blocks_every_signal_survives_and_is_named),
         cmocka_unit_test(a_small_alternate_stack_is_enough_for_the_whole_stack),

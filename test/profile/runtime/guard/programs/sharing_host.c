@@ -407,6 +407,19 @@ static void faults_under_a_timer(void)
     ualarm(0, 0);
 }
 
+/* With the guards off, SIGSEGV is a signal like any other. */
+static void each_signal_call(void)
+{
+    sigset_t set, before;
+    sigemptyset(&set);
+    sigaddset(&set, SIGSEGV);
+    CHECK(sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL) == 0);
+    CHECK(signal(SIGSEGV, on_user_signal) == SIG_IGN);
+    CHECK(__sysv_signal(SIGSEGV, SIG_DFL) == on_user_signal);
+    CHECK(sigprocmask(SIG_BLOCK, &set, NULL) == 0);
+    CHECK(pthread_sigmask(SIG_UNBLOCK, &set, &before) == 0 && sigismember(&before, SIGSEGV));
+}
+
 static void many_live(void)
 {
     for (int i = 0; i < 5000; i++)
@@ -456,6 +469,7 @@ int main(int count, char **arguments)
         SCENARIO(growing_buffer),
         SCENARIO(our_handler_restored),
         SCENARIO(faults_under_a_timer),
+        SCENARIO(each_signal_call),
         SCENARIO(many_live),
         SCENARIO(reused_descriptor),
     };
