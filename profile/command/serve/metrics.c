@@ -230,6 +230,9 @@ void write_metrics(struct writer *out, const struct readings *readings,
 {
     begin_family(out, "", "processes", "gauge", "Processes that the figures cover", "");
     write_value(out, "processes", NULL, NULL, (double)readings->readable_count);
+    begin_family(out, "", "omitted_processes", "gauge",
+                 "Processes that the figures leave out, since only the 1,024 largest are read", "");
+    write_value(out, "omitted_processes", NULL, NULL, (double)readings->omitted_count);
     begin_family(out, "process_", "up", "gauge", "1 if the process was read",
                  ", and 0 if it has ended or could not be");
     for (size_t i = 0; i < readings->count; i++)

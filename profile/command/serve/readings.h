@@ -19,7 +19,8 @@ struct readings {
     struct arena arena;
     struct reading *items; /* oldest process first */
     size_t count, readable_count;
-    bool are_unrelated; /* so that a site needs its program's name */
+    size_t omitted_count; /* those that run on profalloc, and for which there was no room */
+    bool are_unrelated;   /* so that a site needs its program's name */
 };
 
 /* The first snapshot, or NULL. */

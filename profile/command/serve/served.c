@@ -5,12 +5,14 @@
 #include "profile/command/serve/answers.h"
 #include "profile/command/serve/sum.h"
 #include "profile/inspect/symbols/symbolize.h"
+#include "profile/report/text/figures.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #define HAS_ENDED "it has ended"
+#define NO_ROOM "only the 1,024 largest processes are read"
 
 struct process *find_process(const struct processes *processes, uint64_t process_id)
 {
@@ -115,12 +117,12 @@ static const struct profalloc_snapshot *take_snapshot(struct processes *processe
 }
 
 /* Returns whether the process belongs in the readings. */
-static bool read_process(struct processes *processes, struct process *process, bool has_room,
+static bool read_process(struct processes *processes, struct process *process,
                          struct reading *reading)
 {
-    struct problem problem = { .text = "only the 1,024 oldest processes are read" };
+    struct problem problem = { 0 };
     bool lacks_library = false;
-    if (has_room && !process->has_ended)
+    if (!process->has_ended)
         reading->snapshot = take_snapshot(processes, process->listed.id, &problem, &lacks_library);
     /* Afterwards, since the id may have gone to another process meanwhile. */
     if (!check_alive(processes, process)) {
@@ -150,6 +152,57 @@ static bool read_process(struct processes *processes, struct process *process, b
     return reading->snapshot || is_failure;
 }
 
+/* For a process that there is no room to read. */
+static bool runs_on_profalloc(const struct process *process)
+{
+    struct problem problem;
+    struct target *target = process->has_ended ? NULL : open_process(process->listed.id, &problem);
+    close_target(target);
+    return target != NULL;
+}
+
+static bool is_larger(const void *a, const void *b, const void *unused)
+{
+    (void)unused;
+    return ((const struct process *)a)->listed.resident >
+           ((const struct process *)b)->listed.resident;
+}
+
+/* Gives each of `count` processes its item, in the same order, and counts them. An item that does
+ * not belong in the readings keeps the id 0. */
+static void read_largest(struct processes *processes, struct process *first, size_t count,
+                         struct readings *readings)
+{
+    struct list by_size = { 0 };
+    for (size_t i = 0; i < count; i++)
+        append_item(&readings->arena, &by_size, &first[i]);
+    if (count > MOST_READ_PROCESSES)
+        pfa_sort(&readings->arena, by_size.items, count, is_larger, NULL);
+    for (size_t i = 0; i < count; i++) {
+        struct process *process = by_size.items[i];
+        struct reading *reading = &readings->items[process - first];
+        bool belongs;
+        if (readings->readable_count < MOST_READ_PROCESSES) {
+            belongs = read_process(processes, process, reading);
+        } else {
+            bool is_omitted = runs_on_profalloc(process);
+            readings->omitted_count += is_omitted;
+            reading->problem = process->has_ended ? HAS_ENDED : NO_ROOM;
+            belongs = is_omitted || process->was_read;
+        }
+        reading->process_id = belongs ? process->listed.id : 0;
+        readings->readable_count += reading->snapshot != NULL;
+    }
+}
+
+static void tell_of_omitted(struct processes *processes, size_t count)
+{
+    if (count != 0 && !processes->has_omitted)
+        TELL(NO_ROOM ", so the sums leave out ", UNSIGNED(count),
+             "; profalloc_omitted_processes counts them from now on");
+    processes->has_omitted = count != 0;
+}
+
 static const char *copy_text(struct arena *arena, const char *text)
 {
     return text ? checked(pfa_arena_copy_text(arena, text, strlen(text))) : NULL;
@@ -160,11 +213,14 @@ struct readings read_processes(struct processes *processes, struct process *only
     struct readings readings = { .are_unrelated = processes->includes_all };
     size_t count = only ? 1 : processes->count;
     readings.items = NEW(&readings.arena, struct reading, count);
+    struct process *first = only ? only : processes->items;
+    read_largest(processes, first, count, &readings);
+    if (!only)
+        tell_of_omitted(processes, readings.omitted_count);
     for (size_t i = 0; i < count; i++) {
-        struct process *process = only ? only : &processes->items[i];
-        struct reading reading = { 0 };
-        bool has_room = readings.readable_count < MOST_READ_PROCESSES;
-        if (!read_process(processes, process, has_room, &reading) && !only)
+        const struct process *process = &first[i];
+        struct reading reading = readings.items[i];
+        if (reading.process_id == 0 && !only)
             continue;
         reading.process_id = process->listed.id;
         reading.identity = process->identity;
@@ -184,7 +240,6 @@ struct readings read_processes(struct processes *processes, struct process *only
         }
         reading.problem = copy_text(&readings.arena, reading.problem);
         readings.items[readings.count++] = reading;
-        readings.readable_count += reading.snapshot != NULL;
     }
     return readings;
 }

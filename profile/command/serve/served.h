@@ -5,7 +5,7 @@
 #include "profile/command/serve/counters.h"
 #include "profile/inspect/symbols/cache.h"
 
-/* In one answer. The youngest beyond them count as not read. */
+/* In one answer. Of more, those with the least resident memory count as not read. */
 enum { MOST_READ_PROCESSES = 1024 };
 
 struct process {
@@ -21,6 +21,7 @@ struct process {
 struct processes {
     bool includes_all;
     bool are_saved;        /* then the keeper tells of their endings */
+    bool has_omitted;      /* in the last reading of them all */
     struct process *items; /* an update moves them */
     size_t count;
     struct symbol_cache symbols;

@@ -93,6 +93,20 @@ static void all_finds_a_service_that_starts_later_or_again(void **state)
                         "0\n3000000\n3000000\n3000000\n6000000\n");
 }
 
+static void beyond_its_limit_all_reads_the_largest_and_says_so(void **state)
+{
+    if (is_emulated() || RUN(.shell = ISOLATED "true").status != 0)
+        skip();
+    const char *line = ". test/profile/command/serve/serving.sh; cd \"$SCRATCH\";"
+                       "start_master 1 \"$BUILD/test/profile/command/serve/programs/crowd\" 1025;"
+                       "start_master 1T " MASTER " 8; start_server --all;"
+                       "fetch $url/metrics >metrics; grep '^profalloc_[a-z_]*processes ' metrics;"
+                       "grep -c \"_up{pid=.$master.,.* 1$\" metrics;"
+                       "grep -c 'the sums leave out 2;' serve.log";
+    assert_string_equal(RUN_OK(.shell = ISOLATED "sh -c \"$1\"", .arguments = { line }).output,
+                        "profalloc_processes 1024\nprofalloc_omitted_processes 2\n1\n1\n");
+}
+
 static void on_loopback_only_known_names_are_answered(void **state)
 {
     assert_string_equal(
@@ -181,6 +195,7 @@ int main(void)
         cmocka_unit_test(the_reports_show_growth_since_serving_began),
         cmocka_unit_test(a_launcher_that_does_not_run_on_profalloc_is_looked_past),
         cmocka_unit_test(all_finds_a_service_that_starts_later_or_again),
+        cmocka_unit_test(beyond_its_limit_all_reads_the_largest_and_says_so),
         cmocka_unit_test(on_loopback_only_known_names_are_answered),
         cmocka_unit_test(neither_arguments_nor_load_addresses_are_served),
         cmocka_unit_test(a_worker_that_is_ending_is_not_called_unreadable),
