@@ -33,6 +33,7 @@ enum meaning {
     ARENA_COUNT,
     NEW_ARENA,
     PURGE,
+    REFUSED,
 };
 
 enum access { NEITHER, READ, WRITE, BOTH };
@@ -66,7 +67,9 @@ static const struct control {
     { "arenas.create", READ, sizeof(unsigned), NEW_ARENA },
     { "arena.#.purge", NEITHER, 0, PURGE },
     { "arena.#.decay", NEITHER, 0, ZERO },
-    { "arena.#.destroy", NEITHER, 0, ZERO },
+    /* This must free an arena's blocks, which cannot be told from the others. jemalloc refuses
+     * it in the same way for an arena that is shared. */
+    { "arena.#.destroy", NEITHER, 0, REFUSED },
     { "arena.#.dirty_decay_ms", WRITE, sizeof(ssize_t), ZERO },
     { "arena.#.muzzy_decay_ms", WRITE, sizeof(ssize_t), ZERO },
     { "arenas.dirty_decay_ms", WRITE, sizeof(ssize_t), ZERO },
@@ -193,6 +196,8 @@ static int control_by_mib(const size_t *mib, size_t length, void *old, size_t *o
         return EPERM;
     if ((is_read && *old_size != control->size) || (new &&new_size != control->size))
         return EINVAL;
+    if (control->meaning == REFUSED)
+        return EFAULT;
     uint64_t value = carry_out(control->meaning, arena == arena_count() ? ALL_ARENAS : arena, new);
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first bytes are the low ones");
     if (is_read)

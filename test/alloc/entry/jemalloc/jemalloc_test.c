@@ -154,7 +154,7 @@ static void arenas_are_created_and_add_up_to_the_heap(void **state)
         sum += part;
     }
     assert_int_equal(sum, figure("stats.resident"));
-    assert_int_equal(mallctl(formatted("arena.%u.destroy", arena), NULL, NULL, NULL, 0), 0);
+    assert_int_equal(mallctl(formatted("arena.%u.destroy", arena), NULL, NULL, NULL, 0), EFAULT);
 }
 
 static void write_to(void *file, const char *text)
