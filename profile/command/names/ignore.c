@@ -18,8 +18,60 @@ static struct {
     size_t count;
 } rules;
 
+/* The pieces between stars must occur in order. As in LeakSanitizer, each is taken at its first
+ * occurrence and never a later one, so "a$" does not match "aba"; and nothing counts after a $. */
+static bool matches(const char *pattern, const char *name)
+{
+    if (!name || !*name)
+        return false;
+    bool is_anchored = *pattern == '^';
+    for (pattern += is_anchored;; pattern++, is_anchored = false) {
+        size_t length = strcspn(pattern, "*$");
+        const char *found = memmem(name, strlen(name), pattern, length);
+        if (!found || (is_anchored && found != name))
+            return false;
+        name = found + length;
+        pattern += length;
+        if (*pattern != '*')
+            return !*pattern || !*name;
+        if (pattern[1] == '$')
+            return true;
+    }
+}
+
+/* LeakSanitizer's stacks start with the allocator's own function, and ours with its caller. */
+static void tell_if_about_allocator(const char *pattern)
+{
+    static const char *const entries[] = { "malloc",
+                                           "calloc",
+                                           "realloc",
+                                           "reallocarray",
+                                           "memalign",
+                                           "posix_memalign",
+                                           "aligned_alloc",
+                                           "valloc",
+                                           "pvalloc",
+                                           "operator new(unsigned long)",
+                                           "operator new[](unsigned long)" };
+    /* A rule such as "*" matches these too, but was not written for them. */
+    bool is_meant = strstr(pattern, "alloc") || strstr(pattern, "align") || strstr(pattern, "new");
+    for (size_t i = 0; i < COUNT_OF(entries) && is_meant; i++) {
+        /* Its reports give the C functions this prefix, so people's rules have it too. */
+        char *prefixed = new_text("__interceptor_%s", entries[i]);
+        bool is_match = matches(pattern, entries[i]) ||
+                        (strstr(pattern, "interceptor_") && matches(pattern, prefixed));
+        free(prefixed);
+        if (is_match) {
+            TELL("the rule \"", pattern, "\" cannot match ", entries[i],
+                 " itself, since a stack starts at its caller; name a caller instead");
+            return;
+        }
+    }
+}
+
 static void add_rule(const char *pattern)
 {
+    tell_if_about_allocator(pattern);
     rules.patterns = checked(reallocarray(rules.patterns, rules.count + 1, sizeof(char *)));
     rules.patterns[rules.count++] = checked(strdup(pattern));
 }
@@ -74,27 +126,6 @@ bool take_ignore_flag(int flag, const char *value)
 bool has_ignore_rules(void)
 {
     return rules.count != 0;
-}
-
-/* The pieces between stars must occur in order. As in LeakSanitizer, each is taken at its first
- * occurrence and never a later one, so "a$" does not match "aba"; and nothing counts after a $. */
-static bool matches(const char *pattern, const char *name)
-{
-    if (!name || !*name)
-        return false;
-    bool is_anchored = *pattern == '^';
-    for (pattern += is_anchored;; pattern++, is_anchored = false) {
-        size_t length = strcspn(pattern, "*$");
-        const char *found = memmem(name, strlen(name), pattern, length);
-        if (!found || (is_anchored && found != name))
-            return false;
-        name = found + length;
-        pattern += length;
-        if (*pattern != '*')
-            return !*pattern || !*name;
-        if (pattern[1] == '$')
-            return true;
-    }
 }
 
 bool is_ignored(const struct profalloc_stack *stack)

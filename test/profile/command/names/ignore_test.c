@@ -57,6 +57,19 @@ static void patterns_match_as_leak_sanitizer_s_do(void **state)
         assert_int_equal(CHECK("heap.json", "--ignore", others[i]).status, OVER);
 }
 
+static void a_rule_that_names_the_allocator_is_said_not_to_match(void **state)
+{
+    static const char *const entries[] = { "leak:calloc", "^operator new", "__interceptor_malloc" };
+    static const char *const others[] = { "*", "xmalloc", "vendor_cache" };
+    save("--rate=1", NULL);
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        struct outcome outcome = CHECK("heap.json", "--ignore", entries[i]);
+        assert_int_equal(outcome.status, OVER);
+        assert_contains(outcome.errors, "a stack starts at its caller");
+        assert_lacks(CHECK("heap.json", "--ignore", others[i]).errors, "cannot match");
+    }
+}
+
 static void files_are_read_as_people_save_them(void **state)
 {
     static const char *const files[] = {
@@ -95,6 +108,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_run_sets_a_leak_aside_with_what_it_holds),
         IN_EMPTY_FOLDER(a_saved_profile_is_judged_as_far_as_it_can_be),
         IN_EMPTY_FOLDER(patterns_match_as_leak_sanitizer_s_do),
+        IN_EMPTY_FOLDER(a_rule_that_names_the_allocator_is_said_not_to_match),
         IN_EMPTY_FOLDER(files_are_read_as_people_save_them),
         IN_EMPTY_FOLDER(leaks_that_unseen_memory_may_hold_give_no_verdict),
     };
