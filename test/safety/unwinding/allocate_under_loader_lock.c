@@ -49,6 +49,54 @@ SCENARIO(while_this_thread_holds_it)
     stop_repeating();
 }
 
+static void (*call_from_plugin)(void (*function)(void));
+static size_t frame_count;
+
+static void count_frames(void)
+{
+    void *addresses[32], *block = must_malloc(64 * MIB);
+    frame_count = stack_of(block, addresses, COUNT_OF(addresses));
+    free(block);
+}
+
+static void allocate_in_plugin(void)
+{
+    call_from_plugin(churn);
+    call_from_plugin(count_frames);
+}
+
+static void keep_every_frame(void)
+{
+    size_t in_parent = frame_count;
+    allocate_in_plugin();
+    CHECK(frame_count >= in_parent);
+}
+
+static void fork_and_allocate(void)
+{
+    run_in_child(allocate_in_plugin);
+}
+
+static void fork_in_another_thread(void)
+{
+    run_in_thread(fork_and_allocate);
+}
+
+/* The lock stays held in that child for good. A child that was forked at any other time loses no
+ * frames by the care that this takes. */
+SCENARIO(in_a_child_forked_while_another_thread_held_it)
+{
+    if (is_emulated())
+        skip("qemu-user's own locks may not survive a fork beside a running thread");
+    void *plugin = dlopen(BUILD_DIRECTORY "/test/safety/plugins/calling_back.so", RTLD_NOW);
+    if (!plugin)
+        fail("%s", dlerror());
+    call_from_plugin = (void (*)(void (*)(void)))dlsym(plugin, "call_back");
+    dl_iterate_phdr(call_under_lock, (void *)fork_in_another_thread);
+    allocate_in_plugin();
+    run_in_child(keep_every_frame);
+}
+
 /* The plugin allocates in its constructor, its destructor and its thread-local storage. */
 static void load_use_and_unload(void)
 {

@@ -90,6 +90,50 @@ static int add_permanent(struct dl_phdr_info *info, size_t size, void *may_be_la
 static atomic_int searches, forks;
 static THREAD_LOCAL volatile int own_searches;
 
+/* The program's own threads take that lock too, as when they throw. If one held it at the fork,
+ * nobody in the child will ever release it, so there the frames in plugins go without a module. */
+static const volatile pthread_mutex_t *list_lock;
+static bool is_list_lock_lost;
+
+struct held_locks {
+    const volatile pthread_mutex_t *items[4];
+    size_t count;
+};
+
+/* Notes each recursive mutex in the loader's data that is held once. */
+static int note_held_locks(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct held_locks *held = context;
+    if (info->dlpi_addr == 0 || info->dlpi_addr != getauxval(AT_BASE))
+        return false;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *header = &info->dlpi_phdr[i];
+        if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
+            continue;
+        uintptr_t start = info->dlpi_addr + header->p_vaddr, end = start + header->p_memsz;
+        for (uintptr_t at = align_up(start, sizeof at); at + sizeof *list_lock <= end;
+             at += sizeof at) {
+            const volatile pthread_mutex_t *lock = (const pthread_mutex_t *)at;
+            if (lock->__data.__kind == PTHREAD_MUTEX_RECURSIVE && lock->__data.__count == 1 &&
+                held->count < COUNT_OF(held->items))
+                held->items[held->count++] = lock;
+        }
+    }
+    return true;
+}
+
+/* It has no public name, but it is the one that is held during a callback and free after it. */
+static void find_list_lock(void)
+{
+    struct held_locks held = { .count = 0 };
+    dl_iterate_phdr(note_held_locks, &held);
+    for (size_t i = 0; i < held.count; i++) {
+        if (held.items[i]->__data.__count == 0)
+            list_lock = held.items[i];
+    }
+}
+
 static void before_fork(void)
 {
     forks++;
@@ -106,13 +150,16 @@ static void after_fork_in_child(void)
 {
     forks = 0;
     searches = own_searches;
+    is_list_lock_lost = list_lock && list_lock->__data.__lock != 0;
 }
 
 void pfa_objects_start(bool may_be_late)
 {
     dl_iterate_phdr(add_permanent, &may_be_late);
-    if (!HAS_DL_FIND_OBJECT)
+    if (!HAS_DL_FIND_OBJECT) {
+        find_list_lock();
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    }
 }
 
 struct search {
@@ -132,7 +179,8 @@ static bool search_under_loader_lock(uintptr_t address, struct loaded_object *ob
 {
     own_searches++;
     searches++;
-    bool is_found = forks == 0 && dl_iterate_phdr(visit, &(struct search){ address, object });
+    bool is_found = forks == 0 && !is_list_lock_lost &&
+                    dl_iterate_phdr(visit, &(struct search){ address, object });
     searches--;
     own_searches--;
     return is_found;
