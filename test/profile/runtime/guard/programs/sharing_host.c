@@ -414,8 +414,8 @@ static void each_signal_call(void)
     sigemptyset(&set);
     sigaddset(&set, SIGSEGV);
     CHECK(sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL) == 0);
-    CHECK(signal(SIGSEGV, on_user_signal) == SIG_IGN);
-    CHECK(__sysv_signal(SIGSEGV, SIG_DFL) == on_user_signal);
+    CHECK(signal(SIGSEGV, SIG_DFL) == SIG_IGN);
+    CHECK(__sysv_signal(SIGSEGV, SIG_IGN) == SIG_DFL);
     CHECK(sigprocmask(SIG_BLOCK, &set, NULL) == 0);
     CHECK(pthread_sigmask(SIG_UNBLOCK, &set, &before) == 0 && sigismember(&before, SIGSEGV));
 }
