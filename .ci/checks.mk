@@ -49,6 +49,44 @@ lint-layers:
 lint-shell:
 	shellcheck .ci/run .ci/layers.sh $(call find,$(CODE_FOLDERS),%.sh)
 
+# The other languages. The page's scripts and the crate have their checks beside their tests.
+CI_PACKAGES += black flake8 mypy rustfmt rust-clippy golang-go default-jdk-headless eslint
+LANGUAGES := python rust go java javascript
+.PHONY: $(LANGUAGES:%=lint-%)
+lint: $(LANGUAGES:%=lint-%)
+PYTHON := /usr/bin/python3 -m
+
+lint-python:
+	$(PYTHON) black --quiet --check --diff --line-length 100 $(call find,$(CODE_FOLDERS),%.py)
+	$(PYTHON) flake8 --max-line-length 100 $(call find,$(CODE_FOLDERS),%.py)
+	$(PYTHON) mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy \
+	    $(call find,bench profile,%.py)
+
+# These programs hold data that they never read. Debian's Rust and the latest must both accept them,
+# and their lints of style disagree.
+CLIPPY_FLAGS := -Dwarnings -Adead_code -Aclippy::style -Aclippy::complexity -Aclippy::perf
+RUST_PROGRAMS := $(call find,bench test/profile,%.rs)
+lint-rust:
+	rustfmt --check --edition 2021 $(RUST_PROGRAMS)
+	$(foreach program,$(RUST_PROGRAMS),MAKEFLAGS= clippy-driver --edition 2021 --emit metadata \
+	    --out-dir $(BUILD)/clippy $(CLIPPY_FLAGS) $(program) &&) true
+
+GO_PROGRAMS := $(call find,test,%.go)
+lint-go:
+	! gofmt -d $(GO_PROGRAMS) | grep .
+	$(foreach program,$(GO_PROGRAMS),go vet $(program) &&) true
+
+JAVA_PROGRAMS := $(call find,test,%.java)
+lint-java:
+	clang-format --dry-run --Werror --style='{BasedOnStyle: Google, IndentWidth: 4}' $(JAVA_PROGRAMS)
+	javac -Xlint:all -Werror -d $(BUILD)/javac $(JAVA_PROGRAMS)
+
+NODE_PROGRAMS := $(filter-out $(HTML_SCRIPTS),$(call find,test,%.js))
+lint-javascript:
+	clang-format --dry-run --Werror --style=file:profile/report/html/scripts/.clang-format \
+	    $(NODE_PROGRAMS)
+	$(DEBIAN_MODULES) eslint --format unix --config profile/report/html/.eslintrc.json $(NODE_PROGRAMS)
+
 $(TIDY_TARGETS): tidy/%: %
 	@clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) \
 	    $(if $(call is_cxx,$<),$(TEST_CXX_FLAGS),$(if $(filter test/%,$<),$(TEST_FLAGS),$(PROJECT_FLAGS)))

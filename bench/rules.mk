@@ -6,11 +6,10 @@ BENCH_PACKAGES := python3 time binutils g++ libjemalloc2 libmimalloc2.0 libtcmal
     lua5.4 perl php-cli jq sqlite3 z3 redis-server redis-tools rocksdb-tools rustc cmake \
     clang-format libxml2-utils
 BENCH_PROBE_PACKAGES := valgrind heaptrack libunwind-dev
-CI_PACKAGES += $(BENCH_PACKAGES) $(BENCH_PROBE_PACKAGES) black flake8 mypy
+CI_PACKAGES += $(BENCH_PACKAGES) $(BENCH_PROBE_PACKAGES)
 CI_TARGETS += bench-smoke
-LINT_TARGETS += lint-bench
 
-.PHONY: bench bench-all bench-docs bench-smoke bench-deps bench-probe-deps lint-bench \
+.PHONY: bench bench-all bench-docs bench-smoke bench-deps bench-probe-deps \
     $(BENCH_PROBES:%=bench-%)
 
 bench-deps:
@@ -97,8 +96,3 @@ bench-smoke:
 	@cp docs/performance.md $(BENCH)/smoke.md
 	@$(SMOKE_BENCH) --shown copy=$(LIBRARY) races >/dev/null
 	@$(SMOKE_BENCH) --only lua --page $(BENCH)/smoke.md $(BENCH_PROBES) docs >/dev/null
-
-lint-bench:
-	/usr/bin/python3 -m black --quiet --check --diff --line-length 100 bench
-	/usr/bin/python3 -m flake8 --max-line-length 100 bench
-	/usr/bin/python3 -m mypy --strict --cache-dir $(BENCH)/mypy $(call find,bench,%.py)

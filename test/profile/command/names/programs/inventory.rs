@@ -41,9 +41,17 @@ fn main() {
     let count = 100_000 * std::env::args().count() as u64;
     let mut stock = Vec::new();
     stock.restock(10 * count);
-    let mut index = Index { by_id: HashMap::new() };
+    let mut index = Index {
+        by_id: HashMap::new(),
+    };
     index.fill(count);
     let (squares, label) = (squares(2 * count), label(count));
-    println!("{} {} {} {}", stock.len(), index.by_id.len(), squares.len(), label.len());
+    println!(
+        "{} {} {} {}",
+        stock.len(),
+        index.by_id.len(),
+        squares.len(),
+        label.len()
+    );
     std::process::exit(0);
 }

@@ -32,13 +32,25 @@ struct Node {
 static LEDGER: Mutex<Option<Ledger>> = Mutex::new(None);
 
 fn new_node(parent: Option<Arc<Node>>) -> Arc<Node> {
-    Arc::new(Node { parent: Mutex::new(parent), children: Mutex::new(Vec::new()) })
+    Arc::new(Node {
+        parent: Mutex::new(parent),
+        children: Mutex::new(Vec::new()),
+    })
 }
 
 fn serve(ledger: &mut Ledger, number: u64) {
-    ledger.books.accounts.insert(number, Box::new(Account { history: vec![number; 50] }));
+    ledger.books.accounts.insert(
+        number,
+        Box::new(Account {
+            history: vec![number; 50],
+        }),
+    );
     ledger.books.notes.insert(number, "n".repeat(200));
-    let job = if number % 2 == 0 { Job::Idle } else { Job::Mail("m".repeat(300)) };
+    let job = if number % 2 == 0 {
+        Job::Idle
+    } else {
+        Job::Mail("m".repeat(300))
+    };
     ledger.jobs.lock().unwrap().push_back(job);
     let parent = new_node(None);
     let child = new_node(Some(parent.clone()));
@@ -52,7 +64,7 @@ fn work(mut serve: impl FnMut(u64)) {
 }
 
 fn main() {
-    let place = std::env::args().last().unwrap();
+    let place = std::env::args().next_back().unwrap();
     if place == "global" {
         *LEDGER.lock().unwrap() = Some(Ledger::default());
         let worker = || work(|number| serve(LEDGER.lock().unwrap().as_mut().unwrap(), number));
@@ -63,6 +75,8 @@ fn main() {
     } else {
         let ledger = Arc::new(RwLock::new(Ledger::default()));
         let shared = ledger.clone();
-        std::thread::spawn(move || work(|number| serve(&mut shared.write().unwrap(), number))).join().unwrap();
+        std::thread::spawn(move || work(|number| serve(&mut shared.write().unwrap(), number)))
+            .join()
+            .unwrap();
     }
 }

@@ -28,13 +28,22 @@ struct Cart {
 }
 
 fn serve(state: &Mutex<State>, order: u64) -> usize {
-    let customer = Rc::new(Customer { name: format!("customer {}", order), cart: RefCell::new(None) });
-    let cart = Rc::new(Cart { items: vec![order; 12], customer: customer.clone() });
+    let customer = Rc::new(Customer {
+        name: format!("customer {}", order),
+        cart: RefCell::new(None),
+    });
+    let cart = Rc::new(Cart {
+        items: vec![order; 12],
+        customer: customer.clone(),
+    });
     *customer.cart.borrow_mut() = Some(cart.clone());
     let mut state = state.lock().unwrap();
     state.orders += 1;
     state.stock.insert(order % 5000, cart.customer.name.clone());
-    state.audit_log.push(Event { order, text: "x".repeat(200) });
+    state.audit_log.push(Event {
+        order,
+        text: "x".repeat(200),
+    });
     cart.items.len()
 }
 
@@ -52,5 +61,12 @@ fn main() {
     });
     worker.join().unwrap();
     let state = state.lock().unwrap();
-    println!("{}", state.audit_log.iter().map(|event| event.order + event.text.len() as u64).sum::<u64>());
+    println!(
+        "{}",
+        state
+            .audit_log
+            .iter()
+            .map(|event| event.order + event.text.len() as u64)
+            .sum::<u64>()
+    );
 }
