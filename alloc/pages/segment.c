@@ -7,6 +7,11 @@
 /* A bin holds runs of several lengths, so the request's own bin needs a search. */
 enum { EXACT_BINS = 8, LONGEST_SEARCH = 8 };
 
+/* A clean unit among huge pages may be the resident end of one, which a sparse span would waste.
+ * Beside this many that were used, that is under a tenth. A long chunk that a loop reuses must be
+ * able to take its run back after a part of it has been purged. */
+enum { DIRTY_ENOUGH = 10 * UNITS_PER_HUGE_PAGE };
+
 struct segments pfa_segments;
 RANK_LOCK(pfa_segments.lock, RANK_SEGMENTS);
 
@@ -69,7 +74,7 @@ static bool suits(const struct run *run, struct span_need need)
     size_t from = pfa_run_place(run, need), to = from + need.units;
     return from - (size_t)(run - segment->runs) <= run->units - need.units &&
            (need.dense_units != 0 || segment->kind == RUN_SMALL_PAGES ||
-            bitmap_find(segment->dirty, from, to, false) == to);
+            bitmap_count(segment->dirty, from, to) >= LESSER(need.units, DIRTY_ENOUGH));
 }
 
 struct run *pfa_run_find(enum run_kind kind, struct span_need need)

@@ -75,7 +75,7 @@ void pfa_segment_unmap(struct segment *segment);
 size_t pfa_segment_header_size(size_t units);
 
 /* A free run that fits, or NULL. With no dense units, the span that is cut from it
- * takes no clean unit that could become a huge page. */
+ * takes no clean unit that could be part of a huge page, unless it is long. */
 struct run *pfa_run_find(enum run_kind kind, struct span_need need);
 
 /* The unit at which a span is cut from a run that it fits in. */

@@ -102,6 +102,17 @@ static void a_wholly_free_segment_is_unmapped(void **state)
     assert_int_equal(pfa_segment_totals(false).mapped, before);
 }
 
+static void a_long_span_among_huge_pages_is_reused_though_its_end_is_clean(void **state)
+{
+    enum { UNITS = 12 * UNITS_PER_HUGE_PAGE };
+    pfa_purge_everything();
+    struct span first = pfa_span_take((struct span_need){ UNITS, 1, UNITS_PER_HUGE_PAGE });
+    pfa_span_give(first.segment, first.start, UNITS);
+    struct span again = pfa_span_reuse(SPARSE(UNITS + 1));
+    assert_ptr_equal(again.start, first.start);
+    pfa_span_give(again.segment, again.start, UNITS + 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +121,7 @@ int main(void)
         cmocka_unit_test(a_span_grows_only_into_free_units),
         cmocka_unit_test(a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages),
         cmocka_unit_test(a_sparse_span_takes_no_clean_unit_that_may_become_a_huge_page),
+        cmocka_unit_test(a_long_span_among_huge_pages_is_reused_though_its_end_is_clean),
         cmocka_unit_test(a_wholly_free_segment_is_unmapped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
