@@ -3,7 +3,7 @@ HTML_TESTS := test/profile/report/html
 EXAMPLE_PAGE := $(BUILD)/$(HTML_TESTS)/programs/example_page
 HTML_PAGES := $(BUILD)/$(HTML_TESTS)/pages
 HTML_EXAMPLES := server sampled hostile bare large empty paths freed unsampled scanned core early \
-    unrolled incident cyclic foreign faulty
+    unrolled incident cyclic foreign faulty scripts
 HTML_BROWSERS ?= chromium firefox
 HTML_SCRIPTS := $(call find,profile/report/html $(HTML_TESTS),%.js %.mjs)
 

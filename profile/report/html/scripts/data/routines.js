@@ -20,7 +20,7 @@ const ROUTINES_BY_ID = new Map();
  */
 function addRoutine(name, module = null, file = '', brief = name) {
     const [multiplier, radix] = [31, 36];
-    const text = module ? name + module.name : name;
+    const text = name + (module ? module.name : file);
     let hash = 0;
     for (let index = 0; index < text.length; index++)
         hash = (Math.imul(hash, multiplier) + text.charCodeAt(index)) >>> 0;

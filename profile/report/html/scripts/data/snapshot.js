@@ -115,7 +115,8 @@ function readFrames(list, modules, briefNames) {
         const offset = Number(module ? data.offset : data.address) || 0;
         const name = visibleText(data.function || formatAddress(module, offset));
         const file = visibleText(data.file || '');
-        const key = `${module?.index} ${name}`;
+        // Generated code has no module, and every Python file has its own <module>.
+        const key = `${module ? module.index : file} ${name}`;
         const routine = routines.get(key) || addRoutine(name, module, file, briefNames.get(index));
         routines.set(key, routine);
         const {line = 0, is_inlined = false} = data;

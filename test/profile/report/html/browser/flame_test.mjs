@@ -48,6 +48,13 @@ export async function testFlameGraph() {
         await expectText('#flame-name code', /^server\+0x1...$/);
     });
 
+    await pageTest('files tell generated namesakes apart', 'scripts', async () => {
+        await browser.hover(...boxAt(0.5, 1));
+        await expectBox('<module>', /^3 KiB live/);
+        await browser.hover(...boxAt(0.9, 1));
+        await expectBox('<module>', /^1 KiB live/);
+    });
+
     await pageTest('a click zooms in and the button zooms out', 'server', async () => {
         await browser.click(...boxAt(0.6, 3));
         await browser.hover(...boxAt(0.01, 5));

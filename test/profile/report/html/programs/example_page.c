@@ -271,6 +271,23 @@ static void add_bare(void)
     add_site(parse_stack("?"), thread, type, (struct kibibytes){ 1, 1, 1, 1, 1 });
 }
 
+/* Generated functions of one name, in two files. */
+static void add_scripts(void)
+{
+    const struct profalloc_thread *thread = add_thread(0, "python3");
+    const struct profalloc_type *type = add_type(NULL);
+    example.module = NULL;
+    for (int i = 0; i < 2; i++) {
+        const struct profalloc_frame *frame = add_frame("<module>", NULL);
+        struct profalloc_frame *own = (struct profalloc_frame *)frame;
+        own->file = own->full_path = i == 0 ? "/srv/shop.py" : "/srv/cart.py";
+        own->symbol = i == 0 ? "py::<module>:/srv/shop.py" : "py::<module>:/srv/cart.py";
+        double size = i == 0 ? 3 : 1;
+        add_site(stack_of(&frame, 1), thread, type,
+                 (struct kibibytes){ size, size, size, size, 0 });
+    }
+}
+
 /* Site N takes the path that N's digits in base LARGE_FANOUT spell, over and over, to leaf_N. */
 static void add_large(void)
 {
@@ -321,7 +338,7 @@ static const struct profalloc_snapshot *example_snapshot(struct arena *arena, co
         { "freed", add_freed },       { "unsampled", add_unsampled }, { "scanned", add_scanned },
         { "cyclic", add_cyclic },     { "core", add_core },           { "early", add_early },
         { "unrolled", add_unrolled }, { "incident", add_incident },   { "foreign", add_foreign },
-        { "faulty", add_faulty },
+        { "faulty", add_faulty },     { "scripts", add_scripts },
     };
     example.arena = arena;
     example.total = NEW(struct profalloc_usage, .mean_age = 0);
