@@ -26,6 +26,18 @@ static void add_figures(struct table *table, const struct profalloc_amount *amou
     CELL(table, WHOLE(amount->count > 0 ? amount->bytes / amount->count : 0));
 }
 
+/* What the row is known to be part of. Live chunks are counted, and those since the mark only
+ * sampled, so the row's own live figures can be the closer bound. */
+static const struct profalloc_amount *
+whole_of(const struct report *report, const struct profalloc_usage *usage, enum profalloc_view view)
+{
+    const struct profalloc_amount *total = amount_in(report->snapshot->total, view);
+    bool is_closer =
+        view == PROFALLOC_LIVE_SINCE_MARK &&
+        usage->live.count + usage->live.count_margin < total->count + total->count_margin;
+    return is_closer ? &usage->live : total;
+}
+
 /* Margins follow the name, so that the columns are the same whether or not it is sampled. */
 static void end_row(struct table *table, const struct profalloc_usage *usage,
                     enum profalloc_view view)
@@ -36,7 +48,7 @@ static void end_row(struct table *table, const struct profalloc_usage *usage,
         write_text(&report->draft, "  [none sampled]");
     } else if (report->is_sampled) {
         write_text(&report->draft, "  [");
-        pfa_write_margins(report, &report->draft, amount, amount_in(report->snapshot->total, view));
+        pfa_write_margins(report, &report->draft, amount, whole_of(report, usage, view));
         write_char(&report->draft, ']');
     }
     pfa_end_row(table, "");

@@ -237,6 +237,19 @@ static void no_row_is_said_to_reach_far_past_its_total(void **state)
     assert_contains(squeezed(text_of(pfa_format_text, fake)), " 749 KiB ~100 KiB ");
 }
 
+static void no_more_is_live_since_the_mark_than_is_live(void **state)
+{
+    struct fake *fake = new_fake(1);
+    struct profalloc_usage *usage = &add_site(fake, "pages", 2000000, 2000)->usage;
+    make_sampled(fake, 40);
+    usage->live.count_margin = 39;
+    usage->live_since_mark = usage->live;
+    usage->live_since_mark.count_margin = 5957;
+    fake->total.live_since_mark = usage->live_since_mark;
+    pfa_write_types(open_fake_report(fake), PROFALLOC_LIVE_SINCE_MARK, 0);
+    assert_contains(captured(), "; count at most 2039]\n");
+}
+
 static void an_unknown_view_is_refused(void **state)
 {
     pfa_write_types(open_fake_report(new_fake(0)), (enum profalloc_view)4, 0);
@@ -282,6 +295,7 @@ int main(void)
         cmocka_unit_test(margins_of_a_sum_add_as_squares),
         cmocka_unit_test(a_margin_that_is_wider_than_its_figure_is_a_bound),
         cmocka_unit_test(no_row_is_said_to_reach_far_past_its_total),
+        cmocka_unit_test(no_more_is_live_since_the_mark_than_is_live),
         cmocka_unit_test(an_unknown_view_is_refused),
         cmocka_unit_test(threads_are_introduced_once_and_ancestors_on_request),
     };
