@@ -125,6 +125,18 @@ static bool adds_nothing(const struct descent *descent)
     return holder->retained >= whole->retained - whole->retained / NEGLIGIBLE_PART;
 }
 
+/* A type that is nearly all of a variable, with no field between: the declaration says as much. */
+static bool repeats_declaration(const struct descent *descent)
+{
+    const struct holder *root = holder_at(descent, 0), *holder = descent->holder;
+    for (size_t depth = 1; depth < descent->depth; depth++) {
+        if (is_of_kind(holder_at(descent, depth), "field"))
+            return false;
+    }
+    return is_of_kind(holder, "type") && is_of_kind(root, "global") &&
+           holder->retained >= root->retained - root->retained / NEGLIGIBLE_PART;
+}
+
 static void write_field_advice(struct report *report, const char *indent)
 {
     const char *advice = report->snapshot->scan->field_advice;
@@ -165,8 +177,9 @@ const struct profalloc_stack *pfa_write_holder_table(struct report *report, size
     struct descent descent = start_descent(scan, most_roots, SUMMARY_PART);
     size_t indents[DEEPEST_LEVEL + 1] = { 0 };
     for (const struct holder *holder; (holder = next_holder(&descent));) {
-        indents[descent.depth + 1] = indents[descent.depth] + !adds_nothing(&descent);
-        if (adds_nothing(&descent))
+        bool is_shown = !adds_nothing(&descent) && !repeats_declaration(&descent);
+        indents[descent.depth + 1] = indents[descent.depth] + is_shown;
+        if (!is_shown)
             continue;
         add_figures(&table, (struct chunk_count){ holder->retained, holder->chunks });
         write_indent(&report->draft, indents[descent.depth]);

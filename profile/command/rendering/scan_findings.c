@@ -2,6 +2,17 @@
 #include "profile/command/rendering/rendering.h"
 #include "profile/report/rows.h"
 
+/* Whether a twentieth of the heap or more has only holders that may not be real. */
+static bool is_much_in_doubt(const struct profalloc_scan *scan)
+{
+    for (size_t i = 0; i < scan->holder_count; i++) {
+        const struct holder *holder = scan->holders[i];
+        if (strcmp(holder->kind, "doubtful") == 0 && holder->retained >= scan->live.bytes / 20)
+            return true;
+    }
+    return false;
+}
+
 static void write_leaks(struct findings *findings, const struct profalloc_scan *scan)
 {
     struct report *report = findings->report;
@@ -9,8 +20,9 @@ static void write_leaks(struct findings *findings, const struct profalloc_scan *
     if (scan->unreachable.chunks == 0) {
         write_text(
             report->out,
-            scan->ignored.chunks != 0
-                ? "No leak was found but those that were ignored.\n"
+            scan->ignored.chunks != 0 ? "No leak was found but those that were ignored.\n"
+            : !scan->has_cleared_chunks && is_much_in_doubt(scan)
+                ? "No leak was found for certain, but a doubtful holder below may hide some.\n"
                 : "No leak was found: the program can still reach all that it has in use.\n");
         pfa_write_scan_limits(report->out, scan);
         return;

@@ -44,6 +44,9 @@ new_label(struct analysis *analysis, const char *kind, const char *format, ...);
 /* The same one for the same kind and name. */
 const struct label *common_label(struct analysis *analysis, const char *kind, const char *name);
 
+/* Before the walk: a pointer that samples show to be the end of a std::vector holds nothing. */
+void drop_vector_ends(struct analysis *analysis);
+
 /* Makes roots of the areas, and one for each variable in them; and walks the graph from those. */
 void walk_from_roots(struct analysis *analysis);
 

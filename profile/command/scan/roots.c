@@ -257,8 +257,10 @@ void walk_from_roots(struct analysis *analysis)
     struct survey *survey = analysis->survey;
     struct graph *graph = &survey->graph;
     name_roots(analysis);
-    if (!survey->is_heap_prepared)
+    if (!survey->is_heap_prepared) {
+        drop_vector_ends(analysis);
         doubt_stale_edges(graph, &survey->chunks);
+    }
     analysis->walk = walk_graph(graph, survey->is_heap_prepared ? NULL : &survey->chunks);
     make_root(analysis, graph->node_count - 1,
               new_label(analysis, "doubtful", "pointers that may only mark a chunk's end"),

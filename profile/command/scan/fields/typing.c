@@ -243,14 +243,18 @@ struct start {
     uint32_t chunk;
     uint64_t birth; /* UINT64_MAX if it was not sampled */
     size_t slot_count;
+    bool is_array;
 };
 
 /* A stack points to the program's state, and also to whatever it is working on, which may point
- * back to the state. The state is the older, and mostly has more members. */
+ * back to the state. The state is the older, and mostly has more members. But its arrays may be
+ * older still, as Rust makes the members before it boxes the whole. */
 static bool start_is_before(const void *first, const void *second, const void *unused)
 {
     const struct start *a = first, *b = second;
     (void)unused;
+    if (a->is_array != b->is_array)
+        return b->is_array;
     return a->birth != b->birth ? a->birth < b->birth : a->slot_count > b->slot_count;
 }
 
@@ -287,6 +291,7 @@ static void spread_from_stacks(struct spreading *spreading)
             offer_guess(typing, start->chunk, guess_by_variables(typing, start->chunk));
         const struct shape *shape = shape_of_chunk(typing, start->chunk);
         start->slot_count = shape ? shape->slots.count : 0;
+        start->is_array = typing->chunks[start->chunk].is_array;
     }
     pfa_sort(scratch, starts.items, starts.count, start_is_before, NULL);
     for (size_t i = 0; i < starts.count; i++)

@@ -32,6 +32,8 @@ static struct pointer_counts count_pointers(const struct graph *graph)
         if (node >= graph->chunk_count && graph->ranks[node] == UNREACHED)
             continue;
         for (struct edge edge = edges_of(graph, node); next_edge(&edge);) {
+            if (edge.is_doubtful && edge.chunk == node) /* see drop_edge */
+                continue;
             if (node >= graph->chunk_count && graph->ranks[node] != LASTING)
                 set_bit(counts.is_on_stack, edge.chunk);
             else

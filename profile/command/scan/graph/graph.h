@@ -93,6 +93,15 @@ static inline void doubt_edge(uint8_t *start)
     start[doubt_bit / 8] |= (uint8_t)(1U << doubt_bit % 8);
 }
 
+/* Makes a chunk's doubtful edge lead to that chunk itself, in as many bytes as it had. */
+static inline void drop_edge(uint8_t *start)
+{
+    uint8_t *distance = start + 1 + lowest_bit(*start);
+    unsigned extra_bytes = lowest_bit(*distance);
+    __builtin_memset(distance + 1, 0, extra_bytes);
+    *distance = (uint8_t)(1U << extra_bytes);
+}
+
 /* A place among a node's edges. The last three fields describe the edge that was read last. */
 struct edge {
     const uint8_t *next, *end;

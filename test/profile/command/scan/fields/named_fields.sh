@@ -94,6 +94,19 @@ scan "$services/proxy"
 has 'probably proxy_t::cookies ' ' 20000 +(probably )?pair::value ' ' 40000 +probably proxy_t::pending$' \
     ' 20000 +probably route::pattern '
 
+# Older compilers leave a copy of the layers on the stack, which is a guess.
+scan "$services/atlas"
+has ' 1 +(atlas::Atlas::layers.|probably atlas::Layers::)tiles \(Vec<u8>\)$'
+
+# A stack may still hold a few of the cycles.
+scan "$services/orders"
+has ' (1999[0-9]|20000)  (Customer::cart -> Cart::customer|Cart::customer -> Customer::cart) -> ' \
+    ' 1  global routes' 'may only mark'
+lacks 'chunks of type char'
+[ "$(jq '.scan.unreachable.chunks' scan.json)" -le 40000 ] || fail "a pipe's output seems leaked"
+scan "$services/orders" without-cycles
+has '^No leak was found for certain'
+
 # Without gdb the offsets stay.
 mkdir tools
 for tool in llvm-symbolizer addr2line c++filt; do
