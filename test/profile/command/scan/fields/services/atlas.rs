@@ -12,12 +12,28 @@ struct Atlas {
 }
 
 fn main() {
-    let layers = Mutex::new(Layers { tiles: vec![1; 2 << 20], names: Vec::new() });
-    let atlas = Arc::new(Atlas { title: "world".into(), layers });
+    let layers = Mutex::new(Layers {
+        tiles: vec![1; 2 << 20],
+        names: Vec::new(),
+    });
+    let atlas = Arc::new(Atlas {
+        title: "world".into(),
+        layers,
+    });
     let cursor = atlas.layers.lock().unwrap().tiles.as_ptr();
-    atlas.layers.lock().unwrap().names.resize(20000, "x".repeat(200));
+    atlas
+        .layers
+        .lock()
+        .unwrap()
+        .names
+        .resize(20000, "x".repeat(200));
     println!("ready {:p}", &cursor);
     for _ in std::io::stdin().lines() {
-        println!("{:?} {} {}", cursor, atlas.title, atlas.layers.lock().unwrap().tiles.len());
+        println!(
+            "{:?} {} {}",
+            cursor,
+            atlas.title,
+            atlas.layers.lock().unwrap().tiles.len()
+        );
     }
 }
