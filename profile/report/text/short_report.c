@@ -89,13 +89,17 @@ static void write_next_steps(struct report *report, struct report_source source)
     const struct profalloc_snapshot *snapshot = report->snapshot;
     const struct profalloc_scan *scan = snapshot->scan;
     struct writer *out = report->out;
+    bool could_scan =
+        !scan && source.kind != REPORT_OF_FILE && source.kind != REPORT_OF_RUN_WITHOUT_EXIT;
+    if (source.kind == REPORT_OF_RUN_WITHOUT_EXIT)
+        source.kind = REPORT_OF_RUN;
     bool is_run = source.kind == REPORT_OF_RUN;
     bool are_leaks_unsampled =
         scan && scan->unreachable.chunks != 0 && snapshot->total->unreachable.samples == 0;
     bool is_live_unsampled = !scan && report->is_sampled && !snapshot->is_counted &&
                              snapshot->total->live.samples == 0 && !pfa_has_peak_passed(snapshot);
     write_text(out, "Next:\n");
-    if (!scan && source.kind != REPORT_OF_FILE)
+    if (could_scan)
         offer_scan_for_fault(out, source, snapshot->guards);
     if (snapshot->host && snapshot->host->are_descendants && source.kind == REPORT_OF_PROCESS)
         SAY(out, "  Which descendant?             profalloc top ",
@@ -117,7 +121,7 @@ static void write_next_steps(struct report *report, struct report_source source)
     const struct profalloc_host *host = snapshot->host;
     bool is_sum = host && !host->are_descendants && host->process_count > 1;
     struct figure largest = pfa_figure_whole(is_sum ? (double)host->processes[0]->process_id : 0);
-    if (!scan && source.kind != REPORT_OF_FILE && !(is_run && pfa_has_peak_passed(snapshot)))
+    if (could_scan && !(is_run && pfa_has_peak_passed(snapshot)))
         offer(out, (struct report_source){ source.kind, is_sum ? largest.text : source.name },
               "Leaked, or held by what?", "--leaks");
     offer(out, source, "Every stack, in a browser",

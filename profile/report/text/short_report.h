@@ -3,7 +3,13 @@
 
 #include "profile/report/formats.h"
 
-enum report_subject { REPORT_OF_RUN, REPORT_OF_PROCESS, REPORT_OF_CORE, REPORT_OF_FILE };
+enum report_subject {
+    REPORT_OF_RUN,
+    REPORT_OF_RUN_WITHOUT_EXIT, /* it ran no exit handlers, so `run --leaks` would scan nothing */
+    REPORT_OF_PROCESS,
+    REPORT_OF_CORE,
+    REPORT_OF_FILE,
+};
 
 /* It decides which commands the report offers next. */
 struct report_source {
