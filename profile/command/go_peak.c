@@ -5,7 +5,7 @@
 #include "profile/command/query/output.h"
 #include "profile/command/run.h"
 #include "profile/inspect/symbols/elf/file.h"
-#include "profile/report/formats.h"
+#include "profile/report/text/short_report.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -49,6 +49,13 @@ char *keep_peak_of_go(struct request *request, const struct workspace *workspace
     return folder;
 }
 
+static void format_peak(struct writer *out, const struct profalloc_snapshot *snapshot,
+                        struct arena *scratch)
+{
+    pfa_write_short_report(out, snapshot, scratch,
+                           (struct report_source){ REPORT_OF_RUN_WITHOUT_EXIT, snapshot->command });
+}
+
 static _Noreturn void write_peak(const char *path, const char *outputs)
 {
     struct arena arena = { 0 };
@@ -58,7 +65,7 @@ static _Noreturn void write_peak(const char *path, const char *outputs)
     if (outputs)
         write_outputs(snapshot, outputs, (const char *[]){ NULL });
     else
-        print_format(snapshot, pfa_format_brief_text, STDERR_FILENO);
+        print_format(snapshot, format_peak, STDERR_FILENO);
     _exit(EXIT_SUCCESS);
 }
 

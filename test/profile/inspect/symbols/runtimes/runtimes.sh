@@ -93,6 +93,9 @@ says -XX:+PreserveFramePointer
 
 go build -o leaks "$sources/leaks.go"
 both 'main.leakMore leaks.go:17' 'main.leakLess leaks.go:23' ./leaks
+run ./leaks
+says 'Every stack, in a browser'
+! grep -qF -e --leaks report.txt || fail "Go cannot be scanned at exit, yet that is offered"
 run -o peak.json ./leaks
 "$build/profalloc" report peak.json >report.txt
 leads_with main.leakMore main.leakLess
