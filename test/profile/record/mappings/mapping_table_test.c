@@ -148,7 +148,9 @@ static void the_records_are_bounded_and_given_back(void **state)
     size_t full = pfa_metadata_resident_bytes();
     pfa_mappings_drop(pfa_mappings_take(base, UINTPTR_MAX));
     assert_int_equal(find_records(NULL, SIZE_MAX).records, 0);
-    assert_true(!pfa_os_can_purge() || pfa_metadata_resident_bytes() + 6 * MIB < full);
+    /* qemu's mincore answers in the host's pages, whatever size it emulates. */
+    if (pfa_os_can_purge() && !is_emulated())
+        assert_true(pfa_metadata_resident_bytes() + 6 * MIB < full);
 }
 
 static uint32_t new_stack(uint64_t frame)

@@ -48,12 +48,15 @@ static void a_static_host_may_have_its_handler_first(void **state)
 
 static void without_guards_each_call_reaches_the_next_interposer_unchanged(void **state)
 {
+    check(RUN(.program = HOST ".static", .arguments = { "each_signal_call" }), 0);
+    /* With large pages, qemu's loader runs out of memory at a second preloaded library. */
+    if (is_emulated())
+        skip();
     struct outcome outcome =
-        RUN(.shell = "exec env \"$PRELOAD:$1\" $RUNNER " HOST " each_signal_call",
+        RUN(.shell = "exec env \"$PRELOAD:$1\" " HOST " each_signal_call",
             .arguments = { BUILT("test/profile/runtime/guard/plugins/signal_logger.so") });
     assert_contains(check(outcome, 0),
                     "sigaction signal __sysv_signal sigprocmask pthread_sigmask");
-    check(RUN(.program = HOST ".static", .arguments = { "each_signal_call" }), 0);
 }
 
 static void a_crash_is_still_a_crash(void **state)
