@@ -15,7 +15,7 @@ CI_TARGETS += test-rust-first-row
 
 $(TEXT_TESTS)/programs/guilty_rust: test/profile/report/text/programs/guilty_rust.rs
 	@mkdir -p $(@D)
-	rustc --edition 2021 -O -g $< -o $@
+	MAKEFLAGS= rustc --edition 2021 -O -g $< -o $@
 
 .PHONY: test-rust-first-row
 test-rust-first-row: $(TEXT_TESTS)/first_row_test $(TEXT_TESTS)/programs/guilty_rust

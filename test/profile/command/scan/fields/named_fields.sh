@@ -30,6 +30,11 @@ has() {
     for pattern; do grep -Eq -- "$pattern" shown || fail "no line has $pattern"; done
 }
 
+# A stale pointer on a stack takes its chunk from a field, so a count may be a few short.
+about() {
+    echo "($(seq -s '|' $(($1 - 9)) "$1"))"
+}
+
 lacks() {
     for pattern; do ! grep -E -- "$pattern" shown || fail "a line has $pattern"; done
 }
@@ -43,7 +48,7 @@ has_types() {
 
 for place in '' global; do
     scan "$services/broker" $place
-    has ' 119998 +broker::backlog.head \(struct message\*\)$' ' 59999 +message::body' \
+    has " $(about 119998) +broker::backlog.head \(struct message\*\)\$" " $(about 59999) +message::body" \
         '[0-9]  client::subscription -> subscription::client -> client$' \
         "first: ${place:+the_}broker->backlog.head -> message::next"
     lacks 'chunks from' probably 'To name the fields'
@@ -51,8 +56,8 @@ done
 
 scan "$services/jobs"
 has '[0-9] +Server::queue_ \(std::deque<Job>\)$' ' 1 +Server::batch_ \(std::vector<long>\)$' \
-    ' 60000 +Job::payload \(std::string\)$' 'first: server->queue_ -> Job::payload$' \
-    ' 19900  Session::conn -> Conn::owner -> Session$'
+    " $(about 60000) +Job::payload \(std::string\)\$" 'first: server->queue_ -> Job::payload$' \
+    " $(about 19900)  Session::conn -> Conn::owner -> Session\$"
 lacks 'chunks (from|of)' probably
 has_types Server Session 'Job[]' 'long[]' std::string
 "$build/profalloc" report scan.json -o full.txt -o page.html 2>errors
@@ -70,14 +75,14 @@ for place in shared global singleton local; do
     scan "$services/store" $place
     doubt=$([ $place != local ] || echo 'probably ')
     has "[0-9] +${doubt}shop::Store::cache_ " "[0-9] +${doubt}shop::Audited::trail_ " \
-        " 1001 +${doubt}shop::Store::statistics_.latencies " \
+        " $(about 1001) +${doubt}shop::Store::statistics_.latencies " \
         'shop::Cache::entries_ \(std::map<std::string, std::shared_ptr<shop::Entry>>\)' \
         '[0-9]  shop::Parent::children -> shop::Child::parent -> shop::Parent$'
     [ "$(jq '.scan.cycles | length' scan.json)" = 1 ] || fail "it has more than one kind of cycle"
 done
 
 scan "$services/chat"
-has ' 100001 +App::users ' '[0-9] +App::waiting ' '[0-9] +Recorder::seen ' \
+has " $(about 100001) +App::users " '[0-9] +App::waiting ' '[0-9] +Recorder::seen ' \
     ' Timer::callback -> \(16 B.*\)\+0 -> Timer$' ' Node::next -> Node::prev -> Node$'
 [ "$(jq '.scan | ([.cycles[].leaked.chunks] | add) == .unreachable.chunks' scan.json)" = true ] ||
     fail "some leaks are in no cycle"
@@ -91,8 +96,8 @@ for place in shared global local; do
 done
 
 scan "$services/proxy"
-has 'probably proxy_t::cookies ' ' 20000 +(probably )?pair::value ' ' 40000 +probably proxy_t::pending$' \
-    ' 20000 +probably route::pattern '
+has 'probably proxy_t::cookies ' " $(about 20000) +(probably )?pair::value " " $(about 40000) +probably proxy_t::pending\$" \
+    " $(about 20000) +probably route::pattern "
 
 # Older compilers leave a copy of the layers on the stack, which is a guess.
 scan "$services/atlas"
@@ -100,7 +105,7 @@ has ' 1 +(atlas::Atlas::layers.|probably atlas::Layers::)tiles \(Vec<u8>\)$'
 
 # A stack may still hold a few of the cycles.
 scan "$services/orders"
-has ' (1999[0-9]|20000)  (Customer::cart -> Cart::customer|Cart::customer -> Customer::cart) -> ' \
+has " $(about 20000)  (Customer::cart -> Cart::customer|Cart::customer -> Customer::cart) -> " \
     ' 1  global routes' 'may only mark'
 lacks 'chunks of type char'
 [ "$(jq '.scan.unreachable.chunks' scan.json)" -le 40000 ] || fail "a pipe's output seems leaked"
@@ -114,7 +119,7 @@ for tool in llvm-symbolizer addr2line c++filt; do
 done
 chmod a+rx .
 tools=$work/tools scan "$services/jobs"
-has ' 19900  Session\+[0-9]+ -> Conn\+[0-9]+ -> Session$' 'first: .* \(208 B, Server\) \+96 -> ' \
+has " $(about 19900)  Session\+[0-9]+ -> Conn\+[0-9]+ -> Session\$" 'first: .* \(208 B, Server\) \+96 -> ' \
     '^  To name the fields, install gdb\.$'
 
 objcopy --strip-debug "$services/broker" stripped

@@ -21,7 +21,7 @@ struct Recorder : Handler {
     std::vector<std::string> seen;
     void on(int i) override
     {
-        seen.push_back(std::string(80, 'a' + i % 20));
+        seen.push_back(std::string(80, char('a' + i % 20)));
     }
 };
 
