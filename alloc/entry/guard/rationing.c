@@ -3,7 +3,7 @@
  * Looks. The fast path cannot choose, so a thread turns it off for a burst of allocations, as many
  * as it has earned since its last burst. One that makes under 60,000 a second is always looking.
  *
- * Time. The process earns 1 ns of credit for each 75 that pass, and pays what each guard took. A
+ * Time. The process earns 1 ns of credit for each 100 that pass, and pays what each guard took. A
  * site gets a guard only while the credit is above the worth of its own recent guards. Say three
  * busy sites have had 20 each, worth 400 us. They then hold the credit down at 400 us, and take
  * turns as it rises past that; but a rare site that has had 2 gets every guard that it asks for.
@@ -21,8 +21,9 @@ enum {
     LONGEST_BURST = 1024,
     RENEWALS_PER_CLOCK_READING = 32,
 
-    /* Times are in nanoseconds. The credit is 1.33% of one core's. */
-    TIME_PER_CREDIT = 75,
+    /* Times are in nanoseconds. The credit is 1% of one core's, which leaves room for the looks and
+     * for the cache misses that no guard is charged. */
+    TIME_PER_CREDIT = 100,
     MOST_CREDIT = 4000000,
     FIRST_CREDIT = 200000,
     /* A wait for the processor is charged too, so a process that gets a tenth of one guards a tenth
