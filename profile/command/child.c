@@ -1,8 +1,6 @@
 /* The child's environment, and the loop that waits for it and passes signals on. */
 #include "profile/command/run.h"
 
-#include "profile/command/promised.h"
-
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/runtime/options/settings.h"
-#include "profile/support/complain.h"
+#include "profile/support/writer.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -41,6 +41,12 @@ static inline bool is_output_setting(enum setting_id id)
 {
     return id == SETTING_OUTPUT || id == SETTING_PEAK_OUTPUT;
 }
+
+/* The actions besides `run`. arguments[0] is the action's name, and the result the exit status. */
+int report_action(int count, char **arguments);
+int check_action(int count, char **arguments);
+int serve_action(int count, char **arguments);
+int top_action(int count, char **arguments);
 
 /* ---- arguments.c ----
  * Reads the command line. */

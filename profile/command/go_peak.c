@@ -1,11 +1,10 @@
 /* The file is in a folder of its own, since the program's descendants write theirs beside it. */
 
 #include "profile/command/names/names.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/query/output.h"
+#include "profile/command/query/query.h"
 #include "profile/command/run.h"
 #include "profile/inspect/symbols/elf/file.h"
-#include "profile/report/text/short_report.h"
+#include "profile/report/formats.h"
 
 #include <dirent.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Walks the log from its end, where each entry's note gives the size of the text before it. */
-#include "profile/command/log.h"
+#include "profile/command/workspace.h"
 
 #include "profile/command/command.h"
 

@@ -1,8 +1,5 @@
 /* The profalloc command: picks the action. */
-#include "profile/command/query/inspect.h"
 #include "profile/command/run.h"
-#include "profile/command/serve/serve.h"
-#include "profile/command/top/top.h"
 
 #include <string.h>
 

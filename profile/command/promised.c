@@ -1,5 +1,5 @@
 /* Compares each output file before and after the run. */
-#include "profile/command/promised.h"
+#include "profile/command/run.h"
 
 #include "profile/command/command.h"
 #include "profile/runtime/options/values.h"

@@ -2,7 +2,6 @@
 
 #include "profile/command/run.h"
 #include "profile/command/command.h"
-#include "profile/command/promised.h"
 #include "profile/command/scan/scanned_source.h"
 
 #include <sys/wait.h>

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "profile/command/command.h"
-#include "profile/command/log.h"
 #include "profile/command/workspace.h"
+#include "profile/runtime/options/outputs.h"
+
+#include <limits.h>
+#include <sys/stat.h>
 
 /* Takes the whole command line, and also answers --help and --version. */
 _Noreturn void run_action(int count, char **arguments);
@@ -60,4 +63,24 @@ char *keep_peak_of_go(struct request *request, const struct workspace *workspace
 /* Writes the peak where the report at exit would have gone, if there was none, and removes the
  * folder. Returns whether it wrote. */
 bool report_peak_of_go(char *folder, const struct request *request, const struct log *log,
+                       int process_id);
+
+/* ---- promised.c ----
+ * Sees that a run wrote the reports that were asked for, and that no older file poses as one. It
+ * goes by the files, since a disk that is full takes no entry in the log either. */
+
+struct promised_files {
+    struct promised_file {
+        char path[PATH_MAX];
+        struct stat before; /* zeroed if there was no file */
+    } items[MOST_OUTPUTS];
+    size_t count;
+};
+
+/* In the process that is about to run the command, once its environment is set. */
+void note_promised_files(struct promised_files *promised);
+
+/* Removes each file that the run should have replaced and did not. False if a report is missing,
+ * which has then been said. */
+bool has_kept_promises(const struct promised_files *promised, const struct log *log,
                        int process_id);

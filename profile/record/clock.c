@@ -1,5 +1,5 @@
 /* Interpolates between readings of the system's clock. */
-#include "profile/record/clock.h"
+#include "profile/record/timeline.h"
 
 #include "alloc/base/os.h"
 

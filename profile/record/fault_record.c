@@ -5,7 +5,6 @@
 #include "profalloc.h"
 #include "profile/record/root.h"
 #include "profile/record/sampler.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 

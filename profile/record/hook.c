@@ -2,7 +2,7 @@
 #include "profile/record/hook.h"
 
 #include "profile/record/account.h"
-#include "profile/record/own_work.h"
+#include "profile/record/sampler.h"
 #include "profile/record/tags.h"
 
 /* Written under the lock. The sequence is odd meanwhile. */

@@ -1,11 +1,10 @@
 /* Sets the mark. */
-#include "profile/record/mark.h"
+#include "profile/record/timeline.h"
 
 #include "alloc/heap/chunk_walker.h"
 #include "profile/record/amount.h"
-#include "profile/record/clock.h"
 #include "profile/record/history.h"
-#include "profile/record/own_work.h"
+#include "profile/record/sampler.h"
 
 #include <errno.h>
 

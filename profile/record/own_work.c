@@ -1,6 +1,4 @@
 /* Pauses sampling and cancellation. */
-#include "profile/record/own_work.h"
-
 #include "profile/record/sampler.h"
 
 #include <errno.h>

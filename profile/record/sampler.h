@@ -54,3 +54,16 @@ void pfa_sampler_after_fork(bool is_child);
 
 /* How many allocations a sample stands for, or 0 if it is to be dropped. */
 float pfa_sampler_accept(size_t usable_size, float rate);
+
+/* ---- own_work.c ----
+ * Keeps the work of a report out of the profile, and out of the way of its host. */
+
+struct own_work {
+    int errno_before;
+    int cancel_state;
+};
+
+/* Between these, the calling thread is not sampled and cannot be cancelled. The end restores
+ * errno. They nest. */
+struct own_work pfa_report_begin(void);
+void pfa_report_end(struct own_work guard);

@@ -1,5 +1,4 @@
 /* Records a sample, its free, and a change in the allocator's count. */
-#include "profile/record/clock.h"
 #include "profile/record/history.h"
 #include "profile/record/hook.h"
 #include "profile/record/peak.h"
@@ -8,7 +7,6 @@
 #include "profile/record/summaries.h"
 #include "profile/record/tags.h"
 #include "profile/record/timeline.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 

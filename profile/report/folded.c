@@ -1,7 +1,6 @@
 /* Folded stacks, for flamegraph.pl and speedscope: a line for each site with live bytes. */
 #include "profile/report/formats.h"
-#include "profile/report/frame_names.h"
-#include "profile/report/rounding.h"
+#include "profile/report/stack_formats.h"
 #include "profile/report/text/escaping.h"
 
 static void write_frame(struct writer *out, const struct profalloc_frame *frame,

@@ -2,8 +2,8 @@
  * line here, with ADDED. docs/formats.md promises that none is ever renamed or removed. */
 #include "profile/report/json_members.h"
 
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/inspect/snapshot/faults.h"
-#include "profile/inspect/snapshot/host.h"
 
 /* FIELD and STRUCT take a struct's whole name, MEMBER and RECORD a public one's without prefix. */
 #define FIELD(owner, field, its_kind, ...)                                                \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alloc/base/base.h"
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 
 /* What the outermost object fills. It has the holders, which a snapshot has in its scan. */
 struct saved_profile {

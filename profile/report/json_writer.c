@@ -1,7 +1,7 @@
 /* JSON's punctuation, strings and numbers. */
 #include "profile/report/json_writer.h"
 
-#include "profile/report/utf8.h"
+#include "profile/support/parse.h"
 
 #define TWO_TO_THE_64 0x1p64
 

@@ -1,7 +1,7 @@
 /* Groups sites by their source line or by how their stacks read, and sums them. */
 #include "profile/report/rows.h"
 
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/support/math.h"
 
 static const size_t measures[] = {

@@ -1,6 +1,6 @@
 /* Holds every lock across fork. These handlers are registered first and so prepare last: no other
  * handler then waits for a thread that is stuck in malloc. */
-#include "profile/runtime/fork.h"
+#include "profile/runtime/interposition.h"
 
 #include "alloc/heap/registry.h"
 #include "profile/record/fault_record.h"
@@ -9,7 +9,6 @@
 #include "profile/record/root.h"
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
-#include "profile/runtime/interposition.h"
 
 #include <gnu/libc-version.h>
 #include <pthread.h>

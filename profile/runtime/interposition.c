@@ -4,9 +4,9 @@
 #include "alloc/entry/exports.h"
 #include "alloc/entry/libc_names.h"
 #include "alloc/pages/slab_map.h"
-#include "profile/inspect/target/other_malloc.h"
+#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/root.h"
-#include "profile/support/complain.h"
+#include "profile/support/writer.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,4 +1,5 @@
-/* Where this library stands in the order in which the loader looks symbols up. */
+/* Where this library steps into the process: its place in the order in which the loader looks
+ * symbols up, the calls that it wraps, and fork. */
 #pragma once
 
 #include "alloc/base/base.h"
@@ -30,3 +31,9 @@ void pfa_mapping_calls_start(bool is_static);
 /* Reads the calling thread's name, and finds the functions that the wrappers call. A fully static
  * program has none to find. */
 void pfa_thread_names_start(bool is_static);
+
+/* ---- fork.c ----
+ * Keeps the allocator and the profiler whole across fork. */
+
+/* Registers the handlers, unless that is done. */
+void pfa_fork_start(void);

@@ -2,8 +2,8 @@
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"
-#include "profile/report/text/whole_lines.h"
-#include "profile/runtime/own_snapshot.h"
+#include "profile/runtime/dump/dump.h"
+#include "profile/support/writer.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
  * it. */
 #include "profile/record/sampler.h"
 #include "profile/record/threads.h"
-#include "profile/record/unwind/capture.h"
+#include "profile/record/unwind/stack_depot.h"
 #include "profile/runtime/guard/fault_signal.h"
 #include "profile/runtime/interposition.h"
 #include "profile/support/options.h"

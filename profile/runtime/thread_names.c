@@ -1,7 +1,7 @@
 /* Wraps the two functions that name a thread. */
 #include "profile/runtime/interposition.h"
 
-#include "profile/record/own_work.h"
+#include "profile/record/sampler.h"
 #include "profile/record/threads.h"
 #include "profile/support/writer.h"
 

@@ -1,4 +1,4 @@
-/* A list, a map and a sort that live in an arena, because libc's would call malloc.
+/* A list, a map, a set of texts and a sort that live in an arena, because libc's would call malloc.
  * Each starts zeroed. A failure sets the arena's has_failed. */
 #pragma once
 
@@ -29,3 +29,23 @@ struct map {
 
 void *pfa_map_get(const struct map *map, uint64_t key);
 bool pfa_map_put(struct arena *arena, struct map *map, uint64_t key, void *value);
+
+/* ---- text_set.c ----
+ * Keeps one copy of each distinct text, in an arena. */
+
+struct text_entry {
+    size_t index; /* in the set's entries */
+    size_t length;
+    const void *value; /* for the set's user; NULL at first */
+    char text[];
+};
+
+/* Starts zeroed. */
+struct text_set {
+    struct map by_hash;
+    struct list entries; /* in the order added */
+};
+
+/* Finds or adds the entry. Returns NULL for want of memory. */
+struct text_entry *pfa_text_set_add(struct arena *arena, struct text_set *set, const char *text,
+                                    size_t length);

@@ -1,6 +1,4 @@
 /* Puts a message together and writes it. */
-#include "profile/support/complain.h"
-
 #include "profile/support/writer.h"
 
 /* Most lines fit, and then reach a shared stderr in one piece. */

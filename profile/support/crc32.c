@@ -1,5 +1,5 @@
 /* CRC-32 as RFC 1952 defines it, a byte at a time. */
-#include "profile/support/crc32.h"
+#include "profile/support/math.h"
 
 #include <limits.h>
 

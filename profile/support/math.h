@@ -1,8 +1,12 @@
-/* The three functions that sampling needs from libm, each good to about ten digits. */
+/* Arithmetic that other programs take from libm and zlib. */
 #pragma once
+
+#include "alloc/base/base.h"
 
 #include <stdint.h>
 #include <string.h>
+
+/* The three functions that sampling needs from libm, each good to about ten digits. */
 
 /* For a normal, positive x. */
 static inline double natural_log(double x)
@@ -52,3 +56,14 @@ static inline double square_root(double x)
         root = (root + x / root) / 2;
     return root;
 }
+
+/* ---- crc32.c ----
+ * The checksum of gzip files and of .gnu_debuglink. */
+
+struct crc32 {
+    uint32_t value; /* of the bytes added so far */
+    uint32_t table[UINT8_MAX + 1];
+};
+
+void pfa_crc32_start(struct crc32 *crc);
+void pfa_crc32_add(struct crc32 *crc, const void *bytes, size_t size);

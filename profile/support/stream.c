@@ -1,10 +1,9 @@
 /* O_NONBLOCK on the program's descriptor would change it for the program and for other processes.
  * So a write that must not block uses a flag of its own on a socket, and otherwise opens the pipe
  * or terminal again. */
-#include "profile/support/stream.h"
+#include "profile/support/writer.h"
 
 #include "alloc/base/os.h"
-#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* A set of texts, on top of the map. */
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 #include <string.h>
 

@@ -1,8 +1,6 @@
 /* The output buffer, and its sink for descriptors. */
 #include "profile/support/writer.h"
 
-#include "profile/support/stream.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>

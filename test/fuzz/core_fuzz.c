@@ -2,7 +2,7 @@
  * thread, and one module whose note leads to a root with empty tables. */
 #include "alloc/heap/heap.h"
 #include "profile/command/attach/notes.h"
-#include "profile/record/mappings/record.h"
+#include "profile/record/mappings/mapping_table.h"
 #include "test/fuzz/any_target.h"
 
 #include <stdio.h>

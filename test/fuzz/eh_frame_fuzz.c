@@ -1,6 +1,5 @@
 /* Feeds the unwinder's parsers an .eh_frame_hdr that is followed by its .eh_frame. */
 #include "profile/record/unwind/dwarf/cfi.h"
-#include "profile/record/unwind/dwarf/expression.h"
 
 #include <stdlib.h>
 

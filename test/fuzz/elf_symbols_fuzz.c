@@ -1,5 +1,5 @@
 /* Feeds any bytes to the ELF reader, as the file of a module. */
-#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/elf/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

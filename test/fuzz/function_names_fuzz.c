@@ -1,6 +1,6 @@
 /* Feeds any text to what reads Rust's symbols and the names of wrappers. */
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/rust/rust.h"
-#include "profile/inspect/symbols/wrappers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Feeds any bytes to all that looks at a client's input in `profalloc serve`: the request, its
  * parameters, and the addresses that pprof wants named. */
+#include "profile/command/serve/counters.h"
 #include "profile/command/serve/http.h"
-#include "profile/command/serve/scraped_profile.h"
 
 #include <assert.h>
 

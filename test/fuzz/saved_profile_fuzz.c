@@ -1,6 +1,6 @@
 /* Feeds any bytes to the reader of saved profiles. What it accepts must survive every format, and
  * so must its growth to and from the first profile that was accepted. */
-#include "profile/command/growth/growth.h"
+#include "profile/command/growth/merge.h"
 #include "profile/command/saved/profile_file.h"
 #include "test/fuzz/every_format.h"
 

@@ -2,7 +2,7 @@
  * cores keep too, and which stay where a program has moved its code to huge pages. */
 #pragma once
 
-#include "profile/inspect/symbols/module_copy.h"
+#include "profile/inspect/symbols/elf/locate.h"
 #include "profile/support/collections.h"
 
 #include <elf.h>

@@ -1,9 +1,9 @@
 /* Tells a program that has an allocator of its own from one that only wraps the library's. */
-#include "profile/inspect/target/other_malloc.h"
+#include "profile/inspect/snapshot/snapshot.h"
 
 #include "profile/command/attach/loaded_modules.h"
 #include "profile/command/attach/outside_target.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 #include <limits.h>
 #include <pthread.h>

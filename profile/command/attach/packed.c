@@ -51,7 +51,7 @@ static const char *unpack(struct arena *arena, const struct packing *packing, in
         return "is not installed, or PROFALLOC_SYMBOLIZER=none forbids it";
     if (output < 0 || fstatvfs(output, &disk) != 0)
         return JOINED(arena, "has no file in TMPDIR to write to: ", strerror(errno));
-    struct process process = {
+    struct subprocess process = {
         .arguments = (const char *[]){ program, "-dc", packing->option, NULL },
         .environment = pfa_tool_environment(arena),
         .input = input,

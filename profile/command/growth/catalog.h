@@ -4,7 +4,7 @@
 
 #include "profalloc.h"
 #include "profile/command/command.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 /* The arena's functions, for a command that stops without memory. */
 #define NEW(arena, type, count) ((type *)checked(ARENA_NEW(arena, type, count)))

@@ -4,9 +4,8 @@
  * difference of its plain samples, which is exactly 0 where nothing happened. The estimator then
  * fits those differences to the exact change in each size class's count. Two runs have no sample
  * in common, and their change is the difference of their live figures. */
-#include "profile/command/growth/growth.h"
-
 #include "profile/command/growth/merge.h"
+
 #include "profile/inspect/snapshot/estimator.h"
 #include "profile/record/amount.h"
 #include "profile/support/math.h"

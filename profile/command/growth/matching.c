@@ -2,8 +2,8 @@
 #include "profile/command/growth/merge.h"
 
 #include "profile/command/command.h"
+#include "profile/support/collections.h"
 #include "profile/support/parse.h"
-#include "profile/support/text_set.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Joins the records of snapshots into rows, and makes a snapshot of the rows. */
 #include "profile/command/growth/merge.h"
 
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/inspect/snapshot/estimator.h"
-#include "profile/inspect/snapshot/scan.h"
 #include "profile/record/size_buckets.h"
 #include "profile/support/usage.h"
 

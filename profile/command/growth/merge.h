@@ -3,8 +3,10 @@
  * Growth, and a worker less what it inherited, put one on each and then take the difference. */
 #pragma once
 
+#include "profalloc.h"
 #include "profile/command/growth/catalog.h"
 #include "profile/inspect/snapshot/faults.h"
+#include "profile/support/arena.h"
 
 enum side { EARLIER, LATER, SIDES };
 
@@ -70,3 +72,34 @@ bool is_one_process(const struct profalloc_snapshot *const snapshots[SIDES], str
 /* Gives each site a number, by its index. Sites with equal numbers are the same. */
 void match_sites(const struct profalloc_snapshot *const snapshots[SIDES], bool has_same_code,
                  struct arena *arena, size_t *numbers[SIDES]);
+
+/* ---- growth.c ----
+ * What grew between two snapshots, as a third that any format can write. */
+
+struct growth {
+    /* The later snapshot, with the earlier as its mark. It points into both. NULL if they are of
+     * one process and in the wrong order. */
+    const struct profalloc_snapshot *snapshot;
+    bool is_one_process;
+    /* By how much the total live_since_mark may fall short, apart from sampling. */
+    double undecided_bytes;
+};
+
+/* Changes neither snapshot. Ends the command if there is no memory. */
+struct growth find_growth(const struct profalloc_snapshot *earlier,
+                          const struct profalloc_snapshot *later, struct arena *arena);
+
+/* ---- sum.c ----
+ * The sum of several processes' snapshots, as one that any format can write. */
+
+/* `snapshots` has one or more, and the first gives the process and the clock. Threads stay apart,
+ * with their process's id in their names. Each process counts at its own peak. The result points
+ * into the snapshots. */
+const struct profalloc_snapshot *sum_snapshots(const struct list *snapshots,
+                                               struct address_space *places, struct arena *arena);
+
+/* A forked worker's snapshot, less the memory and the history that its parent's has too. It points
+ * into the worker's. */
+const struct profalloc_snapshot *without_inherited(const struct profalloc_snapshot *worker,
+                                                   const struct profalloc_snapshot *parent,
+                                                   struct arena *arena);

@@ -1,5 +1,5 @@
 /* Holds a cgroup by its folder, since the path may go with the process or its container. */
-#include "profile/command/host/cgroup.h"
+#include "profile/command/host/facts.h"
 
 #include "alloc/base/os.h"
 #include "profile/command/command.h"

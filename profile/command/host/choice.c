@@ -1,8 +1,8 @@
 /* A program goes by the kernel's name for it, and by the first word of its command. */
-#include "profile/command/host/choice.h"
+#include "profile/command/host/process_list.h"
 
 #include "profile/command/attach/open.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/support/parse.h"
 
 #include <errno.h>

@@ -2,8 +2,7 @@
 #include "profile/command/host/facts.h"
 
 #include "profile/command/command.h"
-#include "profile/command/host/cgroup.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Of each build it holds the file that has the lines: the module, or its separate debug file. */
-#include "profile/command/host/held_files.h"
+#include "profile/command/host/facts.h"
 
 #include "profile/command/command.h"
 #include "profile/command/names/names.h"

@@ -1,4 +1,4 @@
-/* The processes that /proc shows. */
+/* The processes that /proc shows, and which of them a user means. */
 #pragma once
 
 #include "profile/support/collections.h"
@@ -39,3 +39,23 @@ size_t read_process_file(int id, const char *name, char *text, size_t capacity);
 /* The kernel's name for the process, which it cuts at 15 bytes, made whole from the command. It
  * never has a part of an argument. If the kernel's is empty, the command alone gives it. */
 void name_program(const char *kernel_name, const char *command, char name[PROGRAM_NAME_CAPACITY]);
+
+/* ---- choice.c ----
+ * The processes that a user means: by their ids, by their program's name, or by their ancestors.
+ * Each list is of struct listed_process, oldest first. */
+
+/* Between the ids in one word, as pidof and pgrep print them. */
+#define ID_SEPARATORS ", \t\r\n"
+
+bool is_list_of_ids(const char *word);
+
+/* Those of a list of ids that still run. */
+struct list look_up_ids(const char *ids, struct arena *arena);
+
+/* Adds the processes that one word names, unless they are there already. A name stands for those
+ * of the program's processes that are not known to lack profalloc; failing any, for the oldest.
+ * Returns false if nothing has that name, and gives up on an id that no process has. */
+bool choose_processes(const char *word, struct list *chosen, struct arena *arena);
+
+/* The descendants of the chosen processes, without those themselves. */
+struct list list_descendants(const struct list *chosen, struct arena *arena);

@@ -3,9 +3,7 @@
  * All watches belong to one thread. Times are those of pfa_os_time. */
 #pragma once
 
-#include "profile/command/host/cgroup.h"
 #include "profile/command/host/facts.h"
-#include "profile/command/host/held_files.h"
 #include "profile/command/host/process_list.h"
 
 struct watch {

@@ -1,10 +1,9 @@
 /* Looks addresses up in a module's symbol table. */
-#include "profile/command/names/data.h"
+#include "profile/command/names/names.h"
 
 #include "profile/command/command.h"
-#include "profile/command/names/files.h"
-#include "profile/inspect/symbols/demangle.h"
-#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/elf/file.h"
+#include "profile/inspect/symbols/lookup.h"
 
 void name_data(const struct loaded_module *module, bool is_thread_local,
                struct data_symbol *symbols, size_t count, struct arena *arena)

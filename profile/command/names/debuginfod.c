@@ -2,7 +2,7 @@
  * runs as the user and with their environment: it needs their cache and their proxy, and is given
  * only a build id. */
 #include "profile/command/command.h"
-#include "profile/command/names/files.h"
+#include "profile/command/names/names.h"
 #include "profile/inspect/symbols/tools/tool.h"
 #include "profile/support/parse.h"
 

@@ -1,11 +1,11 @@
 /* Walks the debug folders once, and keeps the most telling file of each build. */
-#include "profile/command/names/files.h"
+#include "profile/command/names/names.h"
 
-#include "profile/command/query/inspect.h"
-#include "profile/inspect/symbols/heading.h"
+#include "profile/command/query/query.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
+#include "profile/support/collections.h"
 #include "profile/support/parse.h"
-#include "profile/support/text_set.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ static int worth_of(const struct elf_file *file)
            (pfa_elf_section(file, SHT_DYNSYM) != NULL);
 }
 
-static struct text_entry *entry_of(struct debug_files *files, const uint8_t *id, size_t size)
+static struct text_entry *entry_of_build(struct debug_files *files, const uint8_t *id, size_t size)
 {
     return checked(pfa_text_set_add(&files->arena, &files->by_build_id, (const char *)id, size));
 }
@@ -37,7 +37,7 @@ static void note_file(struct debug_files *files, const char *path)
     struct arena scratch = { 0 };
     const struct elf_file *file = pfa_elf_open(&scratch, path);
     if (file && file->build_id_size != 0) {
-        struct text_entry *entry = entry_of(files, file->build_id, file->build_id_size);
+        struct text_entry *entry = entry_of_build(files, file->build_id, file->build_id_size);
         const struct candidate *held = entry->value;
         if (!held || worth_of(file) > held->worth) {
             struct candidate *candidate = checked(ARENA_NEW(&files->arena, struct candidate, 1));
@@ -71,7 +71,7 @@ static const struct candidate *candidate_for(const struct naming *naming,
                                              const struct module *module)
 {
     return naming->debug_files
-               ? entry_of(naming->debug_files, module->build_id, module->build_id_size)->value
+               ? entry_of_build(naming->debug_files, module->build_id, module->build_id_size)->value
                : NULL;
 }
 

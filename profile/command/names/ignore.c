@@ -3,7 +3,7 @@
 
 #include "profile/command/command.h"
 #include "profile/command/saved/profile_file.h"
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
 #include "profile/support/parse.h"

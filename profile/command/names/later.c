@@ -1,7 +1,7 @@
 /* Looks the frames of modules without lines up again, and then mends the table of frames and each
  * stack, since one address may turn out to be several inlined functions. */
 #include "profile/command/command.h"
-#include "profile/command/names/files.h"
+#include "profile/command/names/names.h"
 #include "profile/inspect/snapshot/faults.h"
 #include "profile/inspect/symbols/lookup.h"
 #include "profile/inspect/symbols/origin.h"

@@ -1,8 +1,7 @@
 /* Takes the values of --wrapper, and says when it or --debug-dir was of no use. */
 #include "profile/command/names/names.h"
-#include "profile/command/query/inspect.h"
-#include "profile/inspect/symbols/heading.h"
-#include "profile/inspect/symbols/wrappers.h"
+#include "profile/command/query/query.h"
+#include "profile/inspect/symbols/origin.h"
 
 void add_wrapper(struct naming *naming, const char *name)
 {

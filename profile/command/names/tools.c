@@ -1,7 +1,7 @@
 /* Sets symbolizing up for the command, which has no C++ runtime. Without c++filt, a child borrows
  * the demangler of this machine's libstdc++: a target's symbols could crash it or keep it busy. */
 #include "profile/command/command.h"
-#include "profile/inspect/symbols/demangle.h"
+#include "profile/inspect/symbols/lookup.h"
 #include "profile/runtime/options/values.h"
 #include "profile/support/parse.h"
 

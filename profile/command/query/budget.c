@@ -2,7 +2,7 @@
 #include "profile/command/query/budget.h"
 
 #include "profile/command/command.h"
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/support/math.h"
 #include "profile/support/usage.h"
 

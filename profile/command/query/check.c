@@ -1,12 +1,12 @@
 /* profalloc check: memory budgets, as an exit status. */
 #include "profile/command/names/ignore.h"
 #include "profile/command/query/budget.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/command/scan/scanned_source.h"
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/text/escaping.h"
-#include "profile/report/text/fault_text.h"
 #include "profile/report/text/ranking.h"
+#include "profile/report/text/stack.h"
 #include "profile/runtime/options/values.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The command line of an action that reads: its flags, and the words that name its source. */
 #include "profile/command/command.h"
-#include "profile/command/host/choice.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/host/process_list.h"
+#include "profile/command/query/query.h"
 
 #include <stdio.h>
 #include <string.h>

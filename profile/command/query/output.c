@@ -1,10 +1,9 @@
 /* Outputs have the patterns, formats and whole-or-nothing files of the library's own reports. */
-#include "profile/command/query/output.h"
+#include "profile/command/query/query.h"
 
 #include "profile/command/attach/open.h"
-#include "profile/command/query/inspect.h"
-#include "profile/report/text/short_report.h"
-#include "profile/runtime/dump/destination.h"
+#include "profile/report/formats.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/values.h"
 

@@ -1,10 +1,8 @@
 /* Only the latest of the readings along the way is kept, and it is used only after a death. */
-#include "profile/command/query/period.h"
+#include "profile/command/query/query.h"
 
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/query/processes.h"
 #include "profile/report/text/figures.h"
 #include "profile/runtime/options/values.h"
 

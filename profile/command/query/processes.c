@@ -1,7 +1,7 @@
 /* A server often forks its workers, and the id that people know is the master's. */
-#include "profile/command/query/processes.h"
+#include "profile/command/query/query.h"
 
-#include "profile/command/serve/sum.h"
+#include "profile/command/growth/merge.h"
 #include "profile/inspect/symbols/symbolize.h"
 
 #include <string.h>

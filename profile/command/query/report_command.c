@@ -1,13 +1,10 @@
 /* profalloc report: a source in any format, with its growth since an earlier profile. */
 #include "profile/command/attach/open.h"
 #include "profile/command/growth/catalog.h"
-#include "profile/command/growth/growth.h"
+#include "profile/command/growth/merge.h"
 #include "profile/command/names/ignore.h"
 #include "profile/command/names/names.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/query/output.h"
-#include "profile/command/query/period.h"
-#include "profile/command/query/processes.h"
+#include "profile/command/query/query.h"
 #include "profile/command/scan/scanned_source.h"
 #include "profile/report/text/figures.h"
 

@@ -1,8 +1,7 @@
 /* Picks the reader for an argument. Each kind of source is one function from it to a snapshot. */
 #include "profile/command/attach/open.h"
 #include "profile/command/growth/catalog.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/query/processes.h"
+#include "profile/command/query/query.h"
 #include "profile/command/saved/profile_file.h"
 #include "profile/report/text/figures.h"
 

@@ -1,6 +1,6 @@
 /* Gives the formats their parts for a scan and for the host. */
+#include "profile/report/command_parts.h"
 #include "profile/command/rendering/rendering.h"
-#include "profile/report/html/embedding.h"
 
 // clang-format off
 EMBED(command_scripts,

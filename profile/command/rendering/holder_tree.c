@@ -1,5 +1,5 @@
 /* Who holds what a scan found to be reachable: a tree of roots, with their sites and chains. */
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/table.h"

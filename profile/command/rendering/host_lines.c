@@ -1,6 +1,6 @@
 /* The lines between a report's title and its findings. */
 #include "profile/command/rendering/rendering.h"
-#include "profile/inspect/snapshot/host.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/table.h"
 

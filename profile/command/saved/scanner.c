@@ -1,7 +1,7 @@
 /* JSON's grammar, as RFC 8259 has it. */
 #include "profile/command/saved/scanner.h"
 
-#include "profile/report/utf8.h"
+#include "profile/support/parse.h"
 
 #include <ctype.h>
 #include <stdarg.h>

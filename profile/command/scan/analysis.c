@@ -1,7 +1,7 @@
 /* Labels and memory for the steps of the analysis. */
 #include "profile/command/scan/analysis.h"
 
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 
 #include <stdarg.h>
 #include <stdio.h>

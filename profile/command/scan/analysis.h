@@ -3,8 +3,8 @@
 
 #include "profile/command/scan/graph/reach.h"
 #include "profile/command/scan/survey.h"
-#include "profile/inspect/snapshot/scan.h"
-#include "profile/support/text_set.h"
+#include "profile/inspect/snapshot/command_results.h"
+#include "profile/support/collections.h"
 
 /* What a root or a chunk is called. There is one of each, so they compare by address. */
 struct label {

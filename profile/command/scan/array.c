@@ -1,8 +1,8 @@
 /* Each array is a mapping of its own, which starts with its length. */
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

@@ -2,10 +2,10 @@
  */
 
 #include "profile/command/command.h"
-#include "profile/command/log.h"
 #include "profile/command/scan/scanned_source.h"
-#include "profile/inspect/snapshot/scan.h"
-#include "profile/report/by_format.h"
+#include "profile/command/workspace.h"
+#include "profile/inspect/snapshot/command_results.h"
+#include "profile/report/formats.h"
 #include "profile/runtime/dump/exit_scan.h"
 
 #include <errno.h>

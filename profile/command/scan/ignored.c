@@ -1,7 +1,7 @@
 /* Sets aside the leaks that the user's rules match, and what only those hold. */
 #include "profile/command/names/ignore.h"
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/snapshot.h"
 
 static bool is_leaked(const struct graph *graph, uint32_t chunk)

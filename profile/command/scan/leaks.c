@@ -1,7 +1,7 @@
 /* Counts the unreachable chunks, and has the snapshot split them among its rows. */
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/reach.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/snapshot.h"
 
 static void add_leak(struct analysis *analysis, uint32_t chunk, const struct sample *sample,

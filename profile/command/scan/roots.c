@@ -1,8 +1,8 @@
 /* Gives each area a name and a rank, and cuts those of globals and thread-locals into variables. */
 #include "profile/command/command.h"
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/graph.h"
+#include "profile/command/scan/resources.h"
 #include "profile/report/text/figures.h"
 
 #include <inttypes.h>

@@ -3,11 +3,11 @@
 
 #include "profile/command/attach/open.h"
 #include "profile/command/names/ignore.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/process/pointers.h"
 #include "profile/command/scan/process/stop.h"
+#include "profile/command/scan/resources.h"
 #include "profile/runtime/dump/exit_scan.h"
 
 struct scan {

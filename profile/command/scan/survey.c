@@ -1,10 +1,10 @@
 /* Turns the heap and each area into nodes of the graph. */
 #include "profile/command/scan/survey.h"
 
-#include "profile/command/query/inspect.h"
-#include "profile/command/scan/array.h"
+#include "profile/command/query/query.h"
 #include "profile/command/scan/process/areas.h"
 #include "profile/command/scan/process/pointers.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
  * adjacent buffers and a cursor looks the same. Samples tell the two apart: if the sampled buffers
  * at one place in chunks of one size were all allocated by std::vector, that place is a vector. */
 #include "profile/command/scan/analysis.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/graph.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/snapshot.h"
 
 #include <string.h>

@@ -2,12 +2,10 @@
 #include "profile/command/serve/answers.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/growth/growth.h"
+#include "profile/command/growth/merge.h"
 #include "profile/command/host/facts.h"
 #include "profile/command/serve/counters.h"
 #include "profile/command/serve/endings.h"
-#include "profile/command/serve/scraped_profile.h"
-#include "profile/command/serve/sum.h"
 #include "profile/report/formats.h"
 
 enum { MOST_SECONDS = 3600, MOST_PERIODS = 8 };

@@ -3,7 +3,7 @@
 #include "profile/command/serve/archive.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/command/saved/profile_file.h"
 #include "profile/report/formats.h"
 

@@ -2,10 +2,10 @@
  * thread only hands it over, and the serving thread does the rest. */
 #pragma once
 
-#include "profile/command/host/held_files.h"
+#include "profile/command/host/facts.h"
 #include "profile/command/host/process_list.h"
 #include "profile/command/serve/archive.h"
-#include "profile/inspect/snapshot/host.h"
+#include "profile/inspect/snapshot/command_results.h"
 
 struct ended_process {
     struct ended_process *next;

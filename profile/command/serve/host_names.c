@@ -1,7 +1,7 @@
 /* Names are compared without their case, their port and a final dot. */
 #include "profile/command/serve/answers.h"
 
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/command/serve/archive.h"
 #include "profile/command/serve/endings.h"
 

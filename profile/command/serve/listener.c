@@ -1,7 +1,7 @@
 /* Reads --listen, and opens the socket. */
 #include "profile/command/serve/connections.h"
 
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 #include "profile/runtime/options/values.h"
 
 #include <errno.h>

@@ -3,9 +3,9 @@
 #include "profile/command/serve/counters.h"
 
 #include "profile/inspect/snapshot/faults.h"
-#include "profile/report/frame_names.h"
-#include "profile/report/utf8.h"
+#include "profile/report/stack_formats.h"
 #include "profile/runtime/options/outputs.h"
+#include "profile/support/parse.h"
 
 #include <stddef.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "profile/command/serve/answers.h"
 
 #include "profile/command/command.h"
-#include "profile/support/crc32.h"
+#include "profile/support/math.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Joins the counters with the live figures, and folds the sites that do not fit. */
-#include "profile/command/serve/scraped_profile.h"
+#include "profile/command/serve/counters.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* The command line of `profalloc serve`, and its start. */
-#include "profile/command/serve/serve.h"
+#include "profile/command/command.h"
 
-#include "profile/command/host/choice.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/host/process_list.h"
+#include "profile/command/query/query.h"
 #include "profile/command/serve/answers.h"
 #include "profile/command/serve/archive.h"
 #include "profile/command/serve/connections.h"

@@ -1,9 +1,9 @@
 /* A descendant is found while its parent lives, and is then followed even if it is orphaned. */
 #include "profile/command/serve/served.h"
 
+#include "profile/command/growth/merge.h"
 #include "profile/command/host/facts.h"
 #include "profile/command/serve/answers.h"
-#include "profile/command/serve/sum.h"
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/report/text/figures.h"
 

@@ -3,7 +3,7 @@
 
 #include "profile/command/host/process_list.h"
 #include "profile/command/serve/counters.h"
-#include "profile/inspect/symbols/cache.h"
+#include "profile/inspect/symbols/symbolize.h"
 
 /* In one answer. Of more, those with the least resident memory count as not read. */
 enum { MOST_READ_PROCESSES = 1024 };

@@ -3,13 +3,12 @@
 
 #include "alloc/base/os.h"
 #include "profile/command/growth/catalog.h"
-#include "profile/command/growth/growth.h"
-#include "profile/command/host/cgroup.h"
+#include "profile/command/growth/merge.h"
 #include "profile/command/host/facts.h"
 #include "profile/inspect/symbols/symbolize.h"
-#include "profile/report/frame_names.h"
+#include "profile/report/stack_formats.h"
+#include "profile/support/collections.h"
 #include "profile/support/parse.h"
-#include "profile/support/text_set.h"
 
 #include <errno.h>
 #include <pwd.h>

@@ -1,8 +1,10 @@
 /* One round of `profalloc top`: a row for each process, against its first reading. */
 #pragma once
 
-#include "profile/command/host/choice.h"
-#include "profile/inspect/symbols/cache.h"
+#include "profile/command/host/process_list.h"
+#include "profile/inspect/symbols/symbolize.h"
+
+#include <stdio.h>
 
 /* Figures are in bytes. Texts are raw, as the process chose them. */
 struct top_row {
@@ -35,3 +37,14 @@ struct survey_of_host {
 
 /* Free it by its arena. */
 struct round take_round(struct survey_of_host *survey);
+
+/* ---- top_table.c ----
+ * A round as text. */
+
+/* In characters. SIZE_MAX is no limit. */
+struct screen_size {
+    size_t width, height;
+};
+
+/* On a screen that is refreshed, each line clears its own rest, and the last has no newline. */
+void print_round(FILE *out, const struct round *round, struct screen_size size, bool is_refreshed);

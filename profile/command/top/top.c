@@ -1,10 +1,9 @@
 /* The command line of `profalloc top`, and its terminal. */
-#include "profile/command/top/top.h"
+#include "profile/command/top/round.h"
 
 #include "alloc/base/os.h"
 #include "profile/command/host/watch.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/query/period.h"
+#include "profile/command/query/query.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* The figures have fixed columns. The command and the source line share what is left. */
-#include "profile/command/top/top.h"
+#include "profile/command/top/round.h"
 
 #include "profile/command/command.h"
 #include "profile/report/text/escaping.h"

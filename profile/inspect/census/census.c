@@ -1,7 +1,7 @@
 /* Takes a census: the heap, then the accounts, so that all that is live has been allocated. */
 #include "profile/inspect/census/steps.h"
-#include "profile/record/mark.h"
 #include "profile/record/tags.h"
+#include "profile/record/timeline.h"
 
 #include <string.h>
 #include <time.h>

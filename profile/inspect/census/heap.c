@@ -1,6 +1,5 @@
 /* Walks a target's slabs, and sums their live samples by account. A chunk that is live for the
  * whole walk is seen exactly once, and with the target's threads idle the result is exact. */
-#include "profile/inspect/census/residency.h"
 #include "profile/inspect/census/steps.h"
 #include "profile/record/amount.h"
 

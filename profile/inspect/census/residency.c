@@ -1,8 +1,7 @@
 /* Asks which pages are resident, and shares them out. */
-#include "profile/inspect/census/residency.h"
+#include "profile/inspect/census/steps.h"
 
 #include "alloc/base/os.h"
-#include "profile/inspect/census/steps.h"
 #include "profile/support/parse.h"
 
 /* A slab is mostly empty if at most one chunk in this many is live. */

@@ -3,7 +3,7 @@
 
 #include "profalloc.h"
 #include "profile/inspect/outside/regions.h"
-#include "profile/record/mappings/record.h"
+#include "profile/record/mappings/mapping_table.h"
 
 /* Starts zeroed but for the first two fields. A failure shows in the arena. */
 struct outside {

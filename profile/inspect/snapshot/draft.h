@@ -7,7 +7,7 @@
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/threads.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 /* The populations that a part has portions in. The first three together are the live chunks. */
 enum group { REACHABLE, INDIRECTLY_LEAKED, DIRECTLY_LEAKED, PINNING, AT_PEAK, GROUPS };

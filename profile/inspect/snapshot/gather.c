@@ -1,6 +1,6 @@
 /* Turns a census into a draft's rows, and into the populations that the estimator fits. */
 #include "profile/inspect/snapshot/draft.h"
-#include "profile/inspect/symbols/type_names.h"
+#include "profile/inspect/symbols/languages.h"
 #include "profile/record/amount.h"
 #include "profile/record/size_buckets.h"
 #include "profile/record/summaries.h"

@@ -3,7 +3,7 @@
 
 #include "profalloc.h"
 #include "profile/inspect/census/census.h"
-#include "profile/record/own_work.h"
+#include "profile/record/sampler.h"
 
 /* All may be 0. */
 struct snapshot_wishes {
@@ -32,3 +32,18 @@ const struct profalloc_part *pfa_snapshot_part_of(const struct profalloc_snapsho
 void pfa_snapshot_add_leak(const struct profalloc_snapshot *snapshot, uint64_t chunk_size,
                            const struct sample *sample, bool is_direct);
 bool pfa_snapshot_finish_leaks(const struct profalloc_snapshot *snapshot);
+
+/* What the root says where another module's malloc wins over the library's. Cores keep it, so it
+ * never changes. */
+
+struct other_malloc {
+    const char *path;
+    uint64_t theirs, ours; /* the addresses of the two functions */
+};
+
+/* The path must last as long as the snapshot. */
+static inline void mark_heap_unseen(const struct profalloc_snapshot *snapshot, const char *path)
+{
+    ((struct profalloc_snapshot *)snapshot)->other_malloc = path;
+    ((struct profalloc_snapshot *)snapshot)->is_exact = 0;
+}

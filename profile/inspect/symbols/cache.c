@@ -1,5 +1,5 @@
 /* Copies places between a report and the cache, each of which has its own texts. */
-#include "profile/inspect/symbols/cache.h"
+#include "profile/inspect/symbols/symbolize.h"
 
 #include <string.h>
 

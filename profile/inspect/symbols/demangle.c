@@ -1,8 +1,8 @@
 /* Demangles Rust itself and C++ with the process's C++ runtime, and gives c++filt the rest. */
-#include "profile/inspect/symbols/demangle.h"
+#include "profile/inspect/symbols/lookup.h"
 
 #include "alloc/base/os.h"
-#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/elf/file.h"
 #include "profile/inspect/symbols/rust/rust.h"
 #include "profile/inspect/target/target.h"
 #include "profile/record/unwind/loader/objects.h"

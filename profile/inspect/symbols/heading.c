@@ -1,6 +1,6 @@
 /* Recognises standard code by its module, its symbol or its header. Mangled symbols are the easier
  * ones: they start with the namespace, where a demangled name may start with a return type. */
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/origin.h"
 
 #include "profile/inspect/symbols/rust/rust.h"
 #include "profile/support/parse.h"

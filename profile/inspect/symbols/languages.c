@@ -7,7 +7,7 @@
  */
 #include "profile/inspect/symbols/languages.h"
 
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/support/parse.h"
 

@@ -1,4 +1,5 @@
-/* What is particular to the languages that have a runtime: Python, JavaScript, Java and Go. */
+/* What is particular to a language: the runtimes of Python, JavaScript, Java and Go, and the names
+ * of C++'s and Rust's types. */
 #pragma once
 
 #include "profalloc.h"
@@ -35,3 +36,18 @@ bool pfa_passes_through_runtime(const struct profalloc_stack *stack);
 
 /* Whether a short form of the stack can do without the frame. */
 bool pfa_is_background(const struct profalloc_stack *stack, const struct profalloc_frame *frame);
+
+/* ---- type_names.c ----
+ * The names of types, as the standard libraries' frames spell them and as people write them. */
+
+/* What the stack allocated, such as "Session", or "Job[]" for a vector's or a deque's elements.
+ * NULL unless its frames prove it. */
+const char *pfa_type_of_stack(struct arena *arena, const struct profalloc_stack *stack);
+
+/* Without default arguments and the libraries' inner namespaces: "std::map<int, std::string>". A
+ * container's node, or the block of a shared pointer, is called after what is in it. NULL for want
+ * of memory. */
+const char *pfa_plain_type_name(struct arena *arena, const char *name);
+
+/* Where the template argument that starts here ends: at a comma, a bracket or the text's end. */
+const char *pfa_end_of_type_argument(const char *text);

@@ -1,9 +1,8 @@
 /* Takes names from a symbol table, and lines from a tool. */
 #include "profile/inspect/symbols/lookup.h"
 
-#include "profile/inspect/symbols/demangle.h"
-#include "profile/inspect/symbols/elf/symbols.h"
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/elf/file.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/rust/rust.h"
 

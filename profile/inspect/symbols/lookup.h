@@ -1,7 +1,8 @@
 /* Finds what a module's files say of its places, and puts that into public frames. */
 #pragma once
 
-#include "profile/inspect/symbols/tools/source_lines.h"
+#include "profile/inspect/symbols/place.h"
+#include "profile/inspect/symbols/tools/tool.h"
 
 enum symbol_detail {
     SYMBOL_LINES,     /* runs tools for files, lines and inlined frames, and demangles */
@@ -35,3 +36,13 @@ void pfa_finish_lookup(struct lookup *lookup);
 /* Sets those of the frame's names, file and line that `source` knows. */
 void pfa_describe_frame(const struct lookup *lookup, struct profalloc_frame *frame,
                         const struct source_frame *source);
+
+/* ---- demangle.c ----
+ * Turns linkers' symbols into the names that programmers wrote. */
+
+/* Sets the value of each symbol that has none and reads better another way. May use the heap. */
+void pfa_demangle_symbols(struct names *names, bool may_start_processes);
+
+/* A last resort that the command sets, for a machine without c++filt. It answers as that does: a
+ * line for each line of the input. NULL if it cannot. */
+extern INTERNAL char *(*pfa_spare_demangler)(struct arena *arena, const struct tool_run *run);

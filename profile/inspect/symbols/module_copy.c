@@ -1,5 +1,5 @@
 /* Follows the table of modules in a target, trusting no pointer, count or flag. */
-#include "profile/inspect/symbols/module_copy.h"
+#include "profile/inspect/symbols/elf/locate.h"
 
 #include "profile/inspect/target/layout.h"
 #include "profile/record/unwind/module_records.h"

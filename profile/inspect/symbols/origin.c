@@ -2,9 +2,7 @@
  * palloc stands for AllocSetAlloc too. */
 #include "profile/inspect/symbols/origin.h"
 
-#include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/languages.h"
-#include "profile/inspect/symbols/wrappers.h"
 
 static bool is_wrapper(struct arena *scratch, const char *function, const struct list *wrappers)
 {

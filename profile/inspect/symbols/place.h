@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profalloc.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 /* One function at a place: the real one, or one that was inlined into it. */
 struct source_frame {

@@ -1,6 +1,6 @@
 /* A standard library allocates through templates, so the frames of a site spell its type:
  * std::__new_allocator<Job>::allocate, or <alloc::boxed::Box<shop::Cart>>::new. */
-#include "profile/inspect/symbols/type_names.h"
+#include "profile/inspect/symbols/languages.h"
 
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/rust/rust.h"

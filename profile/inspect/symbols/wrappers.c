@@ -1,6 +1,6 @@
 /* Compares functions with the names of wrappers. Both are first made plain, so that a name can be
  * typed bare or pasted from a report. */
-#include "profile/inspect/symbols/wrappers.h"
+#include "profile/inspect/symbols/origin.h"
 
 #include "profile/support/parse.h"
 

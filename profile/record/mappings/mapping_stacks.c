@@ -1,6 +1,6 @@
 /* A set-associative table of stack ids, each with one use in the depot. A stack that no record has
  * stays until its slot is needed, so that a loop of mmap and munmap need not unwind each time. */
-#include "profile/record/mappings/mapping_stacks.h"
+#include "profile/record/mappings/mapping_table.h"
 
 #include "profile/record/unwind/stack_depot.h"
 

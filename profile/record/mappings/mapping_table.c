@@ -1,9 +1,7 @@
 /* Enters, divides and removes the records of mappings. */
 #include "profile/record/mappings/mapping_table.h"
 
-#include "profile/record/mappings/mapping_stacks.h"
 #include "profile/record/sampler.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 

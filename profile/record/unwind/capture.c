@@ -1,5 +1,5 @@
 /* Gets a stack id by the cheapest way that works: a shortcut, a quick walk, or a full walk. */
-#include "profile/record/unwind/capture.h"
+#include "profile/record/unwind/stack_depot.h"
 
 #include "profile/record/unwind/walk/rules.h"
 #include "profile/record/unwind/walk/shortcuts.h"

@@ -2,6 +2,7 @@
  * Ids count up, so one is not given out again until they have all been. */
 #pragma once
 
+#include "alloc/base/base.h"
 #include "alloc/base/pool.h"
 #include "profile/record/unwind/chain_table.h"
 
@@ -83,3 +84,15 @@ struct stack pfa_stack_copy(uint32_t id, uint64_t *frames, size_t capacity);
 
 /* The alias must be permanent, and its id 0. That stays 0 if the stack has gone. */
 void pfa_stack_add_alias(uint32_t id, struct stack_alias *alias);
+
+/* ---- capture.c ----
+ * Turns the calling thread's stack into a stack id. Runs inside malloc: it never allocates from the
+ * heap, takes no loader lock, keeps errno, and is not re-entered on one thread. */
+
+/* `caller` is the return address of the entry point that the program called. It becomes frame #0,
+ * and the frames inside it are dropped. Returns LOST_STACK_ID if the stack cannot be kept.
+ * Until the caller gives it a use, the stack may go; see pfa_stack_change_use. */
+uint32_t pfa_capture_stack(const void *caller, unsigned depth);
+
+/* Runs once, in the library's constructor. Captures may come earlier. */
+void pfa_capture_start(void);

@@ -1,7 +1,6 @@
 /* The .html format: the files under page/ and scripts/, embedded here, around a snapshot's data. */
 #include "profile/report/command_parts.h"
 #include "profile/report/formats.h"
-#include "profile/report/html/embedding.h"
 #include "profile/report/json_writer.h"
 #include "profile/report/rows.h"
 #include "profile/report/text/escaping.h"

@@ -1,11 +1,10 @@
 /* Lists the usual wrappers, since pprof may name frames itself, and those that the origins show. */
 #include "profile/report/pprof/encoder.h"
 
-#include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/languages.h"
-#include "profile/inspect/symbols/wrappers.h"
+#include "profile/inspect/symbols/origin.h"
+#include "profile/support/collections.h"
 #include "profile/support/parse.h"
-#include "profile/support/text_set.h"
 
 /* The last of the program's frames before the origin, or NULL. */
 static const struct profalloc_frame *wrapper_in(const struct profalloc_stack *stack)

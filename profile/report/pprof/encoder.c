@@ -2,12 +2,10 @@
  * the format lets fields come in any order. */
 #include "profile/report/pprof/encoder.h"
 
-#include "profile/inspect/symbols/heading.h"
-#include "profile/report/frame_names.h"
-#include "profile/report/pprof/gzip.h"
-#include "profile/report/pprof/message.h"
-#include "profile/report/rounding.h"
-#include "profile/support/text_set.h"
+#include "profile/inspect/symbols/origin.h"
+#include "profile/report/pprof/wire.h"
+#include "profile/report/stack_formats.h"
+#include "profile/support/collections.h"
 
 /* The field numbers of each message. */
 enum {

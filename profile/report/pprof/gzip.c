@@ -1,7 +1,7 @@
 /* The framing of RFC 1952, around the stored blocks of RFC 1951. */
-#include "profile/report/pprof/gzip.h"
+#include "profile/report/pprof/wire.h"
 
-#include "profile/support/crc32.h"
+#include "profile/support/math.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* The two wire types that profile.proto needs. */
-#include "profile/report/pprof/message.h"
+#include "profile/report/pprof/wire.h"
 
-#include "profile/report/utf8.h"
+#include "profile/support/parse.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2, WIRE_TYPE_BITS = 3 };
 enum { VARINT_BITS = 7, VARINT_CONTINUES = 0x80, LONGEST_VARINT = 10 };

@@ -1,7 +1,7 @@
 /* Escapes and shortens names. */
 #include "profile/report/text/escaping.h"
 
-#include "profile/report/utf8.h"
+#include "profile/support/parse.h"
 
 /* A name that is longer even without its arguments is simply cut. */
 enum { ELIDED_CAPACITY = 1024 };
@@ -66,11 +66,6 @@ void pfa_write_cut_name(struct writer *out, const char *name, size_t width)
     pfa_write_part_of_name(out, name, name + head);
     write_text(out, ellipsis);
     pfa_write_part_of_name(out, name + tail, name + length);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* The length of the token at `text`. Those longer than 1 may hold brackets that open nothing. */

@@ -1,11 +1,10 @@
 /* What happened, where in which block, and then the stacks of the access, the free and the
  * allocation, with their threads. */
-#include "profile/report/text/fault_text.h"
+#include "profile/report/text/stack.h"
 
 #include "profile/report/command_parts.h"
 #include "profile/report/rows.h"
 #include "profile/report/text/escaping.h"
-#include "profile/report/text/stack.h"
 
 /* The short report gives the later ones a line each. */
 enum { MOST_BRIEF_FAULTS = 3 };

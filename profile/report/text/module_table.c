@@ -1,5 +1,5 @@
 /* The modules whose frames have no names, with the build ids by which their symbols are found. */
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 

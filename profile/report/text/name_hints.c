@@ -1,6 +1,6 @@
 /* Says what would give the first rows the names and lines that they lack. */
-#include "profile/inspect/symbols/heading.h"
 #include "profile/inspect/symbols/languages.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/rust/rust.h"
 #include "profile/report/rows.h"
 #include "profile/report/text/escaping.h"

@@ -1,5 +1,5 @@
 /* Groups stacks by origin, and keeps how far outwards each group agrees. */
-#include "profile/report/text/origins.h"
+#include "profile/report/text/report.h"
 
 struct group {
     const struct profalloc_stack *first;

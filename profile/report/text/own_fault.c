@@ -2,7 +2,7 @@
 #include "profile/inspect/symbols/symbolize.h"
 #include "profile/record/fault_record.h"
 #include "profile/record/timeline.h"
-#include "profile/report/text/fault_text.h"
+#include "profile/report/text/stack.h"
 
 #include <unistd.h>
 

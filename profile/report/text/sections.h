@@ -2,7 +2,7 @@
  * figures. */
 #pragma once
 
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/text/report.h"
 
 typedef void section_function(struct report *report);
@@ -57,3 +57,20 @@ void pfa_write_thread_name(struct writer *out, uint64_t number, const char *name
 
 /* "Thread T3 (name) created by T1 (name) here:" and the stack. Nothing for the main thread. */
 void pfa_write_thread_creation(struct report *report, const struct profalloc_thread *thread);
+
+/* ---- findings.c ----
+ * What the findings at the start of a report share. */
+
+enum { LEADING_ROWS = 5, OTHER_ROWS = 3 };
+
+struct findings {
+    struct report *report;
+    size_t count; /* written so far */
+};
+
+void pfa_end_finding(struct findings *findings);
+
+/* The short report shows one stack: that of its first row. Both return false if there is no row. */
+bool pfa_follow_table(struct report *report, const struct profalloc_stack *first);
+bool pfa_write_finding_lines(struct findings *findings, const char *caption, const char *heading,
+                             size_t measure);

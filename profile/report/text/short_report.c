@@ -1,8 +1,8 @@
 /* The short report: the findings, the totals, and the commands that tell more. */
-#include "profile/report/text/short_report.h"
+#include "profile/report/formats.h"
 
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/inspect/snapshot/faults.h"
-#include "profile/inspect/snapshot/host.h"
 #include "profile/report/text/escaping.h"
 #include "profile/report/text/sections.h"
 #include "profile/report/text/stack.h"

@@ -1,7 +1,9 @@
-/* Writes call stacks in AddressSanitizer's line shapes. Needs no memory and takes no lock. */
+/* Writes call stacks and faults in AddressSanitizer's line shapes. A stack needs no memory and
+ * takes no lock. */
 #pragma once
 
 #include "profalloc.h"
+#include "profile/inspect/snapshot/faults.h"
 #include "profile/support/writer.h"
 
 /* A line for each frame, and one more if the stack was cut or lost. NULL counts as lost. */
@@ -19,3 +21,20 @@ void pfa_write_short_frame(struct writer *out, const struct profalloc_frame *fra
  * `first_row` may be NULL. */
 void pfa_write_name_hints(struct writer *out, const struct profalloc_snapshot *snapshot,
                           const struct profalloc_stack *first_row);
+
+/* ---- fault_text.c ----
+ * A fault in AddressSanitizer's order and line shapes, for stderr and for the reports alike. */
+
+/* Needs no memory and takes no lock. The other two write its first and its last line. */
+void pfa_write_fault(struct writer *out, const struct fault *fault);
+void pfa_write_fault_headline(struct writer *out, const struct fault *fault);
+void pfa_write_fault_summary(struct writer *out, const struct fault *fault);
+
+/* How many faults were found in how many allocations, and a line for each limit that was reached.
+ */
+void pfa_write_guard_status(struct writer *out, const struct profalloc_guards *guards);
+
+/* One of the calling process's, with names from the symbol tables. It runs no other program, and
+ * the caller has paused sampling and cancellation. Without memory, it says only what and where. */
+void pfa_write_fault_record(struct writer *out, struct arena *arena,
+                            const struct fault_record *record);

@@ -1,5 +1,5 @@
 /* The start of a report: whose heap it is, what stands out, the totals and what they rest on. */
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/report/command_parts.h"
 #include "profile/report/text/escaping.h"
 

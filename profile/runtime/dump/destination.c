@@ -1,8 +1,7 @@
 /* Opens a report's destination, and puts a finished file in place. */
-#include "profile/runtime/dump/destination.h"
+#include "profile/runtime/dump/dump.h"
 
 #include "alloc/base/os.h"
-#include "profile/runtime/dump/file_identity.h"
 #include "profile/runtime/options/outputs.h"
 
 #include <errno.h>

@@ -1,10 +1,8 @@
 /* profalloc_dump and profalloc_dump_fd. */
 #include "profile/runtime/dump/dump.h"
 
-#include "profile/runtime/dump/destination.h"
 #include "profile/runtime/dump/exit_scan.h"
-#include "profile/runtime/own_snapshot.h"
-#include "profile/support/complain.h"
+#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -6,7 +6,7 @@
  * in 64 bits, and the report. */
 #pragma once
 
-#include "profile/record/unwind/frame_state.h"
+#include "profile/record/unwind/arch/arch.h"
 #include "profile/runtime/options/outputs.h"
 
 #define EXIT_SCAN_SUFFIX ".scan"

@@ -3,7 +3,7 @@
 #include "profile/runtime/options/outputs.h"
 #include "profile/runtime/options/settings.h"
 #include "profile/runtime/options/values.h"
-#include "profile/support/complain.h"
+#include "profile/support/writer.h"
 
 #include <sys/auxv.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
  * process tells its descendants, through the environment, that they are not the first. */
 #pragma once
 
-#include "profile/report/by_format.h"
+#include "profile/report/formats.h"
 
 #define KNOWN_ENDINGS ".txt, .html, .pb.gz, .folded or .json"
 

@@ -2,9 +2,9 @@
  * the latest of the others. Not every format tells its peak, so the hidden .peak.json.peaks holds
  * their heights. That note is written before each change of the files, and is true both before and
  * after it, so that a kill or a full disk may come between any two steps. */
-#include "profile/runtime/triggers/peak_alarm.h"
+#include "profile/runtime/triggers/triggers.h"
 
-#include "profile/runtime/dump/destination.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/outputs.h"
 #include "profile/support/parse.h"
 

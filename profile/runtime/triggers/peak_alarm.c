@@ -1,12 +1,11 @@
 /* The wait is inside malloc, so it makes no system call but futex. It also has a limit, because the
  * waiting thread may hold a lock of libc's or of the loader's that the report needs. */
-#include "profile/runtime/triggers/peak_alarm.h"
+#include "profile/runtime/triggers/triggers.h"
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/lock.h"
 #include "alloc/base/os.h"
 #include "profile/record/peak.h"
-#include "profile/runtime/triggers/report_signal.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/support/options.h"
 

@@ -2,7 +2,7 @@
 
 #include "alloc/base/os.h"
 #include "profile/runtime/interposition.h"
-#include "profile/runtime/triggers/watcher.h"
+#include "profile/runtime/triggers/triggers.h"
 
 #include <errno.h>
 #include <grp.h>

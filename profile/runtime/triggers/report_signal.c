@@ -1,13 +1,13 @@
 /* The signal reaches the watcher directly if the program blocks it, and otherwise by way of a
  * handler. Blocking it for the program would spare it EINTR, but its children would inherit that,
  * and raise would do nothing. */
-#include "profile/runtime/triggers/report_signal.h"
+#include "profile/runtime/triggers/triggers.h"
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/os.h"
 #include "profile/runtime/triggers/standard_error.h"
-#include "profile/support/complain.h"
 #include "profile/support/options.h"
+#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -6,12 +6,10 @@
 #include "profile/record/peak.h"
 #include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/settings.h"
-#include "profile/runtime/own_snapshot.h"
-#include "profile/runtime/triggers/peak_alarm.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"
-#include "profile/support/complain.h"
-#include "profile/support/stream.h"
+#include "profile/runtime/triggers/triggers.h"
+#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <unistd.h>

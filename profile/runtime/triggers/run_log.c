@@ -4,9 +4,9 @@
 #include "profile/record/fault_record.h"
 #include "profile/record/peak.h"
 #include "profile/report/formats.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/runtime/dump/exit_scan.h"
 #include "profile/runtime/options/outputs.h"
-#include "profile/runtime/own_snapshot.h"
 #include "profile/support/options.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The spare copy of stderr, and the checks that a descriptor still is what it was. */
 #include "profile/runtime/triggers/standard_error.h"
 
-#include "profile/runtime/dump/file_identity.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/runtime/options/outputs.h"
 
 #include <fcntl.h>

@@ -9,10 +9,8 @@
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/run_log.h"
 #include "profile/runtime/triggers/standard_error.h"
-#include "profile/runtime/triggers/watcher.h"
-#include "profile/support/complain.h"
 #include "profile/support/options.h"
-#include "profile/support/stream.h"
+#include "profile/support/writer.h"
 
 #include <pthread.h>
 #include <stdlib.h>

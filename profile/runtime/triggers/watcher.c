@@ -1,18 +1,15 @@
 /* The watcher opens no descriptor and takes no lock. It starts a thread for each report, which can
  * have descriptors to itself because, unlike the watcher, it is never the one that runs exit. */
-#include "profile/runtime/triggers/watcher.h"
+#include "profile/runtime/triggers/triggers.h"
 
 #include "alloc/base/lock.h"
 #include "alloc/base/os.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/peak.h"
-#include "profile/runtime/triggers/peak_alarm.h"
-#include "profile/runtime/triggers/report_signal.h"
 #include "profile/runtime/triggers/reports.h"
 #include "profile/runtime/triggers/standard_error.h"
-#include "profile/support/complain.h"
 #include "profile/support/options.h"
-#include "profile/support/stream.h"
+#include "profile/support/writer.h"
 
 #include <errno.h>
 #include <linux/capability.h>

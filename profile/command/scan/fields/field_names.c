@@ -1,7 +1,7 @@
 /* Keeps one of each field, so that they compare by address. */
 #include "profile/command/command.h"
 #include "profile/command/scan/fields/shapes.h"
-#include "profile/inspect/symbols/type_names.h"
+#include "profile/inspect/symbols/languages.h"
 
 #include <string.h>
 

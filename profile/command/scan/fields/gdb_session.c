@@ -16,10 +16,10 @@
  *
  * The answers come from the target's debug information, so none of their numbers is trusted. */
 #include "profile/command/command.h"
-#include "profile/command/names/files.h"
+#include "profile/command/names/names.h"
 #include "profile/command/scan/fields/shapes.h"
+#include "profile/inspect/symbols/languages.h"
 #include "profile/inspect/symbols/tools/tool.h"
-#include "profile/inspect/symbols/type_names.h"
 #include "profile/support/parse.h"
 
 /* The assembler finds the file from the root of the repository. */

@@ -1,6 +1,6 @@
 /* Recognises a struct by its size and by where it has pointers. */
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/fields/typing.h"
+#include "profile/command/scan/resources.h"
 
 enum {
     /* Padding and unused members keep stale pointers, so one in this many may lie elsewhere. */

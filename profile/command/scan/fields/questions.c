@@ -1,10 +1,10 @@
 /* Chooses what to ask gdb, and about which modules. gdb's time is limited, so what holds most comes
  * first. */
 #include "profile/command/command.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/fields/typing.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/snapshot.h"
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/support/options.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  * heap at any rate. Where that ends, as at a void *, a vtable or a sample starts it again. */
 #include "profile/command/scan/fields/typing.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 /* A chunk's field changes when a better one is found, and then has to be passed on again. */
 enum { MOST_CHANGES = 4, MOST_STACKS = 16 };

@@ -1,7 +1,7 @@
 /* Builds the tables that lead from addresses to chunks' numbers, and back. */
 #include "profile/command/scan/graph/chunks.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include <stdlib.h>
 

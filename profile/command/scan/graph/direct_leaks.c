@@ -1,7 +1,7 @@
 /* Finds the cycles among the chunks that no root reaches. */
 #include "profile/command/scan/graph/reach.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 /* Tarjan's strongly connected components, without recursion, since a leaked list may be long. */
 struct cycles {

@@ -1,9 +1,9 @@
 /* The semi-NCA algorithm, without recursion. Of the reversed graph only the edges that lead to an
  * earlier place are stored, which in a tree is none. */
-#include "profile/command/scan/graph/dominators.h"
+#include "profile/command/scan/graph/reach.h"
 
-#include "profile/command/query/inspect.h"
-#include "profile/command/scan/array.h"
+#include "profile/command/query/query.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 

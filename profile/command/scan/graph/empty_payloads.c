@@ -3,7 +3,7 @@
  * is at the end of their run. */
 #include "profile/command/scan/graph/graph.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 struct pointer_counts {
     uint64_t *has_one, *has_two; /* by chunk, without the pointers on stacks */

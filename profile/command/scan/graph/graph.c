@@ -1,7 +1,7 @@
 /* Grows the graph as nodes and edges are added. */
 #include "profile/command/scan/graph/graph.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 

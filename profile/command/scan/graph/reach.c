@@ -1,8 +1,8 @@
 /* Walks from the roots in the order of their ranks, without recursion. */
 #include "profile/command/scan/graph/reach.h"
 
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/graph.h"
+#include "profile/command/scan/resources.h"
 
 enum {
     NODES_PER_LANDMARK = 1024,

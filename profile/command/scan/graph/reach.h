@@ -86,3 +86,17 @@ struct ways *begin_ways(const struct graph *graph);
 /* For each chunk that is marked in `is_wanted`, and those on a shortest way to it: the node before
  * it. The caller frees that, and this frees `ways`. */
 uint32_t *finish_ways(struct ways *ways, const uint64_t *is_wanted);
+
+/* ---- dominators.c ----
+ * A node's dominator is the nearest one without which it would be unreachable. */
+
+/* Both by place, and both places. */
+struct dominators {
+    uint32_t *dominator; /* 0 for the roots, and for the chunks that several roots share */
+    /* A structure is the chunks with one dominator that point to each other, as the nodes of a
+     * doubly linked list do. Its first place stands for it. */
+    uint32_t *structure;
+};
+
+/* Uses up the walk's `parent` and `first_source`. */
+struct dominators find_dominators(struct walk *walk);

@@ -2,7 +2,7 @@
  * unused tails lies anywhere, and one such word into a list would make all the rest look shared. */
 #include "profile/command/scan/graph/graph.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 /* An offset is rare if fewer than one chunk in this many has a pointer there. */
 enum { RARE_ONE_IN = 16 };

@@ -1,8 +1,7 @@
 /* A breadth-first walk that a helper begins and its caller finishes. */
 #include "profile/command/scan/graph/reach.h"
 
-#include "profile/command/scan/array.h"
-#include "profile/command/scan/helper.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 

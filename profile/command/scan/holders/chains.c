@@ -1,7 +1,7 @@
 /* One shortest chain of pointers for each holder. Chains that start alike share their steps. */
 #include "profile/command/command.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 
 /* A longer chain is cut there. */
 enum { MOST_STEPS = 16 };

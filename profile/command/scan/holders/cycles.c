@@ -1,8 +1,8 @@
 /* Names the cycles that have leaked. Each set of leaked chunks that all reach each other gives one
  * shortest way round, and the ways that pass through the same fields are summed. */
 #include "profile/command/command.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 
 #include <inttypes.h>
 #include <string.h>

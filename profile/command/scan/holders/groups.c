@@ -1,6 +1,6 @@
 /* Puts each reachable chunk in a group, in one pass down the dominators. */
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 #include "profile/support/parse.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Chooses the groups to list, and names them. */
 #include "profile/command/scan/holders/holders.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include <inttypes.h>
 #include <string.h>

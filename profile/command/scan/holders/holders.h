@@ -3,7 +3,6 @@
 #pragma once
 
 #include "profile/command/scan/fields/typing.h"
-#include "profile/command/scan/graph/dominators.h"
 #include "profile/command/scan/graph/reach.h"
 
 /* Some roots. The sets form a tree, in which each has one root more than its parent. */

@@ -1,10 +1,10 @@
 /* What a chunk is called: its class if it starts with a vtable, or else its type, or else its site.
  */
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/snapshot.h"
-#include "profile/inspect/symbols/type_names.h"
-#include "profile/report/frame_names.h"
+#include "profile/inspect/symbols/languages.h"
+#include "profile/report/stack_formats.h"
 #include "profile/support/parse.h"
 
 #include <string.h>

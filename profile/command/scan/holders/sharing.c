@@ -11,8 +11,8 @@
  * Millions of chunks have a handful of different sets of roots. So a chunk has only the number of
  * its set, and each set is kept once, as a smaller set plus one root. Number 0 is the empty set. */
 #include "profile/command/command.h"
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 
 enum { MOST_LATER_ROOTS = 3 };
 

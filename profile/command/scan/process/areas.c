@@ -2,10 +2,10 @@
  * part of its mapping, so a mistake in finding them costs a name and never a pointer. */
 #include "profile/command/scan/process/areas.h"
 
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/graph/chunks.h"
 #include "profile/command/scan/process/descriptor.h"
-#include "profile/command/scan/process/reservations.h"
+#include "profile/command/scan/process/pages.h"
+#include "profile/command/scan/resources.h"
 #include "profile/support/parse.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Divides the memory outside the heap into areas, each of which is one root or none. */
 #pragma once
 
-#include "profile/command/names/data.h"
+#include "profile/command/names/names.h"
 #include "profile/command/scan/process/pages.h"
 #include "profile/command/scan/process/registers.h"
 

@@ -1,8 +1,8 @@
 /* Notes the pointers to freed blocks during the search, and names their places afterwards. */
 #include "profile/command/scan/process/dangling.h"
 
-#include "profile/command/scan/array.h"
 #include "profile/command/scan/holders/holders.h"
+#include "profile/command/scan/resources.h"
 #include "profile/inspect/snapshot/faults.h"
 
 #include <inttypes.h>

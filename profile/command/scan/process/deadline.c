@@ -4,7 +4,7 @@
 
 #include "alloc/base/kernel.h"
 #include "alloc/base/os.h"
-#include "profile/command/query/inspect.h"
+#include "profile/command/query/query.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,7 +2,7 @@
  * fields are found by their values. Where they are not found, all of a stack counts as in use. */
 #pragma once
 
-#include "profile/command/names/data.h"
+#include "profile/command/names/names.h"
 #include "profile/command/scan/process/registers.h"
 
 /* The values of a thread's first 32 keys are followed by a pointer to them: the landmark. */

@@ -1,7 +1,7 @@
 /* Gives each distinct first word a small number. */
-#include "profile/command/scan/process/first_words.h"
+#include "profile/command/scan/process/pointers.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 enum { TABLE_BITS = 17 }; /* so that it is at most half full */
 

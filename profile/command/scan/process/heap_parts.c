@@ -1,8 +1,7 @@
 /* Each part is a run of slabs with a graph of its own. The caller's search does the last. */
 #include "profile/command/scan/process/pointers.h"
 
-#include "profile/command/scan/array.h"
-#include "profile/command/scan/helper.h"
+#include "profile/command/scan/resources.h"
 
 enum { HELPERS = 3 };
 

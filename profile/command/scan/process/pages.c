@@ -2,7 +2,7 @@
 #include "profile/command/scan/process/pages.h"
 
 #include "profile/command/attach/open.h"
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/inspect/target/target.h"
+#include "profile/support/collections.h"
 
 enum {
     LONGEST_RUN = 256 * KIB, /* stays in the processor's cache */
@@ -39,3 +40,19 @@ static inline uint64_t word_at(const uint8_t *bytes)
     __builtin_memcpy(&word, bytes, sizeof word);
     return word;
 }
+
+/* ---- reservations.c ----
+ * Where the kernel cannot find the used pages of a mapping at once, a huge one that is barely used
+ * would take up all the time of the stop. Its totals tell whether it is worth a search. */
+
+/* Starts zeroed, but for the reader. */
+struct reservations {
+    const struct page_reader *reader;
+    bool has_totals;
+    struct map used_bytes; /* by a mapping's start */
+    uint64_t last_start;
+};
+
+enum prospect { WORTH_SEARCHING, NEVER_USED, TOO_SPARSE };
+
+enum prospect prospect_of(struct reservations *reservations, const struct target_mapping *mapping);

@@ -1,7 +1,7 @@
 /* Keeps of each thread's registers the words that may be pointers. */
 #include "profile/command/scan/process/registers.h"
 
-#include "profile/command/scan/array.h"
+#include "profile/command/scan/resources.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Reads smaps, but only if there is a mapping to ask about. */
-#include "profile/command/scan/process/reservations.h"
+#include "profile/command/scan/process/pages.h"
 
 #include "profile/command/scan/analysis.h"
 

@@ -2,8 +2,8 @@
 #include "profile/command/scan/process/stop.h"
 
 #include "alloc/base/os.h"
-#include "profile/command/query/inspect.h"
-#include "profile/command/scan/array.h"
+#include "profile/command/query/query.h"
+#include "profile/command/scan/resources.h"
 #include "profile/report/text/figures.h"
 
 #include <dirent.h>

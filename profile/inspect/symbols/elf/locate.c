@@ -2,7 +2,7 @@
 #include "profile/inspect/symbols/elf/locate.h"
 
 #include "profile/inspect/symbols/paths.h"
-#include "profile/support/crc32.h"
+#include "profile/support/math.h"
 #include "profile/support/parse.h"
 #include "profile/support/writer.h"
 

@@ -1,6 +1,6 @@
 /* Streams a symbol table past the sorted places. The table is neither sorted nor held whole, and
  * only the names that are wanted are read. */
-#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/elf/file.h"
 
 #include <string.h>
 

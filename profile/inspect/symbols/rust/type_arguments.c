@@ -2,9 +2,9 @@
  * information calls that function new<shop::Cart>, and llvm-symbolizer can be asked for that name.
  * Each instance has a symbol of its own, so the type goes into the symbol's readable name. */
 
+#include "profile/inspect/symbols/languages.h"
 #include "profile/inspect/symbols/paths.h"
 #include "profile/inspect/symbols/rust/rust.h"
-#include "profile/inspect/symbols/type_names.h"
 #include "profile/support/parse.h"
 
 enum { LONGEST_FUNCTION = 256 };

@@ -1,12 +1,11 @@
 /* Speaks addr2line's protocol. Each answer is the address, and then two lines for each function
  * there, innermost first: its name, and file:line. */
-#include "profile/inspect/symbols/tools/source_lines.h"
+#include "profile/inspect/symbols/tools/tool.h"
 
 #include "profile/inspect/symbols/paths.h"
-#include "profile/inspect/symbols/tools/tool.h"
-#include "profile/support/complain.h"
 #include "profile/support/options.h"
 #include "profile/support/parse.h"
+#include "profile/support/writer.h"
 
 #include <unistd.h>
 

@@ -38,7 +38,7 @@ bool pfa_tools_lose_privileges;
 int __clone(int (*function)(void *), void *stack_top, int flags, void *argument, ...);
 
 struct launch {
-    const struct process *process;
+    const struct subprocess *process;
     char *stacks; /* the program's until it execs, then the supervisor's */
 };
 
@@ -72,7 +72,7 @@ static void move_descriptor(long from, int to)
 }
 
 /* Otherwise a socket that the host closes would stay open for as long as the program runs. */
-static void keep_own_descriptors(const struct process *process)
+static void keep_own_descriptors(const struct subprocess *process)
 {
     move_descriptor(process->file, FILE_DESCRIPTOR);
     move_descriptor(process->companion != 0 ? process->companion : -1, COMPANION_DESCRIPTOR);
@@ -104,7 +104,7 @@ bool pfa_drop_privileges(void)
 
 static int start_program(void *context)
 {
-    const struct process *process = context;
+    const struct subprocess *process = context;
     /* The program may be in a folder that only root can enter. */
     long program = pfa_tools_lose_privileges
                        ? syscall(SYS_openat, AT_FDCWD, process->arguments[0], O_PATH | O_CLOEXEC)
@@ -136,7 +136,7 @@ static uint64_t progress_of(int child)
            (uint64_t)syscall(SYS_lseek, STDOUT_FILENO, 0L, SEEK_CUR);
 }
 
-static enum process_end await_program(const struct process *process, int child)
+static enum process_end await_program(const struct subprocess *process, int child)
 {
     const uint64_t child_signal = (uint64_t)1 << (SIGCHLD - 1);
     const struct timespec pause = { .tv_nsec = CHECK_NANOSECONDS };
@@ -184,7 +184,7 @@ static void block_handled_signals(sigset_t *mask_before)
     pthread_sigmask(SIG_BLOCK, &handled, mask_before);
 }
 
-enum process_end pfa_run_process(const struct process *process)
+enum process_end pfa_run_process(const struct subprocess *process)
 {
     struct launch launch = { process, pfa_os_map(2 * STACK_SIZE, 0) };
     if (!launch.stacks)

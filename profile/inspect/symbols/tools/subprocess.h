@@ -20,7 +20,7 @@ extern INTERNAL bool pfa_tools_lose_privileges;
  */
 bool pfa_drop_privileges(void);
 
-struct process {
+struct subprocess {
     const char *const *arguments; /* the first is the program's path */
     const char *const *environment;
     int input, output;       /* regular files, from FIRST_UNUSED_DESCRIPTOR up */
@@ -35,4 +35,4 @@ struct process {
 enum process_end { PROCESS_SUCCEEDED, PROCESS_FAILED, PROCESS_TIMED_OUT };
 
 /* Waits for it. It fails where the clone is refused, as under qemu-user. */
-enum process_end pfa_run_process(const struct process *process);
+enum process_end pfa_run_process(const struct subprocess *process);

@@ -161,7 +161,7 @@ char *pfa_read_whole(struct arena *arena, int descriptor)
 
 enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, char **output)
 {
-    struct process process = {
+    struct subprocess process = {
         .arguments = run->arguments,
         .environment = pfa_tool_environment(arena),
         .input = create_memory_file(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/inspect/symbols/elf/file.h"
+#include "profile/inspect/symbols/place.h"
 #include "profile/inspect/symbols/tools/subprocess.h"
 #include "profile/support/arena.h"
 #include "profile/support/writer.h"
@@ -16,7 +17,7 @@ const char *pfa_find_tool(struct arena *arena, const char *name);
 /* NULL for want of memory. */
 const char *const *pfa_tool_environment(struct arena *arena);
 
-/* Moves a descriptor to where struct process wants it, clear also of a standard stream that the
+/* Moves a descriptor to where struct subprocess wants it, clear also of a standard stream that the
  * host has closed. -1 stays. */
 int pfa_tool_descriptor(int descriptor);
 
@@ -28,7 +29,7 @@ struct tool_run {
     int file;                     /* what it finds at PROCESS_FILE_PATH, or -1 */
     void (*write_input)(struct writer *input, const void *context);
     const void *context;
-    int companion; /* as in struct process */
+    int companion; /* as in struct subprocess */
 };
 
 /* Gives the run the files themselves, or copies to be taken back. A tool opens them anew,
@@ -42,3 +43,17 @@ enum process_end pfa_run_tool(struct arena *arena, const struct tool_run *run, c
 
 /* The text of a regular file. NULL if it is empty or cannot be read. */
 char *pfa_read_whole(struct arena *arena, int descriptor);
+
+/* ---- source_lines.c ----
+ * Gets files, lines and inlined frames from llvm-symbolizer or addr2line. */
+
+/* The tools that one report tries, best first. An entry is NULL if it is not to be run. */
+struct line_tools {
+    const char *paths[2];
+};
+
+struct line_tools pfa_find_line_tools(struct arena *arena);
+
+/* Fills in what a tool knows of the places. Drops from `tools` one that gets stuck. */
+void pfa_find_lines(struct arena *scratch, struct line_tools *tools, const char *module_path,
+                    const struct elf_file *file, struct places places, struct names *names);

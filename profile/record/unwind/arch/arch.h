@@ -18,3 +18,10 @@
 #else
 #error "profalloc supports x86-64 and aarch64"
 #endif
+
+/* A function that is waiting for a call to return, as the unwinder has recovered it. */
+
+struct frame_state {
+    uintptr_t pc;
+    uintptr_t registers[REGISTER_COUNT]; /* 0 unless calls preserve it */
+};

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "profile/record/unwind/arch/arch.h"
+#include "profile/record/unwind/dwarf/byte_reader.h"
 #include "profile/record/unwind/dwarf/eh_frame.h"
+#include "profile/record/unwind/readable.h"
 
 enum location_kind {
     LOCATION_UNCHANGED,
@@ -32,3 +34,23 @@ bool pfa_cfi_find_row(const struct frame_description *description, uintptr_t add
 
 struct reader pfa_cfi_expression(const struct frame_description *description,
                                  struct location location);
+
+/* ---- expression.c ----
+ * Evaluates the DWARF expressions that call frame information may hold. */
+
+struct registers {
+    uintptr_t values[REGISTER_COUNT];
+    uint64_t known; /* a bit for each */
+};
+
+enum { EXPRESSION_DEREF = 0x06, EXPRESSION_BREG0 = 0x70 };
+
+static inline bool register_is_known(const struct registers *registers, uint64_t number)
+{
+    return number < REGISTER_COUNT && (registers->known >> number & 1);
+}
+
+/* `first`, unless NULL, is pushed beforehand. Fails on an unknown register or unreadable memory. */
+bool pfa_expression_evaluate(struct reader code, const uintptr_t *first,
+                             const struct registers *registers, struct window *window,
+                             uintptr_t *result);

@@ -1,5 +1,5 @@
 /* The stack machine of DWARF 5, section 2.5.1. */
-#include "profile/record/unwind/dwarf/expression.h"
+#include "profile/record/unwind/dwarf/cfi.h"
 
 enum operation {
     OP_ADDR = 0x03,

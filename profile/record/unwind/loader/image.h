@@ -31,5 +31,5 @@ bool pfa_image_is_of_go(const struct loaded_object *object);
 unsigned pfa_image_landmarks(const struct loaded_object *object,
                              struct landmark landmarks[MOST_LANDMARKS]);
 
-/* May read the file at `path`; see files.h. The index is empty if there are no tables. */
+/* May read the file at `path`; see objects.h. The index is empty if there are no tables. */
 struct unwind_tables pfa_image_unwind_tables(const struct loaded_object *object, const char *path);

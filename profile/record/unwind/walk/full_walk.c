@@ -1,5 +1,5 @@
 /* Walks the stack with every register, for signal frames and hand-written code. */
-#include "profile/record/unwind/dwarf/expression.h"
+#include "profile/record/unwind/dwarf/cfi.h"
 #include "profile/record/unwind/walk/stepping.h"
 
 struct cursor {

@@ -3,7 +3,7 @@
 
 #include "alloc/base/metadata.h"
 #include "alloc/base/os.h"
-#include "profile/record/unwind/dwarf/expression.h"
+#include "profile/record/unwind/dwarf/cfi.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

@@ -1,7 +1,7 @@
 /* Two ways to walk the calling thread's stack, which give the same frames. */
 #pragma once
 
-#include "profile/record/unwind/frame_state.h"
+#include "profile/record/unwind/arch/arch.h"
 #include "profile/record/unwind/readable.h"
 #include "profile/record/unwind/stack_depot.h"
 

@@ -1,5 +1,5 @@
 /* Version 2 of cgroups, which not every machine lets a test make, is played by plain folders. */
-#include "profile/command/host/cgroup.h"
+#include "profile/command/host/facts.h"
 #include "profile/command/host/process_list.h"
 #include "test/profile/runtime/triggers/folder.h"
 

@@ -1,5 +1,5 @@
 /* --ignore and --suppressions set aside what LeakSanitizer's rules would, and no more. */
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "test/profile/command/query/profiles.h"
 
 #define LEAKY (BUILT("test/profile/command/names/programs/leaky"))

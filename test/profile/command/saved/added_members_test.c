@@ -1,5 +1,5 @@
 /* What JSON gained after the first release survives reading, writing and growth. */
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "test/profile/command/query/profiles.h"
 
 #define AMOUNT(bytes) \

@@ -1,7 +1,6 @@
 /* On random graphs, the quick algorithms agree with the definitions. */
-#include "profile/command/scan/array.h"
-#include "profile/command/scan/graph/dominators.h"
 #include "profile/command/scan/graph/reach.h"
+#include "profile/command/scan/resources.h"
 #include "test/support/support.h"
 
 #include <string.h>

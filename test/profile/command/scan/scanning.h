@@ -1,7 +1,7 @@
 /* Starts a program that waits to be scanned, and reads what the scan found. */
 #pragma once
 
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "test/profile/command/attach/service.h"
 
 #include <sys/resource.h>

@@ -1,8 +1,7 @@
 /* What scrapers make of the answers, over made-up processes that come, go and fold their history.
  */
+#include "profile/command/growth/merge.h"
 #include "profile/command/serve/counters.h"
-#include "profile/command/serve/scraped_profile.h"
-#include "profile/command/serve/sum.h"
 #include "profile/inspect/snapshot/faults.h"
 #include "profile/runtime/options/outputs.h"
 #include "test/profile/command/serve/scraper.h"

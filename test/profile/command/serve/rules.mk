@@ -1,7 +1,7 @@
 SERVE_TESTS := $(BUILD)/test/profile/command/serve
 HTTP_OBJECTS := $(call objects,$(addprefix profile/command/serve/,http.c connections.c listener.c))
 FIGURE_OBJECTS := $(call objects,$(addprefix profile/command/serve/,counters.c metrics.c \
-    scraped_profile.c sum.c) $(addprefix profile/command/growth/,catalog.c merge.c joined_faults.c))
+    scraped_profile.c) $(addprefix profile/command/growth/,catalog.c merge.c joined_faults.c sum.c))
 SERVE_OBJECTS := $(HTTP_OBJECTS) $(FIGURE_OBJECTS) $(call objects,profile/command/command.c)
 
 $(addprefix $(SERVE_TESTS)/,http_test figures_test) $(BUILD)/test/fuzz/http_fuzz: $(SERVE_OBJECTS)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/report/pprof/encoder.h"
-#include "profile/support/text_set.h"
+#include "profile/support/collections.h"
 
 struct scraped {
     size_t sample_count, size; /* uncompressed */

@@ -2,7 +2,7 @@
 #include "alloc/heap/heap.h"
 #include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/history.h"
-#include "profile/runtime/own_snapshot.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/support/options.h"
 #include "test/support/support.h"
 

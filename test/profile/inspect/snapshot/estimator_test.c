@@ -1,9 +1,8 @@
 /* Draws heaps of many shapes at the default rate, each in a child of its own, and holds the figures
  * to the truth that the child kept. The seed is fixed. TRIALS=1000 gives a closer measure. */
-#include "profile/command/growth/growth.h"
-#include "profile/command/serve/sum.h"
+#include "profile/command/growth/merge.h"
 #include "profile/record/sampler.h"
-#include "profile/runtime/own_snapshot.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/support/options.h"
 #include "test/support/support.h"
 

@@ -1,2 +1,2 @@
 $(BUILD)/test/profile/inspect/snapshot/estimator_test: $(SNAPSHOT_OBJECTS) \
-    $(call objects,profile/command/serve/sum.c)
+    $(call objects,profile/command/growth/sum.c)

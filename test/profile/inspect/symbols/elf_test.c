@@ -1,7 +1,7 @@
 /* The ELF reader on whole, truncated and damaged files. */
 #include "test/support/support.h"
 
-#include "profile/inspect/symbols/elf/symbols.h"
+#include "profile/inspect/symbols/elf/file.h"
 
 #include <string.h>
 #include <sys/mman.h>

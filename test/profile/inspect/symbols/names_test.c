@@ -1,8 +1,8 @@
 /* Source paths, symbols and the choice of a stack's heading. */
 #include "test/support/support.h"
 
-#include "profile/inspect/symbols/demangle.h"
-#include "profile/inspect/symbols/heading.h"
+#include "profile/inspect/symbols/lookup.h"
+#include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
 
 #include <string.h>

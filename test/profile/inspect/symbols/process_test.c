@@ -25,7 +25,7 @@ static enum process_end run_shell(const char *line, uint64_t idle_limit, uint64_
 {
     if (is_emulated())
         skip();
-    struct process process = {
+    struct subprocess process = {
         .arguments = (const char *[]){ "/bin/sh", "-c", line, NULL },
         .environment = (const char *[]){ "PATH=/usr/bin:/bin", NULL },
         .input = open_high("/dev/null", O_RDONLY),

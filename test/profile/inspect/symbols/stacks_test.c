@@ -2,7 +2,6 @@
 #include "test/support/support.h"
 
 #include "profile/inspect/symbols/symbolize.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 

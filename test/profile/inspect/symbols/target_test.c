@@ -2,8 +2,8 @@
 #include "test/support/support.h"
 
 #include "profile/inspect/symbols/symbolize.h"
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/module_records.h"
+#include "profile/record/unwind/stack_depot.h"
 #include "profile/support/options.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The types that the standard libraries' frames spell, and their plain names. */
 #include "test/support/support.h"
 
-#include "profile/inspect/symbols/type_names.h"
+#include "profile/inspect/symbols/languages.h"
 
 enum { MOST_FRAMES = 8 };
 

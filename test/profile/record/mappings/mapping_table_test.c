@@ -1,7 +1,7 @@
 /* The table follows mmap, munmap and mremap, within its bounds. */
 #include "alloc/base/metadata.h"
 #include "profalloc.h"
-#include "profile/record/mappings/mapping_stacks.h"
+#include "profile/record/mappings/mapping_table.h"
 #include "profile/record/unwind/stack_depot.h"
 #include "test/profile/record/mappings/records.h"
 

@@ -1,7 +1,6 @@
 /* Holds captures against libgcc's unwinder. Needs no cmocka, so that it can be preloaded. */
 #pragma once
 
-#include "profile/record/unwind/capture.h"
 #include "profile/record/unwind/modules.h"
 #include "profile/record/unwind/stack_depot.h"
 

@@ -1,6 +1,6 @@
 /* What the short report of a snapshot built by hand leads with, and what it offers next. */
-#include "profile/inspect/snapshot/host.h"
-#include "profile/report/text/short_report.h"
+#include "profile/inspect/snapshot/command_results.h"
+#include "profile/report/formats.h"
 #include "test/profile/report/text/fixture.h"
 #include "test/profile/report/text/reading.h"
 

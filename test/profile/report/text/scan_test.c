@@ -1,5 +1,5 @@
 /* The leaks and the holders of a scan built by hand, in the short and the full report. */
-#include "profile/inspect/snapshot/scan.h"
+#include "profile/inspect/snapshot/command_results.h"
 #include "test/profile/report/text/fixture.h"
 #include "test/profile/report/text/reading.h"
 

@@ -1,6 +1,6 @@
 /* profalloc_dump's files appear whole or not at all, wherever the path leads. */
 #include "profalloc.h"
-#include "profile/runtime/dump/destination.h"
+#include "profile/runtime/dump/dump.h"
 #include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 

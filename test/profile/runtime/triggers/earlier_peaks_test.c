@@ -1,5 +1,5 @@
 /* A restart keeps the peak files of the runs before it. */
-#include "profile/runtime/triggers/peak_alarm.h"
+#include "profile/runtime/triggers/triggers.h"
 #include "test/profile/runtime/triggers/folder.h"
 
 #include <errno.h>

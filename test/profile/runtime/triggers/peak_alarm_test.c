@@ -1,7 +1,7 @@
 /* The peak file keeps up with any rise, under a preloaded library. */
 #include "alloc/base/os.h"
-#include "profile/runtime/triggers/peak_alarm.h"
 #include "profile/runtime/triggers/reports.h"
+#include "profile/runtime/triggers/triggers.h"
 #include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 

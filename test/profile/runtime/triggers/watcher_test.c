@@ -4,7 +4,7 @@
  * qemu-user 7.2 fails its own assertions when a threaded process forks and the child starts a
  * thread, or when the main thread ends first, so those tests are skipped there. */
 #include "alloc/base/lock.h"
-#include "profile/runtime/triggers/watcher.h"
+#include "profile/runtime/triggers/triggers.h"
 #include "profile/support/options.h"
 #include "test/profile/runtime/triggers/folder.h"
 

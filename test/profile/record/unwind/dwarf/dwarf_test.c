@@ -1,6 +1,5 @@
 /* Numbers, tables, instructions and expressions mean what the standards say, or are refused. */
 #include "profile/record/unwind/dwarf/cfi.h"
-#include "profile/record/unwind/dwarf/expression.h"
 #include "test/support/support.h"
 
 #define BYTES(text) bytes_of(text, sizeof(text) - 1)

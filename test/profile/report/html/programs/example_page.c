@@ -1,8 +1,7 @@
 /* Prints the page of a made-up snapshot whose figures the tests know. Its argument names one of
  * `examples`; any other gives an empty heap. */
+#include "profile/inspect/snapshot/command_results.h"
 #include "profile/inspect/snapshot/faults.h"
-#include "profile/inspect/snapshot/host.h"
-#include "profile/inspect/snapshot/scan.h"
 #include "profile/report/formats.h"
 #include "test/profile/report/html/programs/example_builder.h"
 

@@ -1,5 +1,5 @@
 /* Holds back the unfinished end of each write for the next one. */
-#include "profile/report/text/whole_lines.h"
+#include "profile/support/writer.h"
 
 #include <limits.h>
 #include <sys/stat.h>

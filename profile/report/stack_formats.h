@@ -1,11 +1,14 @@
-/* What the formats that are made of stacks call a frame that has no function name. */
+/* What pprof and the folded stacks share: names for all frames, and whole numbers. */
 #pragma once
 
+#include "alloc/base/base.h"
 #include "profalloc.h"
 #include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 #include <limits.h>
+
+/* What the formats that are made of stacks call a frame that has no function name. */
 
 #define TRUNCATED_FRAME_NAME "[truncated]"
 #define FOLDED_FRAME_NAME "[folded]"
@@ -40,4 +43,22 @@ static inline const char *missing_frames_name(const struct profalloc_stack *stac
     if (stack->frame_count == 0)
         return LOST_FRAME_NAME;
     return stack->is_truncated ? TRUNCATED_FRAME_NAME : NULL;
+}
+
+/* Rounds estimates for the formats that hold only whole numbers. */
+
+/* Rounding each alone would be biased: a thousand estimates of 1.4 would add up to 1,000. So what
+ * one loses goes to the next, through `carry`, which starts at 0. Whole values stay as they are. */
+static inline uint64_t round_with_carry(double value, double *carry)
+{
+    if (!(value > 0))
+        return 0;
+    if (value >= 0x1p63)
+        return INT64_MAX;
+    uint64_t whole = (uint64_t)value;
+    *carry += value - (double)whole;
+    if (*carry < 0.5)
+        return whole;
+    *carry -= 1;
+    return whole + 1;
 }

@@ -1,7 +1,7 @@
 /* Takes the calling process's snapshot, for the library's reports and for the program. */
-#include "profile/runtime/own_snapshot.h"
+#include "profile/runtime/dump/dump.h"
 
-#include "profile/inspect/target/other_malloc.h"
+#include "profile/inspect/snapshot/snapshot.h"
 #include "profile/record/timeline.h"
 #include "profile/runtime/interposition.h"
 

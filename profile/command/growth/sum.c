@@ -1,5 +1,5 @@
 /* Adds the snapshots of several processes, and takes from a worker's what its parent's has too. */
-#include "profile/command/serve/sum.h"
+#include "profile/command/growth/merge.h"
 
 #include "profile/support/math.h"
 

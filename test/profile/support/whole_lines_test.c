@@ -1,5 +1,5 @@
 /* Where the writes of a report end. A packet socket shows each write as one message. */
-#include "profile/report/text/whole_lines.h"
+#include "profile/support/writer.h"
 #include "test/support/support.h"
 
 #include <limits.h>
