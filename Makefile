@@ -63,7 +63,15 @@ RATE_OBJECTS += $(RATE_OBJECTS:.o=.archive.o)
 $(RATE_OBJECTS): LIBRARY_FLAGS += $(RATE:%=-DPFA_BUILD_SAMPLE_RATE=%ULL)
 $(RATE_OBJECTS): $(RATE_SETTING)
 
-COMPILE_LIBRARY = $(CC) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+# Every process carries the code that writes reports, and few run it. So it is optimized for size,
+# if at all, and the linker drops those of its functions that only the command calls.
+SMALL_OBJECTS := $(filter $(addprefix $(BUILD)/objects/profile/,report/% inspect/symbols/% \
+    inspect/outside/% inspect/snapshot/% runtime/dump/% runtime/options/% runtime/triggers/%), \
+    $(OBJECTS) $(ARCHIVE_OBJECTS))
+$(SMALL_OBJECTS): private SIZE_FLAGS := -ffunction-sections \
+    $(if $(filter-out -O0 -Og,$(lastword $(filter -O%,$(CFLAGS)))),-Os)
+
+COMPILE_LIBRARY = $(CC) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SIZE_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
@@ -77,8 +85,8 @@ $(BUILD)/objects/%.archive.o: %.c $(SETTINGS)
 # nodelete: chunks and thread destructors outlive a dlclose. For the sort, see SPARSE_TABLE.
 $(LIBRARY): include/package/exports.map $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=$< \
-	    -Wl,-z,defs,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment $(OBJECTS) \
-	    $(LIBC_PARTS) -o $@
+	    -Wl,-z,defs,-z,initfirst,-z,now,-z,nodelete,-z,relro,--sort-section=alignment,--gc-sections \
+	    $(OBJECTS) $(LIBC_PARTS) -o $@
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 # Two members. Any reference brings in the whole allocator, so that none of libc's is mixed in.

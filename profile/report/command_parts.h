@@ -16,13 +16,12 @@ struct command_parts {
 /* The library has one that is all NULL, and the command's own takes its place when it is linked. */
 extern INTERNAL const struct command_parts pfa_command_parts;
 
-/* Embeds the page's files, from the folder where the build has put them without their comments. */
+/* Defines `name` as the bytes of a file that html/rules.mk has made. A NUL follows, at name_end. */
+#define EMBED(name, file)                                                                      \
+    extern INTERNAL const char(name)[], name##_end[];                                          \
+    __asm__(".pushsection .rodata\n.globl " #name ", " #name "_end\n.hidden " #name ", " #name \
+            "_end\n" #name ":\n.incbin \"" PAGE_FOLDER "/" file "\"\n" #name                   \
+            "_end:\n.byte 0\n.popsection")
 
-#define FILE_TEXT(path) ".incbin \"" PAGE_FOLDER "/" path "\"\n"
-#define TEXT(text) ".ascii \"" text "\\n\"\n"
-
-/* Defines `name` as a string. */
-#define EMBED(name, pieces)                                                                  \
-    extern INTERNAL const char(name)[];                                                      \
-    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" pieces \
-            ".byte 0\n.popsection")
+/* The content of such a file that `gzip -n` has packed, and a NUL. NULL for want of memory. */
+char *pfa_inflate(struct arena *arena, const char *start, const char *end);

@@ -40,7 +40,7 @@ static void write_list(const struct document *document, const struct member *mem
         if (member->kind == KIND_INDEXES)
             pfa_json_unsigned(document->json, NULL, *(const size_t *)items[i]);
         else
-            write_object(&inner, NULL, member->record, items[i]);
+            write_object(&inner, NULL, record_of(member), items[i]);
     }
     pfa_json_close(document->json, ']');
 }
@@ -135,11 +135,11 @@ static void write_member(const struct document *document, const struct member *m
         break;
     case KIND_INSIDE:
         if (!document->is_sparse ||
-            !(document->is_only_item || is_zeroed(field, member->record->size)))
-            write_object(document, key, member->record, field);
+            !(document->is_only_item || is_zeroed(field, record_of(member)->size)))
+            write_object(document, key, record_of(member), field);
         break;
     case KIND_POINTER:
-        write_object(document, key, member->record, FIELD(void *const));
+        write_object(document, key, record_of(member), FIELD(void *const));
         break;
     case KIND_INDEX:
         if (FIELD(size_t *const))
@@ -168,7 +168,7 @@ static void write_members(const struct document *document, const struct record *
             json_null(document->json, member->name);
     }
     if (record->usage_offset && !(document->is_sparse && document->is_only_item))
-        write_members(document, &pfa_usage_record,
+        write_members(document, &pfa_records[RECORD_USAGE],
                       *(const char *const *)(object + record->usage_offset));
 }
 
@@ -181,8 +181,8 @@ static void write_document(struct writer *out, const struct profalloc_snapshot *
     struct json json = { .out = out };
     pfa_json_open(&json, NULL, '{');
     pfa_json_unsigned(&json, "version", JSON_VERSION);
-    write_members(&(struct document){ &json, scan, is_sparse, false }, &pfa_snapshot_record,
-                  (const char *)&profile);
+    write_members(&(struct document){ &json, scan, is_sparse, false },
+                  &pfa_records[RECORD_SNAPSHOT], (const char *)&profile);
     pfa_json_close(&json, '}');
     write_char(out, '\n');
 }
@@ -203,6 +203,6 @@ void pfa_format_sparse_json(struct writer *out, const struct profalloc_snapshot 
 
 void pfa_json_sparse_usage(struct json *json, const struct profalloc_usage *usage)
 {
-    write_members(&(struct document){ json, true, true, false }, &pfa_usage_record,
+    write_members(&(struct document){ json, true, true, false }, &pfa_records[RECORD_USAGE],
                   (const char *)usage);
 }

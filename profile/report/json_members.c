@@ -13,32 +13,28 @@
     }
 #define MEMBER(owner, ...) FIELD(profalloc_##owner, __VA_ARGS__)
 #define COUNTED_BY(owner, field) .count_offset = offsetof(struct owner, field)
-#define OF(name) .record = (&name##_record)
+#define OF(name) .record = RECORD_##name
 #define OR_NULL .may_be_null = true
 #define DETAIL .is_detail = true
 #define ADDED .is_optional = true
+#define OR_ELSE(owner, field) \
+    .has_stand_in = true, .stand_in_offset = offsetof(struct profalloc_##owner, field)
 #define ONLY_WITH(what) .need = NEEDS_##what, OR_NULL, ADDED
 #define HEADING(owner)                                                                             \
     {                                                                                              \
         .name = "function", .kind = KIND_HEADING, DETAIL, .offset = offsetof(struct owner, stack), \
         ADDED                                                                                      \
     }
-#define MANY(owner, field, kind, item, ...) \
-    MEMBER(owner, field, kind, OF(item), COUNTED_BY(profalloc_##owner, item##_count), __VA_ARGS__)
+#define MANY(owner, field, kind, item, count, ...) \
+    MEMBER(owner, field, kind, OF(item), COUNTED_BY(profalloc_##owner, count), __VA_ARGS__)
 
-#define STRUCT(type, its_name, list, ...)                                   \
-    {                                                                       \
-        .name = (its_name), .size = sizeof(struct type), .members = (list), \
-        .member_count = COUNT_OF(list), __VA_ARGS__                         \
+#define STRUCT(type, its_name, list, ...)                                     \
+    {                                                                         \
+        .name = { its_name }, .size = sizeof(struct type), .members = (list), \
+        .member_count = COUNT_OF(list), __VA_ARGS__                           \
     }
 #define RECORD(type, ...) STRUCT(profalloc_##type, #type, __VA_ARGS__)
 #define WITH_USAGE(type) .usage_offset = offsetof(struct profalloc_##type, usage)
-
-static const struct record amount_record, memory_record, module_record, frame_record, stack_record,
-    bucket_record, part_record, site_record, type_record, thread_record, moment_record, peak_record,
-    mapping_site_record, share_record, step_record, cycle_record, holder_record, chunk_count_record,
-    scan_record, process_record, host_record, event_record, pointer_record, fault_record,
-    guards_record;
 
 static const struct member amount_members[] = {
     MEMBER(amount, bytes, BYTES),        MEMBER(amount, count, COUNT),
@@ -47,18 +43,17 @@ static const struct member amount_members[] = {
 };
 
 static const struct member usage_members[] = {
-    MEMBER(usage, live, INSIDE, OF(amount)),
-    MEMBER(usage, allocated, INSIDE, OF(amount)),
-    MEMBER(usage, live_since_mark, INSIDE, OF(amount)),
-    MEMBER(usage, allocated_since_mark, INSIDE, OF(amount)),
-    MEMBER(usage, change, INSIDE, OF(amount)),
-    MEMBER(usage, at_peak, INSIDE, OF(amount)),
-    MEMBER(usage, pinned, INSIDE, OF(amount)),
-    MEMBER(usage, unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
-    MEMBER(usage, directly_unreachable, INSIDE, OF(amount), ONLY_WITH(SCAN)),
-    MEMBER(usage, unscaled_live, INSIDE, OF(amount), ADDED, DETAIL, .stand_in = &usage_members[0]),
-    MEMBER(usage, unscaled_allocated, INSIDE, OF(amount), ADDED, DETAIL,
-           .stand_in = &usage_members[1]),
+    MEMBER(usage, live, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, allocated, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, live_since_mark, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, allocated_since_mark, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, change, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, at_peak, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, pinned, INSIDE, OF(AMOUNT)),
+    MEMBER(usage, unreachable, INSIDE, OF(AMOUNT), ONLY_WITH(SCAN)),
+    MEMBER(usage, directly_unreachable, INSIDE, OF(AMOUNT), ONLY_WITH(SCAN)),
+    MEMBER(usage, unscaled_live, INSIDE, OF(AMOUNT), ADDED, DETAIL, OR_ELSE(usage, live)),
+    MEMBER(usage, unscaled_allocated, INSIDE, OF(AMOUNT), ADDED, DETAIL, OR_ELSE(usage, allocated)),
     MEMBER(usage, smallest_live, SIZE),
     MEMBER(usage, largest_live, SIZE),
     MEMBER(usage, smallest_allocated, SIZE),
@@ -105,7 +100,7 @@ static const struct member frame_members[] = {
     MEMBER(frame, line, SMALL),
     MEMBER(frame, is_inlined, FLAG),
     MEMBER(frame, address, ADDRESS),
-    MEMBER(frame, module, INDEX, OF(module), OR_NULL),
+    MEMBER(frame, module, INDEX, OF(MODULE), OR_NULL),
     MEMBER(frame, offset, ADDRESS),
 };
 
@@ -115,30 +110,30 @@ static const struct member stack_members[] = {
     MEMBER(stack, is_folded, FLAG, ADDED),
     MEMBER(stack, is_too_deep, FLAG, ADDED),
     MEMBER(stack, is_unsampled, FLAG, ADDED),
-    MANY(stack, frames, INDEXES, frame),
-    MEMBER(stack, heading, INDEX, OF(frame), OR_NULL),
-    MEMBER(stack, origin, INDEX, OF(frame), OR_NULL, ADDED),
+    MANY(stack, frames, INDEXES, FRAME, frame_count),
+    MEMBER(stack, heading, INDEX, OF(FRAME), OR_NULL),
+    MEMBER(stack, origin, INDEX, OF(FRAME), OR_NULL, ADDED),
 };
 
 static const struct member bucket_members[] = {
     MEMBER(bucket, from_size, SIZE),
     MEMBER(bucket, to_size, SIZE),
-    MEMBER(bucket, live, INSIDE, OF(amount)),
-    MEMBER(bucket, allocated, INSIDE, OF(amount)),
+    MEMBER(bucket, live, INSIDE, OF(AMOUNT)),
+    MEMBER(bucket, allocated, INSIDE, OF(AMOUNT)),
 };
 
 static const struct member part_members[] = {
-    MEMBER(part, thread, INDEX, OF(thread)),
-    MEMBER(part, type, INDEX, OF(type)),
+    MEMBER(part, thread, INDEX, OF(THREAD)),
+    MEMBER(part, type, INDEX, OF(TYPE)),
     MEMBER(part, chunk_size, SIZE, ADDED),
 };
 
 static const struct member site_members[] = {
     HEADING(profalloc_site),
     MEMBER(site, program, TEXT, OR_NULL, ADDED),
-    MEMBER(site, stack, POINTER, OF(stack)),
-    MANY(site, buckets, LIST, bucket, .splits_owner = true),
-    MANY(site, parts, LIST, part, .splits_owner = true),
+    MEMBER(site, stack, POINTER, OF(STACK)),
+    MANY(site, buckets, LIST, BUCKET, bucket_count, .splits_owner = true),
+    MANY(site, parts, LIST, PART, part_count, .splits_owner = true),
 };
 
 static const struct member mapping_site_members[] = {
@@ -147,7 +142,7 @@ static const struct member mapping_site_members[] = {
     MEMBER(mapping_site, resident, SIZE),
     MEMBER(mapping_site, count, UNSIGNED),
     MEMBER(mapping_site, resident_change, SIGNED, ADDED),
-    MEMBER(mapping_site, stack, POINTER, OF(stack)),
+    MEMBER(mapping_site, stack, POINTER, OF(STACK)),
 };
 
 static const struct member type_members[] = {
@@ -162,25 +157,25 @@ static const struct member thread_members[] = {
     MEMBER(thread, has_ended, FLAG),
     MEMBER(thread, parent_number, PARENT),
     MEMBER(thread, parent_name, TEXT),
-    MEMBER(thread, parent, INDEX, OF(thread), OR_NULL),
-    MEMBER(thread, created_at, POINTER, OF(stack), OR_NULL),
+    MEMBER(thread, parent, INDEX, OF(THREAD), OR_NULL),
+    MEMBER(thread, created_at, POINTER, OF(STACK), OR_NULL),
 };
 
 static const struct member moment_members[] = {
     MEMBER(moment, time, TIME),
     MEMBER(moment, bytes, BYTES),
-    MEMBER(moment, site, INDEX, OF(site), OR_NULL),
+    MEMBER(moment, site, INDEX, OF(SITE), OR_NULL),
 };
 
 static const struct member peak_members[] = {
     MEMBER(moment, time, TIME),
     MEMBER(moment, bytes, BYTES),
-    MEMBER(moment, site, INDEX, OF(site)),
+    MEMBER(moment, site, INDEX, OF(SITE)),
 };
 
 static const struct member share_members[] = {
-    FIELD(holder_share, site, INDEX, OF(site)),
-    FIELD(holder_share, amount, INSIDE, OF(amount)),
+    FIELD(holder_share, site, INDEX, OF(SITE)),
+    FIELD(holder_share, amount, INSIDE, OF(AMOUNT)),
 };
 
 static const struct member step_members[] = {
@@ -195,8 +190,8 @@ static const struct member cycle_members[] = {
     FIELD(leak_cycle, path, TEXT),
     FIELD(leak_cycle, is_guess, BOOL),
     FIELD(leak_cycle, count, UNSIGNED),
-    FIELD(leak_cycle, leaked, INSIDE, OF(chunk_count)),
-    FIELD(leak_cycle, chain, LIST, OF(step), COUNTED_BY(leak_cycle, step_count)),
+    FIELD(leak_cycle, leaked, INSIDE, OF(CHUNK_COUNT)),
+    FIELD(leak_cycle, chain, LIST, OF(STEP), COUNTED_BY(leak_cycle, step_count)),
 };
 
 /* The reader's first pass has refused holders that lie deeper than DEEPEST_NESTING allows. */
@@ -208,9 +203,9 @@ static const struct member holder_members[] = {
     FIELD(holder, path, TEXT, OR_NULL, ADDED),
     FIELD(holder, retained, SIZE),
     FIELD(holder, chunks, UNSIGNED),
-    FIELD(holder, shares, LIST, OF(share), COUNTED_BY(holder, share_count)),
-    FIELD(holder, chain, LIST, OF(step), COUNTED_BY(holder, step_count)),
-    FIELD(holder, holders, LIST, OF(holder), COUNTED_BY(holder, holder_count)),
+    FIELD(holder, shares, LIST, OF(SHARE), COUNTED_BY(holder, share_count)),
+    FIELD(holder, chain, LIST, OF(STEP), COUNTED_BY(holder, step_count)),
+    FIELD(holder, holders, LIST, OF(HOLDER), COUNTED_BY(holder, holder_count)),
 };
 
 static const struct member chunk_count_members[] = {
@@ -220,15 +215,15 @@ static const struct member chunk_count_members[] = {
 
 static const struct member scan_members[] = {
     MEMBER(scan, stopped_seconds, TIME),
-    MEMBER(scan, live, INSIDE, OF(chunk_count)),
-    MEMBER(scan, unreachable, INSIDE, OF(chunk_count)),
-    MEMBER(scan, directly_unreachable, INSIDE, OF(chunk_count)),
-    MEMBER(scan, ignored, INSIDE, OF(chunk_count), ADDED),
+    MEMBER(scan, live, INSIDE, OF(CHUNK_COUNT)),
+    MEMBER(scan, unreachable, INSIDE, OF(CHUNK_COUNT)),
+    MEMBER(scan, directly_unreachable, INSIDE, OF(CHUNK_COUNT)),
+    MEMBER(scan, ignored, INSIDE, OF(CHUNK_COUNT), ADDED),
     MEMBER(scan, perhaps_ignored_bytes, SIZE, ADDED),
     MEMBER(scan, perhaps_not_ignored_bytes, SIZE, ADDED),
     MEMBER(scan, has_cleared_chunks, BOOL, ADDED),
     MEMBER(scan, unseen, TEXT, OR_NULL, ADDED),
-    MANY(scan, cycles, LIST, cycle, ADDED),
+    MANY(scan, cycles, LIST, CYCLE, cycle_count, ADDED),
     MEMBER(scan, field_advice, TEXT, OR_NULL, ADDED),
 };
 
@@ -242,7 +237,7 @@ static const struct member process_members[] = {
 static const struct member host_members[] = {
     MEMBER(host, cgroup_limit, UNSIGNED), MEMBER(host, cgroup_used, UNSIGNED),
     MEMBER(host, has_ended, FLAG),        MEMBER(host, was_killed, FLAG),
-    MEMBER(host, are_descendants, FLAG),  MANY(host, processes, LIST, process),
+    MEMBER(host, are_descendants, FLAG),  MANY(host, processes, LIST, PROCESS, process_count),
 };
 
 static const struct member event_members[] = {
@@ -251,8 +246,8 @@ static const struct member event_members[] = {
     FIELD(block_event, thread_number, PARENT),
     FIELD(block_event, thread_name, TEXT),
     FIELD(block_event, parent_number, PARENT),
-    FIELD(block_event, stack, POINTER, OF(stack)),
-    FIELD(block_event, thread_created_at, POINTER, OF(stack), OR_NULL),
+    FIELD(block_event, stack, POINTER, OF(STACK)),
+    FIELD(block_event, thread_created_at, POINTER, OF(STACK), OR_NULL),
 };
 
 static const struct member pointer_members[] = {
@@ -262,10 +257,10 @@ static const struct member pointer_members[] = {
     FIELD(dangling_pointer, root, TEXT, OR_NULL),
 };
 
-#define EVENT(its_name, place)                                                                     \
-    {                                                                                              \
-        .name = (its_name), .kind = KIND_POINTER, .offset = offsetof(struct fault, events[place]), \
-        OF(event), OR_NULL                                                                         \
+#define EVENT(its_name, place)                                              \
+    {                                                                       \
+        .name = { its_name }, .kind = KIND_POINTER,                         \
+        .offset = offsetof(struct fault, events[place]), OF(EVENT), OR_NULL \
     }
 
 static const struct member fault_members[] = {
@@ -281,13 +276,13 @@ static const struct member fault_members[] = {
     EVENT("allocated", ALLOCATED),
     FIELD(fault, was_scanned, BOOL),
     FIELD(fault, pointers_found, UNSIGNED),
-    FIELD(fault, pointers, LIST, OF(pointer), COUNTED_BY(fault, pointer_count)),
+    FIELD(fault, pointers, LIST, OF(POINTER), COUNTED_BY(fault, pointer_count)),
 };
 
 static const struct member guards_members[] = {
     MEMBER(guards, mode, TEXT),           MEMBER(guards, limit, UNSIGNED),
     MEMBER(guards, guarded, UNSIGNED),    MEMBER(guards, unguarded, UNSIGNED),
-    MEMBER(guards, unrecorded, UNSIGNED), MANY(guards, faults, LIST, fault),
+    MEMBER(guards, unrecorded, UNSIGNED), MANY(guards, faults, LIST, FAULT, fault_count),
 };
 
 static const struct member snapshot_members[] = {
@@ -306,52 +301,51 @@ static const struct member snapshot_members[] = {
     MEMBER(snapshot, lost_stacks, UNSIGNED),
     MEMBER(snapshot, folded_samples, UNSIGNED, ADDED),
     MEMBER(snapshot, peak_process_id, ID),
-    MEMBER(snapshot, guards, POINTER, OF(guards), OR_NULL, ADDED),
-    MEMBER(snapshot, total, POINTER, OF(pfa_usage)),
-    MEMBER(snapshot, host, POINTER, OF(host), OR_NULL, ADDED),
-    MEMBER(snapshot, memory_at_mark, POINTER, OF(memory), OR_NULL, ADDED),
-    MEMBER(snapshot, memory, POINTER, OF(memory)),
-    MEMBER(snapshot, scan, POINTER, OF(scan), OR_NULL, ADDED),
-    FIELD(saved_profile, holders, LIST, OF(holder), COUNTED_BY(saved_profile, holder_count), ADDED),
-    MANY(snapshot, sites, TABLE, site),
-    MANY(snapshot, mapping_sites, TABLE, mapping_site, ADDED),
-    MANY(snapshot, types, TABLE, type),
-    MANY(snapshot, threads, TABLE, thread),
-    MANY(snapshot, buckets, LIST, bucket),
-    MANY(snapshot, peaks, LIST, peak),
-    MEMBER(snapshot, timeline, LIST, OF(moment), COUNTED_BY(profalloc_snapshot, timeline_count)),
-    MANY(snapshot, frames, TABLE, frame),
-    MANY(snapshot, modules, TABLE, module),
+    MEMBER(snapshot, guards, POINTER, OF(GUARDS), OR_NULL, ADDED),
+    MEMBER(snapshot, total, POINTER, OF(USAGE)),
+    MEMBER(snapshot, host, POINTER, OF(HOST), OR_NULL, ADDED),
+    MEMBER(snapshot, memory_at_mark, POINTER, OF(MEMORY), OR_NULL, ADDED),
+    MEMBER(snapshot, memory, POINTER, OF(MEMORY)),
+    MEMBER(snapshot, scan, POINTER, OF(SCAN), OR_NULL, ADDED),
+    FIELD(saved_profile, holders, LIST, OF(HOLDER), COUNTED_BY(saved_profile, holder_count), ADDED),
+    MANY(snapshot, sites, TABLE, SITE, site_count),
+    MANY(snapshot, mapping_sites, TABLE, MAPPING_SITE, mapping_site_count, ADDED),
+    MANY(snapshot, types, TABLE, TYPE, type_count),
+    MANY(snapshot, threads, TABLE, THREAD, thread_count),
+    MANY(snapshot, buckets, LIST, BUCKET, bucket_count),
+    MANY(snapshot, peaks, LIST, PEAK, peak_count),
+    MANY(snapshot, timeline, LIST, MOMENT, timeline_count),
+    MANY(snapshot, frames, TABLE, FRAME, frame_count),
+    MANY(snapshot, modules, TABLE, MODULE, module_count),
 };
 
-const struct record pfa_snapshot_record = STRUCT(saved_profile, "snapshot", snapshot_members);
-const struct record pfa_usage_record = RECORD(usage, usage_members);
-static const struct record amount_record = RECORD(amount, amount_members);
-static const struct record memory_record = RECORD(memory, memory_members);
-static const struct record stack_record = RECORD(stack, stack_members);
-static const struct record bucket_record = RECORD(bucket, bucket_members);
-static const struct record moment_record = RECORD(moment, moment_members);
-static const struct record peak_record = RECORD(moment, peak_members);
-static const struct record scan_record = RECORD(scan, scan_members);
-static const struct record host_record = RECORD(host, host_members);
-static const struct record guards_record = RECORD(guards, guards_members);
-static const struct record fault_record = STRUCT(fault, "fault", fault_members);
-static const struct record event_record = STRUCT(block_event, "event", event_members);
-static const struct record pointer_record = STRUCT(dangling_pointer, "pointer", pointer_members);
-static const struct record process_record = RECORD(process, process_members);
-static const struct record chunk_count_record = STRUCT(chunk_count, "total", chunk_count_members);
-static const struct record holder_record = STRUCT(holder, "holder", holder_members);
-static const struct record share_record = STRUCT(holder_share, "share", share_members);
-static const struct record step_record = STRUCT(chain_step, "step", step_members);
-static const struct record cycle_record = STRUCT(leak_cycle, "cycle", cycle_members);
-static const struct record mapping_site_record =
-    STRUCT(profalloc_mapping_site, "mapping site", mapping_site_members, .table = MAPPING_SITES);
-static const struct record part_record = RECORD(part, part_members, WITH_USAGE(part));
-static const struct record module_record = RECORD(module, module_members, .table = MODULES);
-static const struct record frame_record = RECORD(frame, frame_members, .table = FRAMES);
-static const struct record site_record =
-    RECORD(site, site_members, WITH_USAGE(site), .table = SITES);
-static const struct record type_record =
-    RECORD(type, type_members, WITH_USAGE(type), .table = TYPES);
-static const struct record thread_record =
-    RECORD(thread, thread_members, WITH_USAGE(thread), .table = THREADS);
+const struct record pfa_records[] = {
+    [RECORD_SNAPSHOT] = STRUCT(saved_profile, "snapshot", snapshot_members),
+    [RECORD_USAGE] = RECORD(usage, usage_members),
+    [RECORD_AMOUNT] = RECORD(amount, amount_members),
+    [RECORD_MEMORY] = RECORD(memory, memory_members),
+    [RECORD_STACK] = RECORD(stack, stack_members),
+    [RECORD_BUCKET] = RECORD(bucket, bucket_members),
+    [RECORD_MOMENT] = RECORD(moment, moment_members),
+    [RECORD_PEAK] = RECORD(moment, peak_members),
+    [RECORD_SCAN] = RECORD(scan, scan_members),
+    [RECORD_HOST] = RECORD(host, host_members),
+    [RECORD_GUARDS] = RECORD(guards, guards_members),
+    [RECORD_FAULT] = STRUCT(fault, "fault", fault_members),
+    [RECORD_EVENT] = STRUCT(block_event, "event", event_members),
+    [RECORD_POINTER] = STRUCT(dangling_pointer, "pointer", pointer_members),
+    [RECORD_PROCESS] = RECORD(process, process_members),
+    [RECORD_CHUNK_COUNT] = STRUCT(chunk_count, "total", chunk_count_members),
+    [RECORD_HOLDER] = STRUCT(holder, "holder", holder_members),
+    [RECORD_SHARE] = STRUCT(holder_share, "share", share_members),
+    [RECORD_STEP] = STRUCT(chain_step, "step", step_members),
+    [RECORD_CYCLE] = STRUCT(leak_cycle, "cycle", cycle_members),
+    [RECORD_MAPPING_SITE] = STRUCT(profalloc_mapping_site, "mapping site", mapping_site_members,
+                                   .table = MAPPING_SITES),
+    [RECORD_PART] = RECORD(part, part_members, WITH_USAGE(part)),
+    [RECORD_MODULE] = RECORD(module, module_members, .table = MODULES),
+    [RECORD_FRAME] = RECORD(frame, frame_members, .table = FRAMES),
+    [RECORD_SITE] = RECORD(site, site_members, WITH_USAGE(site), .table = SITES),
+    [RECORD_TYPE] = RECORD(type, type_members, WITH_USAGE(type), .table = TYPES),
+    [RECORD_THREAD] = RECORD(thread, thread_members, WITH_USAGE(thread), .table = THREADS),
+};

@@ -43,22 +43,53 @@ enum table_id { NO_TABLE, SITES, TYPES, THREADS, FRAMES, MODULES, MAPPING_SITES,
 /* What a member needs to be known. Without it, it is written as null. */
 enum need { NEEDS_NOTHING, NEEDS_SCAN, NEEDS_SPLIT_MEMORY };
 
+enum record_id {
+    RECORD_SNAPSHOT,
+    RECORD_USAGE,
+    RECORD_AMOUNT,
+    RECORD_MEMORY,
+    RECORD_STACK,
+    RECORD_BUCKET,
+    RECORD_MOMENT,
+    RECORD_PEAK,
+    RECORD_SCAN,
+    RECORD_HOST,
+    RECORD_GUARDS,
+    RECORD_FAULT,
+    RECORD_EVENT,
+    RECORD_POINTER,
+    RECORD_PROCESS,
+    RECORD_CHUNK_COUNT,
+    RECORD_HOLDER,
+    RECORD_SHARE,
+    RECORD_STEP,
+    RECORD_CYCLE,
+    RECORD_MAPPING_SITE,
+    RECORD_PART,
+    RECORD_MODULE,
+    RECORD_FRAME,
+    RECORD_SITE,
+    RECORD_TYPE,
+    RECORD_THREAD
+};
+
+/* It has no pointer, so that the lists need no relocation at the start of every process. */
 struct member {
-    const char *name;
-    enum member_kind kind;
-    size_t offset, count_offset;
-    const struct record *record;
-    enum need need;
-    bool is_detail;    /* the sparse form leaves it out */
-    bool splits_owner; /* so the sparse form leaves out the figures of an only item */
-    bool may_be_null;
-    bool is_optional; /* the first release did not write it, so it reads as 0 if it is absent */
-    /* If not NULL, an optional record reads instead as this earlier member of its owner. */
-    const struct member *stand_in;
+    char name[28];
+    uint16_t offset, count_offset;
+    uint16_t stand_in_offset;
+    enum member_kind kind : 8;
+    enum record_id record : 8;
+    enum need need : 8;
+    bool is_detail : 1;    /* the sparse form leaves it out */
+    bool splits_owner : 1; /* so the sparse form leaves out the figures of an only item */
+    bool may_be_null : 1;
+    bool is_optional : 1; /* the first release did not write it, so it reads as 0 if it is absent */
+    bool has_stand_in : 1; /* an optional record reads instead as an earlier member of its owner */
 };
 
 struct record {
-    const char *name;
+    char name[16];
     size_t size;
     const struct member *members;
     size_t member_count; /* with those of its usage, at most 64 */
@@ -66,4 +97,9 @@ struct record {
     enum table_id table; /* if it has one, the record starts with its index there */
 };
 
-extern const struct record pfa_snapshot_record, pfa_usage_record;
+extern INTERNAL const struct record pfa_records[]; /* by id */
+
+static inline const struct record *record_of(const struct member *member)
+{
+    return &pfa_records[member->record];
+}

@@ -10,12 +10,20 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* `prefixes` ends with NULL. */
-static inline bool starts_with_any(const char *text, const char *const *prefixes)
+/* A list of words is one string, such as "libc.so|ld-linux". An array of pointers would have to be
+ * relocated at the start of every process. */
+
+/* The list without its first word, or NULL if that was the last. */
+const char *pfa_next_word(const char *words);
+/* The length of the first word that the text starts with, or 0. */
+size_t pfa_length_of_prefix(const char *text, const char *words);
+bool pfa_is_one_of(const char *text, const char *words);
+/* `text` may be NULL. */
+bool pfa_contains_any(const char *text, const char *words);
+
+static inline bool starts_with_any(const char *text, const char *words)
 {
-    while (*prefixes && (**prefixes != *text || !starts_with(text, *prefixes)))
-        prefixes++;
-    return *prefixes != NULL;
+    return pfa_length_of_prefix(text, words) != 0;
 }
 
 static inline const char *base_name(const char *path)

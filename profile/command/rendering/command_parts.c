@@ -2,12 +2,7 @@
 #include "profile/report/command_parts.h"
 #include "profile/command/rendering/rendering.h"
 
-// clang-format off
-EMBED(command_scripts,
-      FILE_TEXT("scripts/data/scan.js")
-      FILE_TEXT("scripts/sections/holders.js")
-      FILE_TEXT("scripts/sections/host.js"));
-// clang-format on
+EMBED(command_scripts, "command.js");
 
 static void write_scan_sections(struct report *report)
 {

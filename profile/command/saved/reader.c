@@ -76,7 +76,7 @@ static uint64_t take_address(struct scanner *scanner, const struct member *membe
 
 static void *take_index(struct reader *reader, const struct member *member)
 {
-    const struct record *record = member->record;
+    const struct record *record = record_of(member);
     size_t index = take_whole(&reader->scanner, member, MOST_ITEMS);
     if (index >= reader->tables[record->table].count)
         refuse_here(&reader->scanner, "\"%s\" refers to %s %zu, but there are only %zu",
@@ -93,7 +93,7 @@ static void *read_new_record(struct reader *reader, const struct record *record)
 
 static void read_list(struct reader *reader, const struct member *member, char *object)
 {
-    const struct record *record = member->record;
+    const struct record *record = record_of(member);
     size_t most = member->kind == KIND_INDEXES ? MOST_STACK_FRAMES : MOST_ITEMS;
     struct list list = { 0 };
     while (next_item(&reader->scanner, list.count)) {
@@ -168,10 +168,10 @@ static void read_member(struct reader *reader, const struct member *member, char
             reader, pfa_arena_copy_text(reader->arena, scanner->text, strlen(scanner->text)));
         break;
     case KIND_INSIDE:
-        read_record(reader, member->record, field);
+        read_record(reader, record_of(member), field);
         break;
     case KIND_POINTER:
-        *(void **)field = read_new_record(reader, member->record);
+        *(void **)field = read_new_record(reader, record_of(member));
         break;
     case KIND_INDEX:
         *(void **)field = take_index(reader, member);
@@ -189,8 +189,8 @@ static const struct member *member_at(const struct record *record, size_t place)
     if (place < record->member_count)
         return &record->members[place];
     place -= record->member_count;
-    return record->usage_offset && place < pfa_usage_record.member_count
-               ? &pfa_usage_record.members[place]
+    return record->usage_offset && place < pfa_records[RECORD_USAGE].member_count
+               ? &pfa_records[RECORD_USAGE].members[place]
                : NULL;
 }
 
@@ -212,7 +212,7 @@ static void *read_record(struct reader *reader, const struct record *record, cha
     char *usage = NULL;
     uint64_t seen = 0;
     if (record->usage_offset) {
-        usage = allocate(reader, 1, pfa_usage_record.size);
+        usage = allocate(reader, 1, pfa_records[RECORD_USAGE].size);
         memcpy(object + record->usage_offset, &usage, sizeof usage);
     }
     for (size_t i = 0, place; next_member(scanner, i); i++) {
@@ -231,8 +231,9 @@ static void *read_record(struct reader *reader, const struct record *record, cha
             continue;
         if (!member->is_optional)
             refuse_here(scanner, "this %s lacks \"%s\"", record->name, member->name);
-        if (member->stand_in)
-            memcpy(owner + member->offset, owner + member->stand_in->offset, member->record->size);
+        if (member->has_stand_in)
+            memcpy(owner + member->offset, owner + member->stand_in_offset,
+                   record_of(member)->size);
     }
     return object;
 }
@@ -266,7 +267,8 @@ static void survey(struct reader *reader)
     bool has_rate = false, has_sites = false;
     refuse_other_formats(scanner);
     for (size_t i = 0, place; next_member(scanner, i); i++) {
-        const struct member *member = find_member(&pfa_snapshot_record, scanner->text, &place);
+        const struct member *member =
+            find_member(&pfa_records[RECORD_SNAPSHOT], scanner->text, &place);
         has_rate |= strcmp(scanner->text, "sample_rate") == 0;
         has_sites |= strcmp(scanner->text, "sites") == 0;
         if (strcmp(scanner->text, "version") == 0 && is_number_next(scanner)) {
@@ -277,7 +279,7 @@ static void survey(struct reader *reader)
         if (member && member->kind == KIND_TABLE) {
             /* The larger, since the second pass reads a repeated member before it sees the repeat.
              */
-            size_t *room = &reader->tables[member->record->table].count;
+            size_t *room = &reader->tables[record_of(member)->table].count;
             *room = LESSER(GREATER(*room, count), MOST_ITEMS);
         }
     }
@@ -300,14 +302,14 @@ static const struct profalloc_snapshot *read_or_escape(struct reader *reader)
     struct scanner *scanner = &reader->scanner;
     scanner->text = allocate(reader, 1, LONGEST_TEXT + sizeof(uint32_t) + 1);
     survey(reader);
-    for (size_t i = 0; i < pfa_snapshot_record.member_count; i++) {
-        const struct record *record = pfa_snapshot_record.members[i].record;
-        if (pfa_snapshot_record.members[i].kind == KIND_TABLE)
+    for (size_t i = 0; i < pfa_records[RECORD_SNAPSHOT].member_count; i++) {
+        const struct record *record = record_of(&pfa_records[RECORD_SNAPSHOT].members[i]);
+        if (pfa_records[RECORD_SNAPSHOT].members[i].kind == KIND_TABLE)
             reader->tables[record->table].records =
                 allocate(reader, reader->tables[record->table].count, record->size);
     }
     scanner->next = scanner->start;
-    struct saved_profile *profile = read_new_record(reader, &pfa_snapshot_record);
+    struct saved_profile *profile = read_new_record(reader, &pfa_records[RECORD_SNAPSHOT]);
     complete_profile(profile);
     const char *flaw = find_inconsistency(profile, (size_t)(scanner->end - scanner->start));
     if (flaw)

@@ -45,9 +45,8 @@ static THREAD_LOCAL struct demangling *current_demangling;
 /* parse.part.0 and parse.cold are both parse to the programmer. */
 static size_t stem_length(const char *symbol)
 {
-    static const char *const suffixes[] = { ".cold.",      ".constprop.", ".isra.",
-                                            ".part.",      ".llvm.",      ".lto_priv.",
-                                            ".localalias", ".__uniq.",    NULL };
+    static const char suffixes[] =
+        ".cold.|.constprop.|.isra.|.part.|.llvm.|.lto_priv.|.localalias|.__uniq.";
     const char *dot = strchrnul(symbol, '.');
     while (*dot &&
            (dot == symbol || !(starts_with_any(dot, suffixes) || strcmp(dot, ".cold") == 0)))
@@ -164,7 +163,7 @@ static void demangle_with_tool(struct arena *scratch, const struct demangling *w
 /* C++ or Rust, and one line long. */
 static bool is_mangled(const char *symbol)
 {
-    static const char *const prefixes[] = { "_Z", "_RN", "_RI", NULL };
+    static const char prefixes[] = "_Z|_RN|_RI";
     return starts_with_any(symbol, prefixes) && !strchr(symbol, '\n');
 }
 

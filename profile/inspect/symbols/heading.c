@@ -7,19 +7,16 @@
 
 bool pfa_is_standard_module(const char *path)
 {
-    static const char *const names[] = { "libc.so",      "libc-2.",         "ld-linux",
-                                         "ld-2.",        "libpthread.so",   "libdl.so",
-                                         "libstdc++.so", "libc++.so",       "libc++abi.so",
-                                         "libgcc_s.so",  "libprofalloc.so", NULL };
+    static const char names[] =
+        "libc.so|libc-2.|ld-linux|ld-2.|libpthread.so|libdl.so|libstdc++.so|libc++.so|"
+        "libc++abi.so|libgcc_s.so|libprofalloc.so";
     return starts_with_any(base_name(path), names);
 }
 
 static bool is_standard_cxx(const char *encoding)
 {
     /* std::, its abbreviated classes, libstdc++'s own namespaces, and the global operator new. */
-    static const char *const scopes[] = { "St",           "Sa",           "Sb", "Ss",
-                                          "Si",           "So",           "Sd", "9__gnu_cxx",
-                                          "10__cxxabiv1", "10__gnu_pbds", NULL };
+    static const char scopes[] = "St|Sa|Sb|Ss|Si|So|Sd|9__gnu_cxx|10__cxxabiv1|10__gnu_pbds";
     if (starts_with(encoding, "nw") || starts_with(encoding, "na"))
         return true;
     /* Z opens the function around a local name, and N a nested name with its qualifiers. */
@@ -32,21 +29,14 @@ static bool is_standard_cxx(const char *encoding)
 /* What allocates for its caller, or starts the program, in a libc that is linked statically. */
 static bool is_standard_c(const char *symbol)
 {
-    static const char *const prefixes[] = { "_IO_",        "__libc_",     "_dl_",     "__cxa_",
-                                            "__vasprintf", "__vfprintf",  "__fopen",  "__alloc_dir",
-                                            "__asprintf",  "___asprintf", "__printf", "pfa_",
-                                            "profalloc_",  NULL };
-    static const char *const names[] = {
-        "_start",   "strdup", "strndup", "wcsdup",  "asprintf",       "vasprintf",      "getline",
-        "getdelim", "fopen",  "fdopen",  "opendir", "fdopendir",      "scandir",        "realpath",
-        "getcwd",   "qsort",  "qsort_r", "printf",  "fprintf",        "puts",           "fputs",
-        "fwrite",   "fgets",  "fread",   "setenv",  "open_memstream", "pthread_create",
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (*symbol == *names[i] && strcmp(symbol, names[i]) == 0)
-            return true;
-    }
-    return starts_with_any(symbol, prefixes);
+    static const char prefixes[] =
+        "_IO_|__libc_|_dl_|__cxa_|__vasprintf|__vfprintf|__fopen|__alloc_dir|__asprintf|"
+        "___asprintf|__printf|pfa_|profalloc_";
+    static const char names[] =
+        "_start|strdup|strndup|wcsdup|asprintf|vasprintf|getline|getdelim|fopen|fdopen|opendir|"
+        "fdopendir|scandir|realpath|getcwd|qsort|qsort_r|printf|fprintf|puts|fputs|fwrite|"
+        "fgets|fread|setenv|open_memstream|pthread_create";
+    return pfa_is_one_of(symbol, names) || starts_with_any(symbol, prefixes);
 }
 
 bool pfa_is_standard_function(const char *symbol, const char *file)

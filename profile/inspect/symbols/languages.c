@@ -14,18 +14,9 @@
 #define PYTHON_PREFIX "py::"
 #define FILE_URL "file://"
 
-static bool contains_any(const char *text, const char *const *parts)
-{
-    while (text && *parts && !strstr(text, *parts))
-        parts++;
-    return text && *parts;
-}
-
 static bool is_javascript(const char *name)
 {
-    static const char *const kinds[] = {
-        "JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:", NULL
-    };
+    static const char kinds[] = "JS:|LazyCompile:|Function:|InterpretedFunction:|Script:|Eval:";
     return starts_with_any(name, kinds);
 }
 
@@ -85,10 +76,9 @@ const struct code_name *pfa_parse_code_name(struct arena *arena, const char *nam
 
 enum runtime pfa_runtime_of(const struct profalloc_frame *frame)
 {
-    static const char *const python[] = { "python3", "libpython3", NULL };
-    static const char *const node[] = { "libnode.so", "nodejs", NULL };
-    static const char *const jvm[] = { "libjvm.so", "libjava.so", "libjli.so", "libnio.so",
-                                       "libnet.so", "libzip.so",  NULL };
+    static const char python[] = "python3|libpython3";
+    static const char node[] = "libnode.so|nodejs";
+    static const char jvm[] = "libjvm.so|libjava.so|libjli.so|libnio.so|libnet.so|libzip.so";
     const char *name = frame->module ? base_name(frame->module->path) : "";
     if (starts_with_any(name, python) || strcmp(name, "python") == 0)
         return RUNTIME_PYTHON;
@@ -100,33 +90,28 @@ enum runtime pfa_runtime_of(const struct profalloc_frame *frame)
 
 bool pfa_is_system_module(const char *path)
 {
-    static const char *const folders[] = { "/usr/lib", "/usr/bin/", "/usr/sbin/", "/lib/",
-                                           "/lib64/",  "/bin/",     "/sbin/",     NULL };
+    static const char folders[] = "/usr/lib|/usr/bin/|/usr/sbin/|/lib/|/lib64/|/bin/|/sbin/";
     return starts_with_any(path, folders);
 }
 
 static bool is_installed(const char *path)
 {
-    static const char *const folders[] = {
-        "/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3", "/node_modules/",
-        "/pkg/mod/",       "/vendor/",        "/usr/lib/go",  "/usr/local/go/", NULL
-    };
-    return contains_any(path, folders);
+    static const char folders[] =
+        "/site-packages/|/dist-packages/|/lib/python3|/lib64/python3|/node_modules/|/pkg/mod/|"
+        "/vendor/|/usr/lib/go|/usr/local/go/";
+    return pfa_contains_any(path, folders);
 }
 
 static enum authorship author_of_generated_code(const struct profalloc_frame *frame)
 {
     /* V8's, and then the JVM's. */
-    static const char *const stubs[] = {
-        "Builtin:",     "BytecodeHandler:", "Handler:",      "Stub:",  "RegExp",   "Interpreter",
-        "StubRoutines", "I2C/C2I",          "MethodHandles", "vtable", "resolve_", NULL
-    };
-    static const char *const stub_parts[] = { "Blob", " stub", "_stub", "_Java", NULL };
-    static const char *const java_packages[] = { "java.",  "javax.",    "jdk.",
-                                                 "sun.",   "com.sun.",  "kotlin.",
-                                                 "scala.", "io.netty.", NULL };
+    static const char stubs[] =
+        "Builtin:|BytecodeHandler:|Handler:|Stub:|RegExp|Interpreter|StubRoutines|I2C/C2I|"
+        "MethodHandles|vtable|resolve_";
+    static const char stub_parts[] = "Blob| stub|_stub|_Java";
+    static const char java_packages[] = "java.|javax.|jdk.|sun.|com.sun.|kotlin.|scala.|io.netty.";
     /* Code that is built in, or has no file. */
-    static const char *const sources[] = { "<frozen ", "node:", NULL };
+    static const char sources[] = "<frozen |node:";
     const char *symbol = frame->symbol, *file = frame->full_path;
     if (!symbol || !frame->function)
         return CODE_OF_RUNTIME;
@@ -138,8 +123,8 @@ static enum authorship author_of_generated_code(const struct profalloc_frame *fr
                    : CODE_OF_USER;
     if (java_method_in(symbol))
         return starts_with_any(frame->function, java_packages) ? CODE_OF_PACKAGE : CODE_OF_USER;
-    return starts_with_any(symbol, stubs) || contains_any(symbol, stub_parts) ? CODE_OF_RUNTIME
-                                                                              : CODE_OF_USER;
+    return starts_with_any(symbol, stubs) || pfa_contains_any(symbol, stub_parts) ? CODE_OF_RUNTIME
+                                                                                  : CODE_OF_USER;
 }
 
 /* Go's symbols are package.function. A C function has a dot only before a compiler's suffix, which
@@ -152,21 +137,21 @@ static bool is_go_function(const struct profalloc_frame *frame)
 
 enum authorship pfa_authorship_of(const struct profalloc_frame *frame)
 {
-    static const char *const go_glue[] = { "._Cfunc_", "._C2func_", "._cgo_", NULL };
+    static const char go_glue[] = "._Cfunc_|._C2func_|._cgo_";
     /* What cgo writes, and the C in the comments of Go's files. */
-    static const char *const glue_files[] = { "cgo-gcc-prolog", "cgo-generated-wrapper",
-                                              "_cgo_export.c", "/runtime/cgo/", NULL };
+    static const char glue_files[] =
+        "cgo-gcc-prolog|cgo-generated-wrapper|_cgo_export.c|/runtime/cgo/";
     const char *file = frame->full_path;
     if (!frame->module)
         return author_of_generated_code(frame);
     if (is_go_function(frame)) {
         if (starts_with(frame->symbol, "runtime.") || starts_with(frame->symbol, "internal/") ||
-            contains_any(frame->symbol, go_glue))
+            pfa_contains_any(frame->symbol, go_glue))
             return CODE_OF_RUNTIME;
         return is_installed(file) ? CODE_OF_PACKAGE : CODE_OF_USER;
     }
     const char *ending = file ? strrchr(file, '.') : NULL;
-    bool is_users = ending && strcmp(ending, ".go") != 0 && !contains_any(file, glue_files) &&
+    bool is_users = ending && strcmp(ending, ".go") != 0 && !pfa_contains_any(file, glue_files) &&
                     !is_installed(file) && !is_installed(frame->module->path) &&
                     !pfa_is_system_module(frame->module->path) &&
                     pfa_runtime_of(frame) == RUNTIME_NONE &&

@@ -32,8 +32,8 @@ bool pfa_is_standard_frame(const struct profalloc_frame *frame);
 /* ---- wrappers.c ----
  * Recognises the functions that allocate for their callers, such as xmalloc. */
 
-/* Those of well-known programs and libraries, up to a NULL. A final * stands for any ending. */
-extern INTERNAL const char *const pfa_usual_wrappers[];
+/* Those of well-known programs and libraries, between bars. A final * stands for any ending. */
+extern INTERNAL const char pfa_usual_wrappers[];
 
 /* The names in a list as users type it, with commas. `text` may be NULL. */
 struct list pfa_parse_wrappers(struct arena *arena, const char *text);

@@ -19,13 +19,6 @@ const char *pfa_end_of_type_argument(const char *text)
     return text;
 }
 
-static size_t length_of_prefix(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !starts_with(text, *prefixes))
-        prefixes++;
-    return *prefixes ? strlen(*prefixes) : 0;
-}
-
 static bool is_in_name(char c)
 {
     return c == '_' || c == ':' || (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
@@ -34,38 +27,21 @@ static bool is_in_name(char c)
 /* Past what a name has here that nobody writes. */
 static const char *skip_noise(const char *text, bool starts_word)
 {
-    static const char *const defaults[] = { ", std::allocator<",
-                                            ", std::char_traits<",
-                                            ", std::less<",
-                                            ", std::hash<",
-                                            ", std::equal_to<",
-                                            ", std::default_delete<",
-                                            ", alloc::alloc::Global",
-                                            ", std::hash::random::RandomState",
-                                            ", (__gnu_cxx::_Lock_p",
-                                            ", std::collections::hash::map::RandomState",
-                                            NULL };
-    static const char *const inner_scopes[] = { "__cxx11::", "__1::", "(anonymous namespace)::",
-                                                NULL };
-    static const char *const rust_modules[] = { "alloc::vec::",
-                                                "alloc::string::",
-                                                "alloc::boxed::",
-                                                "alloc::rc::",
-                                                "alloc::sync::",
-                                                "alloc::collections::",
-                                                "core::option::",
-                                                "core::result::",
-                                                "core::cell::",
-                                                "core::pin::",
-                                                "std::collections::",
-                                                "std::sync::",
-                                                NULL };
+    static const char defaults[] =
+        ", std::allocator<|, std::char_traits<|, std::less<|, std::hash<|, std::equal_to<|"
+        ", std::default_delete<|, alloc::alloc::Global|, std::hash::random::RandomState|"
+        ", (__gnu_cxx::_Lock_p|, std::collections::hash::map::RandomState";
+    static const char inner_scopes[] = "__cxx11::|__1::|(anonymous namespace)::";
+    static const char rust_modules[] =
+        "alloc::vec::|alloc::string::|alloc::boxed::|alloc::rc::|alloc::sync::|"
+        "alloc::collections::|core::option::|core::result::|core::cell::|core::pin::|"
+        "std::collections::|std::sync::";
     if (starts_with_any(text, defaults))
         return pfa_end_of_type_argument(text + 1);
     if (starts_with(text, " >") || starts_with(text, " *"))
         return text + 1;
     if (!starts_word || !starts_with_any(text, rust_modules))
-        return text + length_of_prefix(text, inner_scopes);
+        return text + pfa_length_of_prefix(text, inner_scopes);
     const char *last_word = text;
     for (; is_in_name(*text); text++)
         last_word = *text == ':' ? text + 1 : last_word;
@@ -75,19 +51,12 @@ static const char *skip_noise(const char *text, bool starts_word)
 /* How much of a name leads up to the one object that a node or a counted block has in it; or 0. */
 static size_t length_of_wrapper(const char *name)
 {
-    static const char *const wrappers[] = { "std::_Sp_counted_ptr_inplace<",
-                                            "std::_Rb_tree_node<",
-                                            "std::_List_node<",
-                                            "std::_Fwd_list_node<",
-                                            "std::__detail::_Hash_node<",
-                                            "std::__1::__shared_ptr_emplace<",
-                                            "std::__1::__list_node<",
-                                            "alloc::rc::RcInner<",
-                                            "alloc::rc::RcBox<",
-                                            "alloc::sync::ArcInner<",
-                                            NULL };
+    static const char wrappers[] =
+        "std::_Sp_counted_ptr_inplace<|std::_Rb_tree_node<|std::_List_node<|"
+        "std::_Fwd_list_node<|std::__detail::_Hash_node<|std::__1::__shared_ptr_emplace<|"
+        "std::__1::__list_node<|alloc::rc::RcInner<|alloc::rc::RcBox<|alloc::sync::ArcInner<";
     const char *last_bracket = strrchr(name, '>');
-    return last_bracket && !strchr(last_bracket, '*') ? length_of_prefix(name, wrappers) : 0;
+    return last_bracket && !strchr(last_bracket, '*') ? pfa_length_of_prefix(name, wrappers) : 0;
 }
 
 const char *pfa_plain_type_name(struct arena *arena, const char *name)
@@ -114,9 +83,9 @@ const char *pfa_plain_type_name(struct arena *arena, const char *name)
 
 /* A function that allocates its first template argument. */
 struct allocating_function {
-    const char *before, *after; /* the text that leads up to the argument, and some that follows */
+    char before[48], after[16]; /* the text that leads up to the argument, and some that follows */
     enum { ANY_FRAME, FIRST_FRAME, ABOVE_BARE_ALLOCATE } place;
-    const char *suffix;
+    char suffix[sizeof "[]"];
 };
 
 /* Rust's RawVec is not here, since the compiler merges its copies for types of one size. GCC calls

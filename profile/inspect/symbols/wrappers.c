@@ -10,42 +10,35 @@
 /* Each is compared with every frame, and a target may name any number. */
 enum { MOST_WRAPPERS = 1000 };
 
-/* clang-format off */
-const char *const pfa_usual_wrappers[] = {
+const char pfa_usual_wrappers[] =
     /* GNU programs, git and many others */
-    "xmalloc", "xmallocz", "xcalloc", "xzalloc", "xrealloc", "xreallocarray", "xnmalloc",
-    "x2nrealloc", "xstrdup", "xstrndup", "xmemdup", "xmemdupz", "xasprintf", "xvasprintf",
-    "emalloc", "ecalloc", "erealloc", "estrdup",
+    "xmalloc|xmallocz|xcalloc|xzalloc|xrealloc|xreallocarray|xnmalloc|x2nrealloc|xstrdup|"
+    "xstrndup|xmemdup|xmemdupz|xasprintf|xvasprintf|emalloc|ecalloc|erealloc|estrdup|"
     /* Redis */
-    "zmalloc", "zmalloc_usable", "zcalloc*", "zrealloc*", "ztrymalloc*", "ztrycalloc*",
-    "ztryrealloc*", "zstrdup",
+    "zmalloc|zmalloc_usable|zcalloc*|zrealloc*|ztrymalloc*|ztrycalloc*|ztryrealloc*|zstrdup|"
     /* jq */
-    "jv_mem_alloc*", "jv_mem_calloc*", "jv_mem_realloc", "jv_mem_strdup*",
+    "jv_mem_alloc*|jv_mem_calloc*|jv_mem_realloc|jv_mem_strdup*|"
     /* GLib */
-    "g_malloc*", "g_realloc*", "g_try_malloc*", "g_try_realloc*", "g_slice_alloc*", "g_strdup*",
-    "g_strndup", "g_memdup*",
+    "g_malloc*|g_realloc*|g_try_malloc*|g_try_realloc*|g_slice_alloc*|g_strdup*|g_strndup|"
+    "g_memdup*|"
     /* PostgreSQL */
-    "palloc", "palloc0", "palloc_extended", "repalloc*", "pstrdup", "MemoryContextAlloc*",
-    "MemoryContextStrdup", "pg_malloc*", "pg_realloc", "pg_strdup",
+    "palloc|palloc0|palloc_extended|repalloc*|pstrdup|MemoryContextAlloc*|MemoryContextStrdup|"
+    "pg_malloc*|pg_realloc|pg_strdup|"
     /* SQLite */
-    "sqlite3Malloc", "sqlite3MallocZero", "sqlite3Realloc", "sqlite3MemMalloc", "sqlite3MemRealloc",
-    "sqlite3_malloc*", "sqlite3_realloc*", "sqlite3DbMalloc*", "sqlite3DbRealloc*",
-    "sqlite3DbStrDup", "sqlite3DbStrNDup",
+    "sqlite3Malloc|sqlite3MallocZero|sqlite3Realloc|sqlite3MemMalloc|sqlite3MemRealloc|"
+    "sqlite3_malloc*|sqlite3_realloc*|sqlite3DbMalloc*|sqlite3DbRealloc*|sqlite3DbStrDup|"
+    "sqlite3DbStrNDup|"
     /* OpenSSL */
-    "CRYPTO_malloc*", "CRYPTO_zalloc", "CRYPTO_calloc", "CRYPTO_realloc*", "CRYPTO_clear_realloc",
-    "CRYPTO_strdup", "CRYPTO_strndup", "CRYPTO_memdup", "OPENSSL_malloc", "OPENSSL_realloc",
+    "CRYPTO_malloc*|CRYPTO_zalloc|CRYPTO_calloc|CRYPTO_realloc*|CRYPTO_clear_realloc|"
+    "CRYPTO_strdup|CRYPTO_strndup|CRYPTO_memdup|OPENSSL_malloc|OPENSSL_realloc|"
     /* nginx, Apache and FFmpeg */
-    "ngx_alloc", "ngx_calloc", "ngx_memalign", "ngx_palloc*", "ngx_pnalloc", "ngx_pcalloc",
-    "apr_palloc", "apr_pcalloc", "av_malloc*", "av_calloc", "av_realloc*", "av_strdup",
+    "ngx_alloc|ngx_calloc|ngx_memalign|ngx_palloc*|ngx_pnalloc|ngx_pcalloc|apr_palloc|"
+    "apr_pcalloc|av_malloc*|av_calloc|av_realloc*|av_strdup|"
     /* Python, Ruby, Perl, PHP and Lua */
-    "PyMem_*", "_PyMem_Raw*", "PyObject_Malloc", "PyObject_Calloc", "PyObject_Realloc",
-    "_PyObject_Malloc", "_PyObject_Calloc", "_PyObject_Realloc",
-    "ruby_xmalloc*", "ruby_xcalloc", "ruby_xrealloc*", "Perl_safesysmalloc", "Perl_safesyscalloc",
-    "Perl_safesysrealloc", "_emalloc*", "_ecalloc", "_erealloc*", "__zend_malloc", "__zend_realloc",
-    "luaM_malloc_", "luaM_realloc_", "luaM_saferealloc_",
-    NULL,
-};
-/* clang-format on */
+    "PyMem_*|_PyMem_Raw*|PyObject_Malloc|PyObject_Calloc|PyObject_Realloc|_PyObject_Malloc|"
+    "_PyObject_Calloc|_PyObject_Realloc|ruby_xmalloc*|ruby_xcalloc|ruby_xrealloc*|"
+    "Perl_safesysmalloc|Perl_safesyscalloc|Perl_safesysrealloc|_emalloc*|_ecalloc|_erealloc*|"
+    "__zend_malloc|__zend_realloc|luaM_malloc_|luaM_realloc_|luaM_saferealloc_";
 
 /* The length of a word whose brackets open nothing, or 0. */
 static size_t bracketed_word(const char *text)
@@ -116,10 +109,9 @@ static int lower_case(char letter)
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-static bool fits_from_start(const char *wrapper, const char *name, bool ignores_case)
+static bool fits_from_start(const char *wrapper, const char *name)
 {
-    while (*wrapper &&
-           (ignores_case ? lower_case(*wrapper) == lower_case(*name) : *wrapper == *name))
+    while (*wrapper && lower_case(*wrapper) == lower_case(*name))
         wrapper++, name++;
     return *wrapper ? strcmp(wrapper, "*") == 0 : !*name;
 }
@@ -128,7 +120,7 @@ bool pfa_wrapper_fits(const char *wrapper, const char *plain_name)
 {
     /* What is before it may be outer scopes, or a template's return type. */
     for (const char *rest = plain_name; *rest; rest += strspn(rest, ":. ")) {
-        if (fits_from_start(wrapper, rest, true))
+        if (fits_from_start(wrapper, rest))
             return true;
         rest += strcspn(rest, ":. ");
     }
@@ -137,8 +129,12 @@ bool pfa_wrapper_fits(const char *wrapper, const char *plain_name)
 
 bool pfa_is_usual_wrapper(const char *plain_name)
 {
-    for (const char *const *wrapper = pfa_usual_wrappers; *wrapper; wrapper++) {
-        if (fits_from_start(*wrapper, plain_name, false))
+    for (const char *usual = pfa_usual_wrappers; usual; usual = pfa_next_word(usual)) {
+        if (*usual != *plain_name)
+            continue;
+        size_t length = strcspn(usual, "*|");
+        if (strncmp(usual, plain_name, length) == 0 &&
+            (usual[length] == '*' || !plain_name[length]))
             return true;
     }
     return false;

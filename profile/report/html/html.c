@@ -5,54 +5,8 @@
 #include "profile/report/rows.h"
 #include "profile/report/text/escaping.h"
 
-// clang-format off
-EMBED(pfa_html_before_data,
-      FILE_TEXT("page/head.html")
-      TEXT("<style>")
-      FILE_TEXT("page/theme.css")
-      FILE_TEXT("page/layout.css")
-      FILE_TEXT("page/charts.css")
-      FILE_TEXT("page/tables.css")
-      TEXT("</style>")
-      FILE_TEXT("page/body.html")
-      TEXT("<script id='snapshot' type='application/json'>"));
-
-/* The scripts share one scope. main.js starts the page, so it comes last. */
-EMBED(pfa_html_after_data,
-      TEXT("</script>")
-      TEXT("<script>'use strict';")
-      FILE_TEXT("scripts/words.js")
-      FILE_TEXT("scripts/data/routines.js")
-      FILE_TEXT("scripts/data/snapshot.js")
-      FILE_TEXT("scripts/data/sums.js")
-      FILE_TEXT("scripts/dom.js")
-      FILE_TEXT("scripts/state/store.js")
-      FILE_TEXT("scripts/state/views.js")
-      FILE_TEXT("scripts/state/scope.js")
-      FILE_TEXT("scripts/tables/table.js")
-      FILE_TEXT("scripts/tables/labels.js")
-      FILE_TEXT("scripts/tables/columns.js")
-      FILE_TEXT("scripts/tables/details.js")
-      FILE_TEXT("scripts/flame/tree.js")
-      FILE_TEXT("scripts/flame/search.js")
-      FILE_TEXT("scripts/flame/canvas.js")
-      FILE_TEXT("scripts/flame/captions.js")
-      FILE_TEXT("scripts/flame/graph.js")
-      FILE_TEXT("scripts/controls.js")
-      FILE_TEXT("scripts/sections/summary.js")
-      FILE_TEXT("scripts/sections/faults.js")
-      FILE_TEXT("scripts/sections/timeline.js")
-      FILE_TEXT("scripts/sections/moment.js")
-      FILE_TEXT("scripts/sections/sites.js")
-      FILE_TEXT("scripts/sections/owners.js")
-      FILE_TEXT("scripts/sections/histogram.js")
-      FILE_TEXT("scripts/sections/memory.js")
-      FILE_TEXT("scripts/sections/modules.js"));
-
-EMBED(pfa_html_end,
-      FILE_TEXT("scripts/main.js")
-      TEXT("</script></body></html>"));
-// clang-format on
+/* rules.mk joins the files, with a NUL for the data and another for the command's scripts. */
+EMBED(pfa_packed_page, "page.html.gz");
 
 static void write_lines(struct json *json, struct list lines)
 {
@@ -90,13 +44,23 @@ static void write_brief_names(struct json *json, const struct profalloc_snapshot
     pfa_json_close(json, ']');
 }
 
+/* Returns the next piece. */
+static const char *write_piece(struct writer *out, const char *piece)
+{
+    write_text(out, piece);
+    return piece + strlen(piece) + 1;
+}
+
 /* The data is a pair: the snapshot, and what the page takes from the text report's code so that the
  * two agree. */
 void pfa_format_html(struct writer *out, const struct profalloc_snapshot *snapshot,
                      struct arena *scratch)
 {
     snapshot = pfa_merge_alike_sites(scratch, snapshot);
-    write_text(out, pfa_html_before_data);
+    const char *page = pfa_inflate(scratch, pfa_packed_page, pfa_packed_page_end);
+    if (!page)
+        return;
+    page = write_piece(out, page);
     write_char(out, '[');
     pfa_format_sparse_json(out, snapshot, scratch);
     struct json json = { .out = out, .follows_value = true };
@@ -105,8 +69,8 @@ void pfa_format_html(struct writer *out, const struct profalloc_snapshot *snapsh
     write_brief_names(&json, snapshot);
     pfa_json_close(&json, '}');
     write_char(out, ']');
-    write_text(out, pfa_html_after_data);
+    page = write_piece(out, page);
     if (snapshot->scan || snapshot->host)
         write_text(out, pfa_command_parts.scripts);
-    write_text(out, pfa_html_end);
+    write_piece(out, page);
 }

@@ -56,8 +56,7 @@ const char *pfa_dropped_frames(const struct profalloc_snapshot *snapshot, struct
         if (length != 0 && pfa_text_set_add(arena, &seen, wrapper->function, length))
             size += (seen.entries.count - count_before) * (2 * length + 1);
     }
-    for (const char *const *usual = pfa_usual_wrappers; *usual; usual++)
-        size += strlen(*usual) + strlen(".|");
+    size += 2 * strlen(pfa_usual_wrappers) + 1;
     char *expression = ARENA_NEW(arena, char, size), *out = expression;
     if (!expression)
         return NULL;
@@ -66,13 +65,11 @@ const char *pfa_dropped_frames(const struct profalloc_snapshot *snapshot, struct
         out = write_literal(out, name->text, name->length);
         *out++ = '|';
     }
-    for (const char *const *usual = pfa_usual_wrappers; *usual; usual++) {
-        size_t length = strcspn(*usual, "*");
-        out = write_literal(out, *usual, length);
-        if ((*usual)[length])
-            out = mempcpy(out, ".*", strlen(".*"));
-        *out++ = '|';
+    /* Their list is such an expression already, but for its stars. */
+    for (const char *usual = pfa_usual_wrappers; *usual; usual++) {
+        if (*usual == '*')
+            *out++ = '.';
+        *out++ = *usual;
     }
-    out[-1] = '\0';
     return expression;
 }

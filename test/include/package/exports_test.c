@@ -57,6 +57,18 @@ static void no_thread_local_access_can_call_malloc(void **state)
     assert_lacks(relocations, "TLSDESC");
 }
 
+/* Both are in files of which the library needs the rest. */
+static void functions_that_only_the_command_calls_stay_out(void **state)
+{
+    const char *library = RUN_OK(.shell = "nm -j " LIBRARY " | grep ^pfa_").output;
+    const char *archive = RUN_OK(.shell = "nm -j $BUILD/libprofalloc.a | grep ^pfa_").output;
+    const char *const names[] = { "pfa_snapshot_finish_leaks", "pfa_pprof_set_duration" };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        assert_contains(archive, names[i]);
+        assert_lacks(library, names[i]);
+    }
+}
+
 static void the_stack_stays_unexecutable(void **state)
 {
     RUN_OK(.shell = "readelf -lW " LIBRARY " | grep 'GNU_STACK.* RW  '");
@@ -70,6 +82,7 @@ int main(void)
         cmocka_unit_test(the_library_needs_only_libc),
         cmocka_unit_test(the_library_starts_first_binds_at_once_and_stays_loaded),
         cmocka_unit_test(no_thread_local_access_can_call_malloc),
+        cmocka_unit_test(functions_that_only_the_command_calls_stay_out),
         cmocka_unit_test(the_stack_stays_unexecutable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

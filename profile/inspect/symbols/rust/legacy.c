@@ -38,8 +38,8 @@ bool pfa_is_legacy_rust(const char *symbol)
 /* Moves the cursor past the escape. Returns 0 if it is unknown, or not of printable ASCII. */
 static char take_escape(const char **cursor)
 {
-    static const char *const escapes[] = { "$SP$@", "$BP$*", "$RF$&", "$LT$<",
-                                           "$GT$>", "$LP$(", "$RP$)", "$C$," };
+    static const char escapes[][sizeof "$SP$@"] = { "$SP$@", "$BP$*", "$RF$&", "$LT$<",
+                                                    "$GT$>", "$LP$(", "$RP$)", "$C$," };
     for (size_t i = 0; i < COUNT_OF(escapes); i++) {
         size_t length = strlen(escapes[i]) - 1;
         if (strncmp(*cursor, escapes[i], length) == 0) {

@@ -10,8 +10,8 @@
 
 static bool is_standard_crate(const char *name, size_t length)
 {
-    static const char *const crates[] = { "std",       "core",      "alloc",
-                                          "hashbrown", "profalloc", "__rustc" };
+    static const char crates[][sizeof "hashbrown"] = { "std",       "core",      "alloc",
+                                                       "hashbrown", "profalloc", "__rustc" };
     for (size_t i = 0; i < COUNT_OF(crates); i++) {
         if (length == strlen(crates[i]) && strncmp(name, crates[i], length) == 0)
             return true;
@@ -52,7 +52,7 @@ static bool is_standard_legacy(const char *symbol, const char *function)
         return is_standard_identifier(symbol + strlen("_ZN"));
     const char *type = function + 1, *trait = trait_of(function);
     type += strspn(type, "&*");
-    if (starts_with_any(type, (const char *const[]){ "mut ", "const ", "dyn ", NULL }))
+    if (starts_with_any(type, "mut |const |dyn "))
         type = strchr(type, ' ') + 1;
     bool is_of_a_crate = type[strspn(type, LOWER_CASE UPPER_CASE DIGITS "_")] == ':';
     return (!is_of_a_crate || starts_in_standard_crate(type)) &&
@@ -84,14 +84,14 @@ static bool is_standard_v0(const char *symbol, const char *function)
 /* As rustup's builds, a toolchain with its sources, and Debian's build name them. */
 static bool is_standard_file(const char *file)
 {
-    static const char *const roots[] = { "/rustc/", "/rust/deps/", "/usr/src/rustc-", NULL };
+    static const char roots[] = "/rustc/|/rust/deps/|/usr/src/rustc-";
     return starts_with_any(file, roots) || strstr(file, "/lib/rustlib/src/") ||
            strstr(file, "/hashbrown-");
 }
 
 bool pfa_is_standard_rust(const char *symbol, const char *function, const char *file)
 {
-    static const char *const shims[] = { "__rust_", "__rdl_", "__rg_", NULL };
+    static const char shims[] = "__rust_|__rdl_|__rg_";
     if (file && is_standard_file(file))
         return true;
     if (!symbol)

@@ -17,12 +17,10 @@ static const struct text_entry *symbol_at(const struct place *place, size_t leve
 /* Only the functions that tell what a site allocates are worth a second question. */
 static bool lacks_type(const struct text_entry *symbol)
 {
-    static const char *const containers[] = {
-        "_ZN5alloc5boxed12Box$LT$T",        "_ZN5alloc3vec12Vec$LT$T",
-        "_ZN5alloc3vec16Vec$LT$T",          "_ZN5alloc2rc11Rc$LT$T",
-        "_ZN5alloc4sync12Arc$LT$T",         "_ZN5alloc11collections9vec_deque21VecDeque$LT$T",
-        "_ZN9hashbrown3raw21RawTable$LT$T", NULL
-    };
+    static const char containers[] =
+        "_ZN5alloc5boxed12Box$LT$T|_ZN5alloc3vec12Vec$LT$T|_ZN5alloc3vec16Vec$LT$T|"
+        "_ZN5alloc2rc11Rc$LT$T|_ZN5alloc4sync12Arc$LT$T|"
+        "_ZN5alloc11collections9vec_deque21VecDeque$LT$T|_ZN9hashbrown3raw21RawTable$LT$T";
     return symbol && !symbol->value && starts_with_any(symbol->text, containers);
 }
 

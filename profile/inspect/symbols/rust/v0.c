@@ -188,13 +188,13 @@ static void parse_trait_object(struct parser *parser)
 
 static void parse_type(struct parser *parser)
 {
-    static const char *const basic_types['z' - 'a' + 1] = {
-        "i8",    "bool", "char", "f64", "str",  "f32",  NULL,  "u8", "isize",
-        "usize", NULL,   "i32",  "u32", "i128", "u128", "_",   NULL, NULL,
-        "i16",   "u16",  "()",   "...", NULL,   "i64",  "u64", "!",
+    static const char basic_types['z' - 'a' + 1][sizeof "isize"] = {
+        "i8",    "bool", "char", "f64", "str",  "f32",  "",    "u8", "isize",
+        "usize", "",     "i32",  "u32", "i128", "u128", "_",   "",   "",
+        "i16",   "u16",  "()",   "...", "",     "i64",  "u64", "!",
     };
     char tag = take(parser);
-    if (tag >= 'a' && tag <= 'z' && basic_types[tag - 'a']) {
+    if (tag >= 'a' && tag <= 'z' && *basic_types[tag - 'a']) {
         print(parser, basic_types[tag - 'a']);
     } else if (tag == 'R' || tag == 'Q') {
         take_optional(parser, 'L');

@@ -70,12 +70,11 @@ const char *pfa_find_tool(struct arena *arena, const char *name)
 /* Without what would profile the tool, send it to the network, or change its output. */
 const char *const *pfa_tool_environment(struct arena *arena)
 {
-    static const char *const dropped[] = {
-        "LD_PRELOAD=",          "LD_AUDIT=", "PROFALLOC_", "DEBUGINFOD_", "LLVM_SYMBOLIZER_OPTS=",
-        "LLVM_ADDR2LINE_OPTS=", NULL
-    };
+    static const char dropped[] =
+        "LD_PRELOAD=|LD_AUDIT=|PROFALLOC_|DEBUGINFOD_|LLVM_SYMBOLIZER_OPTS=|"
+        "LLVM_ADDR2LINE_OPTS=";
     /* Root's variables may hold secrets, which any process of nobody's could read. */
-    static const char *const harmless[] = { "PATH=", "LD_LIBRARY_PATH=", NULL };
+    static const char harmless[] = "PATH=|LD_LIBRARY_PATH=";
     bool changes_user = pfa_tools_lose_privileges && geteuid() == 0;
     struct list kept = { 0 };
     for (char **entry = environment_in_force(); entry && *entry; entry++) {
