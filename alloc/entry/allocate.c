@@ -109,28 +109,35 @@ void *pfa_obtain(size_t size, size_t alignment, bool is_zeroed)
     return try_to_obtain(size, alignment, is_zeroed);
 }
 
-/* The fast path, for a thread that has turned it off to look for a chunk to guard. */
-static void *allocate_after_look(size_t size, size_t alignment, bool is_zeroed)
+/* What the fast paths do, for a thread that has turned them off to look for a chunk to guard. NULL
+ * leaves it to pfa_obtain. */
+static void *take_granted(size_t size, size_t alignment)
 {
-    if (!pfa_heap || pfa_heap_is_prepared_for_scan || size > LARGEST_SMALL_SIZE ||
-        alignment > MINIMUM_ALIGNMENT)
-        return NULL;
-    void *chunk = tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size)));
-    return chunk && is_zeroed ? clear_block(chunk, size) : chunk;
+    bool may_take = pfa_heap && !pfa_heap_is_prepared_for_scan && size <= LARGEST_SMALL_SIZE &&
+                    alignment <= MINIMUM_ALIGNMENT;
+    return may_take ? tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size))) : NULL;
+}
+
+static void *offer_or_fail(void *chunk, size_t size, const void *caller)
+{
+    if (chunk)
+        pfa_offer(chunk, size, caller);
+    else
+        errno = ENOMEM;
+    return chunk;
 }
 
 static SLOW_PATH void *allocate_any(size_t size, size_t alignment, bool is_zeroed,
                                     const void *caller)
 {
-    void *chunk = NULL;
-    if (guards_are_on() && !(chunk = pfa_guard_allocate(size, alignment, caller)) &&
-        (chunk = allocate_after_look(size, alignment, is_zeroed)))
-        return chunk;
-    if (chunk || (chunk = pfa_obtain(size, alignment, is_zeroed)))
-        pfa_offer(chunk, size, caller);
-    else
-        errno = ENOMEM;
-    return chunk;
+    if (guards_are_on()) {
+        void *chunk = pfa_guard_allocate(size, alignment, caller);
+        if (chunk)
+            return offer_or_fail(chunk, size, caller);
+        if ((chunk = take_granted(size, alignment)))
+            return is_zeroed ? clear_block(chunk, size) : chunk;
+    }
+    return offer_or_fail(pfa_obtain(size, alignment, is_zeroed), size, caller);
 }
 
 /* The tlab has run out of grants, or of chunks. */

@@ -60,8 +60,8 @@ static size_t free_in(struct heap *heap, struct slab *slab, size_t index, void *
         return free_large(heap, slab, chunk);
     may_be_free(slab, chunk, "free");
     struct tlab *tlab = heap ? &heap->tlabs[LOAD(slab->size_class)] : NULL;
-    return tlab && tlab_keeps_slow_free(tlab) ? put_in_tlab(heap, tlab, chunk)
-                                              : return_to_slab(heap, slab, chunk);
+    return tlab && tlab_count_diverted_free(tlab) ? put_in_tlab(heap, tlab, chunk)
+                                                  : return_to_slab(heap, slab, chunk);
 }
 
 static SLOW_PATH void free_any(void *chunk)

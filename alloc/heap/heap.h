@@ -24,6 +24,11 @@ struct heap {
     size_t freed_since_look;
     int64_t counted_at_look;
     bool is_shedding;
+    /* For chunks to guard. They pass to the heap's next thread, or threads that come and go would
+     * each bring a burst of them. */
+    struct looks {
+        uint32_t left, last_earned;
+    } looks;
 
     /* Other threads write the rest, so it has cache lines of its own. */
     _Alignas(CACHE_LINE) _Atomic uint16_t counted_free[CLASSES]; /* see count.h */

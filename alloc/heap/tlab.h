@@ -144,8 +144,9 @@ static inline bool tlab_is_full(const struct tlab *tlab)
 }
 
 /* A chunk beside a long-lived sample leaves the fast path at every free. On top of the stack it
- * could do that millions of times, so now and then such a chunk goes back to its slab. */
-static inline bool tlab_keeps_slow_free(struct tlab *tlab)
+ * could do that millions of times, so now and then such a chunk goes back to its slab. Counts
+ * such a free, and returns whether the tlab is to keep the chunk. */
+static inline bool tlab_count_diverted_free(struct tlab *tlab)
 {
     enum { FREES_PER_EVICTION = 16 };
     return tlab_is_full(tlab) || ++tlab->diverted_frees % FREES_PER_EVICTION != 0;

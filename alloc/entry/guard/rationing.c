@@ -1,9 +1,10 @@
 /* Three things are rationed under GUARD_ON.
  *
- * Looks. The fast path cannot choose, so a thread turns it off for a burst of allocations, as many
- * as it has earned since its last burst. One that makes under 60,000 a second is always looking.
+ * Looks. The fast path cannot choose, so a thread turns it off for a burst of 2,048 allocations, at
+ * most once in 32 ms. One that makes under 64,000 a second is thus always looking. Guards that come
+ * in a burst find the kernel's code in the caches, and take half the time that scattered ones do.
  *
- * Time. The process earns 1 ns of credit for each 100 that pass, and pays what each guard took. A
+ * Time. The process earns 1 ns of credit for each 75 that pass, and pays what each guard took. A
  * site gets a guard only while the credit is above the worth of its own recent guards. Say three
  * busy sites have had 20 each, worth 400 us. They then hold the credit down at 400 us, and take
  * turns as it rises past that; but a rare site that has had 2 gets every guard that it asks for.
@@ -17,18 +18,18 @@
 
 enum {
     /* A look takes about 50 ns in a real program, so these are 0.3% of the thread's time. */
-    LOOKS_PER_MILLISECOND = 60,
-    LONGEST_BURST = 1024,
+    LOOKS_PER_BURST = 2048,
+    MILLISECONDS_PER_BURST = 32,
     RENEWALS_PER_CLOCK_READING = 32,
 
-    /* Times are in nanoseconds. The credit is 1% of one core's, which leaves room for the looks and
-     * for the cache misses that no guard is charged. */
-    TIME_PER_CREDIT = 100,
+    /* Times are in nanoseconds. The credit is 1.33% of one core's, which leaves room for the looks
+     * and for the cache misses that no guard is charged. */
+    TIME_PER_CREDIT = 75,
     MOST_CREDIT = 4000000,
     FIRST_CREDIT = 200000,
     /* A wait for the processor is charged too, so a process that gets a tenth of one guards a tenth
-     * as much. This keeps a stop in a debugger from ending the guards for hours. */
-    LONGEST_CHARGE = 30000000,
+     * as much. But one stall, in a debugger or a busy host, ends the guards for under a second. */
+    LONGEST_CHARGE = 10000000,
     PAGE_FAULT_COST = 2000,
     GUARD_WORTH = 20000,
     /* A site's count of recent guards halves in each epoch, of 134 ms. */
@@ -56,9 +57,6 @@ static _Atomic size_t live_weight;
 /* The time at which the credit was 0, or will be. */
 static struct quiet_word paid_until;
 
-static THREAD_LOCAL struct {
-    uint32_t left, last_earned;
-} looks;
 THREAD_LOCAL int pfa_renewals_until_look;
 
 static bool guards_all(void)
@@ -77,25 +75,24 @@ void pfa_rationing_start(const struct guard_options *options, size_t most_live)
 }
 
 /* Returns whether the thread has any. Its fast path is off just while it has. */
-static bool earn_looks(void)
+static bool earn_looks(struct heap *heap)
 {
     uint32_t now = coarse_milliseconds();
-    looks.left = (uint32_t)LESSER((uint64_t)(now - looks.last_earned) * LOOKS_PER_MILLISECOND,
-                                  LONGEST_BURST);
-    looks.last_earned = now;
-    bool is_off = looks.left != 0 || pfa_heap_is_prepared_for_scan;
-    pfa_renewals_until_look = looks.left != 0 ? 0 : RENEWALS_PER_CLOCK_READING;
-    pfa_own.small_size_limit = is_off ? 0 : LARGEST_SMALL_SIZE + 1;
-    return looks.left != 0;
+    bool is_due = now - heap->looks.last_earned >= MILLISECONDS_PER_BURST;
+    if (is_due)
+        heap->looks = (struct looks){ .left = LOOKS_PER_BURST, .last_earned = now };
+    pfa_renewals_until_look = is_due ? 0 : RENEWALS_PER_CLOCK_READING;
+    pfa_own.small_size_limit = is_due || pfa_heap_is_prepared_for_scan ? 0 : LARGEST_SMALL_SIZE + 1;
+    return is_due;
 }
 
 bool pfa_guard_try_looking(void)
 {
-    if (guards_all() || looks.left != 0) {
+    if (guards_all() || pfa_heap->looks.left != 0) {
         pfa_own.small_size_limit = 0;
         return true;
     }
-    return earn_looks();
+    return earn_looks(pfa_heap);
 }
 
 /* Large chunks count as several, for the time and the addresses that they take. */
@@ -154,8 +151,8 @@ struct site_record *pfa_ration_choose(size_t size, const void *caller)
     note_epoch(site, (uint32_t)(now >> EPOCH_SHIFT));
     if (guards_all())
         return site;
-    if (--looks.left == 0)
-        earn_looks();
+    if (--pfa_heap->looks.left == 0)
+        earn_looks(pfa_heap);
     if (size > LARGEST_SAMPLED_SIZE ||
         (uint64_t)LOAD(site->recent) * GUARD_WORTH >= credit_at(now) ||
         !has_room(site, weight_of(size)))
