@@ -12,6 +12,9 @@
 /* Processors fetch lines in aligned pairs, so what two threads write is kept this far apart. */
 #define LINE_PAIR (2 * CACHE_LINE)
 #define SMALLEST_PAGE (4 * KIB)
+/* Segments are cut up in units. Slabs and large chunks are made of whole ones, and start on one. */
+#define UNIT_SHIFT 14
+#define UNIT_SIZE ((size_t)1 << UNIT_SHIFT)
 #define NANOSECONDS_PER_SECOND 1000000000
 #define NANOSECONDS_PER_MILLISECOND 1000000
 

@@ -1,7 +1,7 @@
 /* glibc's functions for inspecting and tuning malloc, in this allocator's terms. */
 #include "alloc/heap/chunk_walker.h"
+#include "alloc/heap/count.h"
 #include "alloc/heap/large.h"
-#include "alloc/heap/totals.h"
 #include "alloc/heap/upkeep.h"
 #include "alloc/pages/purge.h"
 

@@ -78,3 +78,19 @@ static inline void count_rise(struct heap *heap)
     if (UNLIKELY(heap->unreported > heap->report_step))
         pfa_count_report(heap, true);
 }
+
+/* ---- totals.c ----
+ * How much memory the allocator has and has handed out, from the racks' counters. */
+
+/* In usable bytes. */
+struct heap_totals {
+    size_t in_use;     /* in segments; includes the free chunks in other threads' tlabs */
+    size_t active;     /* the slabs and large chunks that hold those */
+    size_t mapped;     /* the segments */
+    size_t releasable; /* empty slabs and free units that are still resident */
+    size_t metadata;   /* handed out for records; not all of it is resident */
+    size_t huge_chunks, huge_bytes;
+};
+
+/* Takes no lock, and a time that depends neither on the heap's size nor on the threads. */
+struct heap_totals pfa_heap_totals(void);

@@ -1,6 +1,6 @@
 /* A slab is away while its pages are purged: chunks may come back to it meanwhile, but none leaves.
  * So what was free at the start stays free, and no lock is held across a system call. */
-#include "alloc/heap/idle.h"
+#include "alloc/heap/upkeep.h"
 
 #include "alloc/pages/purge.h"
 #include "alloc/slab/keys.h"

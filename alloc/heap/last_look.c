@@ -8,9 +8,7 @@ static void refuse_if_in_two_places(const struct tlab *tlab, const stack_slot *s
     const struct slab *slab = slab_of(chunk);
     size_t index = slab ? position_in(slab, chunk).index : 0;
     bool is_twice = !slab || available_in(slab, index / CHUNKS_PER_WORD) & chunk_bit(index);
-    uintptr_t next = (uintptr_t)LOAD(tlab->next);
-    is_twice |= LOAD(tlab->sequence) % 2 == 0 &&
-                (uintptr_t)chunk - next < (uintptr_t)LOAD(tlab->end) - next;
+    is_twice |= LOAD(tlab->sequence) % 2 == 0 && tlab_region_has(tlab, chunk);
     /* To compare every pair could take milliseconds. */
     for (size_t below = 1; below <= CHUNKS_PER_WORD * 2 && LOAD(*(slot - below)); below++)
         is_twice |= LOAD(*(slot - below)) == chunk;

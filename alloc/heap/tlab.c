@@ -35,8 +35,7 @@ bool pfa_tlab_holds(const struct tlab *tlab, const void *chunk)
     const stack_slot *slot = LOAD(tlab->top) - 1;
     while (LOAD(*slot) && LOAD(*slot) != chunk)
         slot--;
-    uintptr_t next = (uintptr_t)LOAD(tlab->next);
-    return LOAD(*slot) || (uintptr_t)chunk - next < (uintptr_t)LOAD(tlab->end) - next;
+    return LOAD(*slot) || tlab_region_has(tlab, chunk);
 }
 
 static void revoke_grants(struct tlab *tlab)

@@ -152,6 +152,12 @@ static inline bool tlab_count_diverted_free(struct tlab *tlab)
     return tlab_is_full(tlab) || ++tlab->diverted_frees % FREES_PER_EVICTION != 0;
 }
 
+static inline bool tlab_region_has(const struct tlab *tlab, const void *chunk)
+{
+    uintptr_t next = (uintptr_t)LOAD(tlab->next);
+    return (uintptr_t)chunk - next < (uintptr_t)LOAD(tlab->end) - next;
+}
+
 static inline void tlab_set_region(struct tlab *tlab, char *next, char *end)
 {
     STORE_RELEASE(tlab->sequence, LOAD(tlab->sequence) | 1);

@@ -1,5 +1,4 @@
 /* Sums the racks' counters. */
-#include "alloc/heap/totals.h"
 
 #include "alloc/base/metadata.h"
 #include "alloc/heap/count.h"

@@ -1,7 +1,6 @@
 /* Sweeps the racks and the segments under a budget of time, and ages each thread's tlabs. */
 #include "alloc/heap/upkeep.h"
 
-#include "alloc/heap/idle.h"
 #include "alloc/heap/invariants.h"
 #include "alloc/heap/registry.h"
 #include "alloc/heap/slab_cache.h"

@@ -5,7 +5,6 @@
 #include "alloc/base/bitmap.h"
 #include "alloc/base/lock.h"
 #include "alloc/base/os.h"
-#include "alloc/pages/unit.h"
 
 /* Only a single chunk that needs more gets a larger one. */
 #define LARGEST_SEGMENT (128 * MIB)

@@ -4,7 +4,7 @@
  * that are a multiple of 1 TiB apart share a slot of it, where they form a chain, newest first. */
 #pragma once
 
-#include "alloc/pages/unit.h"
+#include "alloc/base/base.h"
 
 enum {
     LEAF_SHIFT = 26,

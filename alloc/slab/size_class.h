@@ -1,7 +1,7 @@
 /* Size classes: steps of 16 bytes up to 256, then four to each doubling. */
 #pragma once
 
-#include "alloc/pages/unit.h"
+#include "alloc/base/base.h"
 
 /* Big enough to spread the cost of a descriptor, small enough that a survivor pins little. */
 #define USUAL_SLAB_SIZE (64 * KIB)

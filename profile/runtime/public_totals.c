@@ -1,5 +1,4 @@
 /* The heap's totals from counters alone, for a service's own metrics. */
-#include "alloc/heap/totals.h"
 
 #include "alloc/heap/count.h"
 #include "profalloc.h"

@@ -3,7 +3,6 @@
 
 #include "alloc/base/pool.h"
 #include "alloc/entry/guard/protection.h"
-#include "alloc/pages/unit.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include "alloc/entry/jemalloc/jemalloc.h"
 
 #include "alloc/base/os.h"
-#include "alloc/heap/totals.h"
+#include "alloc/heap/count.h"
 #include "alloc/heap/upkeep.h"
 #include "alloc/slab/size_class.h"
 

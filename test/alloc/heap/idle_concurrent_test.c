@@ -1,6 +1,6 @@
 /* Threads allocate and free while another purges their slabs. No live byte may be lost. */
 #include "alloc/heap/heap.h"
-#include "alloc/heap/idle.h"
+#include "alloc/heap/upkeep.h"
 #include "profalloc.h"
 #include "test/support/every_system_call.h"
 #include "test/support/support.h"
