@@ -1,35 +1,38 @@
-/* Finds out whether the program fills its chunks that span several pages. Only then may they have
- * huge pages, under which whatever it does not touch is resident all the same. The evidence is a
- * few pages of the last new memory, drawn at random and looked at when more is needed. */
+/* Gives huge pages to chunks that span several pages, while the program is seen to fill them.
+ * Under a huge page, whatever it does not touch is resident all the same.
+ *
+ * New memory comes in series: the slabs of one class in one rack, and all large chunks together,
+ * since their sizes seldom repeat. When a series needs more, a few pages of its last span are drawn
+ * at random. If all have been written, that span counts as filled, and the next may have huge
+ * pages.
+ *
+ * They are lent from one credit, which starts at 4 MiB. A chunk of 3 MiB takes 3, and one of 9 MiB
+ * takes all 4, for its start. A span that is then found filled pays its loan back, and all filled
+ * memory adds an eleventh of its size. So the wasted pages stay within 4 MiB and a tenth of those
+ * that are written. */
 #pragma once
 
 #include "alloc/pages/spans.h"
-#include "alloc/slab/size_class.h"
 
 /* Huge pages begin after so much has been filled, so that small programs do not pay for the unused
  * end of one. */
 #define HUGE_PAGE_THRESHOLD (1 * MIB)
 
-/* ---- Slabs, by class ----
- * A page that was written scores 1, and one that was not costs 12. So the score climbs only if over
- * 92% are written, takes 16 slabs to be trusted, and is distrusted within one slab of a change. */
-
-/* Under the lock of the rack that has it. */
+/* What is known of one series. Any thread writes it. A lost update is harmless, since the credit
+ * bounds the waste. */
 struct density {
-    uintptr_t last_slab; /* its start, negated lest a scan for leaks follow it; or 0 */
-    uint8_t score;
+    _Atomic uint64_t last_span;
+    _Atomic uint32_t filled_pages;    /* of the latest spans that were all filled */
+    _Atomic uint32_t disappointments; /* loans that were not paid back, less those that were */
 };
 
-/* Takes a copy, since it makes system calls, and returns the copy brought up to date. */
-struct density pfa_density_look(struct density density, const struct size_class *class);
+/* As pfa_span_take, for a span of which the program may write `size` bytes. It gets huge pages once
+ * the series has filled `proof` bytes in a row, or four times as many after each disappointment. */
+struct span pfa_density_take_span(struct density *series, struct span_need need, size_t size,
+                                  size_t proof);
 
-bool pfa_density_is_proven(struct density density, const struct size_class *class);
+/* Before a span is given back: once it is purged, it looks as if it had never been written. */
+void pfa_density_note_end(struct density *series, const char *start);
 
-/* ---- Large chunks, all together, since their sizes seldom repeat ----
- * They get huge pages once 1 MiB of them has been filled in a row, or four times as much after each
- * disappointment. They draw on a credit of 4 MiB: a chunk of 3 MiB takes 3, and one of 9 MiB takes
- * all 4, for its start. It repays what it is then seen to have filled, and every filled chunk adds
- * an eleventh. So the wasted pages stay within 4 MiB and a tenth of those that are written. */
-
-/* As pfa_span_take, for a chunk of which the program asked for `size` bytes. */
-struct span pfa_density_take_span(struct span_need need, size_t size);
+/* For new memory that is dense by construction, as a slab of chunks up to a page is. */
+void pfa_density_note_filled(size_t bytes);

@@ -13,6 +13,8 @@ _Atomic size_t pfa_huge_chunks, pfa_huge_bytes;
 /* The size of the last huge chunk that was freed, until one like it is asked for. */
 static _Atomic size_t last_huge_freed;
 
+static struct density density;
+
 _Atomic bool pfa_watches_all_chunks;
 /* How many chunks of each class have been freed since the last that had advice. */
 static _Atomic unsigned watched_frees[CLASSES - SMALL_CLASSES];
@@ -135,7 +137,8 @@ static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, 
         return allocate_huge(rack, size, alignment);
     /* calloc is how a program asks for a table that it may never fill. */
     if (!span->start)
-        *span = is_zeroed ? pfa_span_take(need) : pfa_density_take_span(need, size);
+        *span = is_zeroed ? pfa_span_take(need)
+                          : pfa_density_take_span(&density, need, size, HUGE_PAGE_THRESHOLD);
     if (!span->start)
         return NULL;
     pfa_purge_holes(need.units - (span->dirty_to - span->dirty_from) / UNIT_SIZE);
@@ -181,6 +184,7 @@ void pfa_large_return(struct rack *rack, void *chunk)
         pfa_slab_destroy(slab);
         return;
     }
+    pfa_density_note_end(&density, slab_span(slab));
     rack->large_out_bytes -= usable;
     slab->next = NULL;
     lock_acquire(&rack->lock);

@@ -1,8 +1,10 @@
-/* Which large chunks get huge pages. It counts the requests, since the system may have none. */
+/* Which chunks get huge pages. It counts the requests, since the system may have none. */
 #include "alloc/heap/density.h"
 #include "test/support/every_system_call.h"
 #include "test/support/support.h"
 
+#include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,6 +19,23 @@ long pfa_system_call(long number, const long arguments[6])
     return enter_kernel(number, arguments);
 }
 
+/* Each test has a process of its own, since the credit is the process's. */
+#define TEST_APART(name)                     \
+    static void name##_in_child(void);       \
+    static void name(void **state)           \
+    {                                        \
+        RUN_OK(.function = name##_in_child); \
+    }                                        \
+    static void name##_in_child(void)
+
+static void expect_between(size_t bytes, size_t least, size_t most)
+{
+    if (bytes < least || bytes > most) {
+        fprintf(stderr, "%zu bytes of huge pages, not %zu to %zu\n", bytes, least, most);
+        _Exit(1);
+    }
+}
+
 /* Allocates chunks, writes the start of each, and returns the bytes of huge pages that they got. */
 static size_t huge_bytes_of(int count, size_t size, size_t written)
 {
@@ -26,39 +45,78 @@ static size_t huge_bytes_of(int count, size_t size, size_t written)
     return asked_for;
 }
 
-static void none_go_to_a_program_that_has_filled_nothing(void **state)
+TEST_APART(none_go_to_a_program_that_has_filled_nothing)
 {
-    assert_int_equal(huge_bytes_of(20, 8 * MIB, 1), 0);
-    assert_int_equal(huge_bytes_of(100, 256 * KIB, 1), 0);
+    expect_between(huge_bytes_of(20, 8 * MIB, 1), 0, 0);
+    expect_between(huge_bytes_of(100, 256 * KIB, 1), 0, 0);
 }
 
-static void most_of_a_run_of_filled_chunks_gets_them(void **state)
+TEST_APART(most_of_a_run_of_filled_chunks_gets_them)
 {
-    assert_in_range(huge_bytes_of(32, 512 * KIB, 512 * KIB), 12 * MIB, 18 * MIB);
+    expect_between(huge_bytes_of(32, 512 * KIB, 512 * KIB), 12 * MIB, 18 * MIB);
 }
 
-static void a_long_chunk_gets_them_only_at_its_start(void **state)
+TEST_APART(a_long_chunk_gets_them_only_at_its_start)
 {
     huge_bytes_of(2, 12 * MIB, 12 * MIB);
-    assert_in_range(huge_bytes_of(1, 12 * MIB, 12 * MIB), HUGE_PAGE_SIZE, 4 * MIB);
+    expect_between(huge_bytes_of(1, 12 * MIB, 12 * MIB), HUGE_PAGE_SIZE, 4 * MIB);
 }
 
-static void calloc_gets_none(void **state)
+TEST_APART(calloc_gets_none)
 {
     huge_bytes_of(2, 2 * MIB, 2 * MIB);
     asked_for = 0;
     kept = calloc(1, 4 * MIB);
-    assert_int_equal(asked_for, 0);
+    expect_between(asked_for, 0, 0);
 }
 
-static void a_program_that_fills_every_other_chunk_soon_gets_none(void **state)
+TEST_APART(a_program_that_fills_every_other_chunk_soon_gets_none)
 {
     size_t wasted = 0;
     for (int i = 0; i < 20; i++) {
         huge_bytes_of(1, 2 * MIB, 2 * MIB);
         wasted += huge_bytes_of(1, 2 * MIB, 1);
     }
-    assert_in_range(wasted, 0, 4 * MIB);
+    expect_between(wasted, 0, 4 * MIB);
+}
+
+TEST_APART(a_chunk_that_was_filled_and_purged_counts_as_filled)
+{
+    huge_bytes_of(1, 12 * MIB, 12 * MIB);
+    free(kept);
+    malloc_trim(0);
+    expect_between(huge_bytes_of(1, 12 * MIB, 12 * MIB), HUGE_PAGE_SIZE, 4 * MIB);
+}
+
+/* As an arena does whose blocks double in size now and then. */
+TEST_APART(slabs_get_them_after_one_of_their_class_was_filled)
+{
+    huge_bytes_of(2000, KIB, KIB);
+    size_t got = 0;
+    for (size_t size = 16 * KIB; size <= 64 * KIB; size *= 2)
+        got += huge_bytes_of((int)(2 * MIB / size), size, size);
+    expect_between(got, 4 * MIB, 8 * MIB);
+}
+
+TEST_APART(slabs_whose_chunks_are_barely_used_get_none)
+{
+    huge_bytes_of(2000, KIB, KIB);
+    expect_between(huge_bytes_of(1000, 32 * KIB, 100), 0, 0);
+}
+
+TEST_APART(filled_memory_earns_a_longer_loan_until_it_is_freed)
+{
+    enum { BLOCKS = 100000 };
+    static void *blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++)
+        blocks[i] = memset(malloc(KIB), 1, KIB);
+    huge_bytes_of(1, 2 * MIB, 2 * MIB);
+    expect_between(huge_bytes_of(1, 20 * MIB, 20 * MIB), 10 * MIB, 14 * MIB);
+    free(kept);
+    for (int i = 0; i < BLOCKS; i++)
+        free(blocks[i]);
+    malloc_trim(0);
+    expect_between(huge_bytes_of(1, 20 * MIB, 1), HUGE_PAGE_SIZE, 4 * MIB);
 }
 
 int main(void)
@@ -69,6 +127,10 @@ int main(void)
         cmocka_unit_test(a_long_chunk_gets_them_only_at_its_start),
         cmocka_unit_test(calloc_gets_none),
         cmocka_unit_test(a_program_that_fills_every_other_chunk_soon_gets_none),
+        cmocka_unit_test(a_chunk_that_was_filled_and_purged_counts_as_filled),
+        cmocka_unit_test(slabs_get_them_after_one_of_their_class_was_filled),
+        cmocka_unit_test(slabs_whose_chunks_are_barely_used_get_none),
+        cmocka_unit_test(filled_memory_earns_a_longer_loan_until_it_is_freed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

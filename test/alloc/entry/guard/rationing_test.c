@@ -4,6 +4,7 @@
 #include "test/support/support.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,51 @@ static void a_rare_site_is_covered_like_a_busy_one_within_the_share_of_time(void
     run_apart(cover_large);
 }
 
+static void outlast_stall(void)
+{
+    start();
+    uint64_t began = now;
+    now += 5 * SECOND;
+    __real_pfa_ration_charge(began, 0);
+    uint64_t resumed = now;
+    while (!use_once(1, 48, 100000))
+        continue;
+    REQUIRE(now - resumed < SECOND);
+}
+
+static void one_stall_ends_the_guards_for_under_a_second(void **state)
+{
+    run_apart(outlast_stall);
+}
+
+static void *count_looks(void *looks)
+{
+    for (int i = 0; i < 100; i++) {
+        use_once(1, 48, 100);
+        *(size_t *)looks += pfa_own.small_size_limit == 0;
+    }
+    return NULL;
+}
+
+/* 300 threads, one after another, make 30,000 allocations in 3 ms. */
+static void churn_threads(void)
+{
+    start();
+    size_t looks = 0;
+    for (int i = 0; i < 300; i++) {
+        pthread_t thread;
+        REQUIRE(pthread_create(&thread, NULL, count_looks, &looks) == 0);
+        pthread_join(thread, NULL);
+    }
+    fprintf(stderr, "%zu looks\n", looks);
+    REQUIRE(looks > 1000 && looks < 5000);
+}
+
+static void threads_that_come_and_go_share_their_looks(void **state)
+{
+    run_apart(churn_threads);
+}
+
 static size_t count_mappings(void)
 {
     size_t count = 0;
@@ -169,6 +215,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rare_site_is_covered_like_a_busy_one_within_the_share_of_time),
+        cmocka_unit_test(one_stall_ends_the_guards_for_under_a_second),
+        cmocka_unit_test(threads_that_come_and_go_share_their_looks),
         cmocka_unit_test(chunks_that_live_for_ever_do_not_use_up_the_room),
         cmocka_unit_test(thousands_of_freed_chunks_stay_inaccessible),
         cmocka_unit_test(the_memory_is_bounded),
