@@ -104,14 +104,17 @@ struct span pfa_density_take_span(struct density *series, struct span_need need,
                                                         << 2 * LOAD(series->disappointments);
     size_t lent = borrow(is_trusted ? need.units * UNIT_SIZE : 0);
     need.dense_units = lent / UNIT_SIZE;
-    struct span span = pfa_span_take(need);
+    /* The unused end of a huge page merges with a freed neighbour into a dirty run, which only a
+     * dense span may take. To pass it by would waste most of a huge page each time. */
+    struct span span = need.dense_units == need.units ? pfa_span_reuse(need) : (struct span){ 0 };
+    if (!span.start)
+        span = pfa_span_take(need);
     /* Of a span without a loan, the start is all that a loan would have covered. */
     size_t pages = LESSER(size, lent != 0 ? lent : FIRST_CREDIT) / SMALLEST_PAGE;
     union last_span last = { .first_unit = (uintptr_t)span.start / UNIT_SIZE & UINT64_MAX >> 20,
                              .was_on_credit = lent != 0,
                              .pages = pages & UINT32_MAX >> 13 };
-    /* Old bytes would pass for written. */
-    if (span.start && span.dirty_from == span.dirty_to && pages > 1)
+    if (span.start && pages > 1)
         STORE(series->last_span, last.word);
     return span;
 }

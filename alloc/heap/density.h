@@ -26,8 +26,9 @@ struct density {
     _Atomic uint32_t disappointments; /* loans that were not paid back, less those that were */
 };
 
-/* As pfa_span_take, for a span of which the program may write `size` bytes. It gets huge pages once
- * the series has filled `proof` bytes in a row, or four times as many after each disappointment. */
+/* For a span that pfa_span_reuse could not serve, and of which the program may write `size` bytes.
+ * It gets huge pages once the series has filled `proof` bytes in a row, or four times as many after
+ * each disappointment. */
 struct span pfa_density_take_span(struct density *series, struct span_need need, size_t size,
                                   size_t proof);
 

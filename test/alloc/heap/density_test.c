@@ -62,6 +62,17 @@ TEST_APART(a_long_chunk_gets_them_only_at_its_start)
     expect_between(huge_bytes_of(1, 12 * MIB, 12 * MIB), HUGE_PAGE_SIZE, 4 * MIB);
 }
 
+TEST_APART(buffers_that_grow_share_a_huge_page)
+{
+    huge_bytes_of(3, MIB, MIB);
+    size_t got = 0;
+    for (size_t size = 1100 * KIB; size < 1900 * KIB; size += 32 * KIB) {
+        got += huge_bytes_of(1, size, size);
+        free(kept);
+    }
+    expect_between(got, HUGE_PAGE_SIZE, 2 * HUGE_PAGE_SIZE);
+}
+
 TEST_APART(calloc_gets_none)
 {
     huge_bytes_of(2, 2 * MIB, 2 * MIB);
@@ -125,6 +136,7 @@ int main(void)
         cmocka_unit_test(none_go_to_a_program_that_has_filled_nothing),
         cmocka_unit_test(most_of_a_run_of_filled_chunks_gets_them),
         cmocka_unit_test(a_long_chunk_gets_them_only_at_its_start),
+        cmocka_unit_test(buffers_that_grow_share_a_huge_page),
         cmocka_unit_test(calloc_gets_none),
         cmocka_unit_test(a_program_that_fills_every_other_chunk_soon_gets_none),
         cmocka_unit_test(a_chunk_that_was_filled_and_purged_counts_as_filled),
