@@ -23,8 +23,8 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* ---- Reports ----
- * These block, map memory, may run addr2line, and may use the heap to demangle C++ names. What
- * they allocate stays out of the profile. They stop no other thread. */
+ * These block, map memory, and may run addr2line. What they allocate stays out of the profile. They
+ * stop no other thread. */
 
 /* Prints to stderr the call stacks that hold memory now, largest first. Stops after the one that
  * takes the share shown past `percent`: 0 prints the largest, 100 or more prints all. */

@@ -1,7 +1,19 @@
 /* The profalloc command: picks the action. */
 #include "profile/command/run.h"
+#include "profile/inspect/symbols/tools/subprocess.h"
+#include "profile/runtime/options/values.h"
 
 #include <string.h>
+
+/* The command's tools read files that other users made. */
+static void set_up_tools(void)
+{
+    pfa_tools_lose_privileges = true;
+    const struct setting *setting = &pfa_settings[SETTING_SYMBOLIZER];
+    const char *choice = getenv(setting->variable);
+    if (choice)
+        setting->parse(pfa_trim(new_text("%s", choice)), &pfa_options);
+}
 
 int main(int count, char **arguments)
 {
@@ -12,6 +24,7 @@ int main(int count, char **arguments)
                     { "check", check_action },
                     { "serve", serve_action },
                     { "top", top_action } };
+    set_up_tools();
     for (size_t i = 0; count > 1 && i < COUNT_OF(actions); i++) {
         if (strcasecmp(arguments[1], actions[i].name) == 0)
             return actions[i].perform(count - 1, arguments + 1);

@@ -28,7 +28,6 @@ static void read_everything(struct arena *arena, const struct elf_file *file, co
     }
     struct names names = { .arena = arena };
     pfa_elf_name_places(arena, file, STT_FUNC, (struct places){ sorted, PLACE_COUNT }, &names);
-    pfa_elf_find_export(arena, file, "plugin_allocate");
     /* The sanitizer cannot see a read that strays within an arena, but its result would show. */
     for (size_t i = 0; i < names.symbols.entries.count; i++)
         check_in_file(((struct text_entry *)names.symbols.entries.items[i])->text, data, size);

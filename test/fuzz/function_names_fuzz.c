@@ -1,4 +1,5 @@
-/* Feeds any text to what reads Rust's symbols and the names of wrappers. */
+/* Feeds any text to what reads symbols and the names of wrappers. */
+#include "profile/inspect/symbols/lookup.h"
 #include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/rust/rust.h"
 
@@ -14,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = calloc(size + 1, 1), name[NAME_CAPACITY];
     memcpy(text, data, size);
     bool is_read = pfa_demangle_legacy_rust(text, name, sizeof name) ||
-                   pfa_demangle_rust_v0(text, name, sizeof name);
+                   pfa_demangle_rust_v0(text, name, sizeof name) ||
+                   pfa_demangle_cxx(text, name, sizeof name);
     pfa_is_standard_rust(text, is_read ? name : text, text);
     struct arena arena = { 0 };
     const char *plain = pfa_plain_name(&arena, text);

@@ -108,7 +108,7 @@ const struct profalloc_snapshot *read_watched(struct watch *watch, struct arena 
                                               struct problem *problem)
 {
     static struct symbol_cache cache;
-    struct symbol_source symbols = { .detail = SYMBOL_DEMANGLED, .cache = &cache };
+    struct symbol_source symbols = { .detail = SYMBOL_NAMES, .cache = &cache };
     uint64_t start = pfa_os_time();
     watch->resident_then = watch->process.resident;
     watch->size_then = watch->process.size;

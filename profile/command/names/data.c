@@ -23,7 +23,7 @@ void name_data(const struct loaded_module *module, bool is_thread_local,
         pfa_elf_name_places(&scratch, file, is_thread_local ? STT_TLS : STT_OBJECT,
                             places_in(&list), &names);
     pfa_close_module_files(files);
-    pfa_demangle_symbols(&names, true);
+    pfa_demangle_symbols(&names);
     for (size_t i = 0; i < count; i++) {
         const struct text_entry *symbol = places[i].outer.symbol;
         symbols[i].name = !symbol ? NULL : symbol->value ? symbol->value : symbol->text;

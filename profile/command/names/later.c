@@ -194,7 +194,7 @@ void name_later(const struct profalloc_snapshot *snapshot, const struct naming *
     work.revisions = NEW(&work.scratch, struct revision, snapshot->frame_count);
     look_up_modules(&work, naming);
     keep_known_names(&work);
-    pfa_finish_lookup(&work.lookup);
+    pfa_demangle_symbols(&work.lookup.names);
 
     for (size_t i = 0; i < snapshot->frame_count; i++)
         revise_frame(&work, (struct profalloc_frame *)snapshot->frames[i]);

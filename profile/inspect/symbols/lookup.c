@@ -38,12 +38,6 @@ void pfa_look_up_places(struct lookup *lookup, const char *module_path, const st
     pfa_arena_free(&scratch);
 }
 
-void pfa_finish_lookup(struct lookup *lookup)
-{
-    if (lookup->detail != SYMBOL_NAMES)
-        pfa_demangle_symbols(&lookup->names, lookup->detail == SYMBOL_LINES);
-}
-
 void pfa_describe_frame(const struct lookup *lookup, struct profalloc_frame *frame,
                         const struct source_frame *source)
 {

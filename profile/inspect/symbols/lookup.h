@@ -5,9 +5,8 @@
 #include "profile/inspect/symbols/tools/tool.h"
 
 enum symbol_detail {
-    SYMBOL_LINES,     /* runs tools for files, lines and inlined frames, and demangles */
-    SYMBOL_DEMANGLED, /* starts no process; may use the heap to demangle */
-    SYMBOL_NAMES,     /* nor uses the heap: safe on the way to abort */
+    SYMBOL_LINES, /* runs tools for files, lines and inlined frames */
+    SYMBOL_NAMES, /* starts no process and uses no heap: safe on the way to abort */
 };
 
 /* The look-ups of one report. */
@@ -30,19 +29,17 @@ void pfa_look_up_places(struct lookup *lookup, const char *module_path, const st
 struct target;
 void pfa_name_generated_places(struct target *target, struct places places, struct names *names);
 
-/* Call it between the last of the above and the first of the below. */
-void pfa_finish_lookup(struct lookup *lookup);
-
-/* Sets those of the frame's names, file and line that `source` knows. */
+/* Sets those of the frame's names, file and line that `source` knows. Demangle first. */
 void pfa_describe_frame(const struct lookup *lookup, struct profalloc_frame *frame,
                         const struct source_frame *source);
 
 /* ---- demangle.c ----
  * Turns linkers' symbols into the names that programmers wrote. */
 
-/* Sets the value of each symbol that has none and reads better another way. May use the heap. */
-void pfa_demangle_symbols(struct names *names, bool may_start_processes);
+/* Sets the value of each symbol that has none and reads better another way. It uses no heap, no
+ * lock and little of the caller's stack, so it may run in a signal handler. */
+void pfa_demangle_symbols(struct names *names);
 
-/* A last resort that the command sets, for a machine without c++filt. It answers as that does: a
- * line for each line of the input. NULL if it cannot. */
-extern INTERNAL char *(*pfa_spare_demangler)(struct arena *arena, const struct tool_run *run);
+/* A step of that, which takes up to 1 MiB of stack. False if the symbol is not understood or the
+ * name does not fit. */
+bool pfa_demangle_cxx(const char *symbol, char *name, size_t capacity);

@@ -118,7 +118,7 @@ static void look_up_places(struct symbolizer *work)
         pfa_symbol_cache_free(work->cache);
     for (size_t i = 0; i < work->module_places.count; i++)
         look_up_module(work, work->module_places.items[i]);
-    pfa_finish_lookup(&work->lookup);
+    pfa_demangle_symbols(&work->lookup.names);
     for (size_t i = 0; i < work->module_places.count; i++) {
         const struct module_places *module = work->module_places.items[i];
         for (size_t place = 0; module->known && place < module->new_places.count; place++)

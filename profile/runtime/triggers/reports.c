@@ -192,8 +192,8 @@ static void write_locked(enum occasion occasion)
         (peak > LOAD(state.recorded_peak) || (occasion == ON_EXIT && state.has_peak_without_lines));
     if (wants_ordinary || wants_peak) {
         /* A symbolizer takes tens of megabytes, when memory may be about to run out. */
-        struct symbol_source symbols = { .detail = occasion == ON_PEAK ? SYMBOL_DEMANGLED
-                                                                       : SYMBOL_LINES };
+        struct symbol_source symbols = { .detail =
+                                             occasion == ON_PEAK ? SYMBOL_NAMES : SYMBOL_LINES };
         const struct profalloc_snapshot *snapshot =
             pfa_own_snapshot_with(&(struct snapshot_wishes){ .symbols = &symbols });
         if (wants_ordinary)

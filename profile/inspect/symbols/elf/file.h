@@ -63,6 +63,3 @@ static inline const struct elf_file *pfa_file_with_names(const struct elf_file *
 {
     return debug && (!file || pfa_elf_section(debug, SHT_SYMTAB)) ? debug : file;
 }
-
-/* The offset of an exported function, or 0. */
-uint64_t pfa_elf_find_export(struct arena *scratch, const struct elf_file *file, const char *name);

@@ -135,13 +135,3 @@ void pfa_elf_name_places(struct arena *scratch, const struct elf_file *file, uns
         }
     }
 }
-
-uint64_t pfa_elf_find_export(struct arena *scratch, const struct elf_file *file, const char *name)
-{
-    struct table_reader *reader = start_reading(scratch, file, SHT_DYNSYM);
-    for (const Elf64_Sym *symbol; reader && (symbol = next_symbol(reader, STT_FUNC));) {
-        if (strcmp(name_of(reader, symbol), name) == 0)
-            return symbol->st_value;
-    }
-    return 0;
-}

@@ -1,12 +1,12 @@
 /* Reads Rust's v0 symbols by recursive descent. It leaves out lifetimes and crates' hashes, and
- * gives up on names outside ASCII and on constants other than integers and booleans. */
+ * gives up on the constants that only nightly compilers allow, such as strings. */
 #include "profile/inspect/symbols/rust/rust.h"
 
 #include "profile/support/parse.h"
 #include "profile/support/writer.h"
 
 /* References back into a symbol let a short one describe a huge or endless name. */
-enum { DEEPEST_NESTING = 200, MOST_STEPS = 20000, LONGEST_NUMBER = 20 };
+enum { DEEPEST_NESTING = 200, MOST_STEPS = 20000, LONGEST_NUMBER = 20, LONGEST_PUNYCODE = 256 };
 
 struct parser {
     const char *start, *at, *end;
@@ -70,9 +70,67 @@ static uint64_t take_optional(struct parser *parser, char tag)
     return takes(parser, tag) ? take_base62(parser) + 1 : 0;
 }
 
+static void print_character(struct parser *parser, uint32_t code)
+{
+    char text[5] = { 0 };
+    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    parser->has_failed |= code > 0x10ffff;
+    for (size_t i = more; i != 0; i--, code >>= 6)
+        text[i] = (char)(0x80 | (code & 0x3f));
+    text[0] = (char)(more == 0 ? code : 0xff80U >> more | code);
+    print(parser, text);
+}
+
+/* Punycode, with the names and numbers of RFC 3492. */
+enum { BASE = 36, T_MIN = 1, T_MAX = 26, SKEW = 38, DAMP = 700, FIRST_BIAS = 72, FIRST_CODE = 128 };
+
+static uint64_t adapted_bias(uint64_t delta, size_t count, bool is_first)
+{
+    uint64_t k = 0;
+    delta /= is_first ? DAMP : 2;
+    for (delta += delta / count; delta > (BASE - T_MIN) * T_MAX / 2; delta /= BASE - T_MIN)
+        k += BASE;
+    return k + (BASE - T_MIN + 1) * delta / (delta + SKEW);
+}
+
+/* The letters within ASCII come first, and after the last underscore what to insert where. */
+static __attribute__((noinline)) void print_punycode(struct parser *parser, const char *at,
+                                                     const char *end)
+{
+    static const char digits[BASE + 1] = "abcdefghijklmnopqrstuvwxyz0123456789";
+    uint32_t codes[LONGEST_PUNYCODE];
+    size_t count = 0;
+    parser->has_failed |= end - at > LONGEST_PUNYCODE;
+    const char *underscore = memrchr(at, '_', (size_t)(end - at));
+    while (underscore && at < underscore && !parser->has_failed)
+        codes[count++] = (uint8_t)*at++;
+    at += underscore != NULL;
+    for (uint64_t place = 0, code = FIRST_CODE, bias = FIRST_BIAS;
+         at < end && !parser->has_failed;) {
+        uint64_t delta = 0;
+        for (uint64_t k = BASE, weight = 1;; k += BASE) {
+            const char *digit = at < end ? strchr(digits, *at++) : NULL;
+            uint64_t threshold = k <= bias ? T_MIN : LESSER(k - bias, T_MAX);
+            parser->has_failed |= !digit;
+            delta += digit ? (uint64_t)(digit - digits) * weight : 0;
+            if (!digit || (uint64_t)(digit - digits) < threshold)
+                break;
+            weight *= BASE - threshold;
+        }
+        bias = adapted_bias(delta, ++count, place == 0);
+        code += (place + delta) / count;
+        place = (place + delta) % count;
+        memmove(codes + place + 1, codes + place, (count - 1 - place) * sizeof *codes);
+        codes[place++] = (uint32_t)code;
+    }
+    for (size_t i = 0; i < count; i++)
+        print_character(parser, codes[i]);
+}
+
 /* An empty one gets no prefix. */
 static void parse_identifier(struct parser *parser, const char *prefix)
 {
+    bool is_punycode = takes(parser, 'u');
     const char *digits = parser->at;
     size_t length = takes(parser, '0') ? 0 : scan_number(&parser->at, 10);
     parser->has_failed |= parser->at == digits;
@@ -81,7 +139,9 @@ static void parse_identifier(struct parser *parser, const char *prefix)
     if (parser->has_failed || length == 0)
         return;
     print(parser, prefix);
-    if (has_room(parser, length))
+    if (is_punycode)
+        print_punycode(parser, parser->at, parser->at + length);
+    else if (has_room(parser, length))
         pfa_write_bytes(&parser->out, parser->at, length);
     parser->at += length;
 }
@@ -230,12 +290,20 @@ static void parse_constant(struct parser *parser)
         print(parser, "-");
     const char *digits = parser->at;
     uint64_t value = scan_number(&parser->at, 16);
-    parser->has_failed |= (size_t)(parser->at - digits) > 2 * sizeof value ||
-                          !strchr("abhijlmnostxy", type) || !takes(parser, '_');
-    if (type == 'b')
+    size_t length = (size_t)(parser->at - digits);
+    parser->has_failed |= !strchr("abchijlmnostxy", type) || !takes(parser, '_');
+    if (type == 'b') {
         print(parser, value != 0 ? "true" : "false");
-    else
+    } else if (type == 'c') {
+        print(parser, "'");
+        print_character(parser, (uint32_t)value);
+        print(parser, "'");
+    } else if (length <= 2 * sizeof value) {
         print_number(parser, value);
+    } else if (has_room(parser, strlen("0x") + length)) {
+        print(parser, "0x");
+        pfa_write_bytes(&parser->out, digits, length);
+    }
 }
 
 static void parse_reference(struct parser *parser, enum element element)

@@ -87,7 +87,9 @@ static void keep_own_descriptors(const struct subprocess *process)
     syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
 }
 
-bool pfa_drop_privileges(void)
+/* Makes a child of root the user nobody, and takes every capability from any. False if some stay.
+ */
+static bool drop_privileges(void)
 {
     /* A user namespace may have no nobody, and a unit may have taken CAP_SETUID. Root then stays
      * root, but without new privileges exec gives it no capability back. */
@@ -109,7 +111,7 @@ static int start_program(void *context)
     long program = pfa_tools_lose_privileges
                        ? syscall(SYS_openat, AT_FDCWD, process->arguments[0], O_PATH | O_CLOEXEC)
                        : -1;
-    if (pfa_tools_lose_privileges && !pfa_drop_privileges())
+    if (pfa_tools_lose_privileges && !drop_privileges())
         return PROCESS_FAILED;
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL); /* a change of user clears it */
     /* A group of its own, so that what a wrapper script starts can be killed with it. */

@@ -16,10 +16,6 @@ enum { FIRST_UNUSED_DESCRIPTOR = 5 };
  * child that shares its memory would make the host undumpable. */
 extern INTERNAL bool pfa_tools_lose_privileges;
 
-/* Makes a child of root the user nobody, and takes every capability from any. False if some stay.
- */
-bool pfa_drop_privileges(void);
-
 struct subprocess {
     const char *const *arguments; /* the first is the program's path */
     const char *const *environment;

@@ -107,6 +107,8 @@ static void another_build_at_the_path_lends_nothing(void **state)
 static void the_command_demangles_without_any_tool(void **state)
 {
     run_store(STORE, NO_TOOL, NULL);
+    /* As the first release saved it, where it had no demangler. */
+    SHELL("sed -i 's/shop::load(unsigned long)/_ZN4shop4loadEm/g' heap.json");
     assert_contains(leaders("heap.json"), "\n_ZN4shop4loadEm:0");
     assert_int_equal(REPORT("PATH=/nowhere", NULL).status, 0);
     assert_contains(leaders("new.json"), "\nshop::load(unsigned long):0");

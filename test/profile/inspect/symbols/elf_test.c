@@ -3,6 +3,7 @@
 
 #include "profile/inspect/symbols/elf/file.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -38,14 +39,20 @@ static struct elf_file *open_copy(int descriptor)
     return pfa_elf_open(&files, formatted("/proc/self/fd/%d", descriptor));
 }
 
+static uint64_t start_of_allocate(void)
+{
+    return strtoull(
+        RUN_OK(.shell = "nm \"$1\" | grep ' __plugin_allocate$'", .arguments = { PLUGIN }).output,
+        NULL, 16);
+}
+
 static void a_function_starts_exactly_at_its_symbol(void **state)
 {
     struct elf_file *file = pfa_elf_open(&files, PLUGIN);
-    uint64_t start = pfa_elf_find_export(&files, file, "__plugin_allocate");
+    uint64_t start = start_of_allocate();
     assert_string_equal(name_in(file, start), "plugin_allocate");
     assert_string_not_equal(name_in(file, start - 1), "plugin_allocate");
     assert_string_equal(name_in(file, (uint64_t)file->status.st_size), "");
-    assert_int_equal(pfa_elf_find_export(&files, file, "load_table"), 0);
     pfa_elf_close(file);
 }
 
@@ -54,7 +61,7 @@ static void a_file_that_shrinks_while_open_gives_the_right_name_or_none(void **s
     size_t size;
     int descriptor = copy_plugin(&size);
     struct elf_file *file = open_copy(descriptor);
-    uint64_t start = pfa_elf_find_export(&files, file, "plugin_allocate");
+    uint64_t start = start_of_allocate();
     const Elf64_Shdr *strings = &file->sections[pfa_elf_section(file, SHT_SYMTAB)->sh_link];
     size_t needed = strings->sh_offset + strings->sh_size;
     for (size_t left = needed; left >= strings->sh_offset; left--) {
@@ -71,7 +78,7 @@ static void damaged_section_headers_are_survived(void **state)
     size_t size, named = 0;
     int descriptor = copy_plugin(&size);
     struct elf_file *whole = open_copy(descriptor);
-    uint64_t start = pfa_elf_find_export(&files, whole, "plugin_allocate"), seed = 1;
+    uint64_t start = start_of_allocate(), seed = 1;
     size_t headers_size = whole->section_count * sizeof(Elf64_Shdr);
     char *headers =
         (char *)mmap(NULL, size, PROT_WRITE, MAP_SHARED, descriptor, 0) + size - headers_size;

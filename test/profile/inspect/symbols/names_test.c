@@ -54,7 +54,7 @@ static void a_compilers_copy_of_a_function_has_the_functions_name(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct text_entry *symbol =
             pfa_text_set_add(&arena, &names.symbols, cases[i][0], strlen(cases[i][0]));
-        pfa_demangle_symbols(&names, true);
+        pfa_demangle_symbols(&names);
         assert_string_equal(symbol->value ? symbol->value : symbol->text, cases[i][1]);
     }
     pfa_arena_free(&arena);

@@ -34,11 +34,11 @@ static const char *name_as(enum target_kind kind)
     target.kind = kind;
     target.root.process_id = getpid();
     target.root.start_date = (uint64_t)(time(NULL) - 600) * NANOSECONDS_PER_SECOND;
-    struct lookup lookup = pfa_start_lookup(&target.arena, &target.arena, SYMBOL_DEMANGLED);
+    struct lookup lookup = pfa_start_lookup(&target.arena, &target.arena, SYMBOL_NAMES);
     struct place place = { .offset = ADDRESS }, other = { .offset = 2 * ADDRESS };
     pfa_name_generated_places(&target, (struct places){ (struct place *[]){ &other, &place }, 2 },
                               &lookup.names);
-    pfa_finish_lookup(&lookup);
+    pfa_demangle_symbols(&lookup.names);
     struct profalloc_frame frame = { 0 };
     pfa_describe_frame(&lookup, &frame, &place.outer);
     const char *name = formatted("%s|%s|%u", frame.function ? frame.function : "",

@@ -21,11 +21,12 @@ CI_PACKAGES += llvm
 # addr2line 2.40 misses inlined frames in clang's DWARF 5.
 $(SYMBOLS)/plugins/containers.so: EXTRA_FLAGS += $(if $(findstring clang,$(CXX)),-gdwarf-4)
 
-# One seed for each symbol in the test of Rust's names.
+# One seed for each symbol in the tests of Rust's and C++'s names.
 FUZZ_SEEDS_function_names := $(SYMBOLS)/rust/seeds
-$(FUZZ_SEEDS_function_names): test/profile/inspect/symbols/rust/rust_test.c
+$(FUZZ_SEEDS_function_names): test/profile/inspect/symbols/rust/rust_test.c \
+    test/profile/inspect/symbols/cxx/cxx_test.c
 	@mkdir -p $@
-	sed 's/" HASH/17h0123456789abcdefE"/' $< | grep -oE '"_[RZ][^"]+' | cut -c2- | tr '\n' '\0' | \
+	sed 's/" HASH/17h0123456789abcdefE"/' $^ | grep -oE '"_[RZ][^"]+' | cut -c2- | tr '\n' '\0' | \
 	    split -t '\0' -l 1 - $@/
 
 # Debian's Python is older than perf maps.

@@ -133,7 +133,7 @@ static void a_deleted_program_keeps_its_lines(void **state)
     assert_contains(outcome.output, "\nmain test/profile/inspect/symbols/programs/show_frames.c:");
 }
 
-static void a_plugins_own_runtime_demangles_on_a_small_stack(void **state)
+static void a_deep_name_is_demangled_on_a_small_stack(void **state)
 {
     const char *output = SHOW(NO_TOOL, CONTAINERS).output;
     assert_contains(output, "heading void* shop::order<shop::box<shop::box<");
@@ -160,14 +160,12 @@ static void addr2line_does_not_name_an_inlined_function_after_its_caller(void **
     assert_contains(SHOW(ADDR2LINE, plugin).output, "heading reserve");
 }
 
-static void without_a_runtime_the_tool_demangles(void **state)
+static void demangling_needs_no_runtime_and_no_tool(void **state)
 {
-    need_tools();
     const char *plugin = scratch_path("mangled.so");
     RUN_OK(.shell = "$CC -O2 -shared -fPIC -DLOADER=_ZN4shop4loadEm " TABLE_SOURCE " -o \"$1\"",
            .arguments = { plugin });
-    assert_contains(SHOW(ADDR2LINE, plugin).output, "heading shop::load(unsigned long) ?:0\n");
-    assert_contains(SHOW(NO_TOOL, plugin).output, "heading _ZN4shop4loadEm ?:0\n");
+    assert_contains(SHOW(NO_TOOL, plugin).output, "heading shop::load(unsigned long) ?:0\n");
 }
 
 static void the_tool_is_not_profiled_and_stays_off_the_network(void **state)
@@ -221,10 +219,10 @@ int main(void)
         cmocka_unit_test(a_replaced_library_lends_no_names),
         cmocka_unit_test(a_fifo_in_a_librarys_place_is_not_waited_for),
         cmocka_unit_test(a_deleted_program_keeps_its_lines),
-        cmocka_unit_test(a_plugins_own_runtime_demangles_on_a_small_stack),
+        cmocka_unit_test(a_deep_name_is_demangled_on_a_small_stack),
         cmocka_unit_test(the_heading_skips_the_standard_library_and_may_be_inlined),
         cmocka_unit_test(addr2line_does_not_name_an_inlined_function_after_its_caller),
-        cmocka_unit_test(without_a_runtime_the_tool_demangles),
+        cmocka_unit_test(demangling_needs_no_runtime_and_no_tool),
         cmocka_unit_test(the_tool_is_not_profiled_and_stays_off_the_network),
         cmocka_unit_test(a_broken_tool_costs_only_the_lines),
         cmocka_unit_test(a_chosen_tool_that_is_missing_is_reported),

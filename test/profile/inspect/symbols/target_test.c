@@ -74,7 +74,7 @@ static void only_lines_start_a_process(void **state)
         skip();
     long before = faults_of_children();
     const struct profalloc_frame *frame =
-        named(&self, (struct symbol_source){ .detail = SYMBOL_DEMANGLED })->heading;
+        named(&self, (struct symbol_source){ .detail = SYMBOL_NAMES })->heading;
     assert_string_equal(frame->function, "take_stack");
     assert_int_equal(faults_of_children(), before);
     assert_int_not_equal(named(&self, (struct symbol_source){ 0 })->heading->line, 0);

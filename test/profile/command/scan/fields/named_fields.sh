@@ -114,7 +114,7 @@ has '^No leak was found for certain'
 
 # Without gdb the offsets stay.
 mkdir tools
-for tool in llvm-symbolizer addr2line c++filt; do
+for tool in llvm-symbolizer addr2line; do
     ! path=$(command -v $tool) || ln -s "$path" tools
 done
 chmod a+rx .

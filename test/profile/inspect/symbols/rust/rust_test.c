@@ -38,6 +38,11 @@ static const struct {
     { "_RNvYFhEjNtCs1_4shop5Count3all", "<fn(u8) -> usize as shop::Count>::all", false },
     { "_RINvC4shop3runDINtC4core2FnTEEp6OutputuEL_E", "shop::run::<dyn core::Fn<(), Output = ()>>",
       false },
+    { "_RNvCs1_4shopu9gre_6ka8i", "shop::größe", false },
+    { "_RNvCs1_4shopu7xgs52w", NULL, false }, /* cut short */
+    { "_RNvCs1_4shopu10wgv71a119e", "shop::日本語", false },
+    { "_RINvCs1_4shop3cutKc2c_Ko10000000000000000_E", "shop::cut::<',', 0x10000000000000000>",
+      false },
     { "_RNvB_1a", NULL, false }, /* refers to itself */
 };
 

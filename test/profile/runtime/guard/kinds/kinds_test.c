@@ -70,6 +70,17 @@ static void a_bad_free_is_reported_and_ignored(void **state)
     expect("free_of_the_middle", "all", "bad-free", " 16 bytes inside of 48-byte", "intact\n");
 }
 
+static void the_report_has_cxx_names_as_they_were_written(void **state)
+{
+    RUN_OK(.shell = "$CXX -O0 test/profile/runtime/guard/kinds/programs/element_after_growth.cc "
+                    "-I. -o $SCRATCH/unoptimized");
+    const char *errors = RUN_OK(.program = scratch_path("unoptimized"),
+                                .environment = { "PROFALLOC_GUARD=all" }, .preload = true)
+                             .errors;
+    assert_contains(errors, " in std::vector<int, std::allocator<int> >::push_back(int&&) ");
+    assert_lacks(errors, " in _Z");
+}
+
 static void abort_ends_the_program_at_the_fault(void **state)
 {
     static const char *const names[] = { "read_after_free", "free_twice" };
@@ -100,6 +111,7 @@ int main(void)
         cmocka_unit_test(a_write_to_the_padding_is_found_at_the_free_or_at_exit),
         cmocka_unit_test(an_access_before_the_start_is_caught),
         cmocka_unit_test(a_bad_free_is_reported_and_ignored),
+        cmocka_unit_test(the_report_has_cxx_names_as_they_were_written),
         cmocka_unit_test(abort_ends_the_program_at_the_fault),
         cmocka_unit_test(a_bad_setting_is_named_and_guards_nothing),
     };
