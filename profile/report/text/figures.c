@@ -84,7 +84,9 @@ struct figure pfa_figure_size(double bytes)
     static const struct unit units[] = { { 1, " B" },        { 0x1p10, " KiB" }, { 0x1p20, " MiB" },
                                          { 0x1p30, " GiB" }, { 0x1p40, " TiB" }, { 0x1p50, " PiB" },
                                          { 0x1p60, " EiB" } };
-    return in_best_unit(bytes, units, COUNT_OF(units));
+    /* Whole bytes, as in a saved profile: shares of 49 KiB can add up to 50,175.99999. */
+    double whole = (double)pfa_round(bytes);
+    return in_best_unit(bytes < 0 ? -whole : whole, units, COUNT_OF(units));
 }
 
 struct figure pfa_figure_duration(double seconds)

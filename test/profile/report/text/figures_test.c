@@ -9,6 +9,7 @@ static void sizes_have_three_digits_of_the_largest_unit(void **state)
     assert_string_equal(HUMAN_SIZE(0), "0 B");
     assert_string_equal(HUMAN_SIZE(1023), "1023 B");
     assert_string_equal(HUMAN_SIZE(1024), "1 KiB");
+    assert_string_equal(HUMAN_SIZE(50175.99999), "49 KiB");
     assert_string_equal(HUMAN_SIZE(1025), "1.00 KiB");
     assert_string_equal(HUMAN_SIZE(-1500), "-1.46 KiB");
     assert_string_equal(HUMAN_SIZE(600000), "586 KiB");
