@@ -7,7 +7,7 @@
 #include "profile/command/scan/resources.h"
 
 /* A chunk's field changes when a better one is found, and then has to be passed on again. */
-enum { MOST_CHANGES = 4, MOST_STACKS = 16 };
+enum { MOST_CHANGES = 4, MOST_STACKS = 16, EDGES_FETCHED = 8 };
 
 struct spreading {
     struct typing *typing;
@@ -112,13 +112,16 @@ static struct typed_chunk better_field(struct spreading *spreading, uint32_t chu
 {
     struct typing *typing = spreading->typing;
     const struct typed_chunk *held = &typing->chunks[chunk];
-    uint32_t dominator = dominator_of(spreading, chunk);
-    if (!held->is_visited || (from == dominator && offer.owner != from))
+    /* Most edges end here, and spare the three cache misses that the dominator costs. */
+    if (!held->is_visited || (offer.field == held->field && offer.owner == held->owner &&
+                              offer.is_field_a_guess == held->is_field_a_guess))
+        return offer;
+    if (offer.owner != from && from == dominator_of(spreading, chunk))
         return offer;
     if (offer.field == 0 || (offer.field == held->field && offer.owner == held->owner))
         return *held;
     if (held->field == 0 || offer.owner != held->owner)
-        return offer.owner == dominator ? offer : *held;
+        return offer.owner == dominator_of(spreading, chunk) ? offer : *held;
     offer.field = join_fields(&typing->catalog, field_of_chunk(typing, chunk),
                               typing->catalog.fields.items[offer.field - 1])
                       ->number;
@@ -191,7 +194,13 @@ static void follow_pointer(struct spreading *spreading, const struct edge *edge)
 static void follow_pointers(struct spreading *spreading, uint32_t node)
 {
     const struct graph *graph = spreading->graph;
-    struct edge edge = edges_of(graph, node);
+    struct edge edge = edges_of(graph, node), ahead = edge;
+    /* In a large heap each of these is a cache miss, so they are waited for together. */
+    for (int i = 0; i < EDGES_FETCHED && next_edge(&ahead); i++) {
+        __builtin_prefetch(&spreading->typing->chunks[ahead.chunk]);
+        __builtin_prefetch(&graph->first_edge[ahead.chunk]);
+        __builtin_prefetch(&graph->ranks[ahead.chunk]);
+    }
     while (graph->ranks[node] == UNREACHED ? next_leaked_edge(graph, &edge)
                                            : next_holding_edge(graph, &edge))
         follow_pointer(spreading, &edge);
