@@ -2,311 +2,23 @@
  * to the truth that the child kept. The seed is fixed. TRIALS=1000 gives a closer measure. */
 #include "profile/command/growth/merge.h"
 #include "profile/record/sampler.h"
-#include "profile/runtime/dump/dump.h"
 #include "profile/support/options.h"
+#include "test/profile/inspect/snapshot/trials.h"
 #include "test/support/support.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { RATE = 512 * KIB, SITES = 4, TOTAL = SITES, MOST_BLOCKS = 1 << 20, MOST_SAMPLES = 1 << 14 };
-enum figure { LIVE, PEAK, GROWTH, LEAKED, FIGURES };
-static const char *const tags[SITES] = { "a", "b", "c", "d" };
-
-/* The child's heap, and the truth about it. The last site is the one that leaks. */
-static struct block {
-    void *address;
-    uint32_t size, site;
-} blocks[MOST_BLOCKS];
-static size_t block_count;
-static double truth[FIGURES][SITES + 1];
-static uint64_t seed;
-
 /* Shared with the children. Of each pair, the first is for the sites and the second for totals. */
 static struct {
     unsigned covered[FIGURES][2], judged[FIGURES][2];
     double margins[FIGURES], truths[FIGURES], worst_error;
-    char flaw[200];
+    char flaw[FLAW_SIZE];
 } * score;
-
-static size_t between(size_t least, size_t most)
-{
-    return least + next_random(&seed) % (most - least + 1);
-}
-
-static void resize(struct block *block, uint32_t site, size_t size)
-{
-    PROFALLOC_SCOPED_TAG(tags[site]);
-    block->address = size != 0 ? realloc(block->address, size) : (free(block->address), NULL);
-    truth[LIVE][block->site] -= block->size;
-    truth[LIVE][site] += (double)size;
-    truth[LIVE][TOTAL] += (double)size - block->size;
-    *block = (struct block){ block->address, (uint32_t)size, site };
-    if (truth[LIVE][TOTAL] > truth[PEAK][TOTAL])
-        memcpy(truth[PEAK], truth[LIVE], sizeof *truth);
-}
-
-static void fill(uint32_t site, size_t bytes, size_t smallest, size_t largest)
-{
-    for (size_t done = 0; done < bytes; done += blocks[block_count++].size)
-        resize(&blocks[block_count], site, between(smallest, largest));
-}
-
-static void free_from(size_t first)
-{
-    for (; block_count > first; block_count--)
-        resize(&blocks[block_count - 1], 0, 0);
-}
-
-static void mixed_sizes(void)
-{
-    for (uint32_t site = 0; site < SITES; site++)
-        fill(site, between(MIB / 2, 12 * MIB), 1, (size_t)256 << between(1, 10));
-}
-
-static void tiny_sizes(void)
-{
-    fill(0, between(MIB / 4, MIB), 2, 10);
-    fill(1, between(MIB, 3 * MIB), 32, 32);
-    fill(2, between(MIB / 4, MIB), 1, 48);
-    fill(3, between(MIB / 16, MIB / 2), 17, 17);
-}
-
-static void one_size_for_all(void)
-{
-    size_t size = between(200, 3000);
-    for (uint32_t site = 0; site < SITES; site++)
-        fill(site, between(MIB / 8, 16 * MIB >> site), size, size);
-}
-
-static void large_and_small(void)
-{
-    fill(0, 30 * MIB, 300 * KIB, 3 * MIB);
-    fill(1, between(1, 8) * MIB, 256 * KIB, 256 * KIB);
-    fill(2, 100 * KIB, 16, 16);
-    fill(3, between(1, 4) * MIB, 100, 100 * KIB);
-}
-
-static void spike_and_churn(void)
-{
-    size_t first = block_count;
-    fill(0, between(4, 16) * MIB, 400, 900);
-    fill(3, between(1, 3) * MIB, 700, 700);
-    size_t last = block_count;
-    fill(1, between(2, 20) * MIB, 100, 5000);
-    free_from(last);
-    for (size_t i = first; i < last; i += 2) {
-        resize(&blocks[i], 0, 0);
-        resize(&blocks[i], 2, between(400, 900));
-    }
-}
-
-static void reallocs(void)
-{
-    size_t first = block_count;
-    fill(0, 400 * KIB, 50, 150);
-    for (uint32_t site = 1; site < SITES; site++) {
-        for (size_t i = first; i < block_count; i += site)
-            resize(&blocks[i], site, blocks[i].size * between(2, 5));
-    }
-}
-
-/* The allocator widens the rate 64 times for such a loop, by the clock. Here that is done by hand.
- */
-static void scratch_buffers(void)
-{
-    size_t size = 64 * KIB << between(0, 4);
-    fill(0, 10 * MIB, 400, 400);
-    fill(3, between(0, 8) * MIB, size, size);
-    profalloc_set_sample_rate((uint64_t)64 * RATE);
-    for (size_t done = 0; done < 400 * MIB; done += size) {
-        fill(1, 1, size, size);
-        free_from(block_count - 1);
-    }
-    fill(1, between(1, 32) * size, size, size);
-    profalloc_set_sample_rate(RATE);
-}
-
-static sem_t has_worked;
-
-static void *work_and_sleep(void *unused)
-{
-    size_t first = block_count;
-    for (int round = 0; round < 4; round++) {
-        fill(1, 400 * KIB, 1000, 4000);
-        free_from(first);
-    }
-    fill(2, 100 * KIB, 500, 600);
-    fill(3, 50 * KIB, 500, 600);
-    sem_post(&has_worked);
-    pause();
-    return unused;
-}
-
-static void sleeping_pool(void)
-{
-    fill(0, 4 * MIB, 500, 500);
-    for (int i = 0; i < 8; i++) {
-        pthread_t thread;
-        if (pthread_create(&thread, NULL, work_and_sleep, NULL) == 0)
-            sem_wait(&has_worked);
-    }
-}
-
-static void with_fork(void)
-{
-    int status;
-    mixed_sizes();
-    if (fork() != 0)
-        _exit(wait(&status) < 0 || status != 0);
-}
-
-/* In place of a scan: the samples, by address. */
-static struct found {
-    uint64_t address;
-    struct sample sample;
-} samples[MOST_SAMPLES];
-static size_t sample_count;
-
-static void note_slab(const struct census_slab *slab, void *unused)
-{
-    for (size_t i = 0; (i = bitmap_find(slab->sampled, i, slab->capacity, true)) < slab->capacity;
-         i++)
-        samples[sample_count++] =
-            (struct found){ slab->start + i * slab->chunk_size, slab->samples[i] };
-}
-
-static void note_range(struct address_range range, void *unused)
-{
-}
-
-static int compare_addresses(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-static const struct profalloc_snapshot *snapshot_with_leaks(void)
-{
-    struct own_work guard = pfa_report_begin();
-    const struct census_observer observer = { .slab = note_slab, .own_range = note_range };
-    const struct profalloc_snapshot *snapshot =
-        pfa_own_snapshot_with(&(struct snapshot_wishes){ .observer = &observer });
-    qsort(samples, sample_count, sizeof *samples, compare_addresses);
-    for (size_t i = 0; i < block_count; i++) {
-        struct profalloc_chunk chunk;
-        if (blocks[i].site != SITES - 1 ||
-            !profalloc_describe(blocks[i].address, &chunk, sizeof chunk))
-            continue;
-        const struct found *found =
-            bsearch(&blocks[i].address, samples, sample_count, sizeof *samples, compare_addresses);
-        pfa_snapshot_add_leak(snapshot, chunk.usable_size, found ? &found->sample : NULL,
-                              i % 4 != 0);
-    }
-    pfa_snapshot_finish_leaks(snapshot);
-    pfa_report_end(guard);
-    return snapshot;
-}
-
-#define REQUIRE(condition) \
-    ((condition) ? 0 : snprintf(score->flaw, sizeof score->flaw, "%s", #condition))
-#define AT_MOST(a, b) REQUIRE((a) <= (b) + 0.01 + 1e-9 * fabs(b))
-
-static const struct profalloc_amount *amount_at(const struct profalloc_usage *usage, size_t place)
-{
-    const struct profalloc_amount *const amounts[] = {
-        &usage->live,
-        &usage->allocated,
-        &usage->live_since_mark,
-        &usage->allocated_since_mark,
-        &usage->change,
-        &usage->at_peak,
-        &usage->pinned,
-        &usage->unreachable,
-        &usage->directly_unreachable,
-    };
-    return place < COUNT_OF(amounts) ? amounts[place] : NULL;
-}
-
-static void check_row(const struct profalloc_usage *row, const struct profalloc_usage *total)
-{
-    AT_MOST(row->directly_unreachable.bytes, row->unreachable.bytes);
-    AT_MOST(row->unreachable.bytes, row->live.bytes);
-    AT_MOST(row->unreachable.count, row->live.count);
-    AT_MOST(row->live_since_mark.bytes, row->live.bytes);
-    AT_MOST(row->live.bytes, row->allocated.bytes);
-    AT_MOST(row->live.count, row->allocated.count);
-    AT_MOST(row->at_peak.bytes, row->allocated.bytes);
-    AT_MOST(row->untouched, row->live.bytes);
-    AT_MOST(row->live.count_margin, total->live.count);
-    AT_MOST(row->unreachable.count_margin, total->unreachable.count);
-    const struct profalloc_amount *leak = &row->unreachable, *all = &total->unreachable;
-    AT_MOST(leak->bytes_margin, fmax(leak->bytes, all->bytes + all->bytes_margin - leak->bytes));
-    AT_MOST((double)row->live.samples, row->live.count);
-    REQUIRE(row->mean_age <= row->oldest_age && row->smallest_live <= row->largest_live);
-    for (size_t i = 0; amount_at(row, i); i++)
-        REQUIRE(amount_at(row, i)->bytes_margin >= 0 && amount_at(row, i)->count_margin >= 0);
-}
-
-static void check_table(const struct profalloc_usage *const *rows, size_t count,
-                        const struct profalloc_usage *sum, const struct profalloc_usage *total)
-{
-    for (size_t place = 0; amount_at(sum, place); place++) {
-        double bytes = amount_at(sum, place)->bytes, chunks = amount_at(sum, place)->count;
-        for (size_t i = 0; i < count; i++) {
-            bytes -= amount_at(rows[i], place)->bytes;
-            chunks -= amount_at(rows[i], place)->count;
-        }
-        REQUIRE(fabs(bytes) < 0.5 && fabs(chunks) < 0.01);
-    }
-    for (size_t i = 0; i < count; i++)
-        check_row(rows[i], total);
-}
-
-#define CHECK_TABLE(items, count, sum)                      \
-    do {                                                    \
-        static const struct profalloc_usage *rows[1 << 14]; \
-        for (size_t row = 0; row < (count); row++)          \
-            rows[row] = (items)[row]->usage;                \
-        check_table(rows, count, sum, snapshot->total);     \
-    } while (0)
-
-static void check_histogram(const struct profalloc_bucket *const *bars, size_t count,
-                            const struct profalloc_usage *sum)
-{
-    double live = sum->live.bytes, allocated = sum->allocated.bytes;
-    for (size_t i = 0; i < count; i++) {
-        live -= bars[i]->live.bytes;
-        allocated -= bars[i]->allocated.bytes;
-    }
-    REQUIRE(fabs(live) < 0.5 && fabs(allocated) < 0.5);
-}
-
-static void check_snapshot(const struct profalloc_snapshot *snapshot)
-{
-    const struct profalloc_usage *total = snapshot->total;
-    check_row(total, total);
-    AT_MOST(total->live.bytes, total->at_peak.bytes);
-    REQUIRE(total->live.count_margin < 0.01);
-    CHECK_TABLE(snapshot->sites, snapshot->site_count, total);
-    CHECK_TABLE(snapshot->types, snapshot->type_count, total);
-    CHECK_TABLE(snapshot->threads, snapshot->thread_count, total);
-    check_histogram(snapshot->buckets, snapshot->bucket_count, total);
-    for (size_t i = 0; i < snapshot->site_count; i++) {
-        const struct profalloc_site *site = snapshot->sites[i];
-        CHECK_TABLE(site->parts, site->part_count, site->usage);
-        check_histogram(site->buckets, site->bucket_count, site->usage);
-    }
-    for (size_t i = 0; i < snapshot->timeline_count; i++)
-        AT_MOST(snapshot->timeline[i]->bytes, total->at_peak.bytes + 1);
-}
 
 static const struct profalloc_usage *row_of(const struct profalloc_snapshot *snapshot, size_t site)
 {
@@ -352,7 +64,7 @@ static void begin_trial(unsigned trial)
         profalloc_set_sample_rate(RATE);
 }
 
-static void (*shape)(void);
+static shape_function *shape;
 
 static void draw_and_judge(unsigned trial)
 {
@@ -449,7 +161,7 @@ static void draw_parent_and_worker(unsigned trial)
         _exit(wait(&status) < 0 || status != 0);
     one_size_for_all();
     const struct profalloc_snapshot *snapshot = take_with_sum_of_two(parent);
-    CHECK_TABLE(snapshot->sites, snapshot->site_count, snapshot->total);
+    check_sites(snapshot);
     judge(snapshot, LIVE);
 }
 
@@ -537,8 +249,8 @@ int main(void)
     pfa_options.symbolizer = "";
     pfa_options.has_seed = true;
     pfa_sampler_start();
-    sem_init(&has_worked, 0, 0);
     score = mmap(NULL, sizeof *score, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    flaw = score->flaw;
     const struct CMUnitTest tests[] = {
         SHAPE(mixed_sizes),
         SHAPE(tiny_sizes),

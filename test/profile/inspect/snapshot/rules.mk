@@ -1,2 +1,2 @@
 $(BUILD)/test/profile/inspect/snapshot/estimator_test: $(SNAPSHOT_OBJECTS) \
-    $(call objects,profile/command/growth/sum.c)
+    $(addprefix $(BUILD)/test/profile/inspect/snapshot/,drawn_heaps.o snapshot_rules.o)

@@ -150,7 +150,7 @@ static const char *path_in_a_report(const struct module *module)
     struct target self;
     pfa_open_self(&self);
     struct module_copy *copy = pfa_copy_module(&self.arena, &self, module->id);
-    pfa_settle_module_path(&self.arena, copy);
+    pfa_correct_module_path(&self.arena, copy);
     struct module_files files = pfa_open_module_files(&self.arena, copy);
     assert_non_null(files.loaded);
     pfa_close_module_files(files);
