@@ -32,7 +32,7 @@ void pfa_outside_add_own_range(struct outside *outside, struct address_range ran
 }
 
 /* Leaves the pieces sorted and apart. Returns their bytes. */
-static uint64_t settle_overlaps(struct outside *outside)
+static uint64_t trim_overlaps(struct outside *outside)
 {
     struct list *list = &outside->pieces;
     struct piece_copy **pieces = (struct piece_copy **)list->items;
@@ -118,7 +118,7 @@ void pfa_outside_sum_sites(struct outside *outside)
     outside->regions = pfa_regions_find(outside->target, outside->arena, &outside->own_ranges);
     if (outside->arena->has_failed)
         return;
-    pfa_regions_expect(&outside->regions, settle_overlaps(outside));
+    pfa_regions_expect(&outside->regions, trim_overlaps(outside));
     struct map by_stack = { 0 };
     struct run run = { 0 };
     for (size_t i = 0; i < outside->pieces.count && !outside->arena->has_failed; i++)

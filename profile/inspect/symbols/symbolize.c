@@ -92,7 +92,7 @@ static void look_up_module(struct symbolizer *work, struct module_places *module
         pfa_name_generated_places(work->target, places_in(&module->places), &work->lookup.names);
     if (!module->copy)
         return;
-    pfa_settle_module_path(&work->scratch, module->copy);
+    pfa_correct_module_path(&work->scratch, module->copy);
     module->known = work->cache ? pfa_cached_places(work->cache, &module->copy->record) : NULL;
     for (size_t i = 0; i < module->places.count; i++) {
         struct place *place = module->places.items[i];

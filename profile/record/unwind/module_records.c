@@ -236,7 +236,7 @@ const struct module *pfa_module_by_id(uint32_t id)
     return record ? &record_by_id(record->module.latest_id)->module : NULL;
 }
 
-void pfa_module_settle_path(const struct module *module, const char *path)
+void pfa_module_set_path(const struct module *module, const char *path)
 {
     struct module_record *record = record_by_id(module->id);
     const char *copy =

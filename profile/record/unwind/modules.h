@@ -49,7 +49,7 @@ static inline uint64_t frame_at(const struct module *module, uintptr_t address)
 const struct module *pfa_module_by_id(uint32_t id);
 
 /* Replaces a guessed path, once. Finding the true one takes calls that malloc may not make. */
-void pfa_module_settle_path(const struct module *module, const char *path);
+void pfa_module_set_path(const struct module *module, const char *path);
 
 /* Safe while another thread unloads it. */
 bool pfa_module_is_loaded(const struct module *module);

@@ -7,7 +7,7 @@
 
 enum occasion { ON_SIGNAL, ON_INTERVAL, ON_PEAK, ON_EXIT };
 
-/* Settles what the output paths mean, here and, by rewriting `environment`, in descendants. */
+/* Fixes what the output paths mean, here and, by rewriting `environment`, in descendants. */
 void pfa_reports_prepare(char **environment);
 
 /* Call between pfa_report_begin and pfa_report_end. After ON_EXIT no other is written. */

@@ -108,7 +108,7 @@ static const char *true_path(struct arena *arena, const struct module_copy *modu
     return leads_to(arena, path, module) ? path : NULL;
 }
 
-void pfa_settle_module_path(struct arena *arena, struct module_copy *module)
+void pfa_correct_module_path(struct arena *arena, struct module_copy *module)
 {
     const char *path = module->record.relative_name ? true_path(arena, module) : NULL;
     if (!path)
@@ -118,7 +118,7 @@ void pfa_settle_module_path(struct arena *arena, struct module_copy *module)
     const struct module *own =
         module->target->kind == TARGET_SELF ? pfa_module_by_id(module->record.id) : NULL;
     if (own && pfa_module_is_loaded(own) == module->is_loaded)
-        pfa_module_settle_path(own, path);
+        pfa_module_set_path(own, path);
 }
 
 static struct elf_file *open_through_proc(struct arena *arena, const char *name,

@@ -13,7 +13,7 @@
  * must not be linked with the recorder. */
 #pragma weak pfa_module_by_id
 #pragma weak pfa_module_is_loaded
-#pragma weak pfa_module_settle_path
+#pragma weak pfa_module_set_path
 
 struct module_copy {
     struct target *target; /* opens its files */
@@ -45,7 +45,7 @@ bool pfa_has_build_id_of(const struct elf_file *file, const struct module *modul
 void pfa_open_common_file(struct arena *arena, struct target *target, struct elf_file *file);
 
 /* Corrects the path of a library that was opened by a relative name. */
-void pfa_settle_module_path(struct arena *arena, struct module_copy *module);
+void pfa_correct_module_path(struct arena *arena, struct module_copy *module);
 
 /* In hexadecimal, or NULL for want of memory. */
 const char *pfa_build_id_text(struct arena *arena, const uint8_t *id, size_t size);
