@@ -27,8 +27,9 @@ static void every_source_file_is_embedded_once(void **state)
                           NULL, &sources),
                      0);
     for (size_t i = 0; i < sources.gl_pathc; i++) {
-        const char *name = sources.gl_pathv[i] + strlen("profile/report/html/");
-        if (occurrences(page, read_file(formatted(BUILT("page/%s"), name), NULL)) != 1)
+        struct outcome compacted = RUN_OK(.shell = "sed -f profile/report/html/compact.sed \"$1\"",
+                                          .arguments = { sources.gl_pathv[i] });
+        if (occurrences(page, compacted.output) != 1)
             fail_msg("%s is not in the page exactly once", sources.gl_pathv[i]);
     }
     globfree(&sources);
