@@ -80,7 +80,7 @@ static struct bound_node resolve(struct tree_writer *writer, struct bound_node b
         const struct scope *scope = bound.scope;
         bound.node = scope ? item_at(writer, scope->arguments, bound.node->number) : NULL;
         bound.scope = scope ? scope->outer : NULL;
-        if (writer->is_expanding && is_kind(bound, NODE_PACK))
+        if (writer->is_expanding && bound.node && bound.node->kind == NODE_PACK)
             bound.node = item_at(writer, bound.node->children[0], writer->pack_index);
         writer->has_failed |= !bound.node;
     }

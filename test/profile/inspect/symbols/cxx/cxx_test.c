@@ -79,7 +79,7 @@ static const char *with_repeats(const char *start, const char *piece, size_t cou
 {
     char *pieces = test_calloc(count + 1, strlen(piece));
     for (size_t i = 0; i < count; i++)
-        memcpy(pieces + i * strlen(piece), piece, strlen(piece));
+        memcpy(pieces + i * strlen(piece), piece, strlen(piece) + 1);
     const char *symbol = formatted("%s%s%s", start, pieces, end);
     test_free(pieces);
     return symbol;
