@@ -5,13 +5,13 @@
 
 #include <errno.h>
 
-#define FIRST_CREDIT (4 * MIB)
+#define MOST_CREDIT (4 * MIB)
 
 enum {
     PAGES_LOOKED_AT = 4,
     WORDS_LOOKED_AT = 16,
     FILLED_PER_CREDIT = 11,
-    MOST_DISAPPOINTMENTS = 3,
+    MOST_DISAPPOINTMENTS = 12,
     MOST_FILLED_PAGES = 1 << 30,
 };
 
@@ -23,7 +23,7 @@ union last_span {
     uint64_t word;
 };
 
-static _Atomic size_t credit = FIRST_CREDIT;
+static _Atomic size_t credit = MOST_CREDIT;
 
 /* Sandboxes allow no call that tells what is resident, but a word that is not 0 has been written.
  * The kernel reads it, since the program may have protected the page. None is a chunk's key. */
@@ -60,19 +60,17 @@ static void judge_last_span(struct density *series)
     union last_span last = { .word = atomic_exchange(&series->last_span, 0) };
     if (last.pages == 0)
         return;
-    uint32_t disappointments = LOAD(series->disappointments);
-    if (!looks_filled(last)) {
-        STORE(series->filled_pages, 0);
-        STORE(series->disappointments,
-              LESSER(disappointments + last.was_on_credit, MOST_DISAPPOINTMENTS));
+    size_t bytes = last.pages * SMALLEST_PAGE;
+    if (looks_filled(last)) {
+        STORE(series->filled_pages,
+              LESSER(LOAD(series->filled_pages) + last.pages, MOST_FILLED_PAGES));
+        credit += (last.was_on_credit ? bytes : 0) + bytes / FILLED_PER_CREDIT;
         return;
     }
-    STORE(series->filled_pages, LESSER(LOAD(series->filled_pages) + last.pages, MOST_FILLED_PAGES));
-    pfa_density_note_filled(last.pages * SMALLEST_PAGE);
-    if (last.was_on_credit) {
-        credit += last.pages * SMALLEST_PAGE;
-        STORE(series->disappointments, GREATER(disappointments, 1) - 1);
-    }
+    STORE(series->filled_pages, 0);
+    if (last.was_on_credit && bytes > LARGEST_SMALL_SLAB)
+        STORE(series->disappointments,
+              LESSER(LOAD(series->disappointments) + 1, MOST_DISAPPOINTMENTS));
 }
 
 void pfa_density_note_end(struct density *series, const char *start)
@@ -82,12 +80,11 @@ void pfa_density_note_end(struct density *series, const char *start)
         judge_last_span(series);
 }
 
-/* Returns how many of the bytes it got. What memory earned lapses when that memory is freed. */
+/* Returns how many of the bytes it got. */
 static size_t borrow(size_t bytes)
 {
-    size_t most = FIRST_CREDIT + LOAD(pfa_segments.used_units) * UNIT_SIZE / FILLED_PER_CREDIT;
     for (size_t old = LOAD(credit);;) {
-        size_t left = LESSER(old, most);
+        size_t left = LESSER(old, MOST_CREDIT);
         size_t lent = bytes <= left ? bytes : align_down(left, HUGE_PAGE_SIZE);
         if (atomic_compare_exchange_weak(&credit, &old, left - lent))
             return lent;
@@ -97,12 +94,14 @@ static size_t borrow(size_t bytes)
 struct span pfa_density_take_span(struct density *series, struct span_need need, size_t size,
                                   size_t proof)
 {
-    if (!pfa_allows_huge_pages)
+    /* The gaps between aligned spans would be resident too. */
+    if (!pfa_allows_huge_pages ||
+        need.alignment * UNIT_SIZE > GREATER(pfa_os_page_size(), UNIT_SIZE))
         return pfa_span_take(need);
     judge_last_span(series);
     bool is_trusted = LOAD(series->filled_pages) >= proof / SMALLEST_PAGE
                                                         << 2 * LOAD(series->disappointments);
-    size_t lent = borrow(is_trusted ? need.units * UNIT_SIZE : 0);
+    size_t lent = is_trusted ? borrow(need.units * UNIT_SIZE) : 0;
     need.dense_units = lent / UNIT_SIZE;
     /* The unused end of a huge page merges with a freed neighbour into a dirty run, which only a
      * dense span may take. To pass it by would waste most of a huge page each time. */
@@ -110,7 +109,7 @@ struct span pfa_density_take_span(struct density *series, struct span_need need,
     if (!span.start)
         span = pfa_span_take(need);
     /* Of a span without a loan, the start is all that a loan would have covered. */
-    size_t pages = LESSER(size, lent != 0 ? lent : FIRST_CREDIT) / SMALLEST_PAGE;
+    size_t pages = LESSER(size, lent != 0 ? lent : MOST_CREDIT) / SMALLEST_PAGE;
     union last_span last = { .first_unit = (uintptr_t)span.start / UNIT_SIZE & UINT64_MAX >> 20,
                              .was_on_credit = lent != 0,
                              .pages = pages & UINT32_MAX >> 13 };

@@ -6,7 +6,7 @@
  * at random. If all have been written, that span counts as filled, and the next may have huge
  * pages.
  *
- * They are lent from one credit, which starts at 4 MiB. A chunk of 3 MiB takes 3, and one of 9 MiB
+ * They are lent from one credit, of at most 4 MiB. A chunk of 3 MiB takes 3, and one of 9 MiB
  * takes all 4, for its start. A span that is then found filled pays its loan back, and all filled
  * memory adds an eleventh of its size. So the wasted pages stay within 4 MiB and a tenth of those
  * that are written. */
@@ -22,8 +22,10 @@
  * bounds the waste. */
 struct density {
     _Atomic uint64_t last_span;
-    _Atomic uint32_t filled_pages;    /* of the latest spans that were all filled */
-    _Atomic uint32_t disappointments; /* loans that were not paid back, less those that were */
+    _Atomic uint32_t filled_pages; /* of the latest spans that were all filled */
+    /* Loans longer than a slab that were not paid back. They are never forgotten, or a service
+     * whose temporaries earn the credit back would waste it again all month. */
+    _Atomic uint32_t disappointments;
 };
 
 /* For a span that pfa_span_reuse could not serve, and of which the program may write `size` bytes.

@@ -49,8 +49,10 @@ static struct span cut(const struct run *run, struct span_need need)
     size_t from = pfa_run_place(run, need), to = from + need.units;
     size_t dirty_from = bitmap_find(segment->dirty, from, to, true);
     size_t dirty_to = bitmap_find_end(segment->dirty, dirty_from, to, true);
-    /* A huge page may reach past the span, where later spans use it, but not into a sparse part. */
-    size_t dense_to = need.dense_units == need.units
+    /* A huge page may reach past the span if the next one like it will fit there and use it, but
+     * not into a sparse part. */
+    size_t units_after = (size_t)(run - segment->runs) + run->units - to;
+    size_t dense_to = need.dense_units == need.units && units_after >= need.units
                           ? to
                           : align_down(from + need.dense_units, UNITS_PER_HUGE_PAGE);
     size_t fresh_from = is_fresh_huge_page(segment, from) ? from : next_huge_page(from);

@@ -115,19 +115,39 @@ TEST_APART(slabs_whose_chunks_are_barely_used_get_none)
     expect_between(huge_bytes_of(1000, 32 * KIB, 100), 0, 0);
 }
 
-TEST_APART(filled_memory_earns_a_longer_loan_until_it_is_freed)
+TEST_APART(much_filled_memory_earns_no_longer_loan)
 {
-    enum { BLOCKS = 100000 };
-    static void *blocks[BLOCKS];
-    for (int i = 0; i < BLOCKS; i++)
-        blocks[i] = memset(malloc(KIB), 1, KIB);
+    huge_bytes_of(100000, KIB, KIB);
     huge_bytes_of(1, 2 * MIB, 2 * MIB);
-    expect_between(huge_bytes_of(1, 20 * MIB, 20 * MIB), 10 * MIB, 14 * MIB);
-    free(kept);
-    for (int i = 0; i < BLOCKS; i++)
-        free(blocks[i]);
-    malloc_trim(0);
     expect_between(huge_bytes_of(1, 20 * MIB, 1), HUGE_PAGE_SIZE, 4 * MIB);
+}
+
+/* The temporaries earn the credit back, so only the disappointments end the waste. */
+TEST_APART(barely_used_chunks_between_filled_temporaries_soon_get_none)
+{
+    size_t wasted = 0;
+    for (int i = 0; i < 8; i++) {
+        for (int j = 0; j < 17; j++) {
+            huge_bytes_of(1, 4 * MIB, 4 * MIB);
+            free(kept);
+            malloc_trim(0);
+        }
+        wasted += huge_bytes_of(1, 16 * MIB, 1);
+    }
+    expect_between(wasted, 0, 16 * MIB);
+}
+
+TEST_APART(aligned_chunks_get_none)
+{
+    for (int i = 0; i < 40; i++)
+        kept = memset(aligned_alloc(256 * KIB, 256 * KIB), 1, 256 * KIB);
+    expect_between(asked_for, 0, 0);
+}
+
+TEST_APART(none_is_left_nearly_unused_at_the_end_of_a_segment)
+{
+    enum { COUNT = 23, SIZE = 2060 * KIB };
+    expect_between(huge_bytes_of(COUNT, SIZE, SIZE), COUNT * SIZE * 3 / 4, COUNT * SIZE + MIB);
 }
 
 int main(void)
@@ -142,7 +162,10 @@ int main(void)
         cmocka_unit_test(a_chunk_that_was_filled_and_purged_counts_as_filled),
         cmocka_unit_test(slabs_get_them_after_one_of_their_class_was_filled),
         cmocka_unit_test(slabs_whose_chunks_are_barely_used_get_none),
-        cmocka_unit_test(filled_memory_earns_a_longer_loan_until_it_is_freed),
+        cmocka_unit_test(much_filled_memory_earns_no_longer_loan),
+        cmocka_unit_test(barely_used_chunks_between_filled_temporaries_soon_get_none),
+        cmocka_unit_test(aligned_chunks_get_none),
+        cmocka_unit_test(none_is_left_nearly_unused_at_the_end_of_a_segment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
