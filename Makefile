@@ -71,7 +71,7 @@ SMALL_OBJECTS := $(filter $(addprefix $(BUILD)/objects/profile/,report/% inspect
 $(SMALL_OBJECTS): private SIZE_FLAGS := -ffunction-sections \
     $(if $(filter-out -O0 -Og,$(lastword $(filter -O%,$(CFLAGS)))),-Os)
 
-COMPILE_LIBRARY = $(CC) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) $(SIZE_FLAGS) -MMD -MP -c $< -o $@
+COMPILE_LIBRARY = $(CC) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@ $(SIZE_FLAGS)
 
 $(BUILD)/objects/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)

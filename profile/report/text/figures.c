@@ -85,7 +85,8 @@ struct figure pfa_figure_size(double bytes)
                                          { 0x1p30, " GiB" }, { 0x1p40, " TiB" }, { 0x1p50, " PiB" },
                                          { 0x1p60, " EiB" } };
     /* Whole bytes, as in a saved profile: shares of 49 KiB can add up to 50,175.99999. */
-    double whole = (double)pfa_round(bytes);
+    double magnitude = __builtin_fabs(bytes);
+    double whole = magnitude < 0x1p52 ? (double)pfa_round(magnitude) : magnitude;
     return in_best_unit(bytes < 0 ? -whole : whole, units, COUNT_OF(units));
 }
 
