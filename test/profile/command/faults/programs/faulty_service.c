@@ -96,7 +96,8 @@ int main(int count, char **arguments)
         buffers[0] = strdup(mode);
     serve(*mode != '\0');
     close(creat("ready", S_IRUSR | S_IWUSR));
-    while (getchar() != EOF)
+    /* Not getchar, whose buffer would come while the heap is being read. */
+    while (read(STDIN_FILENO, &(char){ 0 }, 1) > 0)
         continue;
     return 0;
 }
