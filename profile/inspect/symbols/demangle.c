@@ -2,6 +2,7 @@
  * demangler calls malloc, and many processes and machines have none. */
 #include "profile/inspect/symbols/lookup.h"
 
+#include "alloc/base/kernel.h"
 #include "alloc/base/os.h"
 #include "profile/inspect/symbols/rust/rust.h"
 #include "profile/support/parse.h"
@@ -49,7 +50,7 @@ static void demangle_each(void)
     }
 }
 
-/* The caller's stack may be tiny. The host's signal handlers do not get to see this one. */
+/* The caller's stack may be tiny. */
 static void demangle_on_own_stack(struct demangling *work)
 {
     if (getcontext(&work->worker) != 0)
@@ -59,14 +60,21 @@ static void demangle_on_own_stack(struct demangling *work)
         return;
     work->worker.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = DEMANGLER_STACK_SIZE };
     work->worker.uc_link = &work->caller;
-    sigfillset(&work->worker.uc_sigmask);
     makecontext(&work->worker, demangle_each, 0);
-    /* A signal handler's report may come between these lines. */
-    struct demangling *interrupted = current_demangling;
     current_demangling = work;
     swapcontext(&work->caller, &work->worker);
-    current_demangling = interrupted;
     pfa_os_unmap(stack, DEMANGLER_STACK_SIZE);
+}
+
+/* A handler must not run on that stack: a garbage collector's would scan from there to the thread's
+ * own. A context's mask cannot see to it, since libc restores the mask before it leaves a stack.
+ * Nor can pthread_sigmask, which would lift a fault handler's block on libc's own signals. */
+static void demangle_without_signals(struct demangling *work)
+{
+    uint64_t all = UINT64_MAX, before = 0;
+    SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&all, (long)&before, sizeof all);
+    demangle_on_own_stack(work);
+    SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&before, 0, sizeof before);
 }
 
 void pfa_demangle_symbols(struct names *names)
@@ -87,7 +95,7 @@ void pfa_demangle_symbols(struct names *names)
     if (work) {
         work->arena = names->arena;
         work->symbols = mangled;
-        demangle_on_own_stack(work);
+        demangle_without_signals(work);
     }
     pfa_arena_free(&scratch);
 }

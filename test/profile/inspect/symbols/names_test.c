@@ -5,7 +5,9 @@
 #include "profile/inspect/symbols/origin.h"
 #include "profile/inspect/symbols/paths.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 
 static void paths_lose_their_dot_steps(void **state)
 {
@@ -60,6 +62,37 @@ static void a_compilers_copy_of_a_function_has_the_functions_name(void **state)
     pfa_arena_free(&arena);
 }
 
+static const char *volatile test_frame;
+static volatile sig_atomic_t signal_count, has_strayed;
+
+static void note_the_stack(int number)
+{
+    has_strayed |= (uintptr_t)test_frame - (uintptr_t)__builtin_frame_address(0) > MIB;
+    signal_count++;
+}
+
+static void no_signal_is_handled_on_the_demanglers_stack(void **state)
+{
+    /* Most of the time goes to this name, whose length doubles with each part. */
+    const char *symbol = "_Z1f1AIiiE";
+    for (const char *last = "0123456789ABCDEFGH"; *last; last++)
+        symbol = formatted("%sS_IS%c_S%c_E", symbol, *last, *last);
+    struct arena arena = { 0 };
+    struct names names = { .arena = &arena };
+    const struct text_entry *entry =
+        pfa_text_set_add(&arena, &names.symbols, symbol, strlen(symbol));
+    test_frame = __builtin_frame_address(0);
+    sigaction(SIGPROF, &(struct sigaction){ .sa_handler = note_the_stack }, NULL);
+    const struct timeval period = { .tv_usec = 1000 };
+    assert_int_equal(setitimer(ITIMER_PROF, &(struct itimerval){ period, period }, NULL), 0);
+    while (signal_count < 10)
+        pfa_demangle_symbols(&names);
+    setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
+    assert_false(has_strayed);
+    assert_null(entry->value);
+    pfa_arena_free(&arena);
+}
+
 static void standard_functions_are_told_from_those_that_only_mention_them(void **state)
 {
     static const char *const standard[] = {
@@ -98,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_step_up_from_a_symbolic_link_leads_where_the_compiler_went),
         cmocka_unit_test(only_paths_under_the_folder_are_shortened),
         cmocka_unit_test(a_compilers_copy_of_a_function_has_the_functions_name),
+        cmocka_unit_test(no_signal_is_handled_on_the_demanglers_stack),
         cmocka_unit_test(standard_functions_are_told_from_those_that_only_mention_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
