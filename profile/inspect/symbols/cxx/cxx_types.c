@@ -88,14 +88,20 @@ const struct node *pfa_cxx_parameter_types(struct cxx_parser *parser, const char
     return pfa_cxx_read_until(parser, read_parameter_type, ends);
 }
 
+/* What a function type says that it throws, or NULL. */
+static const struct node *take_exceptions(struct cxx_parser *parser)
+{
+    if (pfa_cxx_takes(parser, "DO"))
+        return pfa_cxx_form(parser, " noexcept(@)", pfa_cxx_read_list(parser, pfa_cxx_expression),
+                            NULL);
+    if (pfa_cxx_takes(parser, "Dw"))
+        return pfa_cxx_form(parser, " throw(@)", pfa_cxx_read_list(parser, pfa_cxx_type), NULL);
+    return pfa_cxx_take_code(parser, "Do= noexcept;");
+}
+
 static const struct node *read_function_type(struct cxx_parser *parser, unsigned qualifiers)
 {
-    if (pfa_cxx_takes(parser, "Do"))
-        qualifiers |= NOEXCEPT;
-    else if (pfa_cxx_takes(parser, "DO"))
-        pfa_cxx_read_list(parser, pfa_cxx_expression);
-    else if (pfa_cxx_takes(parser, "Dw"))
-        pfa_cxx_read_list(parser, pfa_cxx_type);
+    const struct node *exceptions = take_exceptions(parser);
     pfa_cxx_takes(parser, "Dx");
     if (!pfa_cxx_takes(parser, "FY") && !pfa_cxx_takes(parser, "F"))
         return pfa_cxx_fail(parser);
@@ -109,6 +115,7 @@ static const struct node *read_function_type(struct cxx_parser *parser, unsigned
         qualifiers |= parser->at[-2] == 'R' ? LVALUE : RVALUE;
     struct node *type = pfa_cxx_node(parser, NODE_FUNCTION_TYPE, result, parameters);
     type->number = qualifiers;
+    type->children[2] = exceptions;
     return type;
 }
 

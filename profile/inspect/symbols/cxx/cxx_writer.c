@@ -185,8 +185,8 @@ static void write_conversion(struct tree_writer *writer, struct bound_node conve
 
 static void write_qualifiers(struct tree_writer *writer, unsigned qualifiers)
 {
-    static const char words[][sizeof " volatile"] = { " const", " volatile", " restrict",
-                                                      " &",     " &&",       " noexcept" };
+    static const char words[][sizeof " volatile"] = { " const", " volatile", " restrict", " &",
+                                                      " &&" };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         put(writer, qualifiers >> i & 1 ? words[i] : "");
 }
@@ -263,6 +263,7 @@ static void write_suffixed(struct tree_writer *writer, struct bound_node type, e
         write_whole(writer, child_of(type, 1));
         put(writer, is_array ? "]" : ")");
         write_qualifiers(writer, type.node->number);
+        write_whole(writer, child_of(type, 2));
     }
     write_half(writer, child_of(type, 0), half);
     if (half == LEFT && !is_array && type.node->children[0] &&

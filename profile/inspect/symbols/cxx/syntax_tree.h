@@ -22,14 +22,14 @@ enum node_kind {
     NODE_EXPANSION,      /* a pattern, to be written for each item of the pack in it */
     NODE_PARAMETER,      /* none: the template's argument at `number` */
     NODE_FUNCTION,       /* a name, its function type, and its template's arguments if it has any */
-    NODE_FUNCTION_TYPE,  /* the result or NULL, and the parameters; `number` has qualifiers */
+    NODE_FUNCTION_TYPE,  /* the result, parameters and exceptions; `number` has qualifiers */
     NODE_QUALIFIED,      /* a type; `number` has qualifiers */
     NODE_POINTER,        /* a type; `number` is 0, or the qualifier of a kind of reference */
     NODE_MEMBER_POINTER, /* the member's type, and the class */
     NODE_ARRAY,          /* the element, and the length or NULL */
 };
 
-enum qualifier { CONST = 1, VOLATILE = 2, RESTRICT = 4, LVALUE = 8, RVALUE = 16, NOEXCEPT = 32 };
+enum qualifier { CONST = 1, VOLATILE = 2, RESTRICT = 4, LVALUE = 8, RVALUE = 16 };
 
 struct node {
     enum node_kind kind;

@@ -28,6 +28,8 @@ static const char *const cases[][2] = {
     { "_Z4keepIiEN2onIXsr5is_okIT_EE5valueEE4typeES1_",
       "on<is_ok<int>::value>::type keep<int>(int)" },
     { "_Z4keepITk5SmalliQ4FitsIT_EEvT_", "void keep<int>(int)" },
+    { "_Z4callPKDoFvvE", "call(void (*)() const noexcept)" },
+    { "_Z4callILb1EEvPDOT_EFvvE", "void call<true>(void (*)() noexcept(true))" },
     { "_Z1fS_", NULL },      /* nothing has been remembered */
     { "_Z1fIT_EvT_", NULL }, /* the argument is itself */
     { "_Z9short", NULL },
