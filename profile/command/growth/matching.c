@@ -2,6 +2,7 @@
 #include "profile/command/growth/merge.h"
 
 #include "profile/command/command.h"
+#include "profile/inspect/symbols/lookup.h"
 #include "profile/support/collections.h"
 #include "profile/support/parse.h"
 
@@ -39,6 +40,7 @@ struct matcher {
     struct arena *arena;
     bool has_same_code;
     struct text_set build_ids[SIDES], frame_names, stacks;
+    struct names demangled;
 };
 
 /* The sites of each side whose stacks have the same names. */
@@ -59,6 +61,34 @@ static int length_without_clone(const char *function)
     return (int)(is_c_name && *function != '.' ? strcspn(function, ".") : strlen(function));
 }
 
+static bool has_mangled_symbol(const struct profalloc_frame *frame)
+{
+    return frame->symbol && starts_with_any(frame->symbol, "_Z|_R");
+}
+
+/* A saved name is spelt as its writer's demangler chose, such as ">>" for "> >". So the names of
+ * both sides are made afresh from their symbols. */
+static void demangle_afresh(struct matcher *matcher,
+                            const struct profalloc_snapshot *const snapshots[SIDES])
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t i = 0; i < snapshots[side]->frame_count; i++) {
+            const struct profalloc_frame *frame = snapshots[side]->frames[i];
+            if (has_mangled_symbol(frame))
+                entry_for(matcher->arena, &matcher->demangled.symbols, frame->symbol);
+        }
+    }
+    pfa_demangle_symbols(&matcher->demangled);
+}
+
+static const char *function_of(struct matcher *matcher, const struct profalloc_frame *frame)
+{
+    if (!has_mangled_symbol(frame))
+        return frame->function;
+    const char *name = entry_for(matcher->arena, &matcher->demangled.symbols, frame->symbol)->value;
+    return name ? name : frame->symbol;
+}
+
 /* Where the code is the same, an offset tells more than a name, and needs no symbols. */
 static size_t name_frame(struct matcher *matcher, enum side side,
                          const struct profalloc_frame *frame)
@@ -70,9 +100,10 @@ static size_t name_frame(struct matcher *matcher, enum side side,
          entry_for(matcher->arena, &matcher->build_ids[!side], module->build_id)->value);
     if (is_unchanged && frame->is_inlined)
         return NO_NAME;
+    const char *function = is_unchanged ? NULL : function_of(matcher, frame);
     char *name;
-    if (!is_unchanged && frame->function)
-        name = new_text("function %.*s", length_without_clone(frame->function), frame->function);
+    if (function)
+        name = new_text("function %.*s", length_without_clone(function), function);
     else if (module)
         name = new_text("offset %" PRIx64 " in %.255s", frame->offset,
                         is_unchanged && *module->build_id ? module->build_id
@@ -128,7 +159,11 @@ static bool is_earlier_in_source(const void *a, const void *b, const void *unuse
 void match_sites(const struct profalloc_snapshot *const snapshots[SIDES], bool has_same_code,
                  struct arena *arena, size_t *numbers[SIDES])
 {
-    struct matcher matcher = { .arena = arena, .has_same_code = has_same_code };
+    struct matcher matcher = { .arena = arena,
+                               .has_same_code = has_same_code,
+                               .demangled.arena = arena };
+    if (!has_same_code)
+        demangle_afresh(&matcher, snapshots);
     for (enum side side = 0; side < SIDES; side++) {
         numbers[side] = checked(ARENA_NEW(arena, size_t, snapshots[side]->site_count));
         for (size_t i = 0; i < snapshots[side]->module_count; i++) {

@@ -114,6 +114,16 @@ static void the_command_demangles_without_any_tool(void **state)
     assert_contains(leaders("new.json"), "\nshop::load(unsigned long):0");
 }
 
+static void a_baseline_matches_however_its_writer_spelt_a_name(void **state)
+{
+    run_store(STORE, NO_TOOL, NULL);
+    SHELL("sed 's/shop::load(unsigned long)/shop::load(size_t)/g' heap.json | "
+          "jq '.process_id += 1 | .modules[].build_id = \"00\"' >old.json && grep size_t old.json");
+    assert_int_equal(REPORT(NO_TOOL, "--since", "old.json").status, 0);
+    assert_string_equal(SHELL("jq '.sites | length' new.json"),
+                        SHELL("jq '.sites | length' heap.json"));
+}
+
 static void wrappers_move_the_origin_and_pprofs_leaf(void **state)
 {
     run_store(STORE, NULL, NULL);
@@ -152,6 +162,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_running_process_is_named_from_its_deleted_file_or_a_debug_folder),
         IN_EMPTY_FOLDER(another_build_at_the_path_lends_nothing),
         IN_EMPTY_FOLDER(the_command_demangles_without_any_tool),
+        IN_EMPTY_FOLDER(a_baseline_matches_however_its_writer_spelt_a_name),
         IN_EMPTY_FOLDER(wrappers_move_the_origin_and_pprofs_leaf),
         IN_EMPTY_FOLDER(pprof_names_a_stripped_programs_frames),
     };
