@@ -22,7 +22,7 @@ static struct {
  * occurrence and never a later one, so "a$" does not match "aba"; and nothing counts after a $. */
 static bool matches(const char *pattern, const char *name)
 {
-    if (!name || !*name)
+    if (!*name)
         return false;
     bool is_anchored = *pattern == '^';
     for (pattern += is_anchored;; pattern++, is_anchored = false) {
@@ -37,6 +37,18 @@ static bool matches(const char *pattern, const char *name)
         if (pattern[1] == '$')
             return true;
     }
+}
+
+/* Demanglers differ in whether they write "> >" or ">>", and a rule may come from any of them. */
+static char *with_brackets_joined(const char *text)
+{
+    char *joined = checked(strdup(text)), *end = joined;
+    for (const char *at = text; *at; at++) {
+        *end++ = *at;
+        at += starts_with(at, "> >");
+    }
+    *end = '\0';
+    return joined;
 }
 
 /* LeakSanitizer's stacks start with the allocator's own function, and ours with its caller. */
@@ -73,7 +85,7 @@ static void add_rule(const char *pattern)
 {
     tell_if_about_allocator(pattern);
     rules.patterns = checked(reallocarray(rules.patterns, rules.count + 1, sizeof(char *)));
-    rules.patterns[rules.count++] = checked(strdup(pattern));
+    rules.patterns[rules.count++] = with_brackets_joined(pattern);
 }
 
 static void add_line(char *line, const char *path, size_t number)
@@ -128,16 +140,24 @@ bool has_ignore_rules(void)
     return rules.count != 0;
 }
 
+static bool matches_a_rule(const char *name)
+{
+    char *joined = with_brackets_joined(name ? name : "");
+    bool is_match = false;
+    for (size_t i = 0; i < rules.count && !is_match; i++)
+        is_match = matches(rules.patterns[i], joined);
+    free(joined);
+    return is_match;
+}
+
 bool is_ignored(const struct profalloc_stack *stack)
 {
-    for (size_t i = 0; i < stack->frame_count && !stack->is_unsampled; i++) {
+    for (size_t i = 0; i < stack->frame_count && !stack->is_unsampled && has_ignore_rules(); i++) {
         const struct profalloc_frame *frame = stack->frames[i];
-        const char *module = frame->module ? frame->module->path : "<unknown module>";
-        for (char **rule = rules.patterns; rule != rules.patterns + rules.count; rule++) {
-            if (matches(*rule, module) || matches(*rule, frame->function) ||
-                matches(*rule, frame->full_path ? frame->full_path : frame->file))
-                return true;
-        }
+        if (matches_a_rule(frame->module ? frame->module->path : "<unknown module>") ||
+            matches_a_rule(frame->function) ||
+            matches_a_rule(frame->full_path ? frame->full_path : frame->file))
+            return true;
     }
     return false;
 }

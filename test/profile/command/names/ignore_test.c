@@ -57,6 +57,15 @@ static void patterns_match_as_leak_sanitizer_s_do(void **state)
         assert_int_equal(CHECK("heap.json", "--ignore", others[i]).status, OVER);
 }
 
+static void a_space_between_closing_brackets_does_not_count(void **state)
+{
+    save("--rate=1", NULL);
+    shell("sed -i 's/vendor_cache/make<a<b<int>> >/g' heap.json");
+    assert_int_equal(CHECK("heap.json", "--ignore=^make<a<b<int>>>$").status, WITHIN);
+    assert_int_equal(CHECK("heap.json", "--ignore=^make<a<b<int> > >$").status, WITHIN);
+    assert_int_equal(CHECK("heap.json", "--ignore=^make<a<b<int> >$").status, OVER);
+}
+
 static void a_rule_that_names_the_allocator_is_said_not_to_match(void **state)
 {
     static const char *const entries[] = { "leak:calloc", "^operator new", "__interceptor_malloc" };
@@ -108,6 +117,7 @@ int main(void)
         IN_EMPTY_FOLDER(a_run_sets_a_leak_aside_with_what_it_holds),
         IN_EMPTY_FOLDER(a_saved_profile_is_judged_as_far_as_it_can_be),
         IN_EMPTY_FOLDER(patterns_match_as_leak_sanitizer_s_do),
+        IN_EMPTY_FOLDER(a_space_between_closing_brackets_does_not_count),
         IN_EMPTY_FOLDER(a_rule_that_names_the_allocator_is_said_not_to_match),
         IN_EMPTY_FOLDER(files_are_read_as_people_save_them),
         IN_EMPTY_FOLDER(leaks_that_unseen_memory_may_hold_give_no_verdict),
