@@ -4,41 +4,45 @@ CI_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
     g++-aarch64-linux-gnu qemu-user libcmocka-dev:arm64 libstdc++6:arm64
 
 # The longest come first, so that the processors end together.
-LONGEST := test-aarch64 test-clang test-suites test-html test-tsan fuzz
+LONGEST := test-aarch64 test-clang test-suites test-html test-other-glibcs test-ubsan test-tsan fuzz
 CI_TARGETS := $(LONGEST) $(filter-out $(LONGEST),$(CI_TARGETS))
 
-.PHONY: ci-deps ci format lint lint-format lint-layers lint-shell test-clang test-tsan test-aarch64 fuzz
+.PHONY: ci-deps ci format lint lint-format lint-layers lint-shell test-clang build-ubsan \
+    test-ubsan test-tsan test-aarch64 fuzz
 
 ci-deps:
 	@test/support/install_packages.sh $(sort $(TEST_PACKAGES) $(CI_PACKAGES))
 
 # make comes back to a target whose prerequisites were not ready only once it has started every
-# other job. These two would then run alone at the end, so each has a make of its own.
-STAGED := test-aarch64 test-html
+# other job. These would then run alone at the end, so each has a make of its own.
+STAGED := test-aarch64 test-html test-other-glibcs test-ubsan bench-smoke test-deb test-fields \
+    test-first-release test-runtimes test-scans
 .PHONY: $(STAGED:%=ci/%)
 ci: $(foreach target,$(CI_TARGETS),$(if $(filter $(STAGED),$(target)),ci/)$(target))
-$(STAGED:%=ci/%): ci/%:
+$(STAGED:%=ci/%): ci/%: | all test-programs
 	$(MAKE) $*
 
 # Every command for one of these adds its time to the target's file.
-$(foreach target,lint test-other-glibcs $(CI_TARGETS), \
+$(foreach target,lint build-other-glibcs build-ubsan $(CI_TARGETS), \
     $(eval $(target): SHELL = test/support/timed.sh $(BUILD)/$(target).time $(SHELL)))
 
 # ---- Format and lint ----
 CODE_FOLDERS := alloc profile include test bench docs
 CODE := $(call find,$(CODE_FOLDERS),%.c %.cc %.h)
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c %.cc,$(CODE)))
+# Starting clang-tidy is a sixth of its time, so `lint` gives it all the C of a folder at once.
+TIDY_FOLDERS := $(addprefix tidy-folder/,$(sort $(dir $(filter %.c,$(CODE)))))
 TIDY_FLAGS += $(LAYOUT_FLAGS) $(SUPPORT_FLAGS)
 # The analyzer gives up on a function after so many steps. Most need fewer. Those with loops use up
 # any allowance, and at the default of 225,000 they take nine tenths of the time.
 ANALYZER_STEPS ?= 30000
 TIDY_FLAGS += -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
-.PHONY: $(TIDY_TARGETS)
+.PHONY: $(TIDY_TARGETS) $(TIDY_FOLDERS)
 
 format:
 	@clang-format -i $(CODE)
 
-lint: lint-format lint-layers lint-shell $(TIDY_TARGETS) $(LINT_TARGETS)
+lint: lint-format lint-layers lint-shell $(LINT_TARGETS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(CODE)
@@ -87,9 +91,17 @@ lint-javascript:
 	    $(NODE_PROGRAMS)
 	$(DEBIAN_MODULES) eslint --format unix --config profile/report/html/.eslintrc.json $(NODE_PROGRAMS)
 
+tidy = clang-tidy --quiet $1 -- -fno-caret-diagnostics $(TIDY_FLAGS) \
+    $(if $(call is_cxx,$1),$(TEST_CXX_FLAGS),$(if $(filter test/%,$1),$(TEST_FLAGS),$(PROJECT_FLAGS)))
+
 $(TIDY_TARGETS): tidy/%: %
-	@clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) \
-	    $(if $(call is_cxx,$<),$(TEST_CXX_FLAGS),$(if $(filter test/%,$<),$(TEST_FLAGS),$(PROJECT_FLAGS)))
+	@$(call tidy,$<)
+
+$(TIDY_FOLDERS):
+	@$(call tidy,$(wildcard $(@:tidy-folder/%=%)*.c))
+
+# The shortest jobs come last.
+lint: $(TIDY_FOLDERS) $(filter %.cc,$(TIDY_TARGETS))
 
 # ---- The tests in other configurations ----
 # -g1 gives the same code and the same stack traces as -g, and builds a fifth faster.
@@ -101,6 +113,15 @@ RENAME_ALLOCATOR := -include test/support/rename_allocator.h
 test-clang:
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang CXX=clang++ CPPFLAGS=-DPFA_DEBUG all test \
 	    CFLAGS='-O2 -g1 -funsigned-char -fsanitize=undefined -fsanitize-trap=undefined'
+
+# gcc's UBSan runs the safety tests in test-other-glibcs. The tests of installing are about make.
+FOR_UBSAN := BUILD=$(BUILD)/ubsan CC=gcc CXX=g++ CFLAGS='$(GCC_UBSAN_FLAGS)' \
+    ONLY='$(filter-out test/safety/% %/install_test.c,$(TEST_SOURCES))'
+build-ubsan:
+	$(MAKE) $(FOR_UBSAN) all test-programs
+
+test-ubsan: build-ubsan
+	$(MAKE) $(FOR_UBSAN) test
 
 # gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
 # Our names are hidden from it, or it would add its fork handlers through code that it instruments.
@@ -115,16 +136,14 @@ FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 CFLAGS='-O2 -g1' \
 .PHONY: build-aarch64 $(PAGE_SIZES:%=test-aarch64/%)
 test-aarch64: $(PAGE_SIZES:%=test-aarch64/%)
 
-# Emulation is ten times slower, so it runs the tests of code that knows the processor or the page
-# size. The allocator's run with each size.
-MACHINE_TESTS := test/alloc test/safety test/support test/include/package/exports \
-    $(addprefix test/profile/,record runtime inspect/census inspect/outside inspect/symbols \
-        command/attach command/scan report/text/print)
+# Emulation is ten times slower, so only the allocator's tests run with every page size. The
+# estimator's trials would take as long as the tests of all the reports and commands.
+EMULATED_TESTS := $(filter-out %/estimator_test.c,$(TEST_SOURCES))
 test-aarch64/4096 test-aarch64/16384: AARCH64_TESTS := test/alloc
-test-aarch64/65536: AARCH64_TESTS := $(MACHINE_TESTS)
+test-aarch64/65536: AARCH64_TESTS := $(EMULATED_TESTS)
 
 build-aarch64:
-	$(MAKE) $(FOR_AARCH64) all test-programs ONLY='$(MACHINE_TESTS)'
+	$(MAKE) $(FOR_AARCH64) all test-programs ONLY='$(EMULATED_TESTS)'
 
 # With its default CPU qemu is slower, and with larger pages it faults SVE's memcpy in the last
 # page of the loader's data.

@@ -4,7 +4,14 @@ GLIBC_BUILDS := $(abspath $(BUILD))/glibc
 CONDA_TARGET := x86_64-conda-linux-gnu
 SAFETY_DRIVER := $(SAFETY)/safety_test
 
-.PHONY: test-other-glibcs test-glibc-upgrade $(GLIBCS:%=build-glibc/%) $(GLIBCS:%=test-glibc/%)
+# The oldest is built with gcc's UBSan, whose findings are illegal instructions.
+GCC_UBSAN_FLAGS := -O1 -g1 -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error
+GLIBC_FLAGS := -O2 -g1
+build-glibc/$(firstword $(GLIBCS)): GLIBC_FLAGS := $(GCC_UBSAN_FLAGS)
+
+.PHONY: build-other-glibcs test-other-glibcs test-glibc-upgrade $(GLIBCS:%=build-glibc/%) \
+    $(GLIBCS:%=test-glibc/%)
+build-other-glibcs: $(GLIBCS:%=build-glibc/%)
 test-other-glibcs: $(GLIBCS:%=test-glibc/%) test-glibc-upgrade
 
 $(GLIBCS:%=$(GLIBC_BUILDS)/%/toolchain/bin): $(GLIBC_BUILDS)/%/toolchain/bin:
@@ -12,7 +19,7 @@ $(GLIBCS:%=$(GLIBC_BUILDS)/%/toolchain/bin): $(GLIBC_BUILDS)/%/toolchain/bin:
 	    sysroot_linux-64=$* gxx_impl_linux-64=12
 
 $(GLIBCS:%=build-glibc/%): build-glibc/%: | $(SAFETY_DRIVER) $(GLIBC_BUILDS)/%/toolchain/bin
-	$(MAKE) BUILD=$(GLIBC_BUILDS)/$* all safety-programs CFLAGS='-O2 -g1' \
+	$(MAKE) BUILD=$(GLIBC_BUILDS)/$* all safety-programs CFLAGS='$(GLIBC_FLAGS)' \
 	    CC=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-gcc \
 	    CXX=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-g++ \
 	    LOADER_FOLDER=$(GLIBC_BUILDS)/$*/toolchain/$(CONDA_TARGET)/sysroot/lib64

@@ -52,7 +52,11 @@ static void two_readings_agree_with_a_mark_in_the_process(void **state)
         assert_agrees(found->types[i]->usage, own->types[i]->usage);
     for (size_t i = 0; i < own->thread_count; i++)
         assert_agrees(found->threads[i]->usage, own->threads[i]->usage);
-    assert_gave_up(PROFALLOC("report", "early.json", "--since", "late.json"), "swap them");
+    /* An emulator cannot start a symbolizer, and the command would add a line to say so. */
+    assert_gave_up(RUN(.program = BUILT("profalloc"), .directory = ".",
+                       .arguments = { "report", "early.json", "--since", "late.json" },
+                       .environment = { is_emulated() ? "PROFALLOC_SYMBOLIZER=none" : NULL }),
+                   "swap them");
 }
 
 static void samples_that_both_readings_hold_add_nothing_to_the_margin(void **state)
