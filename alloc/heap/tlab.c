@@ -96,8 +96,8 @@ static size_t return_recent(struct heap *heap, struct tlab *tlab, size_t halves)
 {
     void *chunks[LONGEST_TRADE], **end = chunks + LONGEST_TRADE, **first = end;
     stack_slot *top = LOAD(tlab->top);
-    while (first > chunks && LOAD(top[-1]))
-        *--first = LOAD(*--top);
+    for (void *chunk; first > chunks && (chunk = PEEK(top[-1])); top--)
+        *--first = chunk;
     STORE_RELEASE(tlab->top, top);
     size_t count = ((size_t)(end - first) * halves + 1) / 2;
     for (void **kept = first + count; kept < end; kept++)

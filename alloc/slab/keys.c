@@ -1,6 +1,10 @@
 /* Writes and wipes the keys of whole pages. */
 #include "alloc/slab/keys.h"
 
+#include "alloc/base/kernel.h"
+
+/* A slab that ends has mostly left the caches. */
+enum { CHUNKS_PREFETCHED = 32 };
 enum { PAGES_PER_UNIT = UNIT_SIZE / SMALLEST_PAGE, GRANULES_PER_PAGE = 32 / PAGES_PER_UNIT };
 
 struct quiet_word pfa_first_key;
@@ -75,7 +79,9 @@ void pfa_keys_wipe(const struct slab *slab, uint64_t pages)
     size_t size = slab_chunk_size(slab);
     while (pages) {
         struct chunk_range run = next_run(slab, &pages, 0);
-        for (char *chunk = run.first; chunk < run.end; chunk += size)
+        for (char *chunk = run.first; chunk < run.end; chunk += size) {
+            prefetch_to_write(chunk + CHUNKS_PREFETCHED * size);
             take_key(chunk, key);
+        }
     }
 }
