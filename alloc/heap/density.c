@@ -99,9 +99,8 @@ struct span pfa_density_take_span(struct density *series, struct span_need need,
         need.alignment * UNIT_SIZE > GREATER(pfa_os_page_size(), UNIT_SIZE))
         return pfa_span_take(need);
     judge_last_span(series);
-    bool is_trusted = LOAD(series->filled_pages) >= proof / SMALLEST_PAGE
-                                                        << 2 * LOAD(series->disappointments);
-    size_t lent = is_trusted ? borrow(need.units * UNIT_SIZE) : 0;
+    size_t needed_pages = (proof / SMALLEST_PAGE) << (2 * LOAD(series->disappointments));
+    size_t lent = LOAD(series->filled_pages) >= needed_pages ? borrow(need.units * UNIT_SIZE) : 0;
     need.dense_units = lent / UNIT_SIZE;
     /* The unused end of a huge page merges with a freed neighbour into a dirty run, which only a
      * dense span may take. To pass it by would waste most of a huge page each time. */

@@ -82,7 +82,7 @@ static void cover_rare_site(size_t size)
     }
     fprintf(stderr, "%zu rare and %zu busy, in %.2f%% of the time\n", rare, busy,
             (double)time_in_guards / 1e8);
-    REQUIRE(rare >= 1200 && rare >= busy / 2 && busy >= rare / 2);
+    REQUIRE(rare >= 1200 && rare >= busy * 3 / 4 && busy >= rare * 3 / 4);
     REQUIRE(time_in_guards < 10 * SECOND * 15 / 1000);
 }
 
