@@ -30,9 +30,9 @@ enum {
      * as much. But one stall, in a debugger or a busy host, ends the guards for under a second. */
     LONGEST_CHARGE = 10000000,
     PAGE_FAULT_COST = 2000,
-    /* What no clock here sees of a change of mapping: the program's lines that it evicts, and the
-     * interrupts that it sends to the other threads. */
-    AFTERMATH_COST = 8000,
+    /* The least that a change of mapping costs out of the clock's sight, in the program's lines
+     * that it evicts and the interrupts that it sends to the other threads. */
+    AFTERMATH_COST = 12000,
     /* A burst brings 1 ms of credit, and a busy site asks first. At much less than this, it would
      * take twice the guards that a rare one gets. */
     GUARD_WORTH = 80000,
@@ -184,8 +184,8 @@ void pfa_ration_give_back(struct site_record *site, size_t size)
 void pfa_ration_charge(uint64_t began, size_t fresh_bytes)
 {
     uint64_t now = pfa_os_time(), paid = LOAD(paid_until.value), later;
-    uint64_t cost = LESSER(now - began, LONGEST_CHARGE) + AFTERMATH_COST +
-                    fresh_bytes / SMALLEST_PAGE * PAGE_FAULT_COST;
+    uint64_t unseen = GREATER(fresh_bytes / SMALLEST_PAGE * PAGE_FAULT_COST, AFTERMATH_COST);
+    uint64_t cost = LESSER(now - began, LONGEST_CHARGE) + unseen;
     uint64_t earliest = now - (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
     do
         later = ((int64_t)(paid - earliest) > 0 ? paid : earliest) + cost * TIME_PER_CREDIT;
