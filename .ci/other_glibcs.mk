@@ -24,11 +24,8 @@ $(GLIBCS:%=build-glibc/%): build-glibc/%: | $(SAFETY_DRIVER) $(GLIBC_BUILDS)/%/t
 	    CXX=$(GLIBC_BUILDS)/$*/toolchain/bin/$(CONDA_TARGET)-g++ \
 	    LOADER_FOLDER=$(GLIBC_BUILDS)/$*/toolchain/$(CONDA_TARGET)/sysroot/lib64
 
-# The oldest runs everything. The newest runs the default rate in test-glibc-upgrade.
-SCENARIOS := *
-test-glibc/$(lastword $(GLIBCS)): SCENARIOS := *rate 1
 $(GLIBCS:%=test-glibc/%): test-glibc/%: build-glibc/%
-	$(SAFETY_DRIVER) '$(SCENARIOS)' $(GLIBC_BUILDS)/$* $(GLIBC_BUILDS)/$*/libprofalloc.so
+	$(SAFETY_DRIVER) '*' $(GLIBC_BUILDS)/$* $(GLIBC_BUILDS)/$*/libprofalloc.so
 
 # The library that was built for the oldest, under programs on the newest.
 test-glibc-upgrade: $(GLIBCS:%=build-glibc/%)

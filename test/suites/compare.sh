@@ -38,8 +38,7 @@ run() {
     echo "$suite, $mode: $(wc -l <"$scratch/$mode") results in $((SECONDS - start)) s"
 }
 
-# The guards leave all but a few blocks as they are by default, so one run serves the longest suite.
-[ "$suite" = cpython ] || run default LD_PRELOAD="$library"
+run default LD_PRELOAD="$library"
 # Servers and tests keep their children's errors to themselves, but they do notice an abort.
 # stress-ng 0.15 has a real overflow: it stores a pointer in an empty block from calloc.
 [ "$suite" = stress_ng ] || run guards LD_PRELOAD="$library" PROFALLOC_GUARD=on,abort
