@@ -4,7 +4,7 @@
  * most once in 64 ms. One that makes under 32,000 a second is thus always looking. Guards that come
  * in a burst find the kernel's code in the caches, and take a third less time than scattered ones.
  *
- * Time. The process earns 1 ns of credit for each 62 that pass, and pays what each guard took. A
+ * Time. The process earns 1 ns of credit for each 56 that pass, and pays what each guard took. A
  * site gets a guard only while the credit is above the worth of its own recent guards. Say three
  * busy sites have had 20 each, worth 1.6 ms. They then hold the credit down at 1.6 ms, and take
  * turns as it rises past that; but a rare site that has had 2 gets every guard that it asks for.
@@ -22,17 +22,17 @@ enum {
     MILLISECONDS_PER_BURST = 64,
     RENEWALS_PER_CLOCK_READING = 32,
 
-    /* Times are in nanoseconds. The credit is 1.6% of one core's, and the looks come on top. */
-    TIME_PER_CREDIT = 62,
+    /* Times are in nanoseconds. The credit is 1.8% of one core's, and the looks come on top. */
+    TIME_PER_CREDIT = 56,
     MOST_CREDIT = 4000000,
     FIRST_CREDIT = 200000,
     /* A wait for the processor is charged too, so a process that gets a tenth of one guards a tenth
      * as much. But one stall, in a debugger or a busy host, ends the guards for under a second. */
     LONGEST_CHARGE = 10000000,
     PAGE_FAULT_COST = 2000,
-    /* The least that a change of mapping costs out of the clock's sight, in the program's lines
-     * that it evicts and the interrupts that it sends to the other threads. */
-    AFTERMATH_COST = 12000,
+    /* A real program loses about as much again as a guard is seen to take: in the lines that the
+     * kernel evicts, and the interrupts that it sends to the other threads. */
+    COST_PER_TIME_SEEN = 2,
     /* A burst brings 1 ms of credit, and a busy site asks first. At much less than this, it would
      * take twice the guards that a rare one gets. */
     GUARD_WORTH = 80000,
@@ -184,8 +184,8 @@ void pfa_ration_give_back(struct site_record *site, size_t size)
 void pfa_ration_charge(uint64_t began, size_t fresh_bytes)
 {
     uint64_t now = pfa_os_time(), paid = LOAD(paid_until.value), later;
-    uint64_t unseen = GREATER(fresh_bytes / SMALLEST_PAGE * PAGE_FAULT_COST, AFTERMATH_COST);
-    uint64_t cost = LESSER(now - began, LONGEST_CHARGE) + unseen;
+    uint64_t cost = LESSER(COST_PER_TIME_SEEN * (now - began), LONGEST_CHARGE) +
+                    fresh_bytes / SMALLEST_PAGE * PAGE_FAULT_COST;
     uint64_t earliest = now - (uint64_t)MOST_CREDIT * TIME_PER_CREDIT;
     do
         later = ((int64_t)(paid - earliest) > 0 ? paid : earliest) + cost * TIME_PER_CREDIT;
