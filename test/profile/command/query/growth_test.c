@@ -77,7 +77,8 @@ static void a_type_that_only_one_reading_knows_is_no_growth(void **state)
     RUN_SHOP(SHOP, "3000", "PROFALLOC_SAMPLE_RATE=192k", "PROFALLOC_SEED=1");
     const struct profalloc_snapshot *alike = growth_since("early.json", "");
     const struct profalloc_usage *plain = site_of_size(alike, 1000), *row = alike->types[0]->usage;
-    shell("sed -i 's/\"name\":\"caf[^,]*,/\"name\":null,/' early.json && ! grep -q caf early.json");
+    shell("grep -q orders early.json && sed -i 's/\"name\":\"caf[^,]*,/\"name\":null,/' early.json "
+          "&& ! grep -q orders early.json");
     const struct profalloc_snapshot *typed = growth_since("early.json", "");
     assert_memory_equal(&site_of_size(typed, 1000)->change, &plain->change, sizeof plain->change);
     assert_true(typed->types[0]->usage->change.bytes == row->change.bytes);
