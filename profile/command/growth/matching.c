@@ -63,7 +63,7 @@ static int length_without_clone(const char *function)
 
 static bool has_mangled_symbol(const struct profalloc_frame *frame)
 {
-    return frame->symbol && starts_with_any(frame->symbol, "_Z|_R");
+    return frame->symbol && pfa_is_mangled(frame->symbol);
 }
 
 /* A saved name is spelt as its writer's demangler chose, such as ">>" for "> >". So the names of

@@ -76,8 +76,7 @@ static bool could_read_better(const struct profalloc_frame *frame)
     const char *symbol = frame->symbol;
     return symbol && frame->function &&
            (pfa_is_legacy_rust(symbol) ||
-            ((starts_with(symbol, "_Z") || starts_with(symbol, "_R")) &&
-             starts_with(symbol, frame->function)));
+            (pfa_is_mangled(symbol) && starts_with(symbol, frame->function)));
 }
 
 /* A name that a frame has stays, though it may be demangled afresh. */

@@ -77,6 +77,11 @@ static void demangle_without_signals(struct demangling *work)
     SYSTEM_CALL(rt_sigprocmask, SIG_SETMASK, (long)&before, 0, sizeof before);
 }
 
+bool pfa_is_mangled(const char *symbol)
+{
+    return starts_with_any(symbol, "_Z|_RN|_RI");
+}
+
 void pfa_demangle_symbols(struct names *names)
 {
     struct arena scratch = { 0 };
@@ -88,7 +93,7 @@ void pfa_demangle_symbols(struct names *names)
         size_t length = stem_length(symbol->text);
         if (length < symbol->length)
             symbol->value = pfa_arena_copy_text(names->arena, symbol->text, length);
-        if (starts_with_any(symbol->text, "_Z|_RN|_RI"))
+        if (pfa_is_mangled(symbol->text))
             pfa_list_append(&scratch, &mangled, symbol);
     }
     struct demangling *work = mangled.count != 0 ? ARENA_NEW(&scratch, struct demangling, 1) : NULL;

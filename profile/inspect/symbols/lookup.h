@@ -36,6 +36,9 @@ void pfa_describe_frame(const struct lookup *lookup, struct profalloc_frame *fra
 /* ---- demangle.c ----
  * Turns linkers' symbols into the names that programmers wrote. */
 
+/* By its prefix, as C++ or Rust would do it. */
+bool pfa_is_mangled(const char *symbol);
+
 /* Sets the value of each symbol that has none and reads better another way. It uses no heap, no
  * lock and little of the caller's stack, so it may run in a signal handler. */
 void pfa_demangle_symbols(struct names *names);
