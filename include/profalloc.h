@@ -80,8 +80,8 @@ void profalloc_get_totals(struct profalloc_totals *totals, size_t totals_size);
  * PROFALLOC_SAMPLE_RATE, the program's macro of that name, the library's build setting.
  * With none of them the first 1,000 allocations are all recorded, then it widens to 512 KiB.
  *
- * A change applies at once to the calling thread, and to each other thread within its next 64
- * allocations of a size class. Estimates stay unbiased across a change between rates above 0. */
+ * A change applies from each thread's next allocation. Estimates stay unbiased across a change
+ * between rates above 0. */
 
 uint64_t profalloc_get_sample_rate(void);
 void profalloc_set_sample_rate(uint64_t bytes);

@@ -86,6 +86,12 @@ bool pfa_os_can_purge(void)
     return is_cleared;
 }
 
+/* Only the kernel would object to an address that starts no page. */
+bool pfa_os_hears_purges(void)
+{
+    return SYSTEM_CALL(madvise, 1, 0, MADV_DONTNEED) == -EINVAL;
+}
+
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted)
 {
     SYSTEM_CALL(madvise, (long)start, (long)size,

@@ -24,6 +24,8 @@ bool pfa_os_is_split(const void *start, size_t size);
 bool pfa_os_purge(void *start, size_t size);
 /* Tries it on a new page. It fails under mlockall, and some emulators only pretend. */
 bool pfa_os_can_purge(void);
+/* Whether madvise reaches the kernel, past any filter. This test costs no page fault. */
+bool pfa_os_hears_purges(void);
 /* With huge pages not allowed, this always turns them off. */
 void pfa_os_use_huge_pages(void *start, size_t size, bool wanted);
 

@@ -10,17 +10,12 @@ struct sample;
 /* The bytes-until-sample counter. The chunk that would take it below zero is sampled. */
 struct countdown {
     uint64_t bytes_until_sample;
-    float rate;     /* that the gap was drawn with */
-    uint32_t epoch; /* the gap is drawn afresh unless this is the sampling epoch */
+    float rate; /* that the gap was drawn with */
+    bool is_drawn;
 };
 
-/* Changes with the rate. It is odd, and so never 0. */
+/* Changes after the rate does, and is never 0. Each thread then draws all its gaps afresh. */
 extern INTERNAL struct quiet_word pfa_sampling_epoch;
-
-FAST_PATH bool is_stale(const struct countdown *countdown)
-{
-    return countdown->epoch != (uint32_t)LOAD(pfa_sampling_epoch.value);
-}
 
 /* `doublings` asks for a wider rate, which it gets only where the user has set none. */
 void pfa_profiler_draw_gap(struct countdown *countdown, unsigned doublings);

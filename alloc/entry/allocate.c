@@ -11,13 +11,13 @@
 /* Debits a chunk that is too large for a class, and returns whether it is to be sampled. */
 static bool countdown_expires(struct countdown *countdown, size_t size)
 {
-    if (is_stale(countdown))
+    if (!countdown->is_drawn)
         pfa_profiler_draw_gap(countdown, 0);
     if (size <= countdown->bytes_until_sample) {
         countdown->bytes_until_sample -= size;
         return false;
     }
-    countdown->epoch = 0;
+    countdown->is_drawn = false;
     return true;
 }
 
@@ -51,6 +51,7 @@ void pfa_offer(void *chunk, size_t size, const void *caller)
     struct slab *slab = slab_of(chunk);
     struct allocation allocation = { chunk, size, slab_chunk_size(slab), caller };
     unsigned size_class = LOAD(slab->size_class);
+    follow_sampling_epoch(heap);
     if (size_class == NO_CLASS) {
         bool is_due = countdown_expires(&heap->countdown, allocation.usable_size);
         sample_or_unmark(slab, &allocation, is_due ? heap->countdown.rate : 0);
@@ -115,7 +116,10 @@ static void *take_granted(size_t size, size_t alignment)
 {
     bool may_take = pfa_heap && !pfa_heap_is_prepared_for_scan && size <= LARGEST_SMALL_SIZE &&
                     alignment <= MINIMUM_ALIGNMENT;
-    return may_take ? tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size))) : NULL;
+    if (!may_take)
+        return NULL;
+    follow_sampling_epoch(pfa_heap);
+    return tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size)));
 }
 
 static void *offer_or_fail(void *chunk, size_t size, const void *caller)
@@ -150,11 +154,15 @@ static SLOW_PATH void *allocate_after_renewal(struct heap *heap, size_t size, co
     void *chunk = obtain_small(heap, tlab).chunk;
     if (UNLIKELY(!chunk))
         return allocate_any(size, 1, false, caller);
-    bool may_be_marked = tlab->is_recording, is_due = pfa_tlab_debit(heap, tlab);
-    if (is_due || may_be_marked)
-        sample_or_unmark(slab_of(chunk),
-                         &(struct allocation){ chunk, size, tlab->chunk_size, caller },
-                         is_due ? tlab->countdown.rate : 0);
+    if (tlab->grants != 0) {
+        tlab->grants--;
+    } else {
+        bool may_be_marked = tlab->is_recording, is_due = pfa_tlab_debit(heap, tlab);
+        if (is_due || may_be_marked)
+            sample_or_unmark(slab_of(chunk),
+                             &(struct allocation){ chunk, size, tlab->chunk_size, caller },
+                             is_due ? tlab->countdown.rate : 0);
+    }
     count_rise(heap);
     return chunk;
 }
@@ -162,11 +170,11 @@ static SLOW_PATH void *allocate_after_renewal(struct heap *heap, size_t size, co
 void *pfa_allocate(size_t size, const void *caller)
 {
     struct heap *heap = pfa_heap;
-    if (size < pfa_own.small_size_limit)
+    if (!may_spend_grants() || size > LARGEST_CLASS_SIZE)
+        return allocate_any(size, 1, false, caller);
+    if (size <= LARGEST_SMALL_SIZE)
         return allocate_after_renewal(heap, size, caller);
-    void *chunk = pfa_own.small_size_limit != 0 && size <= LARGEST_CLASS_SIZE
-                      ? tlab_take_granted(&heap->tlabs[large_class_of(size)])
-                      : NULL;
+    void *chunk = tlab_take_granted(&heap->tlabs[large_class_of(size)]);
     return chunk ? chunk : allocate_any(size, 1, false, caller);
 }
 

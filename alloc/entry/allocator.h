@@ -15,7 +15,7 @@ void pfa_free(void *chunk);
 /* NULL leaves it to a slow path. */
 FAST_PATH void *allocate_small(size_t size)
 {
-    if (UNLIKELY(size >= pfa_own.small_size_limit))
+    if (UNLIKELY(size > LARGEST_SMALL_SIZE) || !may_spend_grants())
         return NULL;
     return tlab_take_granted(tlab_at(pfa_heap, tlab_offset_for(size)));
 }
@@ -42,22 +42,31 @@ FAST_PATH struct tlab *tlab_of_plain(struct heap *heap, const struct leaf *leaf,
     return tlab;
 }
 
-/* False leaves it to a slow path, as for the commonest double free, which is then named at once. */
-FAST_PATH bool deallocate_by(const struct leaf *leaf, void *chunk)
+/* A sweep or a destructor visits objects in about the order in which they were made, or in reverse,
+ * and so soon reads this chunk's neighbours. Its steps go from slab to slab, which the processor's
+ * own prefetcher does not follow. */
+FAST_PATH void prefetch_around(const void *chunk)
 {
-    struct tlab *tlab = tlab_of_plain(pfa_heap, leaf, chunk);
-    if (UNLIKELY(!tlab))
-        return false;
+    enum { DISTANCE = 4 * CACHE_LINE };
+    __builtin_prefetch((const void *)((uintptr_t)chunk + DISTANCE));
+    __builtin_prefetch((const void *)((uintptr_t)chunk - DISTANCE));
+}
+
+/* False leaves it to a slow path, as for the commonest double free, which is then named at once. */
+FAST_PATH bool deallocate_into(struct tlab *tlab, void *chunk)
+{
     stack_slot *top = PEEK(tlab->top);
     if (UNLIKELY(top == tlab->ceiling) || UNLIKELY(PEEK(top[-1]) == chunk))
         return false;
+    prefetch_around(chunk);
     tlab_push(tlab, top, chunk);
     return true;
 }
 
 FAST_PATH void deallocate(void *chunk)
 {
-    if (UNLIKELY(!deallocate_by(likely_leaf(chunk), chunk)) && chunk)
+    struct tlab *tlab = tlab_of_plain(pfa_heap, likely_leaf(chunk), chunk);
+    if (UNLIKELY(!tlab || !deallocate_into(tlab, chunk)) && chunk)
         pfa_free(chunk);
 }
 

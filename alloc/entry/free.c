@@ -75,11 +75,27 @@ static SLOW_PATH void free_any(void *chunk)
         pfa_upkeep_after_return(heap, size_class, returned);
 }
 
+/* A full stack needs no look at the chunk's slab, which would miss the caches twice. */
+static SLOW_PATH void free_into_full(struct heap *heap, struct tlab *tlab, void *chunk)
+{
+    size_t returned = pfa_tlab_overflow(heap, tlab, chunk);
+    if (returned != 0)
+        pfa_upkeep_after_return(heap, tlab->size_class, returned);
+}
+
 void pfa_free(void *chunk)
 {
-    const struct leaf *leaf = leaf_of(chunk);
-    if (is_guarded(chunk))
+    if (is_guarded(chunk)) {
         pfa_guard_free(chunk, __builtin_return_address(0));
-    else if (leaf == likely_leaf(chunk) || !deallocate_by(leaf, chunk))
+        return;
+    }
+    struct tlab *tlab = tlab_of_plain(pfa_heap, leaf_of(chunk), chunk);
+    if (tlab && deallocate_into(tlab, chunk))
+        return;
+    /* Only a busy thread's stack of small chunks is this deep. A chunk that has its key may be in
+     * it, and making room could then end the chunk's slab. */
+    if (tlab && tlab_recent_count(tlab) >= LONGEST_TRADE / 2 && !has_key(chunk, tlab->key))
+        free_into_full(pfa_heap, tlab, chunk);
+    else
         free_any(chunk);
 }

@@ -51,15 +51,10 @@ EXPORTED void *calloc(size_t count, size_t size)
 
 FAST_PATH void *reallocate(void *chunk, size_t size)
 {
-    if (!chunk)
-        return allocate_or(size, pfa_allocate);
-    if (size != 0)
-        return pfa_reallocate(chunk, size, CALLER);
-    deallocate(chunk); /* As glibc does. */
-    return NULL;
+    return chunk ? pfa_reallocate(chunk, size, CALLER) : allocate_or(size, pfa_allocate);
 }
 
-EXPORTED void *realloc(void *chunk, size_t size)
+HOT_ENTRY void *realloc(void *chunk, size_t size)
 {
     return reallocate(chunk, size);
 }

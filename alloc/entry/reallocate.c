@@ -1,5 +1,4 @@
-/* realloc of a chunk that exists, to a size above 0. To the profile it is a free and an allocation.
- */
+/* realloc of a chunk that exists. To the profile it is a free and an allocation. */
 #include "alloc/entry/slow_paths.h"
 
 #include "alloc/base/sparse.h"
@@ -79,6 +78,14 @@ static bool is_small_step(size_t usable, size_t size)
     return usable > LARGEST_SMALL_SIZE / 2 && size > usable && size - usable < usable / 4;
 }
 
+static void free_for(void *chunk, const void *caller)
+{
+    if (is_guarded(chunk))
+        pfa_guard_free(chunk, caller);
+    else
+        deallocate(chunk);
+}
+
 /* Sampling comes after the free, so that the peak never counts both chunks. */
 static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, const void *caller)
 {
@@ -98,26 +105,30 @@ static SLOW_PATH void *move_slowly(void *chunk, size_t usable, size_t size, cons
     }
     copy_block(moved, chunk, LESSER(usable, size));
     pass_on_births(slab_of(moved), births_of(slab_of(chunk)), usable);
-    if (is_guarded(chunk))
-        pfa_guard_free(chunk, caller);
-    else
-        deallocate(chunk);
+    free_for(chunk, caller);
     pfa_offer(moved, size, caller);
     return moved;
 }
 
-static SLOW_PATH void *move(void *chunk, size_t usable, size_t size, const void *caller)
+/* `tlab` is the chunk's, if its free needs no look at its slab. */
+static SLOW_PATH void *move(void *chunk, size_t size, const void *caller, size_t usable,
+                            struct tlab *tlab)
 {
     void *moved = allocate_small(size);
     if (UNLIKELY(!moved))
         return move_slowly(chunk, usable, size, caller);
     copy_block(moved, chunk, LESSER(usable, size));
-    deallocate(chunk);
+    if (UNLIKELY(!tlab) || UNLIKELY(!deallocate_into(tlab, chunk)))
+        pfa_free(chunk);
     return moved;
 }
 
 static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *caller)
 {
+    if (size == 0) { /* As glibc does. */
+        free_for(chunk, caller);
+        return NULL;
+    }
     if (is_guarded(chunk))
         return move_slowly(chunk, pfa_guarded_size_to_copy(chunk), size, caller);
     struct slab *slab = slab_of(chunk);
@@ -129,11 +140,11 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
         if (!header || LOAD(header->birth) == 0)
             pfa_profiler_report_misuse("realloc", chunk, MISUSE_UNKNOWN);
     } else if (may_be_free(slab, chunk, "realloc")) {
-        return move(chunk, usable, size, caller);
+        return move(chunk, size, caller, usable, NULL);
     }
     if (size >= LARGEST_REQUEST || !(pfa_heap || pfa_heap_attach()) ||
         !resize_without_copying(slab, padded(size), is_sampled))
-        return move(chunk, usable, size, caller);
+        return move(chunk, size, caller, usable, NULL);
 
     pass_on_births(slab, births_of(slab), usable);
     if (UNLIKELY(is_sampled))
@@ -152,12 +163,13 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
 
 void *pfa_reallocate(void *chunk, size_t size, const void *caller)
 {
-    struct tlab *tlab = tlab_of_plain(pfa_heap, leaf_of(chunk), chunk);
-    if (UNLIKELY(!tlab || tlab->chunk_size >= pfa_own.small_size_limit ||
-                 has_key(chunk, tlab->key)))
+    if (!may_spend_grants() || UNLIKELY(size == 0))
+        return reallocate_any(chunk, size, caller);
+    struct tlab *tlab = tlab_of_plain(pfa_heap, likely_leaf(chunk), chunk);
+    if (UNLIKELY(!tlab || tlab->chunk_size > LARGEST_SMALL_SIZE || has_key(chunk, tlab->key)))
         return reallocate_any(chunk, size, caller);
     if (!suits(tlab->chunk_size, size))
-        return move(chunk, tlab->chunk_size, size, caller);
+        return move(chunk, size, caller, tlab->chunk_size, tlab);
     if (UNLIKELY(tlab->grants == 0))
         return reallocate_any(chunk, size, caller);
     tlab->grants--;

@@ -11,6 +11,7 @@ struct heap {
     struct tlab no_class; /* zeros, so no chunk starts anywhere: for units that have no class */
     struct tlab tlabs[CLASSES];
     struct rack *rack;
+    uint64_t epoch;                  /* of sampling, in which its gaps were drawn */
     struct countdown countdown;      /* for chunks above the classes */
     size_t large_room;               /* of its tlabs of large classes, in bytes */
     int64_t unreported, report_step; /* see count.h */
@@ -24,6 +25,7 @@ struct heap {
     size_t freed_since_look;
     int64_t counted_at_look;
     bool is_shedding;
+    uint64_t classes_to_shed; /* a bit for each, until its slabs have been through once */
     /* For chunks to guard. They pass to the heap's next thread, or threads that come and go would
      * each bring a burst of them. */
     struct looks {
@@ -40,14 +42,33 @@ struct heap {
 
 _Static_assert(offsetof(struct heap, tlabs) == TLAB_OFFSET(0), "the tables hold these offsets");
 
-/* All zeros until the thread needs a heap, so malloc's range check also tests for one. */
+/* All zeros until the thread needs a heap. */
 extern INTERNAL THREAD_LOCAL struct own_heap {
     struct heap *heap;
-    size_t
-        small_size_limit; /* just above LARGEST_SMALL_SIZE; 0 if the heap is prepared for a scan */
+    /* The heap's epoch, or 0 while guards or a scan need every malloc to take the slow path. */
+    uint64_t fast_epoch;
 } pfa_own;
 
 #define pfa_heap (pfa_own.heap)
+
+/* One comparison tests that the thread has a heap, may use its fast path, and has missed no change
+ * of the rate. */
+FAST_PATH bool may_spend_grants(void)
+{
+    return LIKELY(pfa_own.fast_epoch == PEEK(pfa_sampling_epoch.value));
+}
+
+/* Before a countdown is debited. Gaps have no memory, so to drop them is no bias, unless the change
+ * comes during the very call that was to be sampled. Pairs with the increment after a change. */
+FAST_PATH void follow_sampling_epoch(struct heap *heap)
+{
+    uint64_t epoch = LOAD_ACQUIRE(pfa_sampling_epoch.value);
+    if (LIKELY(heap->epoch == epoch))
+        return;
+    pfa_tlab_reset_all(heap);
+    heap->epoch = epoch;
+    pfa_own.fast_epoch = pfa_own.fast_epoch != 0 ? epoch : 0;
+}
 
 FAST_PATH struct tlab *tlab_at(struct heap *heap, size_t offset)
 {

@@ -137,8 +137,7 @@ static struct slab *find_slab(struct rack *rack, size_t size, size_t alignment, 
         return allocate_huge(rack, size, alignment);
     /* calloc is how a program asks for a table that it may never fill. */
     if (!span->start)
-        *span = is_zeroed ? pfa_span_take(need)
-                          : pfa_density_take_span(&density, need, size, HUGE_PAGE_THRESHOLD);
+        *span = is_zeroed ? pfa_span_take(need) : pfa_density_take_span(&density, need, size);
     if (!span->start)
         return NULL;
     pfa_purge_holes(need.units - (span->dirty_to - span->dirty_from) / UNIT_SIZE);

@@ -1,6 +1,7 @@
 /* Moves chunks out of a rack's slabs and back in, and the slabs between its lists. */
 #include "alloc/heap/rack.h"
 
+#include "alloc/base/sparse.h"
 #include "alloc/heap/slab_cache.h"
 #include "alloc/heap/supply.h"
 #include "alloc/heap/tlab.h"
@@ -155,6 +156,17 @@ static SLOW_PATH bool restock(struct rack *rack, unsigned size_class)
     return true;
 }
 
+static void set_aside_as_full(struct rack *rack, struct slab *slab)
+{
+    pfa_rack_take_away(rack, slab);
+    slab->state = SLAB_FULL;
+    slab->wake_at = (int16_t)slab_class(slab)->reusable;
+    if (slab_chunk_size(slab) <= LARGEST_DENSE_BLOCK) {
+        shelf_of(rack, slab)->is_dense = true;
+        pfa_density_note_filled(&shelf_of(rack, slab)->density, LOAD(slab->start));
+    }
+}
+
 size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
 {
     const struct size_class *class = &pfa_size_classes[draw->size_class];
@@ -173,12 +185,8 @@ size_t pfa_rack_draw(struct rack *rack, struct draw *draw)
             break;
         slab->used = (int16_t)(slab->used + (int)(count - before));
         slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
-        if (slab->used == class->capacity) {
-            pfa_rack_take_away(rack, slab);
-            slab->state = SLAB_FULL;
-            slab->wake_at = (int16_t) class->reusable;
-            shelf->has_filled_one = true;
-        }
+        if (slab->used == class->capacity)
+            set_aside_as_full(rack, slab);
     }
     add_to(&rack->small_out_bytes, count * class->chunk_size);
     lock_release(&rack->lock);

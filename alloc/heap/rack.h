@@ -21,7 +21,7 @@ enum { MOST_RACKS = 64, RACKS_PER_PROCESSOR = 4 };
 struct shelf {
     struct slab *partial, *idle, *cached;
     uint32_t with_room; /* how many are partial or idle */
-    bool has_filled_one;
+    bool is_dense;      /* it has filled a slab of chunks up to a page */
     struct density density;
 };
 
@@ -36,7 +36,6 @@ struct rack {
     _Atomic size_t reserved_cache; /* its part of pfa_reserves.slab_caches; at least cached_bytes */
     size_t earned_cache;
     bool has_refused_slab;
-    size_t filled_bytes; /* of the new memory that it took on filling a slab */
     struct spare_headers spares;
     struct shelf shelves[CLASSES];
     size_t threads; /* under the registry's lock */

@@ -159,6 +159,7 @@ static struct heap *find_heap(void)
 
 static void start_life(struct heap *heap)
 {
+    heap->epoch = pfa_sampling_epoch.value;
     pfa_tlab_reset_all(heap);
     for (struct tlab *tlab = heap->tlabs; tlab < heap->tlabs + CLASSES; tlab++) {
         tlab->watch = (struct scratch_watch){ 0 };
@@ -172,6 +173,7 @@ static void start_life(struct heap *heap)
     heap->freed_since_look = 0;
     heap->counted_at_look = 0;
     heap->is_shedding = false;
+    heap->classes_to_shed = 0;
     heap->thread_id = pfa_os_thread_id();
 }
 
@@ -186,7 +188,7 @@ struct heap *pfa_heap_attach(void)
     heap->rack = join_emptiest_rack();
     TAILQ_INSERT_TAIL(&attached, heap, queue);
     pfa_attached_heaps++;
-    pfa_own = (struct own_heap){ heap, pfa_heap_is_prepared_for_scan ? 0 : LARGEST_SMALL_SIZE + 1 };
+    pfa_own = (struct own_heap){ heap, pfa_heap_is_prepared_for_scan ? 0 : heap->epoch };
     lock_release(&lock);
     if (gone)
         dispose_of(gone);
@@ -197,7 +199,7 @@ struct heap *pfa_heap_attach(void)
 void pfa_prepare_heap_for_scan(void)
 {
     pfa_heap_is_prepared_for_scan = true;
-    pfa_own.small_size_limit = 0;
+    pfa_own.fast_epoch = 0;
 }
 
 struct heap *pfa_heap_attach_for_free(void)

@@ -27,7 +27,7 @@ enum {
     FIRST_CAPACITY = 8,
     FEW_CHUNKS = 4,
     NARROW_CAPACITY = 32,
-    SHALLOW_CAPACITY = 64 - STACK_FLOOR,
+    SHALLOW_CAPACITY = 9 * SLOTS_PER_LINE - STACK_FLOOR,
 };
 
 #define STACK_POOL(capacity)                                                                   \

@@ -1,7 +1,6 @@
 /* Tries the rack's cache, memory that is already resident, other racks, and then new memory. */
 #include "alloc/heap/supply.h"
 
-#include "alloc/base/sparse.h"
 #include "alloc/heap/slab_cache.h"
 
 _Atomic uint64_t pfa_racks_with_surplus[SMALL_CLASSES];
@@ -35,19 +34,6 @@ static struct slab *take_from_other_racks(const struct rack *rack, unsigned size
     return slab;
 }
 
-static struct span take_new_span(struct shelf *shelf, const struct size_class *class,
-                                 struct span_need need, bool wants_huge_pages)
-{
-    size_t bytes = (size_t) class->capacity * class->chunk_size;
-    if (class->chunk_size > LARGEST_DENSE_BLOCK)
-        return pfa_density_take_span(&shelf->density, need, bytes,
-                                     wants_huge_pages ? bytes : HUGE_PAGE_THRESHOLD);
-    /* This slab has yet to be filled, but the last one has been. */
-    if (wants_huge_pages)
-        pfa_density_note_filled(bytes);
-    return pfa_span_take(need);
-}
-
 struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
 {
     const struct size_class *class = &pfa_size_classes[size_class];
@@ -58,26 +44,21 @@ struct slab *pfa_supply_slab(struct rack *rack, unsigned size_class)
         return slab;
     }
     struct shelf *shelf = &rack->shelves[size_class];
-    bool has_filled_one = shelf->has_filled_one;
-    bool wants_huge_pages = has_filled_one && rack->filled_bytes >= HUGE_PAGE_THRESHOLD;
     /* A slab that straddled the system's pages could purge fewer of them. */
     size_t page = pfa_os_page_size(),
            alignment = bytes % page == 0 ? GREATER(page / UNIT_SIZE, 1) : 1;
+    struct span_need need = { class->units, alignment, shelf->is_dense ? class->units : 0 };
     slab_cache_note_miss(rack, bytes);
     lock_release(&rack->lock);
 
-    bool is_dense = wants_huge_pages && class->chunk_size <= LARGEST_DENSE_BLOCK;
-    struct span_need need = { class->units, alignment, is_dense ? class->units : 0 };
     struct span span = pfa_slab_cache_reuse_span(rack, need);
-    bool is_new = !span.start && !(slab = take_from_other_racks(rack, size_class));
-    if (is_new)
-        span = take_new_span(shelf, class, need, wants_huge_pages);
+    if (!span.start && !(slab = take_from_other_racks(rack, size_class)))
+        span = pfa_density_take_span(&shelf->density, need, bytes);
     if (span.start &&
         !(slab = pfa_slab_create(&span, 0, class->chunk_size, size_class, rack_number(rack))))
         pfa_span_give(span.segment, span.start, class->units);
 
     lock_acquire(&rack->lock);
-    rack->filled_bytes += is_new && has_filled_one ? bytes : 0;
     add_to(&rack->slab_bytes, span.start && slab ? slab_resident_bytes(slab) : 0);
     return slab;
 }

@@ -5,11 +5,12 @@
 #include "alloc/heap/large.h"
 #include "alloc/heap/room.h"
 
+#include <string.h>
+
 static void forget_gap(struct tlab *tlab)
 {
     tlab->grants = 0;
-    tlab->ends_at_sample = false;
-    tlab->countdown.epoch = 0;
+    tlab->countdown.is_drawn = false;
 }
 
 void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
@@ -17,6 +18,8 @@ void pfa_tlab_open(struct tlab *tlab, unsigned size_class)
     pfa_room_start_without(tlab);
     tlab->size_class = (uint8_t)size_class;
     tlab->chunk_size = (uint32_t)chunk_size_of(size_class);
+    tlab->most_grants =
+        (uint16_t)LESSER(GREATER(GRANTED_BYTES / tlab->chunk_size, FEW_GRANTS), MOST_GRANTS);
     tlab->key = key_of(size_class);
     /* A large chunk starts only at an offset of 0. */
     tlab->multiplier = tlab->product_limit = 1;
@@ -40,26 +43,22 @@ bool pfa_tlab_holds(const struct tlab *tlab, const void *chunk)
 
 static void revoke_grants(struct tlab *tlab)
 {
-    if (tlab->grants > 0) {
-        tlab->countdown.bytes_until_sample += (uint64_t)tlab->grants * tlab->chunk_size;
-        tlab->ends_at_sample = false;
-    }
+    tlab->countdown.bytes_until_sample += (uint64_t)tlab->grants * tlab->chunk_size;
     tlab->grants = 0;
 }
 
 bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab)
 {
     struct countdown *countdown = &tlab->countdown;
-    size_t size = tlab->chunk_size, count = GREATER(LESSER(heap->pace, MOST_GRANTS), 1);
+    size_t size = tlab->chunk_size, count = GREATER(LESSER(heap->pace, tlab->most_grants), 1);
     revoke_grants(tlab);
     count_use_of_tlab(heap, tlab);
-    /* A sample that is already due stands even if the rate has changed: to drop it is a bias. */
-    if (!tlab->ends_at_sample && is_stale(countdown))
+    if (!countdown->is_drawn)
         pfa_profiler_draw_gap(countdown, tlab->watch.doublings);
     tlab->was_used = true;
-    tlab->is_draining = tlab->ends_at_sample = false;
+    tlab->is_draining = false;
     if (countdown->bytes_until_sample < size) {
-        countdown->epoch = 0;
+        countdown->is_drawn = false;
         tlab->is_recording |= countdown->rate == 1 && tlab->size_class < SMALL_CLASSES;
         return true;
     }
@@ -68,12 +67,11 @@ bool pfa_tlab_debit(struct heap *heap, struct tlab *tlab)
         pfa_tlab_empty(heap, tlab);
         tlab->is_recording = false;
     }
-    if (count * size > countdown->bytes_until_sample) {
+    if (count * size > countdown->bytes_until_sample)
         count = (uint32_t)countdown->bytes_until_sample / (uint32_t)size;
-        tlab->ends_at_sample = true;
-    }
     countdown->bytes_until_sample -= count * size;
     tlab->grants = (int32_t)count - 1;
+    heap->ticks_until_upkeep -= tlab->grants / FEW_GRANTS;
     return false;
 }
 
@@ -88,23 +86,19 @@ static void give_back(struct heap *heap, struct tlab *tlab, void **chunks, size_
     count_trade(heap, tlab, -(int64_t)count);
 }
 
-/* Of the newest trade's worth of recent chunks, returns the older `halves`, 1 or 2, and says how
- * many those were. All are off the stack meanwhile, so that a fork or a walker never finds one
- * twice; a scan for leaks finds them in the array. It goes by the NULL, since a fork may have
- * stopped the tlab's thread between two stacks. */
-static size_t return_recent(struct heap *heap, struct tlab *tlab, size_t halves)
+/* Of the newest `taken` recent chunks, returns the older `count`. All are off the stack meanwhile,
+ * so that a fork or a walker never finds one twice; a scan for leaks finds them in the array. */
+static void return_recent(struct heap *heap, struct tlab *tlab, size_t taken, size_t count)
 {
-    void *chunks[LONGEST_TRADE], **end = chunks + LONGEST_TRADE, **first = end;
-    stack_slot *top = LOAD(tlab->top);
-    for (void *chunk; first > chunks && (chunk = PEEK(top[-1])); top--)
-        *--first = chunk;
+    void *chunks[LONGEST_TRADE];
+    stack_slot *top = LOAD(tlab->top) - taken;
+    memcpy(chunks, (const void *)top, taken * sizeof *chunks);
+    KEEP_IN_SIGHT(chunks);
     STORE_RELEASE(tlab->top, top);
-    size_t count = ((size_t)(end - first) * halves + 1) / 2;
-    for (void **kept = first + count; kept < end; kept++)
-        STORE(*top++, *kept);
+    for (size_t kept = count; kept < taken; kept++)
+        STORE(*top++, chunks[kept]);
     STORE_RELEASE(tlab->top, top);
-    give_back(heap, tlab, first, count);
-    return count;
+    give_back(heap, tlab, chunks, count);
 }
 
 static void return_region(struct heap *heap, struct tlab *tlab)
@@ -122,8 +116,12 @@ static void return_region(struct heap *heap, struct tlab *tlab)
 
 bool pfa_tlab_return_some(struct heap *heap, struct tlab *tlab)
 {
-    if (LOAD(LOAD(tlab->top)[-1]))
-        return_recent(heap, tlab, 2);
+    /* It goes by the NULL, since a fork may have stopped the tlab's thread between two stacks. */
+    size_t count = 0;
+    for (stack_slot *top = LOAD(tlab->top); count < LONGEST_TRADE && LOAD(top[-1]); top--)
+        count++;
+    if (count != 0)
+        return_recent(heap, tlab, count, count);
     else if (LOAD(tlab->next) != LOAD(tlab->end))
         return_region(heap, tlab);
     else
@@ -147,10 +145,8 @@ void pfa_tlab_close(struct heap *heap, struct tlab *tlab)
 
 void pfa_tlab_note_miss(struct heap *heap, struct tlab *tlab)
 {
-    if (tlab->watch.doublings != 0 && pfa_scratch_note_miss(&tlab->watch, coarse_milliseconds())) {
-        revoke_grants(tlab);
-        tlab->countdown.epoch = 0;
-    }
+    if (tlab->watch.doublings != 0 && pfa_scratch_note_miss(&tlab->watch, coarse_milliseconds()))
+        forget_gap(tlab);
     tlab->was_used = true;
     if (tlab_capacity(tlab) != MOST_RECENT)
         pfa_room_note_miss(heap, tlab);
@@ -192,7 +188,10 @@ size_t pfa_tlab_overflow(struct heap *heap, struct tlab *tlab, void *chunk)
     }
     /* The newer half stays for the mallocs to come, unless none came last time. */
     bool overflows = tlab_is_full(tlab);
-    size_t count = overflows ? return_recent(heap, tlab, tlab->is_draining ? 2 : 1) : 0;
+    size_t taken = overflows ? LESSER(tlab_capacity(tlab), LONGEST_TRADE) : 0;
+    size_t count = tlab->is_draining ? taken : (taken + 1) / 2;
+    if (overflows)
+        return_recent(heap, tlab, taken, count);
     tlab_push(tlab, LOAD(tlab->top), chunk);
     pfa_room_narrow(heap, tlab);
     tlab->is_draining |= overflows;
@@ -209,5 +208,5 @@ void pfa_tlab_reset_all(struct heap *heap)
 {
     for (size_t i = 0; i < CLASSES; i++)
         forget_gap(&heap->tlabs[i]);
-    heap->countdown.epoch = 0;
+    heap->countdown.is_drawn = false;
 }

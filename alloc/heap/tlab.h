@@ -17,11 +17,16 @@ enum {
     /* The slots under the bottom of a stack: its pool, then the NULL at which malloc and readers
      * stop. */
     STACK_FLOOR = 2,
-    MOST_RECENT = 512 - STACK_FLOOR,
+    SLOTS_PER_LINE = CACHE_LINE / sizeof(void *),
+    /* A stack is an odd number of cache lines, or all their tops would compete for a few sets. */
+    MOST_RECENT = 61 * SLOTS_PER_LINE - STACK_FLOOR,
     /* The most chunks that go to the racks, or come from one, at a time. It bounds the pause. */
     LONGEST_TRADE = 128,
-    /* profalloc.h promises that a thread sees a new rate within this many allocations. */
-    MOST_GRANTS = 64,
+    /* A renewal takes as long as several mallocs, but the count and the upkeep hear of nothing in
+     * between. So it grants 32 KiB of chunks, within these bounds. */
+    FEW_GRANTS = 64,
+    MOST_GRANTS = 256,
+    GRANTED_BYTES = 32 * KIB,
 };
 
 typedef void *_Atomic stack_slot;
@@ -43,13 +48,13 @@ struct tlab {
     _Atomic uint32_t sequence; /* odd while the region is being replaced */
     /* A class earns room by how fast it misses, so a thread which seldom uses it holds none. */
     uint32_t first_miss_time; /* in milliseconds */
+    uint16_t most_grants;
     uint8_t misses;
     uint8_t diverted_frees;
     uint8_t size_class;
-    bool ends_at_sample; /* the grants do */
-    bool is_recording;   /* every chunk is sampled, so they stay marked while they are here */
-    bool is_draining;    /* the stack has overflowed, and no slow malloc has come since */
-    bool was_used;       /* since the last ageing */
+    bool is_recording; /* every chunk is sampled, so they stay marked while they are here */
+    bool is_draining;  /* the stack has overflowed, and no slow malloc has come since */
+    bool was_used;     /* since the last ageing */
 };
 
 _Static_assert(sizeof(struct tlab) == TLAB_SIZE, "see TLAB_OFFSET");
@@ -77,7 +82,7 @@ FAST_PATH void tlab_push(struct tlab *tlab, stack_slot *top, void *chunk)
 }
 
 /* NULL if the tlab is empty, or if its next chunk has lost its key: a call from here would cost
- * every malloc a stack frame. Prefetches the chunk that is two mallocs away. */
+ * every malloc a stack frame. Prefetches both ends of the chunk that is two mallocs away. */
 FAST_PATH void *tlab_take(struct tlab *tlab)
 {
     stack_slot *top = PEEK(tlab->top);
@@ -87,7 +92,9 @@ FAST_PATH void *tlab_take(struct tlab *tlab)
         if (UNLIKELY((zero = without_key(chunk, tlab->key)) != 0))
             return NULL;
         STORE_RELEASE(tlab->top, top - 1);
-        prefetch_to_write(PEEK(top[-3]));
+        uintptr_t ahead = (uintptr_t)PEEK(top[-3]);
+        prefetch_to_write((void *)ahead);
+        prefetch_to_write((void *)(ahead + tlab->chunk_size - 1));
     } else {
         chunk = PEEK(tlab->next);
         if (UNLIKELY(chunk == PEEK(tlab->end)) ||

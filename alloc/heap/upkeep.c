@@ -11,6 +11,8 @@
 /* Less free memory among survivors is not worth the huge pages that purging it would split. */
 #define LEAST_WORTH_PURGING (4 * MIB)
 #define BYTES_BETWEEN_LOOKS (512 * KIB)
+/* At the least, where every other page survives. */
+#define BYTES_SHED_PER_STEP (128 * KIB)
 
 enum {
     SWEEPS_PER_AGEING = 2,
@@ -153,10 +155,10 @@ static void set_pace(struct heap *heap, uint64_t now)
     if (!is_busy && heap->pace > 1)
         pfa_tlab_revoke_all(heap);
     heap->pace =
-        is_busy ? LESSER(heap->pace + 1 + heap->pace / 8, TICKS_PER_UPKEEP * MOST_GRANTS) : 1;
+        is_busy ? LESSER(heap->pace + 1 + heap->pace / 8, TICKS_PER_UPKEEP * FEW_GRANTS) : 1;
     bool has_backlog = LOAD(sweep.stage) != STAGE_DONE ||
                        LOAD(pfa_segments.dirty_units) * UNIT_SIZE > HUGE_PAGE_SIZE;
-    heap->ticks_until_upkeep = (int)(heap->pace / MOST_GRANTS / (has_backlog ? 8 : 1));
+    heap->ticks_until_upkeep = (int)(heap->pace / FEW_GRANTS / (has_backlog ? 8 : 1));
     heap->last_upkeep = now;
 }
 
@@ -188,40 +190,56 @@ static void note_burst(struct heap *heap)
     }
 }
 
-/* Where one thread frees what another goes on allocating, the process does not shrink. */
-static void look_at_bound(struct heap *heap)
+static bool is_over_idle_bound(void)
+{
+    size_t bound = pfa_idle_bound();
+    return LOAD(pfa_segments.used_units) * UNIT_SIZE > bound / 8 &&
+           pfa_idle_unused_bytes() + LOAD(pfa_segments.dirty_units) * UNIT_SIZE + reserved_bytes() >
+               bound + LEAST_WORTH_PURGING;
+}
+
+/* Where one thread frees what another goes on allocating, the process does not shrink. But one
+ * large block can be a whole burst. What is over the bound may lie in any class's slabs. */
+static void look_at_bound(struct heap *heap, bool is_after_large)
 {
     int64_t counted = pfa_profiler_counted();
     bool is_shrinking = heap->counted_at_look - counted > (int64_t)BYTES_BETWEEN_LOOKS / 2;
     heap->counted_at_look = counted;
     heap->freed_since_look = 0;
-    size_t bound = pfa_idle_bound();
-    heap->is_shedding =
-        is_shrinking && LOAD(pfa_segments.used_units) * UNIT_SIZE > bound / 8 &&
-        pfa_idle_unused_bytes() + LOAD(pfa_segments.dirty_units) * UNIT_SIZE + reserved_bytes() >
-            bound + LEAST_WORTH_PURGING;
+    bool may_end_burst =
+        is_after_large && LOAD(pfa_segments.dirty_units) * UNIT_SIZE > LEAST_WORTH_PURGING;
+    bool is_over = (is_shrinking || may_end_burst) && is_over_idle_bound();
+    heap->is_shedding = is_shrinking && is_over;
+    heap->classes_to_shed = is_over ? bitmap_span(0, SMALL_CLASSES) : 0;
 }
 
-static void shed(unsigned size_class)
+static void shed(struct heap *heap, uint64_t duration)
 {
     uint64_t start = pfa_os_time();
-    for (uint64_t racks = LOAD(pfa_racks_with_surplus[size_class]);
-         racks != 0 && !has_passed(pfa_os_time(), start, LONGEST_STEP);) {
-        if (!try_to_purge_one(&pfa_racks[lowest_bit(racks)], size_class, 0))
-            racks &= racks - 1;
+    for (; heap->classes_to_shed != 0; heap->classes_to_shed &= heap->classes_to_shed - 1) {
+        unsigned size_class = lowest_bit(heap->classes_to_shed);
+        for (uint64_t racks = LOAD(pfa_racks_with_surplus[size_class]); racks != 0;) {
+            if (!try_to_purge_one(&pfa_racks[lowest_bit(racks)], size_class, 0))
+                racks &= racks - 1;
+            else if (has_passed(pfa_os_time(), start, duration))
+                return;
+        }
     }
 }
 
 void pfa_upkeep_after_return(struct heap *heap, unsigned size_class, size_t bytes)
 {
-    if (heap) {
-        note_burst(heap);
-        if ((heap->freed_since_look += bytes) >= BYTES_BETWEEN_LOOKS)
-            look_at_bound(heap);
-        if (heap->is_shedding && size_class < SMALL_CLASSES && can_proceed_at_once())
-            shed(size_class);
-    }
-    pfa_purge_excess(size_class < SMALL_CLASSES ? 0 : bytes);
+    size_t large_bytes = size_class < SMALL_CLASSES ? 0 : bytes;
+    pfa_purge_excess(large_bytes);
+    if (!heap)
+        return;
+    note_burst(heap);
+    if ((heap->freed_since_look += bytes) >= BYTES_BETWEEN_LOOKS)
+        look_at_bound(heap, large_bytes != 0);
+    if (heap->is_shedding && size_class < SMALL_CLASSES)
+        heap->classes_to_shed |= (uint64_t)1 << size_class;
+    if (heap->classes_to_shed != 0 && can_proceed_at_once())
+        shed(heap, LONGEST_STEP * (1 + large_bytes / BYTES_SHED_PER_STEP));
 }
 
 bool pfa_return_memory(void)

@@ -5,7 +5,7 @@
 
 #include "alloc/heap/heap.h"
 
-/* A busy thread looks at the clock once in this many slow paths. */
+/* A busy thread looks at the clock once in this many slow paths, or times FEW_GRANTS. */
 enum { TICKS_PER_UPKEEP = 32 };
 
 /* May empty the thread's tlabs. */

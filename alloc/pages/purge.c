@@ -5,7 +5,8 @@
  * 1. The excess goes at once. A heap with 100 MiB in use may keep 4 + 100 / 4 = 29 MiB dirty. If it
  *    frees 40 MiB more than that, the 40 are purged. Should it soon take 10 MiB of clean units,
  *    that much of the purge was a mistake, so the allowance grows by twice that, to 49 MiB. It
- *    never passes the idle bound, here 56 + 100 / 5 = 76 MiB less the threads' reserves.
+ *    never passes the idle bound, here 56 + 100 / 5 = 76 MiB less the threads' reserves. Up to
+ *    8 MiB more may stay in holes that are shorter than a huge page.
  * 2. The rest ages. A freed unit is marked young. Twice a second a sweep purges the dirty units
  *    that are not young, and clears the marks, so an unused unit goes at its second sweep.
  * 3. Holes make way. A 50 MiB span that fits in none of the dirty holes takes clean units, and RSS
@@ -17,7 +18,13 @@
 
 #define LEAST_IDLE_BOUND (56 * MIB)
 
-enum { LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE, MOST_RUNS_SEARCHED = 16 };
+enum {
+    LEAST_ALLOWANCE = 4 * MIB / UNIT_SIZE,
+    /* Purging a hole between survivors splits its huge page for good, and glibc would keep such a
+     * hole too. So this much excess in holes is left to age. */
+    TOLERATED_IN_HOLES = 8 * MIB / UNIT_SIZE,
+    MOST_RUNS_SEARCHED = 16,
+};
 
 _Atomic size_t pfa_kept_bytes;
 struct reserves pfa_reserves;
@@ -41,7 +48,7 @@ static struct {
 
 /* One call's work. */
 struct purging {
-    enum { UNTRIED, WORKS, FAILS } madvise;
+    bool is_hopeless; /* madvise does nothing, or new mappings are locked too */
     size_t purged_units;
 };
 
@@ -63,17 +70,15 @@ static bool purge_units(struct purging *work, struct segment *segment, size_t fr
 {
     from = align_up(from, units_per_page());
     to = align_down(to, units_per_page());
-    if (work->madvise == FAILS || from >= to || bitmap_find(segment->dirty, from, to, true) == to)
+    if (work->is_hopeless || from >= to || bitmap_find(segment->dirty, from, to, true) == to)
         return false;
     size_t dirty = pfa_run_take(segment, from, to), size = (to - from) * UNIT_SIZE;
     char *start = segment->start + from * UNIT_SIZE;
     lock_release(&pfa_segments.lock);
-    /* calloc relies on clean units being zeros. */
-    if (work->madvise == UNTRIED)
-        work->madvise = pfa_os_can_purge() ? WORKS : FAILS;
+    bool is_purged = pfa_purge_within_span(start, size);
     /* madvise refuses pages that the program had locked, so those are mapped afresh. */
-    bool is_purged =
-        work->madvise == WORKS && (pfa_release_pages(start, size) || renew(start, size));
+    work->is_hopeless = !is_purged && !pfa_os_can_purge();
+    is_purged = is_purged || (!work->is_hopeless && renew(start, size));
     lock_acquire(&pfa_segments.lock);
     pfa_run_give(segment, from, to, !is_purged);
     bitmap_fill(segment->young, from, to, false);
@@ -122,21 +127,25 @@ size_t pfa_idle_bound(void)
     return GREATER(LEAST_IDLE_BOUND + LOAD(pfa_rough_live_bytes.value) / 5, LOAD(pfa_kept_bytes));
 }
 
-static size_t excess_units(void)
+/* Over the allowance and `tolerance`, or else over what the idle bound leaves. */
+static size_t excess_units(size_t tolerance)
 {
     if (dirty_units_over(LEAST_ALLOWANCE) == 0)
         return 0;
     size_t earned = LEAST_ALLOWANCE + LOAD(pfa_segments.used_units) / 4 + LOAD(learned_allowance);
     size_t bound = pfa_idle_bound(), reserved = reserved_bytes();
-    return dirty_units_over(LESSER(earned, (bound - LESSER(reserved, bound)) / UNIT_SIZE));
+    size_t left = (bound - LESSER(reserved, bound)) / UNIT_SIZE;
+    return dirty_units_over(LESSER(earned + tolerance, left + LESSER(tolerance, LEAST_ALLOWANCE)));
 }
 
 bool pfa_purge_within_span(char *start, size_t size)
 {
-    static _Atomic bool is_trusted; /* Some emulators only pretend. */
-    if (!LOAD(is_trusted))
-        STORE(is_trusted, pfa_os_can_purge());
-    return pfa_release_pages(start, size) && LOAD(is_trusted);
+    /* calloc relies on the zeros. An emulator that only pretends does so from the start, but a
+     * system call filter may come at any time. */
+    static _Atomic bool has_worked;
+    if (!LOAD(has_worked))
+        STORE(has_worked, pfa_os_can_purge());
+    return pfa_release_pages(start, size) && LOAD(has_worked) && pfa_os_hears_purges();
 }
 
 bool pfa_purge_advice(char *start, size_t size)
@@ -188,8 +197,7 @@ static struct piece find_piece(size_t grain, bool needs_unused_segment)
 static bool purge_one_piece(struct purging *work)
 {
     struct piece piece = find_piece(UNITS_PER_HUGE_PAGE, false);
-    /* Only a large excess is worth splitting huge pages for. */
-    if (!piece.segment && excess_units() > LEAST_ALLOWANCE)
+    if (!piece.segment && excess_units(TOLERATED_IN_HOLES) != 0)
         piece = find_piece(units_per_page(), false);
     if (!piece.segment)
         return false;
@@ -203,7 +211,7 @@ static bool purge_one_piece(struct purging *work)
 
 void pfa_purge_excess(size_t freed_bytes)
 {
-    if (excess_units() == 0 || pfa_release_depth != 0)
+    if (excess_units(0) == 0 || pfa_release_depth != 0)
         return;
     if (freed_bytes != 0)
         lock_acquire(&pfa_segments.lock);
@@ -214,7 +222,7 @@ void pfa_purge_excess(size_t freed_bytes)
     /* A large free may outlast the deadline, to purge one and a half times its size: it has also
      * lowered the idle bound, by a fifth of its size and by the error in the rough live bytes. */
     while (
-        excess_units() != 0 && purge_one_piece(&work) &&
+        excess_units(0) != 0 && purge_one_piece(&work) &&
         (work.purged_units * UNIT_SIZE < freed_bytes + freed_bytes / 2 || pfa_os_time() < deadline))
         continue;
     recently_purged += work.purged_units;

@@ -126,7 +126,10 @@ struct span pfa_span_reuse(struct span_need need)
 
 struct span pfa_span_take(struct span_need need)
 {
-    return take(need, need.dense_units != 0 ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
+    /* The unused end of a huge page merges with a freed neighbour into a dirty run, which only a
+     * dense span may take. To pass it by would waste most of a huge page each time. */
+    struct span span = need.dense_units == need.units ? pfa_span_reuse(need) : (struct span){ 0 };
+    return span.start ? span : take(need, need.dense_units != 0 ? RUN_HUGE_PAGES : RUN_SMALL_PAGES);
 }
 
 void pfa_span_give(struct segment *segment, const char *start, size_t units)

@@ -11,7 +11,7 @@ struct span {
 
 /* Only reuses memory that is resident, at least in part. */
 struct span pfa_span_reuse(struct span_need need);
-/* Takes clean memory, and maps more if need be. Its dense units are on huge pages. */
+/* For what pfa_span_reuse refused. Maps more if need be. Its dense units are on huge pages. */
 struct span pfa_span_take(struct span_need need);
 /* Call pfa_purge_excess once the last span of a batch is back. */
 void pfa_span_give(struct segment *segment, const char *start, size_t units);

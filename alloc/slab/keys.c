@@ -61,6 +61,9 @@ void pfa_keys_fill(struct slab *slab, uint64_t pages, size_t first)
         struct chunk_range run = next_run(slab, &left, first);
         for (char *chunk = run.first; chunk < run.end; chunk += size)
             write_key(chunk, key);
+        /* The rack's unlock waits for these stores, so the next ones had better not miss. */
+        for (ptrdiff_t at = 0; at < run.end - run.first; at += (ptrdiff_t)GREATER(size, CACHE_LINE))
+            prefetch_to_write(run.end + at);
     }
     slab->blank_pages &= ~pages;
     slab->gone_pages &= ~pages;

@@ -1,7 +1,7 @@
 /* The sample rate and the random gaps. */
 #include "profile/record/sampler.h"
 
-#include "alloc/heap/heap.h"
+#include "alloc/base/os.h"
 #include "profalloc.h"
 #include "profile/record/peak.h"
 #include "profile/support/math.h"
@@ -60,7 +60,7 @@ void pfa_profiler_draw_gap(struct countdown *countdown, unsigned doublings)
         *countdown = (struct countdown){ 0 };
         return;
     }
-    countdown->epoch = (uint32_t)pfa_sampling_epoch.value;
+    countdown->is_drawn = true;
     uint64_t bytes = LOAD(pfa_sampling_rate.is_disabled) ? 0 : current_rate(&pfa_sampling_rate);
     /* The doublings depend on the clock, and a seed must repeat a run. */
     if (bytes == WIDEST_DEFAULT_RATE && LOAD(pfa_sampling_rate.is_widening) &&
@@ -104,9 +104,7 @@ int64_t pfa_profiler_counted(void)
 
 static void redraw(void)
 {
-    pfa_sampling_epoch.value += 2;
-    if (pfa_heap)
-        pfa_tlab_reset_all(pfa_heap);
+    pfa_sampling_epoch.value++;
 }
 
 void pfa_sampler_start(void)
@@ -133,8 +131,7 @@ void pfa_sampler_after_fork(bool is_child)
         return;
     process_seed = pfa_options.has_seed ? scramble(process_seed) + forks : fresh_seed();
     pfa_sampler_seed_thread(0);
-    /* The regions are left alone, since the fork may have interrupted malloc. */
-    pfa_sampling_epoch.value += 2;
+    redraw();
 }
 
 uint64_t profalloc_get_sample_rate(void)

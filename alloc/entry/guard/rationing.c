@@ -20,7 +20,7 @@ enum {
     /* A look takes about 50 ns in a real program, so these are 0.2% of the thread's time. */
     LOOKS_PER_BURST = 2048,
     MILLISECONDS_PER_BURST = 64,
-    RENEWALS_PER_CLOCK_READING = 32,
+    RENEWALS_PER_CLOCK_READING = 8,
 
     /* Times are in nanoseconds. The credit is 1.8% of one core's, and the looks come on top. */
     TIME_PER_CREDIT = 56,
@@ -86,14 +86,14 @@ static bool earn_looks(struct heap *heap)
     if (is_due)
         heap->looks = (struct looks){ .left = LOOKS_PER_BURST, .last_earned = now };
     pfa_renewals_until_look = is_due ? 0 : RENEWALS_PER_CLOCK_READING;
-    pfa_own.small_size_limit = is_due || pfa_heap_is_prepared_for_scan ? 0 : LARGEST_SMALL_SIZE + 1;
+    pfa_own.fast_epoch = is_due || pfa_heap_is_prepared_for_scan ? 0 : heap->epoch;
     return is_due;
 }
 
 bool pfa_guard_try_looking(void)
 {
     if (guards_all() || pfa_heap->looks.left != 0) {
-        pfa_own.small_size_limit = 0;
+        pfa_own.fast_epoch = 0;
         return true;
     }
     return earn_looks(pfa_heap);

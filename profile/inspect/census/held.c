@@ -4,7 +4,7 @@
 enum {
     /* Far more than 10,000 threads can hold. */
     MOST_HELD_CHUNKS = 1 << 25,
-    /* A stack of recent chunks is made of aligned blocks, and has NULL below its bottom. */
+    /* A stack of recent chunks has NULL below its bottom. No aligned block crosses a page. */
     STACK_BLOCK = 512,
     MOST_STACK_BLOCKS = 4096 * sizeof(uint64_t) / STACK_BLOCK + 1,
 };

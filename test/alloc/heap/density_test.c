@@ -4,6 +4,7 @@
 #include "test/support/support.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,26 @@ TEST_APART(a_program_that_fills_every_other_chunk_soon_gets_none)
     expect_between(wasted, 0, 4 * MIB);
 }
 
+/* As a queue of buffers does. */
+TEST_APART(chunks_that_are_filled_only_once_the_next_exists_get_them)
+{
+    char *previous = malloc(512 * KIB);
+    for (int i = 0; i < 32; i++) {
+        char *next = malloc(512 * KIB);
+        kept = memset(previous, 1, 512 * KIB);
+        previous = next;
+    }
+    kept = previous;
+    expect_between(asked_for, 12 * MIB, 18 * MIB);
+}
+
+TEST_APART(a_few_short_chunks_that_stay_empty_do_not_outweigh_many_filled_ones)
+{
+    huge_bytes_of(8, MIB, MIB);
+    huge_bytes_of(3, 80 * KIB, 1);
+    expect_between(huge_bytes_of(1, 4 * MIB, 4 * MIB), HUGE_PAGE_SIZE, 6 * MIB);
+}
+
 TEST_APART(a_chunk_that_was_filled_and_purged_counts_as_filled)
 {
     huge_bytes_of(1, 12 * MIB, 12 * MIB);
@@ -137,6 +158,47 @@ TEST_APART(barely_used_chunks_between_filled_temporaries_soon_get_none)
     expect_between(wasted, 0, 16 * MIB);
 }
 
+TEST_APART(long_chunks_win_them_back_with_short_ones_in_between)
+{
+    huge_bytes_of(20, MIB, MIB);
+    huge_bytes_of(4, MIB, 1);
+    size_t got = 0;
+    for (int i = 0; i < 60; i++)
+        got += huge_bytes_of(1, 3 * MIB, 3 * MIB) + huge_bytes_of(1, 100 * KIB, 100 * KIB);
+    expect_between(got, 60 * MIB, 200 * MIB);
+}
+
+/* Fills each size's one slab again, and takes a chunk of a new one. Once that has been freed, the
+ * next thread's barely used chunks take its place. */
+static void *spill_into_new_slabs(void *keeps_one)
+{
+    static void *chunks[9][65];
+    huge_bytes_of(7, 70000, 1);
+    for (size_t size = KIB, i = 0; size <= 4 * KIB; size += size < 2 * KIB ? 256 : 512, i++) {
+        for (size_t j = 0; j < 64 * KIB / size + (keeps_one != NULL); j++)
+            chunks[i][j] = memset(malloc(size), 1, size);
+    }
+    for (size_t i = 0; i < COUNT_OF(chunks); i++) {
+        for (size_t j = keeps_one != NULL; j < COUNT_OF(chunks[i]); j++)
+            free(chunks[i][j]);
+    }
+    memset(chunks, 0, sizeof chunks);
+    return NULL;
+}
+
+TEST_APART(a_slab_that_is_filled_again_repays_no_other_slabs_loan)
+{
+    huge_bytes_of(32768, 64, 64);
+    size_t got = 0;
+    for (int round = 0; round < 100; round++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, spill_into_new_slabs, round == 0 ? &got : NULL);
+        pthread_join(thread, NULL);
+        got += asked_for;
+    }
+    expect_between(got, 0, 8 * MIB);
+}
+
 TEST_APART(aligned_chunks_get_none)
 {
     for (int i = 0; i < 40; i++)
@@ -159,11 +221,15 @@ int main(void)
         cmocka_unit_test(buffers_that_grow_share_a_huge_page),
         cmocka_unit_test(calloc_gets_none),
         cmocka_unit_test(a_program_that_fills_every_other_chunk_soon_gets_none),
+        cmocka_unit_test(chunks_that_are_filled_only_once_the_next_exists_get_them),
+        cmocka_unit_test(a_few_short_chunks_that_stay_empty_do_not_outweigh_many_filled_ones),
         cmocka_unit_test(a_chunk_that_was_filled_and_purged_counts_as_filled),
         cmocka_unit_test(slabs_get_them_after_one_of_their_class_was_filled),
         cmocka_unit_test(slabs_whose_chunks_are_barely_used_get_none),
         cmocka_unit_test(much_filled_memory_earns_no_longer_loan),
         cmocka_unit_test(barely_used_chunks_between_filled_temporaries_soon_get_none),
+        cmocka_unit_test(long_chunks_win_them_back_with_short_ones_in_between),
+        cmocka_unit_test(a_slab_that_is_filled_again_repays_no_other_slabs_loan),
         cmocka_unit_test(aligned_chunks_get_none),
         cmocka_unit_test(none_is_left_nearly_unused_at_the_end_of_a_segment),
     };

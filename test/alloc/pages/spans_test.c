@@ -3,6 +3,10 @@
 #include "alloc/pages/purge.h"
 #include "test/support/support.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #define SPARSE(units) ((struct span_need){ units, 1, 0 })
 #define DENSE(units) ((struct span_need){ units, 1, units })
 
@@ -55,6 +59,38 @@ static void a_span_grows_only_into_free_units(void **state)
     assert_true(pfa_span_extend(span.segment, middle, 5));
     pfa_span_give(span.segment, span.start, 20);
     assert_null(pfa_check_segments());
+}
+
+/* Frees every other span of 512 KiB, and prints how many MiB of those stay resident. */
+static void make_holes(size_t bytes)
+{
+    enum { UNITS = 512 * KIB / UNIT_SIZE };
+    static struct span spans[256];
+    size_t count = 2 * bytes / (UNITS * UNIT_SIZE);
+    pfa_purge_everything();
+    for (size_t i = 0; i < count; i++)
+        spans[i] = pfa_span_take(SPARSE(UNITS));
+    for (size_t i = 0; i < count; i += 2)
+        pfa_span_give(spans[i].segment, spans[i].start, UNITS);
+    pfa_purge_excess(bytes);
+    dprintf(STDOUT_FILENO, "%zu", dirty_bytes() / MIB);
+}
+
+static void make_few_holes(void)
+{
+    make_holes(15 * MIB);
+}
+
+static void make_many_holes(void)
+{
+    make_holes(64 * MIB);
+}
+
+/* In children, since a purge teaches the process's allowance. */
+static void only_a_large_excess_is_taken_from_between_survivors(void **state)
+{
+    assert_in_range(strtoul(RUN_OK(.function = make_few_holes).output, NULL, 10), 14, 15);
+    assert_in_range(strtoul(RUN_OK(.function = make_many_holes).output, NULL, 10), 1, 32);
 }
 
 static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void **state)
@@ -119,6 +155,7 @@ int main(void)
         cmocka_unit_test(bitmap_ranges_agree_with_single_bits),
         cmocka_unit_test(neighbours_merge_and_serve_a_longer_request),
         cmocka_unit_test(a_span_grows_only_into_free_units),
+        cmocka_unit_test(only_a_large_excess_is_taken_from_between_survivors),
         cmocka_unit_test(a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages),
         cmocka_unit_test(a_sparse_span_takes_no_clean_unit_that_may_become_a_huge_page),
         cmocka_unit_test(a_long_span_among_huge_pages_is_reused_though_its_end_is_clean),

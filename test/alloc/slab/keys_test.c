@@ -1,4 +1,5 @@
 /* No double free gives one chunk to two callers, even if the program has written over its key. */
+#include "alloc/heap/heap.h"
 #include "alloc/slab/keys.h"
 #include "profalloc.h"
 #include "test/support/support.h"
@@ -96,6 +97,27 @@ static void the_process_stops_first(void **state)
     }
 }
 
+static void free_again_into_a_full_stack(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    profalloc_set_sample_rate(0);
+    size = 48;
+    for (size_t i = 0; i < MOST_BLOCKS; i++)
+        blocks[i] = malloc(size);
+    const struct tlab *tlab = tlab_at(pfa_heap, tlab_offset_for(size));
+    size_t freed = 0;
+    while (freed < MOST_BLOCKS / 2 || !tlab_is_full(tlab))
+        free(blocks[freed++]);
+    free(blocks[freed - 10]);
+    _exit(0);
+}
+
+/* Making room would return the first copy, which can end its slab before the second is pushed. */
+static void a_second_free_into_a_full_stack_is_refused_at_once(void **state)
+{
+    assert_contains(RUN(.function = free_again_into_a_full_stack).errors, "double free of");
+}
+
 static void write_after_free(void)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
@@ -132,6 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_process_stops_first),
+        cmocka_unit_test(a_second_free_into_a_full_stack_is_refused_at_once),
         cmocka_unit_test(a_lost_key_names_both_its_causes),
         cmocka_unit_test(a_live_chunk_that_holds_the_key_is_freed_like_any_other),
     };

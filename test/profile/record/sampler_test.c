@@ -128,10 +128,40 @@ static void estimates_hold_across_changes_of_rate(void **state)
         if (i % 50 == 0)
             profalloc_set_sample_rate(500 + next_random(&seed) % 8000);
         else if (i % 7 == 0)
-            pfa_sampling_epoch.value += 2; /* as another thread's change looks to this one */
+            profalloc_enable();
         free(tagged("changing", 40));
     }
     assert_unbiased(usage_of("changing").allocated, COUNT, 40);
+}
+
+static const size_t busy_sizes[] = { 40, 3000, 40000, 400000 };
+
+static void *allocate_around_a_pause(void *pause)
+{
+    for (size_t i = 0; i < 10000; i++)
+        free(malloc(busy_sizes[i % COUNT_OF(busy_sizes)]));
+    void *resized = malloc(40);
+    pthread_barrier_wait(pause);
+    pthread_barrier_wait(pause);
+    PROFALLOC_SCOPED_TAG("woken");
+    free(realloc(resized, 41));
+    for (size_t i = 0; i < COUNT_OF(busy_sizes); i++)
+        free(malloc(busy_sizes[i]));
+    return NULL;
+}
+
+static void a_new_rate_reaches_another_thread_at_its_next_allocation(void **state)
+{
+    pthread_barrier_t pause;
+    pthread_barrier_init(&pause, NULL, 2);
+    profalloc_set_sample_rate(0);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, allocate_around_a_pause, &pause), 0);
+    pthread_barrier_wait(&pause);
+    profalloc_set_sample_rate(1);
+    pthread_barrier_wait(&pause);
+    pthread_join(thread, NULL);
+    assert_int_equal(usage_of("woken").allocated.samples, 1 + COUNT_OF(busy_sizes));
 }
 
 /* 1,200 trials put a true 95% within 92-98% for all but one seed in 100,000. */
@@ -234,6 +264,7 @@ int main(void)
         cmocka_unit_test(short_threads_are_neither_missed_nor_overcounted),
         cmocka_unit_test(a_realloc_in_place_counts_as_a_whole_allocation),
         cmocka_unit_test(estimates_hold_across_changes_of_rate),
+        cmocka_unit_test(a_new_rate_reaches_another_thread_at_its_next_allocation),
         cmocka_unit_test(margins_cover_the_truth_at_thirty_expected_samples),
         cmocka_unit_test(the_extreme_rates_record_nothing),
         cmocka_unit_test(a_thousand_allocations_are_exact_and_then_the_rate_widens),

@@ -64,6 +64,33 @@ SCENARIO(around_survivors)
     check(burst(blocks, BURST_BYTES, 1000, true, 100));
 }
 
+/* Either alone stays within the bound. */
+static void free_thinly_and_then_wholly(size_t later_size)
+{
+    enum { THIN = 54 * KIB };
+    const size_t later = 54 * MIB / later_size, one_in = 16 * page_size() / KIB;
+    begin();
+    for (size_t i = 0; i < THIN + later; i++)
+        blocks[i] = filled_block(i < THIN ? KIB : later_size);
+    for (size_t i = 0; i < THIN; i++)
+        free(i % one_in != 0 ? blocks[i] : NULL);
+    /* Survivors leave holes that are not worth purging for their own sake. */
+    const size_t later_one_in = GREATER(MIB / later_size, 3);
+    for (size_t i = 0; i < later; i++)
+        free(i % later_one_in != 0 ? blocks[THIN + i] : NULL);
+    check(THIN / one_in * page_size() + later / later_one_in * (later_size / 4 * 5 + page_size()));
+}
+
+SCENARIO(when_large_blocks_follow_thinned_slabs)
+{
+    free_thinly_and_then_wholly(512 * KIB);
+}
+
+SCENARIO(when_small_blocks_of_another_size_follow_thinned_slabs)
+{
+    free_thinly_and_then_wholly(2 * KIB);
+}
+
 SCENARIO(in_slabs_that_stay_more_than_half_full)
 {
     const size_t size = 4 * page_size(), count = 4 * BURST_BYTES / size;

@@ -64,6 +64,29 @@ SCENARIO(in_sizes_that_the_program_has_been_seen_to_fill)
     check();
 }
 
+static void fill_blocks(size_t size, size_t bytes)
+{
+    for (size_t total = 0; total < bytes; total += size, touched += size)
+        filled_block(size);
+}
+
+static void start_a_second_slab_of_each_size(void)
+{
+    fill_blocks(KIB, MIB + 128 * KIB);
+    for (size_t size = 256; size <= 4 * KIB; size += (size_t)1 << (61 - __builtin_clzll(size)))
+        fill_blocks(size, 64 * KIB + size);
+    for (size_t size = 80; size < 256; size += 16)
+        fill_blocks(size, 64 * KIB + size);
+}
+
+SCENARIO(in_slabs_that_many_threads_have_only_begun)
+{
+    begin();
+    for (int i = 0; i < 8; i++)
+        run_in_thread_that_stays(start_a_second_slab_of_each_size);
+    check();
+}
+
 SCENARIO(through_calloc_of_new_and_of_reused_memory)
 {
     static char *blocks[600];

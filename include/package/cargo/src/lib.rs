@@ -197,7 +197,7 @@ pub fn sample_rate() -> u64 {
 
 /// Sets the mean number of bytes between samples: 1 records every allocation, and 0 none.
 ///
-/// It applies at once to this thread, and to each other within 64 allocations of a size.
+/// It applies from each thread's next allocation.
 pub fn set_sample_rate(bytes: u64) {
     // SAFETY: every value is valid.
     unsafe { c::profalloc_set_sample_rate(bytes) }

@@ -123,7 +123,7 @@ static void *count_looks(void *looks)
 {
     for (int i = 0; i < 100; i++) {
         use_once(1, 48, 100);
-        *(size_t *)looks += pfa_own.small_size_limit == 0;
+        *(size_t *)looks += pfa_own.fast_epoch == 0;
     }
     return NULL;
 }
