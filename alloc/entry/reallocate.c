@@ -158,6 +158,8 @@ static SLOW_PATH void *reallocate_any(void *chunk, size_t size, const void *call
         clear_block((char *)chunk + kept, slab_chunk_size(slab) - kept);
     }
     pfa_offer(chunk, size, caller);
+    if (slab_chunk_size(slab) < usable)
+        pfa_upkeep_after_return(pfa_heap, NO_CLASS, usable - slab_chunk_size(slab));
     return chunk;
 }
 

@@ -20,8 +20,9 @@ struct heap {
     uint64_t last_upkeep;
     uint64_t last_ageing; /* of its tlabs */
     unsigned next_to_age; /* the class, or CLASSES */
-    /* Each so many bytes that it frees, it looks at whether the process is shrinking and over the
-     * idle bound. If so, it sheds: its frees purge the slabs that they thin out. */
+    /* Each so many bytes that it frees, it looks at whether the process is over the idle bound. If
+     * so, it sheds: its frees purge the slabs of every class once and, while the process shrinks,
+     * those that they thin out. */
     size_t freed_since_look;
     int64_t counted_at_look;
     bool is_shedding;

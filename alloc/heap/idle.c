@@ -13,7 +13,8 @@ size_t pfa_idle_unused_bytes(void)
 {
     size_t unused = 0;
     for (unsigned i = 0, count = LOAD(pfa_racks_in_use); i < count; i++)
-        unused += LOAD(pfa_racks[i].slab_bytes) - LOAD(pfa_racks[i].small_out_bytes);
+        unused += LOAD(pfa_racks[i].slab_bytes) - LOAD(pfa_racks[i].small_out_bytes) -
+                  LOAD(pfa_racks[i].stranded_bytes);
     return (ptrdiff_t)unused > 0 ? unused : 0;
 }
 
@@ -73,18 +74,19 @@ static struct slab *find_undrawn(struct slab *first, uint32_t sweeps)
     return now - first->next->last_sweep >= sweeps ? first->next : NULL;
 }
 
-bool pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
+size_t pfa_idle_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
 {
     struct slab *slab = find_undrawn(rack->shelves[size_class].partial, sweeps), *emptied = NULL;
     if (!slab) {
         lock_release(&rack->lock);
-        return false;
+        return 0;
     }
+    size_t unused = GREATER(slab_unused_bytes(slab), SMALLEST_PAGE);
     pfa_rack_take_away(rack, slab);
     int used = slab->used;
     if (used != 0)
         purge_slab(rack, slab);
     pfa_rack_file(rack, slab, slab->used == used ? SLAB_IDLE : SLAB_PARTIAL, &emptied);
     pfa_rack_unlock_and_destroy(rack, emptied);
-    return true;
+    return unused;
 }

@@ -46,7 +46,7 @@ static const char *check_slab(const struct rack *rack, struct slab *slab, enum s
     return NULL;
 }
 
-/* Adds the slabs' number to `count` and their size to `bytes`. */
+/* Adds the slabs' number to `count` and their size, or an idle one's stranded part, to `bytes`. */
 static const char *check_list(const struct rack *rack, struct slab *first, enum slab_state state,
                               size_t *count, size_t *bytes)
 {
@@ -56,22 +56,24 @@ static const char *check_list(const struct rack *rack, struct slab *first, enum 
         if (broken)
             return broken;
         *count += 1;
-        *bytes += slab_bytes(slab);
+        *bytes += state == SLAB_IDLE ? slab->stranded_bytes : slab_bytes(slab);
     }
     return NULL;
 }
 
 static const char *check_locked_rack(const struct rack *rack)
 {
-    size_t cached_bytes = 0, ignored = 0;
+    size_t cached_bytes = 0, stranded_bytes = 0, ignored = 0;
     for (const struct shelf *shelf = rack->shelves; shelf < rack->shelves + CLASSES; shelf++) {
         size_t with_room = 0;
         const char *broken = check_list(rack, shelf->partial, SLAB_PARTIAL, &with_room, &ignored);
-        if (broken || (broken = check_list(rack, shelf->idle, SLAB_IDLE, &with_room, &ignored)) ||
+        if (broken ||
+            (broken = check_list(rack, shelf->idle, SLAB_IDLE, &with_room, &stranded_bytes)) ||
             (broken = check_list(rack, shelf->cached, SLAB_CACHED, &ignored, &cached_bytes)))
             return broken;
         REQUIRE(with_room == shelf->with_room);
     }
+    REQUIRE(stranded_bytes == rack->stranded_bytes);
     REQUIRE(cached_bytes == rack->cached_bytes && cached_bytes <= rack->reserved_cache);
     return NULL;
 }

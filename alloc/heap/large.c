@@ -270,7 +270,6 @@ static bool resize_span(struct slab *slab, size_t usable)
         if (slab->is_watched)
             pfa_purge_advice(span + bytes, old_bytes - bytes);
         pfa_span_give(slab->segment, span + bytes, (old_bytes - bytes) / UNIT_SIZE);
-        pfa_purge_excess(old_bytes - bytes);
     }
     return true;
 }

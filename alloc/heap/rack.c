@@ -22,6 +22,8 @@ static struct shelf *shelf_of(struct rack *rack, const struct slab *slab)
 void pfa_rack_take_away(struct rack *rack, struct slab *slab)
 {
     struct shelf *shelf = shelf_of(rack, slab);
+    if (slab->state == SLAB_IDLE)
+        add_to(&rack->stranded_bytes, -(size_t)slab->stranded_bytes);
     if (slab->state != SLAB_FULL) {
         slab_list_remove(slab->state == SLAB_IDLE ? &shelf->idle : &shelf->partial, slab);
         shelf->with_room--;
@@ -36,6 +38,10 @@ static void enlist(struct rack *rack, struct slab *slab, enum slab_state state)
     slab->state = (uint8_t)state;
     slab->wake_at = (int16_t)(state == SLAB_IDLE ? slab->used * 7 / 8 : 0);
     slab->last_sweep = (uint32_t)LOAD(pfa_sweep_number.value);
+    if (state == SLAB_IDLE) {
+        slab->stranded_bytes = (uint32_t)slab_unused_bytes(slab);
+        add_to(&rack->stranded_bytes, slab->stranded_bytes);
+    }
     slab_list_append(state == SLAB_IDLE ? &shelf->idle : &shelf->partial, slab);
     if (++shelf->with_room > SLABS_NOT_SHARED)
         supply_note_surplus(rack, LOAD(slab->size_class));

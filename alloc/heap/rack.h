@@ -28,10 +28,11 @@ struct shelf {
 /* Under its lock, but for the atomic fields' readers. */
 struct rack {
     _Alignas(LINE_PAIR) struct lock lock;
-    /* Slabs change racks, so only the sums of these three over all racks mean anything. */
+    /* Slabs change racks, so only the sums of the next three over all racks mean anything. */
     _Atomic size_t small_out_bytes; /* of the small chunks that are live or in tlabs */
     _Atomic size_t large_out_bytes; /* the same of large ones, but not huge; added to atomically */
     _Atomic size_t slab_bytes;      /* the resident part of the small slabs that are not cached */
+    _Atomic size_t stranded_bytes;  /* of its idle slabs: free, but no purge can return them */
     _Atomic size_t cached_bytes;
     _Atomic size_t reserved_cache; /* its part of pfa_reserves.slab_caches; at least cached_bytes */
     size_t earned_cache;

@@ -11,8 +11,6 @@
 /* Less free memory among survivors is not worth the huge pages that purging it would split. */
 #define LEAST_WORTH_PURGING (4 * MIB)
 #define BYTES_BETWEEN_LOOKS (512 * KIB)
-/* At the least, where every other page survives. */
-#define BYTES_SHED_PER_STEP (128 * KIB)
 
 enum {
     SWEEPS_PER_AGEING = 2,
@@ -48,9 +46,9 @@ static bool has_passed(uint64_t now, uint64_t since, uint64_t duration)
     return now - since >= duration;
 }
 
-static bool try_to_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
+static size_t try_to_purge_one(struct rack *rack, unsigned size_class, uint32_t sweeps)
 {
-    return lock_try(&rack->lock) && pfa_idle_purge_one(rack, size_class, sweeps);
+    return lock_try(&rack->lock) ? pfa_idle_purge_one(rack, size_class, sweeps) : 0;
 }
 
 static bool can_proceed_at_once(void)
@@ -206,22 +204,26 @@ static void look_at_bound(struct heap *heap, bool is_after_large)
     bool is_shrinking = heap->counted_at_look - counted > (int64_t)BYTES_BETWEEN_LOOKS / 2;
     heap->counted_at_look = counted;
     heap->freed_since_look = 0;
-    bool may_end_burst =
-        is_after_large && LOAD(pfa_segments.dirty_units) * UNIT_SIZE > LEAST_WORTH_PURGING;
-    bool is_over = (is_shrinking || may_end_burst) && is_over_idle_bound();
+    bool is_over = (is_shrinking || is_after_large) && is_over_idle_bound();
     heap->is_shedding = is_shrinking && is_over;
     heap->classes_to_shed = is_over ? bitmap_span(0, SMALL_CLASSES) : 0;
 }
 
-static void shed(struct heap *heap, uint64_t duration)
+/* For one step, and then until it has dealt with `least_bytes`. */
+static void shed(struct heap *heap, size_t least_bytes)
 {
     uint64_t start = pfa_os_time();
+    size_t done = 0;
     for (; heap->classes_to_shed != 0; heap->classes_to_shed &= heap->classes_to_shed - 1) {
         unsigned size_class = lowest_bit(heap->classes_to_shed);
         for (uint64_t racks = LOAD(pfa_racks_with_surplus[size_class]); racks != 0;) {
-            if (!try_to_purge_one(&pfa_racks[lowest_bit(racks)], size_class, 0))
+            if (!can_proceed_at_once())
+                return;
+            size_t bytes = try_to_purge_one(&pfa_racks[lowest_bit(racks)], size_class, 0);
+            if (bytes == 0)
                 racks &= racks - 1;
-            else if (has_passed(pfa_os_time(), start, duration))
+            else if ((done += bytes) >= least_bytes &&
+                     has_passed(pfa_os_time(), start, LONGEST_STEP))
                 return;
         }
     }
@@ -231,15 +233,17 @@ void pfa_upkeep_after_return(struct heap *heap, unsigned size_class, size_t byte
 {
     size_t large_bytes = size_class < SMALL_CLASSES ? 0 : bytes;
     pfa_purge_excess(large_bytes);
-    if (!heap)
+    /* A hook on madvise may free while this thread sheds. */
+    if (!heap || pfa_release_depth != 0)
         return;
     note_burst(heap);
     if ((heap->freed_since_look += bytes) >= BYTES_BETWEEN_LOOKS)
         look_at_bound(heap, large_bytes != 0);
     if (heap->is_shedding && size_class < SMALL_CLASSES)
         heap->classes_to_shed |= (uint64_t)1 << size_class;
-    if (heap->classes_to_shed != 0 && can_proceed_at_once())
-        shed(heap, LONGEST_STEP * (1 + large_bytes / BYTES_SHED_PER_STEP));
+    /* The block may have stayed resident, and has lowered the bound by a fifth of its size. */
+    if (heap->classes_to_shed != 0)
+        shed(heap, large_bytes + large_bytes / 4);
 }
 
 bool pfa_return_memory(void)

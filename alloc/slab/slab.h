@@ -58,6 +58,7 @@ struct slab {
     struct segment *_Atomic segment; /* NULL for a huge chunk */
     /* Odd while the slab exists. Also changes when part of the header table is taken away. */
     _Atomic uint32_t generation;
+    uint32_t stranded_bytes; /* while it is idle: what was free and resident when it became so */
 };
 
 extern INTERNAL struct pool pfa_slab_pool;
@@ -139,6 +140,12 @@ static inline size_t slab_bytes(const struct slab *slab)
 static inline size_t slab_resident_bytes(const struct slab *slab)
 {
     return slab_bytes(slab) - count_bits(slab->gone_pages) * SMALLEST_PAGE;
+}
+
+/* Of the resident ones. */
+static inline size_t slab_unused_bytes(const struct slab *slab)
+{
+    return slab_resident_bytes(slab) - (size_t)slab->used * slab_chunk_size(slab);
 }
 
 /* Makes a slab of free chunks, the first `lead` bytes into the span; or returns NULL. It starts as

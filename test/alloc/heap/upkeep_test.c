@@ -93,6 +93,59 @@ static void so_do_the_pages_between_survivors(void **state)
     check_burst(1, 2);
 }
 
+enum { TEMPORARIES = 2048 };
+
+static void serve_request(void **temporaries)
+{
+    void *buffer = malloc(8 * MIB);
+    for (size_t i = 0; i < TEMPORARIES; i++)
+        temporaries[i] = temporaries[i] ? temporaries[i] : malloc(SIZE);
+    for (size_t i = 0; i < TEMPORARIES; i++) {
+        if (i % 16 != 0) {
+            free(temporaries[i]);
+            temporaries[i] = NULL;
+        }
+    }
+    free(buffer);
+}
+
+/* As a cache does that has evicted every other entry. */
+static void free_bytes_that_cannot_go_do_not_make_a_service_purge_for_ever(void **state)
+{
+    static void *entries[600000], *temporaries[TEMPORARIES];
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        entries[i] = malloc(400);
+    for (size_t i = 0; i < COUNT_OF(entries); i += 2)
+        free(entries[i]);
+    for (int request = 0; request < 20; request++) {
+        purged_bytes = request == 10 ? 0 : purged_bytes;
+        serve_request(temporaries);
+    }
+    assert_in_range(purged_bytes, 0, MIB);
+    for (size_t i = 1; i < COUNT_OF(entries); i += 2)
+        free(entries[i]);
+    for (size_t i = 0; i < TEMPORARIES; i++)
+        free(temporaries[i]);
+    pfa_return_memory();
+}
+
+static void a_large_free_pays_for_about_as_much_memory(void **state)
+{
+    enum { THINNED = 14000, LARGE = 8 };
+    for (size_t i = 0; i < THINNED + LARGE; i++)
+        blocks[i] = malloc(i < THINNED ? SIZE : 4 * MIB);
+    for (size_t i = 0; i < THINNED; i++)
+        free(i % 16 != 0 ? blocks[i] : NULL);
+    for (size_t i = THINNED; i < THINNED + LARGE; i++) {
+        purged_bytes = 0;
+        free(blocks[i]);
+        assert_in_range(purged_bytes, 0, 12 * MIB);
+    }
+    for (size_t i = 0; i < THINNED; i += 16)
+        free(blocks[i]);
+    pfa_return_memory();
+}
+
 static void a_clock_that_steps_back_stalls_nothing(void **state)
 {
     now -= (uint64_t)500 * NANOSECONDS_PER_SECOND;
@@ -127,6 +180,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(empty_slabs_go_back_in_steps_of_under_a_millisecond),
         cmocka_unit_test(so_do_the_pages_between_survivors),
+        cmocka_unit_test(a_large_free_pays_for_about_as_much_memory),
+        cmocka_unit_test(free_bytes_that_cannot_go_do_not_make_a_service_purge_for_ever),
         cmocka_unit_test(a_clock_that_steps_back_stalls_nothing),
         cmocka_unit_test(housekeeping_passes_over_the_locks_that_others_hold),
     };

@@ -91,6 +91,42 @@ SCENARIO(when_small_blocks_of_another_size_follow_thinned_slabs)
     free_thinly_and_then_wholly(2 * KIB);
 }
 
+static void *huge_block;
+
+/* The huge block is live, and so raises the bound until it goes. */
+static void thin_out_slabs_and_then(void (*drop)(void))
+{
+    const size_t count = BURST_BYTES / page_size();
+    begin();
+    huge_block = must_malloc(1024 * MIB);
+    for (size_t i = 0; i < count; i++)
+        blocks[i] = filled_block(page_size());
+    for (size_t i = 0; i < count; i++)
+        free(i % 16 != 0 ? blocks[i] : NULL);
+    run_in_thread(drop);
+    check(BURST_BYTES / 16 / 4 * 5);
+}
+
+static void free_the_huge_block(void)
+{
+    free(huge_block);
+}
+
+static void shrink_the_huge_block(void)
+{
+    huge_block = realloc(huge_block, 17 * MIB);
+}
+
+SCENARIO(when_another_thread_frees_the_last_huge_block)
+{
+    thin_out_slabs_and_then(free_the_huge_block);
+}
+
+SCENARIO(when_realloc_shrinks_the_last_huge_block)
+{
+    thin_out_slabs_and_then(shrink_the_huge_block);
+}
+
 SCENARIO(in_slabs_that_stay_more_than_half_full)
 {
     const size_t size = 4 * page_size(), count = 4 * BURST_BYTES / size;
