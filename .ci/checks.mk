@@ -125,10 +125,12 @@ test-ubsan: build-ubsan
 
 # gcc's runtime is a shared library, so our pthread_create finds the sanitizer's as the next one.
 # Our names are hidden from it, or it would add its fork handlers through code that it instruments.
+# With malloc renamed, nothing else may bring in the library's start, which registers our own.
 test-tsan:
 	TSAN_OPTIONS=halt_on_error=1 $(MAKE) BUILD=$(BUILD)/tsan CC=gcc CXX=g++ test \
 	    CFLAGS='-O2 -g1 -fsanitize=thread' CPPFLAGS='$(RENAME_ALLOCATOR)' \
-	    LDFLAGS=-Wl,--exclude-libs,$(notdir $(PARTS)) ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
+	    LDFLAGS=-Wl,--exclude-libs,$(notdir $(PARTS)),-u,pfa_profiler_thread_ends \
+	    ONLY='$(filter %_concurrent_test.c,$(TEST_SOURCES))'
 
 PAGE_SIZES ?= 65536 4096 16384
 FOR_AARCH64 := BUILD=$(BUILD)/aarch64 RUNNER=qemu-aarch64 CFLAGS='-O2 -g1' \
