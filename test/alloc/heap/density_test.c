@@ -143,7 +143,8 @@ TEST_APART(much_filled_memory_earns_no_longer_loan)
     expect_between(huge_bytes_of(1, 20 * MIB, 1), HUGE_PAGE_SIZE, 4 * MIB);
 }
 
-/* The temporaries earn the credit back, so only the disappointments end the waste. */
+/* The temporaries earn the credit back, so only the disappointments end the waste. It takes four,
+ * and the last is known one loan late, at its second look. */
 TEST_APART(barely_used_chunks_between_filled_temporaries_soon_get_none)
 {
     size_t wasted = 0;
@@ -155,7 +156,7 @@ TEST_APART(barely_used_chunks_between_filled_temporaries_soon_get_none)
         }
         wasted += huge_bytes_of(1, 16 * MIB, 1);
     }
-    expect_between(wasted, 0, 16 * MIB);
+    expect_between(wasted, 0, 20 * MIB);
 }
 
 TEST_APART(long_chunks_win_them_back_with_short_ones_in_between)

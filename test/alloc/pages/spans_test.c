@@ -118,6 +118,9 @@ static void a_burst_goes_at_once_but_one_that_recurs_is_kept_until_it_ages(void 
 static void a_sparse_span_takes_no_clean_unit_that_may_become_a_huge_page(void **state)
 {
     pfa_purge_everything();
+    /* Where a page is several units, a purge has to leave some. */
+    while (pfa_span_reuse(SPARSE(1)).start)
+        continue;
     struct span dense = pfa_span_take(DENSE(20));
     char *last_half = dense.start + 10 * UNIT_SIZE;
     pfa_span_give(dense.segment, last_half, 10);
